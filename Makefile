@@ -1,0 +1,68 @@
+# The front door. premake5.lua describes the build; tools/ has the rest.
+#
+#   make          build build/release/volley
+#   make run      build, then start SCENARIO (default: range)
+#   make test     build, then run the tests; ARGS="-k sweep" picks some
+#   make lint     formatters, linters and type checkers
+#
+# CONFIG=sanitize does the same under ASan and UBSan, with warnings as errors.
+
+CONFIG ?= release
+SCENARIO ?= range
+JOBS ?= $(shell nproc)
+# Debian's Python modules belong to Debian's interpreter, which need not be first on the PATH.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+PREMAKE = $(shell command -v premake5 || echo premake4) --file=premake5.lua
+BUILD = $(MAKE) --no-print-directory -C build/make -j$(JOBS) config=$(CONFIG)
+VOLLEY = build/$(CONFIG)/volley
+
+.PHONY: all run test test-programs lint format clean generated packages
+
+all: generated
+	@$(BUILD) volley
+
+run: all
+	@if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then $(VOLLEY) run $(SCENARIO); else \
+		echo "There is no display, so $(SCENARIO) runs headless for 20 simulated seconds."; \
+		$(VOLLEY) run $(SCENARIO) --headless --seconds 20; fi
+
+test: test-programs
+	@tools/packages.sh test
+	@VOLLEY=$(VOLLEY) $(PYTHON) -m pytest -n $(JOBS) $(ARGS)
+
+test-programs: generated
+	@$(BUILD) volley unit_tests
+
+lint: generated
+	@tools/packages.sh lint
+	@$(MAKE) --no-print-directory CONFIG=sanitize test-programs
+	@tools/lint.sh
+
+format:
+	@tools/packages.sh lint
+	@tools/lint.sh --format
+
+clean:
+	rm -rf build
+
+packages:
+	@tools/packages.sh build
+
+generated: build/make/Makefile
+	@$(PYTHON) tools/embed.py build/generated/embedded.c
+
+build/generated/glad/src/gl.c: | packages
+	$(PYTHON) -m glad --quiet --reproducible --api gl:core=3.3 --extensions "" \
+		--out-path build/generated/glad c
+
+# Touched only when a source file comes or goes, which is when premake has to run again.
+build/sources.txt: packages
+	@mkdir -p build
+	@find engine tests -name '*.c' -o -name '*.cpp' | sort > $@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+build/make/Makefile: premake5.lua build/sources.txt build/generated/glad/src/gl.c
+	@$(PYTHON) tools/embed.py build/generated/embedded.c
+	@rm -f build/*/*.a
+	@$(PREMAKE) gmake > /dev/null
+	@touch $@

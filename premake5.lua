@@ -1,0 +1,70 @@
+-- The only description of the build. Debian 12 has just premake 4.3, so this keeps to the calls
+-- that premake 4 and 5 share. The Makefile runs it, once build/generated has been filled.
+local premake4 = workspace == nil
+local workspace = workspace or solution
+
+---@param config string What follows applies to this configuration alone.
+local function when(config)
+   if premake4 then
+      configuration(config)
+   else
+      filter("configurations:" .. config)
+   end
+end
+
+-- Each layer is a library that uses only those after it; the linker holds them to that order.
+local layers = { "view", "timeline", "script", "io", "world", "flight", "geometry", "base" }
+local libraries = { "glad", "lua5.4", "glfw", "imgui", "stb", "stdc++", "png", "physfs" }
+local basics = { "cjson", "xxhash", "edit", "sleef", "pthread", "dl", "m" }
+local warnings = { "-Wall", "-Wextra", "-Wshadow", "-Wformat=2", "-Wvla", "-Wno-psabi" }
+
+---@param name string
+---@param target "StaticLib"|"ConsoleApp"
+---@param sources string[]
+local function c_project(name, target, sources)
+   project(name)
+   kind(target)
+   language "C"
+   files(sources)
+   buildoptions { "-std=c17" }
+   buildoptions(warnings)
+end
+
+---@param name string
+---@param sources string[]
+local function program(name, sources)
+   c_project(name, "ConsoleApp", sources)
+   for _, list in ipairs { layers, { "embedded" }, libraries, basics } do
+      links(list)
+   end
+end
+
+workspace "volley"
+configurations { "release", "sanitize" }
+location "build/make"
+includedirs { "engine", "build/generated/glad/include" }
+defines { "_GNU_SOURCE" }
+buildoptions { "-isystem /usr/include/lua5.4", "-isystem /usr/include/imgui" }
+-- A run repeats bit for bit only if the compiler neither fuses nor reorders arithmetic.
+buildoptions { "-ffp-contract=off", "-fno-math-errno" }
+
+when "release"
+targetdir "build/release"
+buildoptions { "-O2", "-g1" }
+
+when "sanitize"
+local sanitizers = "-fsanitize=address,undefined,float-cast-overflow"
+targetdir "build/sanitize"
+buildoptions { "-O1", "-g1", "-Werror", sanitizers, "-fno-sanitize-recover=all" }
+linkoptions { sanitizers }
+
+for _, layer in ipairs(layers) do
+   c_project(layer, "StaticLib", { "engine/" .. layer .. "/**.c" })
+end
+c_project("embedded", "StaticLib", { "build/generated/embedded.c" })
+c_project("glad", "StaticLib", { "build/generated/glad/src/gl.c" })
+
+program("volley", { "engine/app/**.c" })
+
+program("unit_tests", { "tests/unit/**.c" })
+links { "cmocka" }

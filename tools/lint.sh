@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Runs the formatters, linters and type checkers: tools/lint.sh [--format] [FILE...]
+# With no file it takes all of them. With --format it only rewrites their layout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Debian 12 has none of these three.
+extras=${XDG_CACHE_HOME:-$HOME/.cache}/volley/lint
+PATH=$PATH:$extras/bin
+if ! type lua-language-server stylua ruff &> /dev/null; then
+    if ! type micromamba &> /dev/null; then
+        echo "Put lua-language-server, stylua and ruff on the PATH, or install micromamba." >&2
+        exit 1
+    fi
+    micromamba create -y -q -p "$extras" -c conda-forge lua-language-server stylua ruff
+fi
+
+format=false
+if [[ ${1:-} == --format ]]; then
+    format=true
+    shift
+fi
+files=("$@")
+((${#files[@]})) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+
+matching() {
+    printf '%s\n' "${files[@]}" | grep -E "$1" || true
+}
+
+status=0
+# on PATTERN [XARGS OPTION...] COMMAND...: runs the command on the files that match.
+on() {
+    matching "$1" | xargs --no-run-if-empty -d '\n' "${@:2}" || status=1
+}
+
+if $format; then
+    on '\.(c|h|cpp)$' clang-format -i
+    on '\.lua$' stylua
+    on '\.py$' ruff format --quiet
+    exit $status
+fi
+
+on '\.(c|h|cpp)$' clang-format --dry-run --Werror
+on '\.lua$' stylua --check
+on '\.lua$' luacheck --quiet
+on '\.py$' ruff format --quiet --check
+on '\.py$' ruff check --quiet
+on '^(tools|bench)/.*\.py$' mypy
+on '\.sh$|^\.ci/run$' shellcheck
+
+if [[ -n $(matching '^scripts/.*\.lua$') ]]; then
+    report=$(lua-language-server --check scripts --checklevel Warning \
+        --configpath "$PWD/.luarc.json" --logpath "$PWD/build/luals" 2>&1) || status=1
+    [[ $report == *"no problems found"* ]] || { echo "$report" && status=1; }
+fi
+
+flags="-D_GNU_SOURCE -Iengine -isystem build/generated/glad/include -isystem /usr/include/lua5.4"
+tidy='clang-tidy --quiet "$@" -- '"$flags -isystem /usr/include/imgui -Wall -Wextra -Wno-psabi"
+on '^(engine|tests)/.*\.c$' -n 4 -P "$(nproc)" sh -c "$tidy -std=c17" tidy \
+    2> >(grep -v 'warnings\? generated' >&2)
+on '^engine/.*\.cpp$' sh -c "$tidy -std=c++17" tidy 2> >(grep -v 'warnings\? generated' >&2)
+exit $status
