@@ -1,0 +1,346 @@
+// The arena is a row of runs, each a whole number of pages behind one header. A run is free, or
+// holds one large block, or is a single page of equal small blocks (a slab). So any block's header
+// is at the start of its page. Free runs merge with their neighbours, an empty slab becomes a free
+// run, and a free run at the top is given back: memory that one size of block has let go of serves
+// any other, and snapshots shrink again.
+#include "base/arena.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+
+enum {
+    PAGE = 8192,
+    HEADER = 64,
+    GRAIN = 16,
+    FINE_CLASSES = 32, ///< One for each multiple of GRAIN; the rest are named by blocks per slab.
+    FINE_LIMIT = FINE_CLASSES * GRAIN,
+    SLAB_ROOM = PAGE - HEADER,
+    SMALL_LIMIT = SLAB_ROOM / 2,
+    CLASSES = FINE_CLASSES + SLAB_ROOM / FINE_LIMIT + 1,
+    BINS = 32,
+};
+
+typedef struct run {
+    struct run *next, *previous; ///< Among the free runs of a bin, or the slabs with room.
+    void *spare;                 ///< A slab's freed blocks, each holding the address of the next.
+    uint32_t pages, pages_below; ///< Of this run and of the one under it.
+    uint32_t block_size;         ///< A slab's; otherwise 0.
+    uint32_t live, untouched;    ///< A slab's blocks in use, and the offset of its unused rest.
+    bool free;
+} run;
+
+struct vl_arena {
+    void *mapping;
+    size_t mapped;
+    uint32_t page_limit, top; ///< Pages reserved and in use. This struct has the first.
+    uint32_t top_run_pages;   ///< Of the run that ends at `top`; 0 if there is none.
+    uint32_t peak;            ///< The highest that `top` has been, rewinds included.
+    run *bins[BINS];          ///< Free runs, by the logarithm of their size.
+    run *slabs[CLASSES];
+};
+
+_Static_assert(sizeof(run) <= HEADER && sizeof(vl_arena) <= PAGE, "headers fit their places");
+
+static void link_run(run **list, run *r)
+{
+    r->previous = NULL;
+    r->next = *list;
+    if (*list) (*list)->previous = r;
+    *list = r;
+}
+
+static void unlink_run(run **list, const run *r)
+{
+    *(r->previous ? &r->previous->next : list) = r->next;
+    if (r->next) r->next->previous = r->previous;
+}
+
+static int bin_of(uint32_t pages)
+{
+    return 31 - __builtin_clz(pages);
+}
+
+static run *run_at(void *from, ptrdiff_t pages)
+{
+    return (run *)((char *)from + pages * PAGE);
+}
+
+static run *run_of(void *block)
+{
+    return (run *)((char *)block - (uintptr_t)block % PAGE);
+}
+
+/// NULL at the top.
+static run *run_above(vl_arena *arena, run *r)
+{
+    run *above = run_at(r, r->pages);
+    return above == run_at(arena, arena->top) ? NULL : above;
+}
+
+static void set_pages(vl_arena *arena, run *r, uint32_t pages)
+{
+    r->pages = pages;
+    run *above = run_above(arena, r);
+    *(above ? &above->pages_below : &arena->top_run_pages) = pages;
+}
+
+/// Lengthens the topmost run.
+static void raise_top(vl_arena *arena, run *r, uint32_t pages)
+{
+    arena->top += pages;
+    if (arena->top > arena->peak) arena->peak = arena->top;
+    set_pages(arena, r, r->pages + pages);
+}
+
+static run *start_run(run *r, uint32_t pages_below)
+{
+    ASAN_UNPOISON_MEMORY_REGION(r, HEADER);
+    *r = (run){.pages_below = pages_below};
+    return r;
+}
+
+static void absorb_above(vl_arena *arena, run *r, const run *above)
+{
+    unlink_run(&arena->bins[bin_of(above->pages)], above);
+    set_pages(arena, r, r->pages + above->pages);
+}
+
+static void release_run(vl_arena *arena, run *r)
+{
+    const run *above = run_above(arena, r);
+    if (above && above->free) absorb_above(arena, r, above);
+    run *below = run_at(r, -(ptrdiff_t)r->pages_below);
+    if (below != r && below->free) {
+        unlink_run(&arena->bins[bin_of(below->pages)], below);
+        set_pages(arena, below, below->pages + r->pages);
+        r = below;
+    }
+    if (run_above(arena, r)) {
+        r->free = true;
+        link_run(&arena->bins[bin_of(r->pages)], r);
+    } else {
+        arena->top -= r->pages;
+        arena->top_run_pages = r->pages_below;
+    }
+}
+
+static void trim_run(vl_arena *arena, run *r, uint32_t pages)
+{
+    if (r->pages == pages) return;
+    run *rest = start_run(run_at(r, pages), pages);
+    set_pages(arena, rest, r->pages - pages);
+    r->pages = pages;
+    release_run(arena, rest);
+}
+
+static run *find_free_run(const vl_arena *arena, uint32_t pages)
+{
+    enum { TRIES = 8 }; // Only the first bin can hold runs that are too short.
+    for (int bin = bin_of(pages); bin < BINS; bin++) {
+        int tries = 0;
+        for (run *r = arena->bins[bin]; r && tries < TRIES; r = r->next, tries++)
+            if (r->pages >= pages) return r;
+    }
+    return NULL;
+}
+
+static run *take_run(vl_arena *arena, uint32_t pages)
+{
+    run *r = find_free_run(arena, pages);
+    if (r) {
+        unlink_run(&arena->bins[bin_of(r->pages)], r);
+        *r = (run){.pages = r->pages, .pages_below = r->pages_below};
+        trim_run(arena, r, pages);
+        return r;
+    }
+    if (pages > arena->page_limit - arena->top) return NULL;
+    r = start_run(run_at(arena, arena->top), arena->top_run_pages);
+    raise_top(arena, r, pages);
+    return r;
+}
+
+static bool resize_run_in_place(vl_arena *arena, run *r, uint32_t pages)
+{
+    if (pages > r->pages) {
+        const run *above = run_above(arena, r);
+        const uint32_t more = pages - r->pages;
+        if (above && above->free && above->pages >= more) {
+            absorb_above(arena, r, above);
+        } else if (!above && more <= arena->page_limit - arena->top) {
+            raise_top(arena, r, more);
+        } else {
+            return false;
+        }
+    }
+    trim_run(arena, r, pages);
+    return true;
+}
+
+static uint32_t pages_for(size_t size)
+{
+    return (uint32_t)((size + HEADER + PAGE - 1) / PAGE);
+}
+
+/// Coarse blocks are as large as they can be without fewer of them fitting a slab.
+static uint32_t block_size_for(size_t size)
+{
+    const uint32_t rounded = (uint32_t)(size + GRAIN - 1) / GRAIN * GRAIN;
+    return rounded <= FINE_LIMIT ? rounded : SLAB_ROOM / (SLAB_ROOM / rounded) / GRAIN * GRAIN;
+}
+
+static run **slabs_for(vl_arena *arena, uint32_t block_size)
+{
+    const bool fine = block_size <= FINE_LIMIT;
+    return &arena->slabs[fine ? block_size / GRAIN - 1 : FINE_CLASSES + SLAB_ROOM / block_size];
+}
+
+static bool is_full(const run *slab)
+{
+    return !slab->spare && slab->untouched + slab->block_size > PAGE;
+}
+
+static void *allocate_small(vl_arena *arena, uint32_t block_size)
+{
+    run **list = slabs_for(arena, block_size);
+    if (!*list) {
+        run *fresh = take_run(arena, 1);
+        if (!fresh) return NULL;
+        fresh->block_size = block_size;
+        fresh->untouched = HEADER;
+        link_run(list, fresh);
+    }
+    run *slab = *list;
+    void *block = slab->spare;
+    if (block) {
+        ASAN_UNPOISON_MEMORY_REGION(block, sizeof block);
+        slab->spare = *(void **)block;
+    } else {
+        block = (char *)slab + slab->untouched;
+        slab->untouched += block_size;
+    }
+    slab->live++;
+    if (is_full(slab)) unlink_run(list, slab);
+    return block;
+}
+
+static void free_small(vl_arena *arena, run *slab, void *block)
+{
+    if (is_full(slab)) link_run(slabs_for(arena, slab->block_size), slab);
+    ASAN_UNPOISON_MEMORY_REGION(block, sizeof block);
+    *(void **)block = slab->spare;
+    ASAN_POISON_MEMORY_REGION(block, slab->block_size);
+    slab->spare = block;
+    if (--slab->live == 0) {
+        unlink_run(slabs_for(arena, slab->block_size), slab);
+        release_run(arena, slab);
+    }
+}
+
+static size_t capacity_of(const run *r)
+{
+    return r->block_size ? r->block_size : (size_t)r->pages * PAGE - HEADER;
+}
+
+/// Lets AddressSanitizer see an overrun of the block. Returns the block.
+static void *fence(void *block, size_t size)
+{
+    ASAN_POISON_MEMORY_REGION(block, capacity_of(run_of(block)));
+    ASAN_UNPOISON_MEMORY_REGION(block, size);
+    (void)size;
+    return block;
+}
+
+static void *allocate(vl_arena *arena, size_t size)
+{
+    if (size <= SMALL_LIMIT) {
+        void *block = allocate_small(arena, block_size_for(size));
+        return block ? fence(block, size) : NULL;
+    }
+    run *r = take_run(arena, pages_for(size));
+    return r ? fence((char *)r + HEADER, size) : NULL;
+}
+
+void vl_arena_free(vl_arena *arena, void *block)
+{
+    if (!block) return;
+    run *r = run_of(block);
+    if (r->block_size) {
+        free_small(arena, r, block);
+    } else {
+        fence(block, 0);
+        release_run(arena, r);
+    }
+}
+
+void *vl_arena_resize(vl_arena *arena, void *block, size_t size)
+{
+    if (size == 0) {
+        vl_arena_free(arena, block);
+        return NULL;
+    }
+    if (size > (size_t)arena->page_limit * PAGE) return NULL;
+    if (!block) return allocate(arena, size);
+
+    run *r = run_of(block);
+    const size_t capacity = capacity_of(r);
+    const bool stays = size <= SMALL_LIMIT
+                           ? r->block_size == block_size_for(size)
+                           : !r->block_size && resize_run_in_place(arena, r, pages_for(size));
+    if (stays) return fence(block, size);
+    void *moved = allocate(arena, size);
+    if (!moved) return size <= capacity ? fence(block, size) : NULL;
+    memcpy(moved, fence(block, capacity), size < capacity ? size : capacity);
+    vl_arena_free(arena, block);
+    return moved;
+}
+
+void *vl_arena_new(vl_arena *arena, size_t size)
+{
+    void *block = vl_arena_resize(arena, NULL, size ? size : 1);
+    if (!block) vl_out_of_memory();
+    return memset(block, 0, size);
+}
+
+vl_arena *vl_arena_create(size_t limit)
+{
+    if (limit / PAGE >= INT32_MAX) return NULL;
+    const uint32_t pages = (uint32_t)(limit / PAGE) + 1;
+    const size_t mapped = ((size_t)pages + 1) * PAGE; // One spare, to align the rest.
+    char *mapping = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED) return NULL;
+    vl_arena *arena = (vl_arena *)run_of(mapping + PAGE - 1);
+    *arena = (vl_arena){.mapping = mapping, .mapped = mapped, .page_limit = pages, .top = 1};
+    return arena;
+}
+
+void vl_arena_destroy(vl_arena *arena)
+{
+    if (!arena) return;
+    ASAN_UNPOISON_MEMORY_REGION(arena, (size_t)arena->peak * PAGE);
+    munmap(arena->mapping, arena->mapped);
+}
+
+size_t vl_arena_extent(const vl_arena *arena)
+{
+    return (size_t)arena->top * PAGE;
+}
+
+void vl_arena_save(const vl_arena *arena, void *snapshot)
+{
+    ASAN_UNPOISON_MEMORY_REGION(arena, vl_arena_extent(arena));
+    memcpy(snapshot, arena, vl_arena_extent(arena));
+}
+
+void vl_arena_restore(vl_arena *arena, const void *snapshot, size_t extent)
+{
+    const uint32_t peak = arena->peak;
+    ASAN_UNPOISON_MEMORY_REGION(arena, extent);
+    memcpy(arena, snapshot, extent);
+    arena->peak = peak;
+}

@@ -1,0 +1,31 @@
+// A heap in one stretch of address space, with all of its bookkeeping inside.
+//
+// Copying its bytes out is a snapshot, and copying them back is a rewind: every pointer into the
+// arena is good again. So what lives in one may point only into it or at things that never change.
+// An arena serves one thread at a time.
+#pragma once
+
+#include <stddef.h>
+
+typedef struct vl_arena vl_arena;
+
+/// Reserves address space for `limit` bytes; memory is taken only as it is used. NULL on failure.
+vl_arena *vl_arena_create(size_t limit);
+/// Frees the arena with everything in it. Takes NULL.
+void vl_arena_destroy(vl_arena *arena);
+
+/// Like realloc: a NULL `block` allocates, and a `size` of 0 frees. At the limit it returns NULL
+/// and leaves the block alone; shrinking never fails. Blocks are aligned to 16 bytes, and those of
+/// 4 KB or more to 64.
+void *vl_arena_resize(vl_arena *arena, void *block, size_t size);
+/// Zeroed memory, for callers whose own limits keep them far from the arena's. Never NULL.
+void *vl_arena_new(vl_arena *arena, size_t size);
+/// Takes NULL.
+void vl_arena_free(vl_arena *arena, void *block);
+
+/// The size of a snapshot, in bytes.
+size_t vl_arena_extent(const vl_arena *arena);
+/// Writes vl_arena_extent() bytes.
+void vl_arena_save(const vl_arena *arena, void *snapshot);
+/// Takes only a snapshot of this same arena.
+void vl_arena_restore(vl_arena *arena, const void *snapshot, size_t extent);

@@ -1,0 +1,28 @@
+// Worker threads that share out a loop.
+//
+// Which worker runs which range differs from run to run, so a result may depend on the range but
+// never on the worker. Workers receive no signals, and sleep soon after their last task.
+#pragma once
+
+#include <stdint.h>
+
+enum { VL_MAX_WORKERS = 64 };
+
+typedef struct vl_pool vl_pool;
+
+/// Does the items from `begin` up to `end`. `worker` counts from 0, which is the calling thread.
+typedef void vl_task(void *context, uint32_t begin, uint32_t end, int worker);
+
+/// `workers` includes the calling thread, and is at most VL_MAX_WORKERS. If the system refuses a
+/// thread, the pool makes do with fewer.
+vl_pool *vl_pool_create(int workers);
+/// Takes NULL.
+void vl_pool_destroy(vl_pool *pool);
+int vl_pool_workers(const vl_pool *pool);
+
+/// Calls `task` once for each `grain` of `count` items, and returns when all are done. The ranges
+/// are the same for any number of workers. A task must not call this.
+void vl_pool_run(vl_pool *pool, uint32_t count, uint32_t grain, vl_task *task, void *context);
+
+/// How many cores this process may use, at most VL_MAX_WORKERS.
+int vl_core_count(void);

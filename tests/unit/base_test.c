@@ -1,0 +1,111 @@
+#include "unit.h"
+
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/pool.h"
+#include "base/spelling.h"
+
+enum { BLOCKS = 300 };
+
+typedef struct block {
+    unsigned char *bytes;
+    size_t size;
+} block;
+
+static void assert_intact(const block *blocks, uint32_t i, size_t size)
+{
+    size_t wrong = 0;
+    for (size_t k = 0; k < size; k++)
+        wrong += blocks[i].bytes[k] != (unsigned char)i;
+    assert_int_equal(wrong, 0);
+}
+
+static void churn(vl_arena *arena, block *blocks, dice *d, int rounds)
+{
+    for (int round = 0; round < rounds; round++) {
+        const uint32_t i = roll_index(d, BLOCKS);
+        const size_t size = roll(d, 0, 1) < 0.3 ? 0 : (size_t)vl_exp(roll(d, 0, 11));
+        const size_t kept = size < blocks[i].size ? size : blocks[i].size;
+        blocks[i] = (block){vl_arena_resize(arena, blocks[i].bytes, size), size};
+        assert_int_equal((uintptr_t)blocks[i].bytes % (size >= 4096 ? 64 : 16), 0);
+        assert_intact(blocks, i, kept);
+        if (size) memset(blocks[i].bytes, (unsigned char)i, size);
+    }
+}
+
+TEST(arena_keeps_blocks_apart_and_gives_everything_back)
+{
+    vl_arena *arena = vl_arena_create(64 << 20);
+    const size_t empty = vl_arena_extent(arena);
+    block blocks[BLOCKS] = {0};
+    churn(arena, blocks, &(dice){1}, 20000);
+    for (uint32_t i = 0; i < BLOCKS; i++) {
+        assert_intact(blocks, i, blocks[i].size);
+        vl_arena_free(arena, blocks[i].bytes);
+    }
+    assert_int_equal(vl_arena_extent(arena), empty);
+    vl_arena_destroy(arena);
+}
+
+TEST(arena_restored_repeats_its_allocations)
+{
+    vl_arena *arena = vl_arena_create(64 << 20);
+    block *blocks = vl_arena_new(arena, sizeof(block[BLOCKS]));
+    churn(arena, blocks, &(dice){2}, 2000);
+    const size_t extent = vl_arena_extent(arena);
+    void *snapshot = malloc(extent);
+    vl_arena_save(arena, snapshot);
+
+    block first[BLOCKS];
+    churn(arena, blocks, &(dice){3}, 2000);
+    memcpy(first, blocks, sizeof first);
+    vl_arena_restore(arena, snapshot, extent);
+    churn(arena, blocks, &(dice){3}, 2000);
+    assert_memory_equal(first, blocks, sizeof first);
+    free(snapshot);
+    vl_arena_destroy(arena);
+}
+
+TEST(arena_at_its_limit_refuses_and_recovers)
+{
+    vl_arena *arena = vl_arena_create(1 << 20);
+    void *large = vl_arena_resize(arena, NULL, (1 << 20) - 64);
+    assert_non_null(large);
+    assert_null(vl_arena_resize(arena, NULL, 16));
+    assert_null(vl_arena_resize(arena, large, SIZE_MAX));
+    assert_ptr_equal(vl_arena_resize(arena, large, 16), large);
+    vl_arena_free(arena, large);
+    assert_non_null(vl_arena_resize(arena, NULL, 16));
+    vl_arena_destroy(arena);
+}
+
+static void tally(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    for (uint32_t i = begin; i < end; i++)
+        ((int *)context)[i]++;
+}
+
+TEST(pool_does_each_item_once)
+{
+    enum { ITEMS = 1001, LOOPS = 300 };
+    for (int workers = 1; workers <= 5; workers += 2) {
+        vl_pool *pool = vl_pool_create(workers);
+        int visits[ITEMS] = {0};
+        for (uint32_t loop = 0; loop < LOOPS; loop++)
+            vl_pool_run(pool, ITEMS, loop + 1, tally, visits);
+        for (int i = 0; i < ITEMS; i++)
+            assert_int_equal(visits[i], LOOPS);
+        vl_pool_destroy(pool);
+    }
+}
+
+TEST(spelling_finds_the_name_that_was_meant)
+{
+    const char *const names[] = {"position", "velocity", "mass", "lift", "lifetime", NULL};
+    assert_string_equal(vl_nearest_name("velocty", names), "velocity");
+    assert_string_equal(vl_nearest_name("MASS", names), "mass");
+    assert_string_equal(vl_nearest_name("lfietime", names), "lifetime");
+    assert_null(vl_nearest_name("mass", (const char *const[]){NULL}));
+}
