@@ -1,0 +1,22 @@
+// A tree of boxes, built in one go, for finding the few of many things that are near a place.
+#pragma once
+
+#include "base/array.h"
+#include "base/vec.h"
+
+/// All zeroes is an empty tree. Any number of threads may search one.
+typedef struct vl_bvh {
+    vl_array(struct vl_bvh_node) nodes;
+} vl_bvh;
+
+/// `item` is an index into the boxes that the tree was built from. Returns false to end the search.
+typedef bool vl_item_visitor(void *context, uint32_t item);
+
+/// Replaces what the tree held, reusing its memory. Keeps no pointer to `boxes`.
+void vl_bvh_build(vl_bvh *tree, vl_arena *arena, const vl_aabb *boxes, uint32_t count);
+
+/// Visits once every item whose box touches `box`, and perhaps a few that just miss it.
+void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void *context);
+/// Likewise, for the boxes within `margin` of a line segment.
+void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
+                  vl_item_visitor *visit, void *context);

@@ -1,0 +1,35 @@
+// Every shape as convex parts, so that sweeps and contacts are written once for all shapes.
+#pragma once
+
+#include "geometry/shape.h"
+
+/// A convex shape, a child of a compound, or one triangle, in the frame of the whole shape.
+typedef struct vl_part {
+    const vl_shape *shape; ///< Convex; NULL for a triangle.
+    vl_pose pose;          ///< Of `shape`.
+    vl_vec3 corners[3];    ///< Of a triangle, which is solid from both sides.
+    uint32_t index;        ///< Among the parts of the whole.
+    uint8_t inner_edges;   ///< Bit i: the edge from corner i is a flat or hollow seam, not a ridge.
+} vl_part;
+
+/// The surface as seen from a point. The whole part lies behind the plane that is `distance` from
+/// the point against `normal`.
+typedef struct vl_nearest {
+    double distance; ///< Negative inside.
+    vl_vec3 normal;  ///< Outward, and of unit length even for a point on the surface or an axis.
+} vl_nearest;
+
+/// Returns false to end the search. `part` lasts only for the call.
+typedef bool vl_part_visitor(void *context, const vl_part *part);
+
+/// Exact, to rounding. `shape` is convex and `point` is in its frame.
+vl_nearest vl_convex_nearest(const vl_shape *shape, vl_vec3 point);
+/// `point` and the normal are in the frame of the whole shape.
+vl_nearest vl_part_nearest(const vl_part *part, vl_vec3 point);
+
+/// Visits once every part that touches `box`, and perhaps a few more, in an order that depends
+/// only on the arguments.
+void vl_parts_in_box(const vl_shape *shape, vl_aabb box, vl_part_visitor *visit, void *context);
+/// Likewise, for the parts within `margin` of a line segment.
+void vl_parts_along(const vl_shape *shape, vl_vec3 from, vl_vec3 to, double margin,
+                    vl_part_visitor *visit, void *context);

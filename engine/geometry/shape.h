@@ -1,0 +1,81 @@
+// Shapes, in their own frames. Lengths are in metres.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vec.h"
+
+typedef enum vl_shape_type {
+    VL_SPHERE,
+    VL_CAPSULE,
+    VL_BOX,
+    VL_CYLINDER,
+    VL_HULL,
+    VL_COMPOUND,
+    VL_MESH,
+    VL_HEIGHTFIELD,
+} vl_shape_type;
+
+/// A small value, copied freely. All zeroes is a point. Points and triangles are not in it: they
+/// belong to a shape store, never change, and stay out of snapshots.
+typedef struct vl_shape {
+    vl_shape_type type;
+    double radius; ///< Of a sphere, capsule or cylinder.
+    vl_vec3 half;  ///< A box's half sizes. For a capsule or cylinder, y is half its axis.
+    union {
+        const struct vl_hull *hull;
+        const struct vl_compound *compound;
+        const struct vl_mesh *mesh;
+        const struct vl_heightfield *heightfield;
+    };
+} vl_shape;
+
+/// At a density of 1.
+typedef struct vl_mass_properties {
+    double volume;
+    vl_vec3 centre;
+    vl_mat3 inertia; ///< About the centre, for each kilogram: m^2.
+} vl_mass_properties;
+
+static inline vl_shape vl_sphere(double radius)
+{
+    return (vl_shape){.type = VL_SPHERE, .radius = radius};
+}
+
+/// `length` is between the centres of the caps, along Y.
+static inline vl_shape vl_capsule(double radius, double length)
+{
+    return (vl_shape){.type = VL_CAPSULE, .radius = radius, .half = {0, length / 2, 0}};
+}
+
+/// In full sizes.
+static inline vl_shape vl_box(double x, double y, double z)
+{
+    return (vl_shape){.type = VL_BOX, .half = {x / 2, y / 2, z / 2}};
+}
+
+/// Along Y.
+static inline vl_shape vl_cylinder(double radius, double height)
+{
+    return (vl_shape){.type = VL_CYLINDER, .radius = radius, .half = {0, height / 2, 0}};
+}
+
+static inline bool vl_shape_is_convex(const vl_shape *shape)
+{
+    return shape->type <= VL_HULL;
+}
+
+/// As scripts spell it: "sphere".
+const char *vl_shape_type_name(vl_shape_type type);
+vl_aabb vl_shape_bounds(const vl_shape *shape, vl_pose pose);
+/// No point of the shape is further than this from its origin.
+double vl_shape_reach(const vl_shape *shape);
+/// Half the width of the thinnest part; 0 for a mesh or heightfield.
+double vl_shape_inner_radius(const vl_shape *shape);
+/// The area that it shows to the air, averaged over all directions, m^2.
+double vl_shape_cross_section(const vl_shape *shape);
+/// If `hollow`, the inertia is that of a thin shell. Zero for a mesh or heightfield.
+vl_mass_properties vl_shape_mass(const vl_shape *shape, bool hollow);
+/// The length of the first stretch of the shape on the ray from `point` along the unit vector
+/// `direction`. It is 0 if the ray misses, or meets only a sheet with no far side.
+double vl_shape_thickness(const vl_shape *shape, vl_vec3 point, vl_vec3 direction);

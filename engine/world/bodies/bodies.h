@@ -1,0 +1,73 @@
+// Static, kinematic and dynamic entities, as the rest of the world sees them.
+//
+// A body is named by its slot, which is vl_entity.slot and holds for the body's whole life. Values
+// are checked before they get here. Apart from vl_body_remove(), any of these may be called from a
+// step's callbacks, and none of them changes a path of that step.
+#pragma once
+
+#include "geometry/bvh.h"
+#include "world/state.h"
+
+/// Sets up `world->state->bodies` and `world->body_work`.
+void vl_bodies_create(vl_world *world);
+/// Forgets every cache, because the state has been restored.
+void vl_bodies_restored(vl_world *world);
+/// Wakes every body, because gravity, the air or a contact rule has changed.
+void vl_bodies_wake_all(vl_world *world);
+/// Moves every body through the step and gives it a path. Reports through world/events.h.
+void vl_bodies_step(vl_world *world);
+
+/// Returns the slot. The entity at that index already has its profile and owner.
+uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def);
+/// Outside a step. The entity has ended (its serial is 0), but its profile can still be read.
+void vl_body_remove(vl_world *world, uint32_t slot);
+/// The entity has a new profile or owner; `before` is the profile that it had.
+void vl_body_changed(vl_world *world, uint32_t slot, const vl_profile *before);
+
+/// The index of the entity, or VL_NONE for a free slot.
+uint32_t vl_body_entity(const vl_world *world, uint32_t slot);
+vl_pose vl_body_pose(const vl_world *world, uint32_t slot);
+vl_vec3 vl_body_velocity(const vl_world *world, uint32_t slot);
+vl_vec3 vl_body_spin(const vl_world *world, uint32_t slot);
+bool vl_body_asleep(const vl_world *world, uint32_t slot);
+void vl_body_set_pose(vl_world *world, uint32_t slot, vl_pose pose);
+void vl_body_set_velocity(vl_world *world, uint32_t slot, vl_vec3 velocity);
+void vl_body_set_spin(vl_world *world, uint32_t slot, vl_vec3 spin);
+
+// Only a dynamic body answers to these. `arm` runs from its centre of mass, in the world frame.
+
+/// Its centre of mass in the world.
+vl_vec3 vl_body_centre(const vl_world *world, uint32_t slot);
+/// The velocity that an impulse would add at `arm`. Changes nothing.
+vl_vec3 vl_body_give(const vl_world *world, uint32_t slot, vl_vec3 impulse, vl_vec3 arm);
+void vl_body_apply_impulse(vl_world *world, uint32_t slot, vl_vec3 impulse, vl_vec3 arm);
+/// Through the centre of mass, for the next step.
+void vl_body_apply_load(vl_world *world, uint32_t slot, vl_vec3 force, vl_vec3 torque);
+
+/// Its path through the latest step, from 0 to dt. For a body that stood still or did not exist
+/// yet, that is one segment, which is written to `still`. Threads may call this together.
+vl_path vl_body_path(const vl_world *world, uint32_t slot, vl_segment *still);
+/// True if it was spawned or teleported after that path was made.
+bool vl_body_has_jumped(const vl_world *world, uint32_t slot);
+/// Holds the body all along that path, and where it is now.
+vl_aabb vl_body_bounds(const vl_world *world, uint32_t slot);
+
+/// Each body is on one of two lists of slots, so that a cache need not be rebuilt for the many that
+/// stand still.
+typedef struct vl_body_lists {
+    const uint32_t *still, *moving;
+    uint32_t still_count, moving_count;
+    uint64_t still_version; ///< Changes when that list, or the pose or profile of one on it, does.
+} vl_body_lists;
+
+vl_body_lists vl_bodies_list(const vl_world *world);
+
+/// Brings the broad phase up to date, at no cost if it is. Until the next change to a body, any
+/// thread may then search it.
+void vl_bodies_index(vl_world *world);
+/// Visits once, in no fixed order, the slot of each body whose vl_body_bounds() touch `box`, and
+/// perhaps a few more. During a step, that includes bodies that have ended.
+void vl_bodies_in_box(const vl_world *world, vl_aabb box, vl_item_visitor *visit, void *context);
+/// Likewise, for the bounds within `margin` of a line segment.
+void vl_bodies_along(const vl_world *world, vl_vec3 from, vl_vec3 to, double margin,
+                     vl_item_visitor *visit, void *context);

@@ -1,0 +1,86 @@
+// Entities: making, reading, changing and ending them.
+//
+// Only vl_entity_alive() and vl_entity_destroy() take an id that may be stale; check before calling
+// the rest. Inside a step's callbacks, the projectile concerned reads as at the moment of the event
+// and everything else as at the end of the step; writes read back at once and move from the next.
+#pragma once
+
+#include "world/world.h"
+
+typedef struct vl_seek {
+    vl_id target;     ///< None: it does not steer.
+    double turn_rate; ///< rad/s
+    bool lead;        ///< Steer for the meeting point, not for the target.
+} vl_seek;
+
+/// What an entity has been told to do, besides obeying its traits.
+typedef struct vl_orders {
+    vl_id owner;     ///< Not hit until a projectile has bounced, or a body has been clear of it.
+    double lifetime; ///< Seconds from its start until it ends. Default: INFINITY.
+    double delay;    ///< Seconds into its first step at which a projectile starts.
+    vl_seek seek;
+    bool has_destination;
+    vl_vec3 destination;
+} vl_orders;
+
+/// Start from vl_default_entity_def().
+typedef struct vl_entity_def {
+    vl_traits traits;
+    vl_orders orders;
+    vl_pose pose;     ///< The rotation is normalised on use.
+    vl_vec3 velocity; ///< Of the centre of mass.
+    vl_vec3 spin;     ///< rad/s, world frame.
+} vl_entity_def;
+
+vl_entity_def vl_default_entity_def(vl_motion motion);
+
+/// Copies `def`. On failure returns VL_NO_ID.
+vl_id vl_entity_create(vl_world *world, const vl_entity_def *def, vl_error *error);
+/// Does nothing for an id that is not alive. Calls no listener.
+void vl_entity_destroy(vl_world *world, vl_id id);
+bool vl_entity_alive(const vl_world *world, vl_id id);
+
+/// Counts entities from 1 in order of creation, and is never reused.
+uint64_t vl_entity_serial(const vl_world *world, vl_id id);
+/// Seconds since it started.
+double vl_entity_age(const vl_world *world, vl_id id);
+/// A sleeping body, or a projectile that has stuck or come to rest.
+bool vl_entity_asleep(const vl_world *world, vl_id id);
+/// The world owns them; they last until this entity's traits are set or it ends.
+const vl_traits *vl_entity_traits(const vl_world *world, vl_id id);
+vl_orders vl_entity_orders(const vl_world *world, vl_id id);
+vl_vec3 vl_entity_position(const vl_world *world, vl_id id);
+vl_quat vl_entity_rotation(const vl_world *world, vl_id id);
+vl_vec3 vl_entity_velocity(const vl_world *world, vl_id id);
+vl_vec3 vl_entity_spin(const vl_world *world, vl_id id);
+
+/// Nothing becomes or ceases to be a projectile.
+bool vl_entity_set_traits(vl_world *world, vl_id id, const vl_traits *traits, vl_error *error);
+bool vl_entity_set_orders(vl_world *world, vl_id id, const vl_orders *orders, vl_error *error);
+/// Teleports, with no sweep.
+bool vl_entity_set_position(vl_world *world, vl_id id, vl_vec3 position, vl_error *error);
+bool vl_entity_set_rotation(vl_world *world, vl_id id, vl_quat rotation, vl_error *error);
+bool vl_entity_set_velocity(vl_world *world, vl_id id, vl_vec3 velocity, vl_error *error);
+bool vl_entity_set_spin(vl_world *world, vl_id id, vl_vec3 spin, vl_error *error);
+
+/// N s, at a world point or, given NULL, the centre of mass. Like forces and torques, it does
+/// nothing to a static or kinematic entity.
+bool vl_entity_apply_impulse(vl_world *world, vl_id id, vl_vec3 impulse, const vl_vec3 *point,
+                             vl_error *error);
+/// N, for one step: the velocity changes by force / mass * dt.
+bool vl_entity_apply_force(vl_world *world, vl_id id, vl_vec3 force, const vl_vec3 *point,
+                           vl_error *error);
+/// N m, for one step.
+bool vl_entity_apply_torque(vl_world *world, vl_id id, vl_vec3 torque, vl_error *error);
+
+/// In place of a kind: all of them.
+#define VL_ANY_KIND UINT32_MAX
+
+typedef struct vl_id_list {
+    const vl_id *ids;
+    uint32_t count;
+} vl_id_list;
+
+uint32_t vl_entity_count(const vl_world *world, uint32_t kind);
+/// By serial number. The world owns the list, which lasts until the next call.
+vl_id_list vl_entity_list(vl_world *world, uint32_t kind);

@@ -1,0 +1,88 @@
+// The inside of a world, for the files of this folder.
+//
+// A vl_world is a fixed shell around two kinds of memory. `state` and all that it points to are in
+// `arena`, which snapshots copy. The rest is in `scratch`: buffers and caches that are rebuilt on
+// demand, and on which no result may depend.
+#pragma once
+
+#include "base/array.h"
+#include "base/pool.h"
+#include "world/entity.h"
+
+/// One shared copy of some traits, with what follows from them.
+typedef struct vl_profile {
+    vl_traits traits;
+    vl_flyer flyer;
+    double mass;             ///< kg
+    double reach;            ///< vl_shape_reach()
+    uint64_t hash;           ///< Of `traits`.
+    struct vl_profile *next; ///< In the same bucket.
+    uint32_t users;
+} vl_profile;
+
+typedef struct vl_entity {
+    uint64_t serial;     ///< 0 while the slot is free.
+    vl_profile *profile; ///< Stays readable until the step after the entity ends.
+    uint32_t generation;
+    uint32_t slot; ///< Its index among the bodies or the projectiles.
+    vl_id owner;
+    double started, lifetime, delay; ///< World seconds; seconds; seconds.
+} vl_entity;
+
+typedef struct vl_contact_rule {
+    uint8_t a, b;
+    vl_material material;
+} vl_contact_rule;
+
+typedef struct vl_state {
+    vl_settings settings;
+    uint64_t tick, last_serial;
+    vl_counts counts;
+    vl_array(vl_entity) entities;
+    vl_indices free_entities;
+    vl_indices ended;       ///< Entities that ended in this step and still hold their slots.
+    vl_indices kind_counts; ///< Living entities, by kind.
+    uint32_t living;
+    vl_array(char *) layer_names;
+    vl_array(vl_contact_rule) contact_rules;
+    struct vl_profiles *profiles;
+    struct vl_lifetimes *lifetimes;
+    struct vl_bodies *bodies;
+    struct vl_projectiles *projectiles;
+} vl_state;
+
+struct vl_world {
+    vl_arena *arena;
+    vl_state *state;
+    vl_pool *pool;
+    vl_arena *scratch;
+    vl_arena *worker_scratch[VL_MAX_WORKERS]; ///< For a task that must grow an array.
+    double dt;                                ///< 1 / hz
+    vl_air air;                               ///< As it was when this step began.
+    const vl_listener *listener;              ///< Set exactly while a step is under way.
+    double phase_seconds[VL_PHASE_COUNT];
+    struct vl_body_work *body_work;
+    struct vl_projectile_work *projectile_work;
+    struct vl_events *events;
+    vl_array(struct vl_find) finds;
+    vl_array(vl_id) listed;
+};
+
+static inline vl_entity *vl_entity_at(const vl_world *world, uint32_t index)
+{
+    return &world->state->entities.items[index];
+}
+
+static inline vl_id vl_id_at(const vl_world *world, uint32_t index)
+{
+    return (vl_id){index, vl_entity_at(world, index)->generation};
+}
+
+/// Whether layers and filters let two entities meet. Owners and sensors are the caller's business.
+static inline bool vl_entities_meet(const vl_world *world, uint32_t a, uint32_t b)
+{
+    const vl_traits *first = &vl_entity_at(world, a)->profile->traits;
+    const vl_traits *second = &vl_entity_at(world, b)->profile->traits;
+    return vl_filter_admits(&first->filter, second->layer, vl_id_at(world, b)) &&
+           vl_filter_admits(&second->filter, first->layer, vl_id_at(world, a));
+}
