@@ -7,6 +7,7 @@
 /// All zeroes is an empty tree. Any number of threads may search one.
 typedef struct vl_bvh {
     vl_array(struct vl_bvh_node) nodes;
+    vl_array(uint64_t) keys; ///< Room for sorting, kept so that the next build allocates nothing.
 } vl_bvh;
 
 /// `item` is an index into the boxes that the tree was built from. Returns false to end the search.
@@ -14,6 +15,10 @@ typedef bool vl_item_visitor(void *context, uint32_t item);
 
 /// Replaces what the tree held, reusing its memory. Keeps no pointer to `boxes`.
 void vl_bvh_build(vl_bvh *tree, vl_arena *arena, const vl_aabb *boxes, uint32_t count);
+/// Gives back the memory that only another build would use.
+void vl_bvh_trim(vl_bvh *tree, vl_arena *arena);
+/// Leaves an empty tree.
+void vl_bvh_free(vl_bvh *tree, vl_arena *arena);
 
 /// Visits once every item whose box touches `box`, and perhaps a few that just miss it.
 void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void *context);

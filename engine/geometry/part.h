@@ -5,11 +5,11 @@
 
 /// A convex shape, a child of a compound, or one triangle, in the frame of the whole shape.
 typedef struct vl_part {
-    const vl_shape *shape; ///< Convex; NULL for a triangle.
-    vl_pose pose;          ///< Of `shape`.
-    vl_vec3 corners[3];    ///< Of a triangle, which is solid from both sides.
-    uint32_t index;        ///< Among the parts of the whole.
-    uint8_t inner_edges;   ///< Bit i: the edge from corner i is a flat or hollow seam, not a ridge.
+    const vl_shape *shape;      ///< Convex; NULL for a triangle.
+    vl_pose pose;               ///< Of `shape`.
+    vl_vec3 corners[3];         ///< Of a triangle, which is solid from both sides.
+    const struct vl_mesh *mesh; ///< That a triangle is from, if any: it knows the neighbours.
+    uint32_t index;             ///< Among the parts of the whole.
 } vl_part;
 
 /// The surface as seen from a point. The whole part lies behind the plane that is `distance` from
@@ -22,10 +22,21 @@ typedef struct vl_nearest {
 /// Returns false to end the search. `part` lasts only for the call.
 typedef bool vl_part_visitor(void *context, const vl_part *part);
 
+/// 1 for a convex shape.
+uint32_t vl_part_count(const vl_shape *shape);
+/// The part points into `shape`, or into its store.
+vl_part vl_part_at(const vl_shape *shape, uint32_t index);
+/// With the whole shape at `pose`.
+vl_aabb vl_part_bounds(const vl_part *part, vl_pose pose);
+
 /// Exact, to rounding. `shape` is convex and `point` is in its frame.
 vl_nearest vl_convex_nearest(const vl_shape *shape, vl_vec3 point);
 /// `point` and the normal are in the frame of the whole shape.
 vl_nearest vl_part_nearest(const vl_part *part, vl_vec3 point);
+/// A triangle's edges are mostly seams in a larger surface, and nothing should catch on those.
+/// Returns the outward `normal` if that surface really faces that way somewhere on the part, and
+/// otherwise the normal of the triangle's face, on the same side. In the frame of the whole shape.
+vl_vec3 vl_part_surface_normal(const vl_part *part, vl_vec3 normal);
 
 /// Visits once every part that touches `box`, and perhaps a few more, in an order that depends
 /// only on the arguments.

@@ -3,7 +3,12 @@
 
 #include <stdint.h>
 
+#include "base/error.h"
 #include "base/vec.h"
+
+/// Limits on a shape's sizes and coordinates, m.
+#define VL_MIN_SIZE 1e-6
+#define VL_MAX_SIZE 1e7
 
 typedef enum vl_shape_type {
     VL_SPHERE,
@@ -25,8 +30,7 @@ typedef struct vl_shape {
     union {
         const struct vl_hull *hull;
         const struct vl_compound *compound;
-        const struct vl_mesh *mesh;
-        const struct vl_heightfield *heightfield;
+        const struct vl_mesh *mesh; ///< Of a heightfield too.
     };
 } vl_shape;
 
@@ -67,6 +71,12 @@ static inline bool vl_shape_is_convex(const vl_shape *shape)
 
 /// As scripts spell it: "sphere".
 const char *vl_shape_type_name(vl_shape_type type);
+/// For shapes of one store.
+bool vl_shape_equal(const vl_shape *a, const vl_shape *b);
+/// A digest of the content, which is the same in every run and every store.
+uint64_t vl_shape_hash(const vl_shape *shape);
+/// False, with the size and its value in `error`, unless each size lies within the limits.
+bool vl_shape_check(const vl_shape *shape, vl_error *error);
 vl_aabb vl_shape_bounds(const vl_shape *shape, vl_pose pose);
 /// No point of the shape is further than this from its origin.
 double vl_shape_reach(const vl_shape *shape);
