@@ -1,0 +1,149 @@
+// A run: one scenario going through time. It owns the world and the scripts, and keeps their
+// history, so that it can be paused, rewound, reloaded and recorded.
+//
+// Whatever changes the simulation from outside goes through here, and so is recorded. Changing
+// anything at an earlier tick than the last, or stepping from there, drops what came after.
+//
+// Call none of the functions that change a run from inside Lua: a panel notes what it wants, and
+// the window's loop does it after drawing. A rewind takes the whole Lua heap back, so what has to
+// outlast one, such as which panels are open, belongs in C.
+#pragma once
+
+#include <stddef.h>
+
+#include "io/input.h"
+#include "world/world.h"
+
+typedef struct vl_run vl_run;
+typedef struct vl_script vl_script;
+
+typedef struct vl_words {
+    const char *const *items;
+    size_t count;
+} vl_words;
+
+/// Start from vl_default_run_options(). What it points at must outlive the run.
+typedef struct vl_run_options {
+    const char *scenario;          ///< A file, a folder or a bundled name.
+    const char *replay;            ///< A recording, in place of a scenario.
+    vl_words mods, settings, args; ///< A setting is "RULE=VALUE".
+    double hz;                     ///< 0: the scenario's.
+    int64_t seed;
+    int threads;
+    double script_timeout; ///< Seconds for each call into Lua.
+    size_t script_memory;  ///< Bytes.
+    size_t rewind_memory;  ///< Bytes of keyframes.
+    uint64_t steps;        ///< The run ends there. UINT64_MAX: no limit.
+    double seconds;        ///< Likewise, in simulated time. INFINITY: no limit.
+    /// Keeps keyframes, and an error goes back to the last good tick and pauses. Otherwise an
+    /// error ends the run.
+    bool interactive;
+    bool watch;                          ///< Reload when a script's file is saved.
+    const char *record, *events, *stats; ///< Files to write; each may be NULL.
+} vl_run_options;
+
+/// How a window follows a run. Any callback may be NULL.
+typedef struct vl_observer {
+    void *context;
+    /// A new world and Lua state exist, and no script has run yet. Also on a restart or a resim.
+    void (*created)(void *context, vl_run *run);
+    /// After each step, for trails and marks. Of a jump's steps, only the last second's are shown.
+    void (*stepped)(void *context, vl_run *run);
+    /// Time is about to jump: forget trails, marks and timed drawings.
+    void (*jumped)(void *context, vl_run *run);
+    /// Each hit of the steps that are shown, while its entities can be read.
+    void (*hit)(void *context, vl_run *run, const vl_hit *hit);
+} vl_observer;
+
+vl_run_options vl_default_run_options(void);
+
+/// Loads the scenario and runs `load`. NULL on failure, except that a run which watches survives a
+/// broken script: it has an error, and starts once the file is mended. `observer` may be NULL.
+vl_run *vl_run_open(const vl_run_options *options, const vl_observer *observer, vl_error *error);
+/// Runs `quit` handlers, finishes the files and frees the run. Returns the exit status; every
+/// failure has been told on standard error.
+int vl_run_close(vl_run *run);
+
+/// A restart or a resim replaces both, so ask again every frame.
+vl_world *vl_run_world(const vl_run *run);
+vl_script *vl_run_script(const vl_run *run);
+/// Where keys and the pointer go; each step samples them.
+vl_controls *vl_run_controls(vl_run *run);
+
+typedef struct vl_run_status {
+    uint64_t tick, last_tick; ///< The present, and the furthest that history goes.
+    double fraction; ///< Draw the last step at this fraction, 0 to 1: see vl_world_sight().
+    double speed;
+    bool paused;
+    bool ended;            ///< By volley.quit(), the limit, or the end of a replay. Close it.
+    bool replaying;        ///< It plays a recording, and takes no input until that ends.
+    const char *error;     ///< With its place and traceback; NULL when all is well.
+    const char *error_mod; ///< The mod to blame, or NULL.
+    double tick_seconds;   ///< Real time that the last whole tick took.
+    size_t keyframe_bytes;
+} vl_run_status;
+
+/// Its texts last until the run next changes.
+vl_run_status vl_run_state(const vl_run *run);
+
+// Time.
+
+/// Call once a frame: reloads saved files, then runs the steps that are due after that much real
+/// time. After a stall it runs a bounded number, and lets the rest of the time go.
+void vl_run_advance(vl_run *run, double real_seconds);
+/// One step, paused or not. False if it failed, or the run has ended.
+bool vl_run_step(vl_run *run);
+/// Unpausing after an error tries the failed step again.
+void vl_run_pause(vl_run *run, bool paused);
+/// Simulated seconds for each real one, clamped to 0.001 to 16.
+void vl_run_set_speed(vl_run *run, double speed);
+/// Runs the `draw` handlers. An error in one pauses the run like any other.
+void vl_run_draw(vl_run *run);
+
+// Each of these that fails leaves the run as it was, and says why in a notice.
+
+/// Goes to that tick as it happened, then puts the newest code in force. Past the last tick, it
+/// steps on from there.
+bool vl_run_goto(vl_run *run, uint64_t tick);
+/// Starts over under the newest code, and forgets the history.
+bool vl_run_restart(vl_run *run);
+/// Plays the recorded inputs from the start up to the present tick, under the newest code.
+bool vl_run_resim(vl_run *run);
+/// Reads the scripts again.
+bool vl_run_reload(vl_run *run);
+/// `value` is as `--set` takes it. Changes of one rule at one tick are recorded as one.
+bool vl_run_set_rule(vl_run *run, const char *name, const char *value);
+bool vl_run_enable_mod(vl_run *run, const char *name, bool enabled);
+/// Runs Lua among the scenario's globals, without printing its value: how a panel edits the world.
+bool vl_run_evaluate(vl_run *run, const char *lua);
+/// A console line: Lua, whose value is printed, or a command such as ":step 10".
+bool vl_run_command(vl_run *run, const char *line);
+/// Writes the history so far as a recording.
+bool vl_run_save(vl_run *run, const char *path);
+
+// What to show.
+
+typedef enum vl_notice_kind {
+    VL_NOTICE_OUTPUT, ///< A line that a script printed, or a console line's value.
+    VL_NOTICE_INFO,
+    VL_NOTICE_ERROR,
+} vl_notice_kind;
+
+typedef struct vl_notice {
+    vl_notice_kind kind;
+    double real_time; ///< By vl_real_time().
+    const char *text;
+} vl_notice;
+
+/// How many there have been. Output also goes to standard output, and the rest to standard error.
+size_t vl_run_notice_count(const vl_run *run);
+/// Counting from 0. Only the latest 256 are kept; NULL for any other.
+const vl_notice *vl_run_notice(const vl_run *run, size_t index);
+void vl_run_notify(vl_run *run, vl_notice_kind kind, const char *format, ...) VL_PRINTF(3);
+
+typedef struct vl_marks {
+    uint64_t hits, reloads;
+} vl_marks;
+
+/// What happened at the ticks from `begin` up to `end`: one stretch of a scrubber.
+vl_marks vl_run_marks(const vl_run *run, uint64_t begin, uint64_t end);
