@@ -1,0 +1,28 @@
+// The images and models that entities name, each under a number that never changes.
+//
+// The list only grows and is no part of a snapshot, so a number is good at any tick. Naming an
+// asset neither opens nor decodes it: a missing or damaged one is the window's to report.
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+enum { VL_MAX_ASSETS = 4096 };
+
+typedef enum vl_asset_type { VL_ASSET_IMAGE, VL_ASSET_MODEL } vl_asset_type;
+
+typedef struct vl_asset {
+    vl_asset_type type;
+    char *name; ///< As the script wrote it.
+    char *path; ///< As io/files.h takes it.
+} vl_asset;
+
+/// All zeroes, with an arena, is an empty list. Asset number n is `list.items[n - 1]`.
+typedef struct vl_assets {
+    vl_arena *arena;
+    vl_array(vl_asset) list;
+} vl_assets;
+
+/// Finds the asset or adds it. Returns 0 if there are too many.
+uint32_t vl_assets_number(vl_assets *assets, vl_asset_type type, const char *name, const char *path,
+                          vl_error *error);
