@@ -1,0 +1,67 @@
+// What a binding reaches from its lua_State, and how it gets into Lua.
+//
+// A binding file has one `void vl_open_x(lua_State *L)`, listed in script/open.c. It fills in
+// `volley`, or `native`, a table that only scripts/runtime sees, as require("runtime.native"). Then
+// scripts/runtime/init.lua requires the runtime's modules, which may add to both.
+//
+// The runtime has the true globals. The scenario and each mod get their own deep copy of the plain
+// tables in `volley`, sharing functions, userdata and metatables; no script can get at those
+// metatables. So keep state in the host, the registry or upvalues, not in fields of `volley`.
+//
+// A rewind copies the Lua heap back: hold no malloc pointer in it, and use no __gc.
+#pragma once
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "script/script.h"
+
+/// Where the two tables are on the stack while a vl_open_x() runs. The top is reset after it.
+enum { VL_VOLLEY_INDEX = 1, VL_NATIVE_INDEX = 2 };
+
+/// In Lua, native.phase() gives "top_level", "running" or "drawing".
+typedef enum vl_script_phase {
+    VL_AT_TOP_LEVEL, ///< Also while a module that is first required at run time loads.
+    VL_RUNNING,
+    VL_DRAWING,
+} vl_script_phase;
+
+/// It lives in the Lua arena, so it rewinds with the scripts. It starts zeroed.
+typedef struct vl_host {
+    vl_world *world;
+    const vl_script_def *def;
+    vl_script *script;
+    vl_script_phase phase;
+    bool quitting; ///< volley.quit() was called: run no further handler but those of `quit`.
+    int quit_status;
+    struct vl_bindings *bindings;
+} vl_host;
+
+static inline vl_host *vl_host_of(lua_State *L)
+{
+    return *(vl_host **)lua_getextraspace(L);
+}
+
+/// Pushes native[name]: how C reaches what the runtime's Lua has put there.
+void vl_push_native(lua_State *L, const char *name);
+
+/// Whether a function with this lua_Debug.source is the engine's: C, the runtime or a bundled
+/// library. An error is better placed at its caller. Those in Lua start "@volley/".
+bool vl_is_engine_source(const char *source);
+/// The mount of the nearest caller that is not the engine's. It lasts until the next reload.
+const char *vl_caller_mount(lua_State *L);
+/// Pushes the bytes of a file in that mount, as volley.read does, or raises an error.
+void vl_push_file(lua_State *L, const char *path);
+
+/// Call just before running the handler at `index`: the time from now on is charged to the scenario
+/// or mod that it came from, and the watchdog counts it. In Lua: native.charge(fn).
+void vl_charge(lua_State *L, int index);
+/// Time from now until the next vl_charge() is the engine's, and the watchdog leaves it out. Call
+/// before vl_world_step(), and again as each of its callbacks ends.
+void vl_charge_engine(lua_State *L);
+/// For a loop in C that a script can make long: does not return if the time is up.
+void vl_check_watchdog(lua_State *L);
+
+/// `pairs` takes tables, functions and userdata in the order that they were made. For a userdata
+/// that may be made lazily, give its place instead: a number below 2^48 that no other has.
+void vl_set_key_order(lua_State *L, int index, uint64_t place);
