@@ -8,20 +8,20 @@ static char *copy(vl_arena *arena, const char *text)
     return memcpy(vl_arena_new(arena, size), text, size);
 }
 
-uint32_t vl_assets_number(vl_assets *assets, vl_asset_type type, const char *name, const char *path,
-                          vl_error *error)
+uint32_t vl_assets_number(vl_assets *assets, vl_asset_type type, const char *mount,
+                          const char *path, vl_error *error)
 {
     for (uint32_t i = 0; i < assets->list.count; i++) {
         const vl_asset *asset = &assets->list.items[i];
-        if (asset->type == type && !strcmp(asset->path, path) && !strcmp(asset->name, name))
+        if (asset->type == type && !strcmp(asset->path, path) && !strcmp(asset->mount, mount))
             return i + 1;
     }
     if (assets->list.count == VL_MAX_ASSETS) {
-        vl_fail(error, "'%s' is one image or model too many; a run can name %d", name,
+        vl_fail(error, "'%s' is one image or model too many; a run can name %d", path,
                 VL_MAX_ASSETS);
         return 0;
     }
-    const vl_asset asset = {type, copy(assets->arena, name), copy(assets->arena, path)};
+    const vl_asset asset = {type, copy(assets->arena, mount), copy(assets->arena, path)};
     *vl_array_push(assets->arena, &assets->list) = asset;
     return assets->list.count;
 }

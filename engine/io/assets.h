@@ -1,7 +1,7 @@
 // The images and models that entities name, each under a number that never changes.
 //
-// The list only grows and is no part of a snapshot, so a number is good at any tick. Naming an
-// asset neither opens nor decodes it: a missing or damaged one is the window's to report.
+// The list only grows and is no part of a snapshot, so a number is good at any tick. Only a window
+// decodes an asset, so a missing or damaged one cannot change a run.
 #pragma once
 
 #include "base/array.h"
@@ -13,8 +13,7 @@ typedef enum vl_asset_type { VL_ASSET_IMAGE, VL_ASSET_MODEL } vl_asset_type;
 
 typedef struct vl_asset {
     vl_asset_type type;
-    char *name; ///< As the script wrote it.
-    char *path; ///< As io/files.h takes it.
+    char *mount, *path; ///< As a vl_reader takes them.
 } vl_asset;
 
 /// All zeroes, with an arena, is an empty list. Asset number n is `list.items[n - 1]`.
@@ -24,5 +23,5 @@ typedef struct vl_assets {
 } vl_assets;
 
 /// Finds the asset or adds it. Returns 0 if there are too many.
-uint32_t vl_assets_number(vl_assets *assets, vl_asset_type type, const char *name, const char *path,
-                          vl_error *error);
+uint32_t vl_assets_number(vl_assets *assets, vl_asset_type type, const char *mount,
+                          const char *path, vl_error *error);
