@@ -16,6 +16,15 @@ typedef struct vl_sink {
     void (*write)(void *context, const char *text, size_t size);
 } vl_sink;
 
+/// Sees each hit before the scripts do. `hit` may be NULL.
+typedef struct vl_hit_tap {
+    void *context;
+    bool wants_names; ///< Otherwise `kinds` and `names` are NULL.
+    /// They are those of `entity` and `other`; each is NULL if there is none.
+    void (*hit)(void *context, const vl_hit *hit, const char *const kinds[2],
+                const char *const names[2]);
+} vl_hit_tap;
+
 typedef struct vl_words {
     const char *const *items;
     size_t count;
@@ -38,6 +47,9 @@ typedef struct vl_script_def {
 
     // What bindings read and write. Each stays where it is, outside the arenas.
     const struct vl_input *input;
+    vl_sink messages; ///< Each volley.emit_next_tick() from `draw`, as bytes for vl_deliver().
+    vl_hit_tap tap;
+    struct vl_canvas *canvas;
 } vl_script_def;
 
 typedef enum vl_failure_kind {

@@ -1,26 +1,20 @@
 // A run: one scenario going through time. It owns the world and the scripts, and keeps their
 // history, so that it can be paused, rewound, reloaded and recorded.
 //
-// Whatever changes the simulation from outside goes through here, and so is recorded. Changing
-// anything at an earlier tick than the last, or stepping from there, drops what came after.
+// Whatever changes the simulation from outside goes through here, and so is recorded. A step
+// from an earlier tick than the last drops what came after; until then, the future can be had back.
 //
 // Call none of the functions that change a run from inside Lua: a panel notes what it wants, and
 // the window's loop does it after drawing. A rewind takes the whole Lua heap back, so what has to
 // outlast one, such as which panels are open, belongs in C.
 #pragma once
 
-#include <stddef.h>
+#include <signal.h>
 
 #include "io/input.h"
-#include "world/world.h"
+#include "script/script.h"
 
 typedef struct vl_run vl_run;
-typedef struct vl_script vl_script;
-
-typedef struct vl_words {
-    const char *const *items;
-    size_t count;
-} vl_words;
 
 /// Start from vl_default_run_options(). What it points at must outlive the run.
 typedef struct vl_run_options {
@@ -40,6 +34,10 @@ typedef struct vl_run_options {
     bool interactive;
     bool watch;                          ///< Reload when a script's file is saved.
     const char *record, *events, *stats; ///< Files to write; each may be NULL.
+    struct vl_canvas *canvas;            ///< NULL: the run has one of its own.
+    bool quiet;                          ///< What scripts print goes nowhere.
+    /// While this is not 0, commands that take many steps stop early. May be NULL.
+    const volatile sig_atomic_t *interrupt;
 } vl_run_options;
 
 /// How a window follows a run. Any callback may be NULL.
@@ -69,17 +67,18 @@ vl_world *vl_run_world(const vl_run *run);
 vl_script *vl_run_script(const vl_run *run);
 /// Where keys and the pointer go; each step samples them.
 vl_controls *vl_run_controls(vl_run *run);
+/// For assets and shaders: reads afresh from disk, or in a replay from the recording.
+vl_reader vl_run_reader(vl_run *run);
 
 typedef struct vl_run_status {
     uint64_t tick, last_tick; ///< The present, and the furthest that history goes.
     double fraction; ///< Draw the last step at this fraction, 0 to 1: see vl_world_sight().
     double speed;
     bool paused;
-    bool ended;            ///< By volley.quit(), the limit, or the end of a replay. Close it.
-    bool replaying;        ///< It plays a recording, and takes no input until that ends.
-    const char *error;     ///< With its place and traceback; NULL when all is well.
-    const char *error_mod; ///< The mod to blame, or NULL.
-    double tick_seconds;   ///< Real time that the last whole tick took.
+    bool ended;                ///< By volley.quit(), the limit, or the end of a replay. Close it.
+    bool replaying;            ///< It plays a recording, and takes no input until that ends.
+    const vl_failure *failure; ///< NULL when all is well.
+    double tick_seconds;       ///< Real time that the last whole tick took.
     size_t keyframe_bytes;
 } vl_run_status;
 
@@ -111,7 +110,7 @@ bool vl_run_restart(vl_run *run);
 bool vl_run_resim(vl_run *run);
 /// Reads the scripts again.
 bool vl_run_reload(vl_run *run);
-/// `value` is as `--set` takes it. Changes of one rule at one tick are recorded as one.
+/// `value` is as `--set` takes it.
 bool vl_run_set_rule(vl_run *run, const char *name, const char *value);
 bool vl_run_enable_mod(vl_run *run, const char *name, bool enabled);
 /// Runs Lua among the scenario's globals, without printing its value: how a panel edits the world.
