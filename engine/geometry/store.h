@@ -5,7 +5,6 @@
 // loops cost nothing. One thread at a time makes shapes; any number may read them.
 #pragma once
 
-#include "base/id.h"
 #include "geometry/bvh.h"
 #include "geometry/shape.h"
 
@@ -62,11 +61,11 @@ typedef struct vl_triangle {
 /// along +Z, the middle of the grid is at x = z = 0, and its triangles face up.
 typedef struct vl_mesh {
     vl_shape_summary summary;
-    const vl_vec3 *points;        ///< As given.
-    const vl_triangle *triangles; ///< As given, less those without area.
-    /// For the edge from each corner of each triangle, the far corner of the triangle across it,
-    /// or VL_NONE at a rim. Points that coincide count as one.
-    const vl_triangle *wings;
+    const vl_vec3 *points; ///< As given.
+    /// As given, less those without area. Of points that coincide, they use only the first.
+    const vl_triangle *triangles;
+    /// The triangles around point i are fans[fan_starts[i]] up to fans[fan_starts[i + 1]].
+    const uint32_t *fans, *fan_starts;
     uint32_t point_count, triangle_count;
     uint32_t rows, columns; ///< Of a heightfield; otherwise 0.
     double spacing;

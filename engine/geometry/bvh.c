@@ -1,0 +1,331 @@
+// Each node holds eight boxes, as floats rounded outward, and a search tests them all at once.
+// Items are sorted along a Z-order curve through their centres, so that building is a radix sort
+// and one pass that cuts the sorted list where its codes first differ.
+#include "geometry/bvh.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/lanes.h"
+
+enum {
+    WIDTH = 8,
+    AXIS_BITS = 10,
+    CODE_SHIFT = 32, ///< A key is a code above an item's index.
+    /// Below this depth, lists are cut in the middle, which ends any of 2^31 items in 12 levels.
+    UNEVEN_DEPTH = 24,
+    STACK = (UNEVEN_DEPTH + 12) * WIDTH,
+};
+
+#define ITEM 0x80000000u ///< Marks a child that is an item and not a node.
+
+typedef struct vl_bvh_node {
+    float sides[2][3][WIDTH]; ///< Low, then high.
+    uint32_t children[WIDTH]; ///< 0, which is the root, stands for none.
+} node;
+
+typedef struct range {
+    uint32_t first, count;
+} range;
+
+typedef struct builder {
+    vl_bvh *tree;
+    vl_arena *arena;
+    const vl_aabb *boxes;
+    uint64_t *keys, *spare;
+} builder;
+
+static float below(double x)
+{
+    return (float)(x > 0 ? x * (1 - FLT_EPSILON) : x * (1 + FLT_EPSILON)) - FLT_MIN;
+}
+
+static float above(double x)
+{
+    return -below(-x);
+}
+
+/// Puts two zeroes after each bit.
+static uint32_t spread(double cell)
+{
+    uint32_t bits = (uint32_t)vl_clamp(cell, 0, (1 << AXIS_BITS) - 1);
+    bits = (bits | bits << 16) & 0x030000ff;
+    bits = (bits | bits << 8) & 0x0300f00f;
+    bits = (bits | bits << 4) & 0x030c30c3;
+    return (bits | bits << 2) & 0x09249249;
+}
+
+static void sort_keys(uint64_t *keys, uint64_t *spare, uint32_t count)
+{
+    enum { FEW = 48, PASSES = 4, DIGITS = 256 };
+    if (count <= FEW) {
+        for (uint32_t i = 1; i < count; i++) {
+            const uint64_t key = keys[i];
+            uint32_t k = i;
+            for (; k > 0 && keys[k - 1] > key; k--)
+                keys[k] = keys[k - 1];
+            keys[k] = key;
+        }
+        return;
+    }
+    uint32_t places[PASSES][DIGITS] = {0};
+    for (uint32_t i = 0; i < count; i++)
+#pragma GCC unroll 4
+        for (int pass = 0; pass < PASSES; pass++)
+            places[pass][(uint8_t)(keys[i] >> (CODE_SHIFT + 8 * pass))]++;
+    for (int pass = 0; pass < PASSES; pass++) {
+        uint32_t *place = places[pass];
+        for (uint32_t digit = 0, total = 0; digit < DIGITS; digit++) {
+            total += place[digit];
+            place[digit] = total - place[digit];
+        }
+        const uint64_t *from = pass % 2 ? spare : keys;
+        uint64_t *to = pass % 2 ? keys : spare;
+        for (uint32_t i = 0; i < count; i++)
+            to[place[(uint8_t)(from[i] >> (CODE_SHIFT + 8 * pass))]++] = from[i];
+    }
+}
+
+static double longest_side(vl_aabb box)
+{
+    const vl_vec3 size = vl_sub(box.high, box.low);
+    return vl_max(size.x, vl_max(size.y, size.z));
+}
+
+/// Gives the items codes on a grid that just holds their centres, and sorts them. Those that span
+/// much of the grid, as walls do, come last: among the rest they would swell every box above them.
+static void order(const builder *b, range r)
+{
+    uint64_t *keys = b->keys + r.first;
+    vl_aabb grid = VL_EMPTY_AABB; // Of doubled centres.
+    for (uint32_t i = 0; i < r.count; i++) {
+        const vl_aabb *box = &b->boxes[(uint32_t)keys[i]];
+        const vl_vec3 centre = vl_add(box->low, box->high);
+        grid = vl_aabb_union((vl_aabb){centre, centre}, grid);
+    }
+    const double side = longest_side(grid), scale = side > 0 ? (1 << AXIS_BITS) / side : 0;
+    for (uint32_t i = 0; i < r.count; i++) {
+        const vl_aabb *box = &b->boxes[(uint32_t)keys[i]];
+        const vl_vec3 cell = vl_scale(vl_sub(vl_add(box->low, box->high), grid.low), scale);
+        const uint32_t large = longest_side(*box) > side / 4;
+        const uint64_t code =
+            large << 3 * AXIS_BITS | spread(cell.x) << 2 | spread(cell.z) << 1 | spread(cell.y);
+        keys[i] = code << CODE_SHIFT | (uint32_t)keys[i];
+    }
+    sort_keys(keys, b->spare, r.count);
+}
+
+static uint64_t code_difference(const builder *b, range r)
+{
+    return (b->keys[r.first] ^ b->keys[r.first + r.count - 1]) >> CODE_SHIFT;
+}
+
+/// How many items go before the cut. A crowd in one cell gets a finer grid of its own.
+static uint32_t find_cut(const builder *b, range r, int depth)
+{
+    if (depth >= UNEVEN_DEPTH) return r.count / 2;
+    if (!code_difference(b, r)) order(b, r);
+    const uint64_t difference = code_difference(b, r);
+    if (!difference) return r.count / 2;
+    const int bit = CODE_SHIFT + 63 - __builtin_clzll(difference);
+    uint32_t last = 0;
+    for (uint32_t left = r.count; left > 1; left -= left / 2)
+        last += b->keys[r.first + last + left / 2] >> bit & 1 ? 0 : left / 2;
+    return last + 1;
+}
+
+/// Shares the items among at most WIDTH children, and returns how many. A range that fits one node
+/// is not cut, which keeps the nodes at the bottom full.
+static int share(const builder *b, range whole, int depth, range *shares)
+{
+    int count = 1;
+    shares[0] = whole;
+    while (count < WIDTH) {
+        range *largest = shares;
+        for (int i = 1; i < count; i++)
+            if (shares[i].count > largest->count) largest = &shares[i];
+        if (largest->count <= WIDTH) break;
+        const uint32_t cut = find_cut(b, *largest, depth);
+        shares[count++] = (range){largest->first + cut, largest->count - cut};
+        largest->count = cut;
+    }
+    for (int i = 0; i < count; i++)
+        if (shares[i].count <= (uint32_t)(WIDTH - count) + 1)
+            while (shares[i].count > 1)
+                shares[count++] = (range){shares[i].first + --shares[i].count, 1};
+    return count;
+}
+
+/// Returns the node's index.
+static uint32_t build_node(const builder *b, range whole, int depth, vl_aabb *bounds)
+{
+    range shares[WIDTH];
+    const int count = share(b, whole, depth, shares);
+    const uint32_t index = b->tree->nodes.count;
+    (void)vl_array_push(b->arena, &b->tree->nodes);
+    vl_aabb all = VL_EMPTY_AABB;
+    for (int i = 0; i < WIDTH; i++) {
+        vl_aabb box = VL_EMPTY_AABB;
+        uint32_t child = 0;
+        if (i < count && shares[i].count > 1) {
+            child = build_node(b, shares[i], depth + 1, &box);
+        } else if (i < count) {
+            child = ITEM | (uint32_t)b->keys[shares[i].first];
+            box = b->boxes[child & ~ITEM];
+        }
+        node *n = &b->tree->nodes.items[index];
+        n->children[i] = child;
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            n->sides[0][axis][i] = below(vl_component(box.low, axis));
+            n->sides[1][axis][i] = above(vl_component(box.high, axis));
+        }
+        all = vl_aabb_union(box, all);
+    }
+    *bounds = all;
+    return index;
+}
+
+void vl_bvh_build(vl_bvh *tree, vl_arena *arena, const vl_aabb *boxes, uint32_t count)
+{
+    tree->nodes.count = 0;
+    if (count == 0) return;
+    vl_array_reserve(arena, &tree->keys, 2 * (size_t)count);
+    const builder b = {tree, arena, boxes, tree->keys.items, tree->keys.items + count};
+    for (uint32_t i = 0; i < count; i++)
+        b.keys[i] = i;
+    vl_aabb bounds;
+    build_node(&b, (range){0, count}, 0, &bounds);
+}
+
+void vl_bvh_trim(vl_bvh *tree, vl_arena *arena)
+{
+    vl_array_free(arena, &tree->keys);
+    tree->nodes.items = vl_arena_resize(arena, tree->nodes.items, tree->nodes.count * sizeof(node));
+    tree->nodes.capacity = tree->nodes.count;
+}
+
+void vl_bvh_free(vl_bvh *tree, vl_arena *arena)
+{
+    vl_array_free(arena, &tree->keys);
+    vl_array_free(arena, &tree->nodes);
+}
+
+/// A box, or a segment with a margin. Along each axis, the segment enters a child's box at
+/// (sides[backward] - entry) * rate and leaves it at (sides[!backward] - exit) * rate.
+typedef struct probe {
+    float entry[3], exit[3]; ///< For a box, its high and its low corner.
+    float rate[3];
+    int backward[3];
+} probe;
+
+VL_LANES_INLINE unsigned sign_bits(const int32_t *lanes)
+{
+    unsigned bits = 0;
+#if defined(__x86_64__)
+    float __attribute__((vector_size(16))) halves[2];
+    memcpy(halves, lanes, sizeof halves);
+    bits = __builtin_ia32_movmskps(halves[0]) | __builtin_ia32_movmskps(halves[1]) << 4;
+#else
+    for (int i = 0; i < WIDTH; i++)
+        bits |= (unsigned)(lanes[i] < 0) << i;
+#endif
+    return bits;
+}
+
+// The next two are plain loops, which the compiler turns into whichever lanes it has.
+
+VL_LANES_INLINE unsigned children_in_box(const node *n, const probe *p)
+{
+    int32_t hits[WIDTH];
+    for (int i = 0; i < WIDTH; i++) {
+        int32_t hit = n->children[i] != 0;
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++)
+            hit &=
+                (n->sides[0][axis][i] <= p->entry[axis]) & (n->sides[1][axis][i] >= p->exit[axis]);
+        hits[i] = -hit;
+    }
+    return sign_bits(hits);
+}
+
+VL_LANES_INLINE unsigned children_along(const node *n, const probe *p)
+{
+    int32_t hits[WIDTH];
+    for (int i = 0; i < WIDTH; i++) {
+        float first = 0, last = 1;
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            const int back = p->backward[axis];
+            const float in = (n->sides[back][axis][i] - p->entry[axis]) * p->rate[axis];
+            const float out = (n->sides[1 - back][axis][i] - p->exit[axis]) * p->rate[axis];
+            first = first > in ? first : in;
+            last = last < out ? last : out;
+        }
+        hits[i] = -((first <= last) & (n->children[i] != 0));
+    }
+    return sign_bits(hits);
+}
+
+VL_LANES_INLINE void search(const node *nodes, probe p, bool is_box, vl_item_visitor *visit,
+                            void *context)
+{
+    uint32_t stack[STACK], top = 0;
+    for (const node *n = nodes;; n = &nodes[stack[--top]]) {
+        unsigned hits = is_box ? children_in_box(n, &p) : children_along(n, &p);
+        for (; hits; hits &= hits - 1) {
+            const uint32_t child = n->children[__builtin_ctz(hits)];
+            if (!(child & ITEM))
+                stack[top++] = child;
+            else if (!visit(context, child & ~ITEM))
+                return;
+        }
+        if (top == 0) return;
+    }
+}
+
+VL_LANES_INLINE void search_box(const node *nodes, const vl_aabb *box, vl_item_visitor *visit,
+                                void *context)
+{
+    // Rounding keeps order, so boxes that touch as doubles still do as floats.
+    const probe p = {.entry = {box->high.x, box->high.y, box->high.z},
+                     .exit = {box->low.x, box->low.y, box->low.z}};
+    search(nodes, p, true, visit, context);
+}
+
+VL_LANES_INLINE void search_segment(const node *nodes, const vl_vec3 *from, const vl_vec3 *to,
+                                    double margin, vl_item_visitor *visit, void *context)
+{
+    probe p;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        const double start = vl_component(*from, axis), travel = vl_component(*to, axis) - start;
+        // The slack covers every rounding of the test, and the least travel spares it 0 / 0.
+        const double slack = 4 * FLT_EPSILON * (fabs(start) + fabs(travel) + margin) + 1e-12;
+        const double lead = copysign(margin + slack, travel);
+        p.backward[axis] = signbit(travel) != 0;
+        p.entry[axis] = (float)(start + lead);
+        p.exit[axis] = (float)(start - lead);
+        p.rate[axis] = 1 / (float)copysign(vl_max(fabs(travel), 1e-20), travel);
+    }
+    search(nodes, p, false, visit, context);
+}
+
+VL_LANES_DISPATCH(in_box, search_box,
+                  (const node *nodes, const vl_aabb *box, vl_item_visitor *visit, void *context),
+                  (nodes, box, visit, context))
+VL_LANES_DISPATCH(along, search_segment,
+                  (const node *nodes, const vl_vec3 *from, const vl_vec3 *to, double margin,
+                   vl_item_visitor *visit, void *context),
+                  (nodes, from, to, margin, visit, context))
+
+void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void *context)
+{
+    if (tree->nodes.count) in_box(tree->nodes.items, &box, visit, context);
+}
+
+void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
+                  vl_item_visitor *visit, void *context)
+{
+    if (tree->nodes.count) along(tree->nodes.items, &from, &to, margin, visit, context);
+}
