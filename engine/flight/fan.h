@@ -1,0 +1,27 @@
+// A fan of four nearly equal flights, followed in strides.
+//
+// The first lane is the flight itself. An aiming solver nudges the launch in the other three, and
+// so learns how the flight answers to its launch for the price of flying it once.
+#pragma once
+
+#include "flight/law.h"
+
+typedef struct vl_fan {
+    const vl_law *law;
+    double begin, end;  ///< Of the present stride, in seconds since the launch.
+    double horizon;     ///< No stride goes past this.
+    uint32_t strides;   ///< Taken so far.
+    vl_vec3 spin;       ///< At `begin`.
+    vl_vec3x4 position; ///< At `begin`, from the point of launch.
+    vl_series series;   ///< From `begin`.
+} vl_fan;
+
+/// Takes the first stride. `law` must outlive the fan.
+void vl_fan_launch(vl_fan *fan, const vl_law *law, const vl_vec3x4 *velocity, vl_vec3 spin,
+                   double horizon);
+/// Takes the next stride. False at the horizon, or once the flight has used up its strides.
+bool vl_fan_stride(vl_fan *fan);
+/// `time` is within the present stride.
+void vl_fan_read(const vl_fan *fan, double time, vl_vec3x4 *position, vl_vec3x4 *velocity);
+/// Strides on until the present stride holds `time`. False if it cannot get there.
+bool vl_fan_reach(vl_fan *fan, double time);

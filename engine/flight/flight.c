@@ -1,0 +1,75 @@
+#include "flight/flight.h"
+
+#include "flight/fan.h"
+
+enum { MAX_TRIES = 40 };
+
+vl_vec3 vl_flight_acceleration(const vl_flyer *flyer, const vl_air *air, vl_vec3 velocity,
+                               vl_vec3 spin)
+{
+    const vl_law law = vl_law_of(flyer, air);
+    return vl_law_acceleration(&law, velocity, spin);
+}
+
+// The flight at `time`, or where it ran out of strides. Its position is from the launch.
+static vl_flight_state fly_to(vl_fan *fan, double time)
+{
+    vl_vec3x4 position, velocity;
+    vl_fan_read(fan, vl_fan_reach(fan, time) ? time : fan->end, &position, &velocity);
+    return (vl_flight_state){.position = vl_vec3x4_lane(&position, 0),
+                             .velocity = vl_vec3x4_lane(&velocity, 0)};
+}
+
+// A cubic with the right position and velocity at each end strays by snap T^4 / 384.
+static double likely_span(const vl_fan *fan, double duration)
+{
+    const double snap = 6 * vl_length(vl_vec3x4_lane(&fan->series.velocity[3], 0));
+    const double span = 0.9 * sqrt(sqrt(384 * VL_ARC_TOLERANCE / snap));
+    return span >= duration ? duration : vl_min(span, duration / 2); // Leave no sliver.
+}
+
+// The ends of the arc are as exact as the series. Only its middle has to be checked.
+static double fit_arc(const vl_law *law, vl_flight_state *state, double duration, vl_arc *arc)
+{
+    const vl_vec3x4 launch = vl_vec3x4_of(state->velocity);
+    vl_fan fan;
+    vl_fan_launch(&fan, law, &launch, state->spin, duration);
+    double span = likely_span(&fan, duration);
+    vl_flight_state end;
+    for (int tries = 1;; tries++) {
+        const vl_flight_state middle = fly_to(&fan, span / 2);
+        end = fly_to(&fan, span);
+        *arc = vl_arc_through(VL_ZERO, state->velocity, end.position, end.velocity, span);
+        const double stray =
+            vl_distance(vl_arc_position(arc, span / 2), middle.position) +
+            vl_distance(vl_arc_velocity(arc, span / 2), middle.velocity) * span / 8;
+        if (stray <= VL_ARC_TOLERANCE || tries == MAX_TRIES) break;
+        span *= vl_min(0.8 * sqrt(sqrt(VL_ARC_TOLERANCE / stray)), 0.5);
+        vl_fan_launch(&fan, law, &launch, state->spin, span);
+    }
+    arc->position = state->position;
+    state->position = vl_add(state->position, end.position);
+    state->velocity = end.velocity;
+    return span;
+}
+
+double vl_flight_advance(const vl_flyer *flyer, const vl_air *air, vl_flight_state *state,
+                         double duration, vl_arc *arc)
+{
+    const vl_law law = vl_law_of(flyer, air);
+    // Over a nanosecond, fitting would only magnify rounding.
+    const bool brief =
+        duration < 1e-9 &&
+        duration * vl_law_resistance(&law, vl_distance(state->velocity, law.wind)) < 1e-3;
+    if (brief || vl_flight_is_ballistic(flyer, air)) {
+        const vl_vec3 acceleration =
+            brief ? vl_law_acceleration(&law, state->velocity, state->spin) : law.pull;
+        *arc = (vl_arc){state->position, state->velocity, acceleration, VL_ZERO};
+        state->position = vl_arc_position(arc, duration);
+        state->velocity = vl_arc_velocity(arc, duration);
+    } else {
+        duration = fit_arc(&law, state, duration, arc);
+    }
+    state->spin = vl_law_spin_after(&law, state->spin, duration);
+    return duration;
+}

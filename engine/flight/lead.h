@@ -1,0 +1,27 @@
+// Leading a target along straight lines, cheaply enough to do for every missile in every step.
+#pragma once
+
+#include "base/vec.h"
+
+/// Seconds until something that keeps `speed` can first meet a target that is `offset` away and
+/// keeps `velocity`. INFINITY if it never can.
+///
+/// |offset + velocity t| = speed t is a t^2 + 2 b t + c = 0. Written as c / (sqrt(d) - b), the
+/// first positive root needs no special case for a target that is exactly as fast.
+static inline double vl_lead_time(vl_vec3 offset, vl_vec3 velocity, double speed)
+{
+    const double a = vl_dot(velocity, velocity) - speed * speed;
+    const double b = vl_dot(offset, velocity), c = vl_dot(offset, offset);
+    const double d = b * b - a * c;
+    if (c == 0) return 0;
+    return d >= 0 && sqrt(d) > b ? c / (sqrt(d) - b) : INFINITY;
+}
+
+/// The offset to steer for: that of the meeting point, or if there is none, of where the target
+/// will be by the time that its present place is reached.
+static inline vl_vec3 vl_lead_offset(vl_vec3 offset, vl_vec3 velocity, double speed)
+{
+    const double time = vl_lead_time(offset, velocity, speed);
+    if (time < INFINITY) return vl_add_scaled(offset, velocity, time);
+    return speed > 0 ? vl_add_scaled(offset, velocity, vl_length(offset) / speed) : offset;
+}
