@@ -91,6 +91,8 @@ bool vl_make_compound(vl_shape_store *store, const vl_child *children, uint32_t 
 bool vl_make_mesh(vl_shape_store *store, const vl_vec3 *points, uint32_t point_count,
                   const vl_triangle *triangles, uint32_t triangle_count, vl_shape *shape,
                   vl_error *error);
+/// Refuses a grid that is too small or too large, before anyone gathers its heights.
+bool vl_heightfield_check(uint32_t rows, uint32_t columns, double spacing, vl_error *error);
 /// `heights` holds row after row.
 bool vl_make_heightfield(vl_shape_store *store, const double *heights, uint32_t rows,
                          uint32_t columns, double spacing, vl_shape *shape, vl_error *error);

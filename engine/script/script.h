@@ -50,6 +50,7 @@ typedef struct vl_script_def {
     vl_sink messages; ///< Each volley.emit_next_tick() from `draw`, as bytes for vl_deliver().
     vl_hit_tap tap;
     struct vl_canvas *canvas;
+    struct vl_shape_store *shapes;
 } vl_script_def;
 
 typedef enum vl_failure_kind {
