@@ -16,7 +16,7 @@ typedef struct vl_seek {
 /// What an entity has been told to do, besides obeying its traits.
 typedef struct vl_orders {
     vl_id owner;     ///< Not hit until a projectile has bounced, or a body has been clear of it.
-    double lifetime; ///< Seconds from its start until it ends. Default: INFINITY.
+    double lifetime; ///< Seconds from now, or from its start, until it ends. Default: INFINITY.
     double delay;    ///< Seconds into its first step at which a projectile starts.
     vl_seek seek;
     bool has_destination;

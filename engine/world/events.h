@@ -14,3 +14,22 @@ void vl_report_crossing(vl_world *world, const vl_hit *hit, bool entering);
 void vl_report_joint_broke(vl_world *world, vl_id joint);
 /// The world ends the entity `time` seconds into the step.
 void vl_report_ending(vl_world *world, vl_id entity, double time, vl_ending reason);
+
+typedef void vl_event_handler(vl_world *world, uint32_t value);
+
+/// Has `handle` called with `key.value` when the turn of `key` comes. Handlers may schedule more.
+void vl_schedule(vl_world *world, vl_heap_item key, vl_event_handler *handle);
+
+// These call the listener now, if it wants to know. `time` is again in seconds into the step.
+
+bool vl_hit_is_heard(const vl_world *world, vl_id entity, vl_id other);
+void vl_tell_hit(vl_world *world, vl_hit hit, vl_reply replies[2]);
+void vl_tell_crossing(vl_world *world, vl_hit hit, bool entering);
+/// Then destroys the entity.
+void vl_tell_ending(vl_world *world, vl_id entity, vl_ending reason);
+
+void vl_events_create(vl_world *world);
+/// Drops whatever an abandoned step left behind.
+void vl_events_clear(vl_world *world);
+/// Gives every event its turn.
+void vl_events_run(vl_world *world);

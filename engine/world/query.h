@@ -14,6 +14,7 @@ typedef struct vl_find {
     vl_vec3 point;   ///< On the surface of `other`.
     vl_vec3 normal;  ///< Out of `other`.
     double distance; ///< Travelled by a cast; for an overlap, the gap, which is 0 or less.
+    double time;     ///< Along an arc, s.
 } vl_find;
 
 /// The world owns the items, which last until its next query.
@@ -32,6 +33,10 @@ typedef struct vl_cast {
 /// Nearest first, then by serial number.
 bool vl_world_cast(vl_world *world, const vl_cast *cast, const vl_query *query, vl_finds *finds,
                    vl_error *error);
+/// The first thing that a sphere would touch along an arc, were the world to hold still. The caller
+/// checks the numbers.
+bool vl_world_cast_arc(vl_world *world, const vl_arc *arc, double duration, double radius,
+                       const vl_query *query, vl_find *find);
 /// By serial number. `shape` is neither a mesh nor a heightfield.
 bool vl_world_overlap(vl_world *world, const vl_shape *shape, vl_pose pose, const vl_query *query,
                       vl_finds *finds, vl_error *error);

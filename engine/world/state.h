@@ -5,7 +5,7 @@
 // demand, and on which no result may depend.
 #pragma once
 
-#include "base/array.h"
+#include "base/heap.h"
 #include "base/pool.h"
 #include "world/entity.h"
 
@@ -26,7 +26,8 @@ typedef struct vl_entity {
     uint32_t generation;
     uint32_t slot; ///< Its index among the bodies or the projectiles.
     vl_id owner;
-    double started, lifetime, delay; ///< World seconds; seconds; seconds.
+    double started, delay;          ///< World seconds; seconds.
+    double lifetime, lifetime_from; ///< Seconds; the world time that they count from.
 } vl_entity;
 
 typedef struct vl_contact_rule {
@@ -45,8 +46,10 @@ typedef struct vl_state {
     uint32_t living;
     vl_array(char *) layer_names;
     vl_array(vl_contact_rule) contact_rules;
-    struct vl_profiles *profiles;
-    struct vl_lifetimes *lifetimes;
+    vl_array(vl_profile *) profiles; ///< Hash buckets.
+    uint32_t profile_count;
+    vl_array(vl_profile *) released; ///< Each has one user fewer once the next step begins.
+    vl_heap expiries;                ///< Of entity indices. Stale items are skipped.
     struct vl_bodies *bodies;
     struct vl_projectiles *projectiles;
 } vl_state;
@@ -60,6 +63,8 @@ struct vl_world {
     double dt;                                ///< 1 / hz
     vl_air air;                               ///< As it was when this step began.
     const vl_listener *listener;              ///< Set exactly while a step is under way.
+    uint64_t step_serial; ///< The last serial number given out before this step.
+    double moment;        ///< Seconds into the step of the event being told; otherwise 0.
     double phase_seconds[VL_PHASE_COUNT];
     struct vl_body_work *body_work;
     struct vl_projectile_work *projectile_work;
@@ -78,6 +83,11 @@ static inline vl_id vl_id_at(const vl_world *world, uint32_t index)
     return (vl_id){index, vl_entity_at(world, index)->generation};
 }
 
+static inline bool vl_is_projectile(const vl_entity *entity)
+{
+    return entity->profile->traits.motion == VL_PROJECTILE;
+}
+
 /// Whether layers and filters let two entities meet. Owners and sensors are the caller's business.
 static inline bool vl_entities_meet(const vl_world *world, uint32_t a, uint32_t b)
 {
@@ -86,3 +96,6 @@ static inline bool vl_entities_meet(const vl_world *world, uint32_t a, uint32_t 
     return vl_filter_admits(&first->filter, second->layer, vl_id_at(world, b)) &&
            vl_filter_admits(&second->filter, first->layer, vl_id_at(world, a));
 }
+
+/// Frees the slots of the entities that have ended. Not during a step.
+void vl_entities_clear_ended(vl_world *world);

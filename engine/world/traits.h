@@ -71,6 +71,7 @@ vl_traits vl_default_traits(vl_motion motion);
 
 /// False, with the field and its value in `error`, if no entity could have these traits.
 bool vl_traits_check(const vl_traits *traits, vl_error *error);
+bool vl_material_check(vl_material material, vl_error *error);
 /// kg, above 0 for anything that can move.
 double vl_traits_mass(const vl_traits *traits);
 /// Shares the drag table of `traits`.

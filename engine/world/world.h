@@ -113,6 +113,7 @@ void vl_world_restored(vl_world *world);
 /// These refuse NaN and anything past the limits above, naming the value as `what`.
 bool vl_check_position(vl_vec3 position, const char *what, vl_error *error);
 bool vl_check_velocity(vl_vec3 velocity, const char *what, vl_error *error);
+bool vl_check_rotation(vl_quat rotation, vl_error *error);
 /// `unit` may be empty.
 bool vl_check_range(double value, double low, double high, const char *what, const char *unit,
                     vl_error *error);

@@ -1,0 +1,236 @@
+// The life of an entity, and what it is. Its motion is in entity_motion.c.
+#include "world/entity.h"
+
+#include <stdlib.h>
+
+#include "world/bodies/bodies.h"
+#include "world/lifetime.h"
+#include "world/profile.h"
+#include "world/projectiles/projectiles.h"
+
+static const double MAX_DELAY = 1e6;
+
+vl_entity_def vl_default_entity_def(vl_motion motion)
+{
+    return (vl_entity_def){
+        .traits = vl_default_traits(motion),
+        .orders = {.lifetime = INFINITY},
+        .pose = VL_NO_POSE,
+    };
+}
+
+static bool check_orders(const vl_orders *orders, vl_motion motion, vl_error *error)
+{
+    const char *only_projectiles = orders->delay != 0                  ? "delay"
+                                   : vl_id_is_set(orders->seek.target) ? "seek"
+                                   : orders->has_destination           ? "destination"
+                                                                       : NULL;
+    if (only_projectiles && motion != VL_PROJECTILE)
+        return vl_fail(error, "%s is set on a body; expected motion \"projectile\"",
+                       only_projectiles);
+    return vl_check_range(orders->lifetime, 0, INFINITY, "lifetime", "seconds", error) &&
+           vl_check_range(orders->delay, 0, MAX_DELAY, "delay", "seconds", error) &&
+           vl_check_range(orders->seek.turn_rate, 0, VL_MAX_SPEED, "seek.turn_rate", "rad/s",
+                          error) &&
+           (!orders->has_destination ||
+            vl_check_position(orders->destination, "destination", error));
+}
+
+static bool check_def(const vl_world *world, const vl_entity_def *def, vl_error *error)
+{
+    const vl_state *state = world->state;
+    if (state->living >= VL_MAX_ENTITIES || state->ended.count >= VL_MAX_ENTITIES)
+        return vl_fail(error,
+                       "the world has %d entities, which is its limit; destroy some, or give them "
+                       "a lifetime",
+                       VL_MAX_ENTITIES);
+    if (def->orders.has_destination && vl_is_zero(def->velocity))
+        return vl_fail(error, "velocity is zero; expected the speed to fly to the destination at");
+    return vl_check_position(def->pose.position, "position", error) &&
+           vl_check_rotation(def->pose.rotation, error) &&
+           vl_check_velocity(def->velocity, "velocity", error) &&
+           vl_check_velocity(def->spin, "angular_velocity", error) &&
+           check_orders(&def->orders, def->traits.motion, error);
+}
+
+static void count_kind(vl_world *world, const vl_profile *profile, int change)
+{
+    vl_indices *counts = &world->state->kind_counts;
+    while (counts->count <= profile->traits.kind)
+        *vl_array_push(world->arena, counts) = 0;
+    counts->items[profile->traits.kind] += change;
+}
+
+static uint32_t take_index(vl_world *world)
+{
+    vl_state *state = world->state;
+    if (state->free_entities.count > 0)
+        return state->free_entities.items[--state->free_entities.count];
+    *vl_array_push(world->arena, &state->entities) = (vl_entity){.generation = 1};
+    return state->entities.count - 1;
+}
+
+/// What is made or changed inside a step moves from the next.
+static double next_step_time(const vl_world *world)
+{
+    return (double)(world->state->tick + (world->listener != NULL)) / world->state->settings.hz;
+}
+
+vl_id vl_entity_create(vl_world *world, const vl_entity_def *def, vl_error *error)
+{
+    if (!check_def(world, def, error)) return VL_NO_ID;
+    vl_profile *profile = vl_profile_acquire(world, &def->traits, error);
+    if (!profile) return VL_NO_ID;
+
+    const uint32_t index = take_index(world);
+    vl_entity *entity = vl_entity_at(world, index);
+    entity->serial = ++world->state->last_serial;
+    entity->profile = profile;
+    entity->owner = def->orders.owner;
+    entity->delay = def->orders.delay;
+    entity->started = next_step_time(world) + def->orders.delay;
+    vl_lifetime_set(world, index, def->orders.lifetime);
+    world->state->living++;
+    count_kind(world, profile, 1);
+
+    if (vl_is_projectile(entity)) {
+        entity->slot = vl_projectile_add(world, index, def);
+    } else {
+        vl_entity_def body = *def;
+        body.pose.rotation = vl_quat_normalized(def->pose.rotation);
+        entity->slot = vl_body_add(world, index, &body);
+    }
+    return vl_id_at(world, index);
+}
+
+bool vl_entity_alive(const vl_world *world, vl_id id)
+{
+    if (id.index >= world->state->entities.count) return false;
+    const vl_entity *entity = vl_entity_at(world, id.index);
+    return entity->generation == id.generation && entity->serial != 0;
+}
+
+void vl_entity_destroy(vl_world *world, vl_id id)
+{
+    if (!vl_entity_alive(world, id)) return;
+    vl_entity *entity = vl_entity_at(world, id.index);
+    if (world->listener) vl_projectiles_notice_end(world, entity);
+    entity->serial = 0;
+    world->state->living--;
+    count_kind(world, entity->profile, -1);
+    *vl_array_push(world->arena, &world->state->ended) = id.index;
+    if (!world->listener) vl_entities_clear_ended(world);
+}
+
+void vl_entities_clear_ended(vl_world *world)
+{
+    vl_state *state = world->state;
+    for (uint32_t i = 0; i < state->ended.count; i++) {
+        const uint32_t index = state->ended.items[i];
+        vl_entity *entity = vl_entity_at(world, index);
+        if (vl_is_projectile(entity))
+            vl_projectile_remove(world, entity->slot);
+        else
+            vl_body_remove(world, entity->slot);
+        vl_profile_release(world, entity->profile);
+        // A slot that has used up its generations is retired, so no id ever comes round again.
+        if (++entity->generation != 0) *vl_array_push(world->arena, &state->free_entities) = index;
+    }
+    state->ended.count = 0;
+}
+
+uint64_t vl_entity_serial(const vl_world *world, vl_id id)
+{
+    return vl_entity_at(world, id.index)->serial;
+}
+
+double vl_entity_age(const vl_world *world, vl_id id)
+{
+    return vl_max(vl_present(world) - vl_entity_at(world, id.index)->started, 0);
+}
+
+const vl_traits *vl_entity_traits(const vl_world *world, vl_id id)
+{
+    return &vl_entity_at(world, id.index)->profile->traits;
+}
+
+bool vl_entity_set_traits(vl_world *world, vl_id id, const vl_traits *traits, vl_error *error)
+{
+    vl_entity *entity = vl_entity_at(world, id.index);
+    if (vl_is_projectile(entity) != (traits->motion == VL_PROJECTILE))
+        return vl_fail(error, "motion cannot change to or from \"projectile\"; spawn a new entity");
+    vl_profile *before = entity->profile, *after = vl_profile_acquire(world, traits, error);
+    if (!after) return false;
+    entity->profile = after;
+    count_kind(world, before, -1);
+    count_kind(world, after, 1);
+    if (vl_is_projectile(entity)) {
+        vl_projectile_changed(world, entity->slot);
+    } else {
+        vl_body_changed(world, entity->slot, before);
+        if (world->listener) vl_projectiles_notice_change(world);
+    }
+    vl_profile_release(world, before);
+    return true;
+}
+
+vl_orders vl_entity_orders(const vl_world *world, vl_id id)
+{
+    const vl_entity *entity = vl_entity_at(world, id.index);
+    vl_orders orders = {
+        .owner = entity->owner,
+        .lifetime = vl_lifetime_left(world, entity),
+        .delay = entity->delay,
+    };
+    if (vl_is_projectile(entity)) vl_projectile_read_guidance(world, entity->slot, &orders);
+    return orders;
+}
+
+bool vl_entity_set_orders(vl_world *world, vl_id id, const vl_orders *orders, vl_error *error)
+{
+    vl_entity *entity = vl_entity_at(world, id.index);
+    if (!check_orders(orders, entity->profile->traits.motion, error)) return false;
+    const bool new_owner = !vl_id_equal(orders->owner, entity->owner);
+    const bool new_delay = orders->delay != entity->delay;
+    entity->owner = orders->owner;
+    entity->delay = orders->delay;
+    if (new_delay) entity->started = next_step_time(world) + orders->delay;
+    if (new_delay || orders->lifetime != vl_lifetime_left(world, entity))
+        vl_lifetime_set(world, id.index, orders->lifetime);
+    if (vl_is_projectile(entity))
+        vl_projectile_set_orders(world, entity->slot, orders, new_owner);
+    else if (new_owner)
+        vl_body_changed(world, entity->slot, entity->profile);
+    return true;
+}
+
+uint32_t vl_entity_count(const vl_world *world, uint32_t kind)
+{
+    const vl_state *state = world->state;
+    if (kind == VL_ANY_KIND) return state->living;
+    return kind < state->kind_counts.count ? state->kind_counts.items[kind] : 0;
+}
+
+static int by_serial(const void *a, const void *b, void *world)
+{
+    const uint64_t first = vl_entity_serial(world, *(const vl_id *)a);
+    const uint64_t second = vl_entity_serial(world, *(const vl_id *)b);
+    return (first > second) - (first < second);
+}
+
+vl_id_list vl_entity_list(vl_world *world, uint32_t kind)
+{
+    const uint32_t count = vl_entity_count(world, kind);
+    vl_array_resize(world->scratch, &world->listed, count);
+    vl_id *ids = world->listed.items;
+    bool sorted = true;
+    for (uint32_t i = 0, found = 0; found < count; i++) {
+        const vl_entity *entity = vl_entity_at(world, i);
+        if (entity->serial == 0 || (kind != VL_ANY_KIND && entity->profile->traits.kind != kind))
+            continue;
+        sorted &= found == 0 || vl_entity_serial(world, ids[found - 1]) < entity->serial;
+        ids[found++] = vl_id_at(world, i);
+    }
+    if (!sorted) qsort_r(ids, count, sizeof *ids, by_serial, world);
+    return (vl_id_list){ids, count};
+}

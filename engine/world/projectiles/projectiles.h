@@ -1,0 +1,59 @@
+// Projectiles, as the rest of the world sees them.
+//
+// A projectile is named by its slot, which is vl_entity.slot and changes when another projectile is
+// removed. Values are checked before they get here.
+#pragma once
+
+#include "world/sight.h"
+#include "world/state.h"
+
+void vl_projectiles_create(vl_world *world);
+/// Forgets every cache, because the state has been restored.
+void vl_projectiles_restored(vl_world *world);
+
+/// Flies each projectile against the bodies' paths until it needs a turn among the events.
+void vl_projectiles_fly(vl_world *world);
+/// An event's callback is about to end this entity, so later hits on it will not happen.
+void vl_projectiles_notice_end(vl_world *world, const vl_entity *entity);
+/// An event's callback has changed the traits of a body.
+void vl_projectiles_notice_change(vl_world *world);
+/// After the events: applies what their callbacks wrote.
+void vl_projectiles_settle(vl_world *world);
+
+/// Returns the slot. The entity at that index is filled in otherwise.
+uint32_t vl_projectile_add(vl_world *world, uint32_t entity, const vl_entity_def *def);
+/// Outside a step.
+void vl_projectile_remove(vl_world *world, uint32_t slot);
+/// Its entity has a new profile.
+void vl_projectile_changed(vl_world *world, uint32_t slot);
+/// Its lifetime ends in the step that is beginning.
+void vl_projectile_expiring(vl_world *world, uint32_t slot);
+void vl_projectile_set_orders(vl_world *world, uint32_t slot, const vl_orders *orders,
+                              bool new_owner);
+/// Fills in `seek` and the destination.
+void vl_projectile_read_guidance(const vl_world *world, uint32_t slot, vl_orders *orders);
+
+/// Slots run from 0 to this. During a step, some may hold projectiles that have ended.
+uint32_t vl_projectile_count(const vl_world *world);
+uint32_t vl_projectile_entity(const vl_world *world, uint32_t slot);
+
+bool vl_projectile_asleep(const vl_world *world, uint32_t slot);
+vl_vec3 vl_projectile_position(const vl_world *world, uint32_t slot);
+vl_quat vl_projectile_rotation(const vl_world *world, uint32_t slot);
+vl_vec3 vl_projectile_velocity(const vl_world *world, uint32_t slot);
+vl_vec3 vl_projectile_spin(const vl_world *world, uint32_t slot);
+
+// Setting its position or velocity, or kicking it, frees a projectile that is stuck.
+
+void vl_projectile_set_position(vl_world *world, uint32_t slot, vl_vec3 position);
+void vl_projectile_set_rotation(vl_world *world, uint32_t slot, vl_quat rotation);
+void vl_projectile_set_velocity(vl_world *world, uint32_t slot, vl_vec3 velocity);
+void vl_projectile_set_spin(vl_world *world, uint32_t slot, vl_vec3 spin);
+/// Adds to its velocity.
+void vl_projectile_kick(vl_world *world, uint32_t slot, vl_vec3 gain);
+/// Adds to its acceleration for the next step.
+void vl_projectile_push(vl_world *world, uint32_t slot, vl_vec3 acceleration);
+
+/// The projectiles' share of vl_world_sight(), `time` seconds into the last step.
+void vl_projectiles_sight(const vl_world *world, double time, vl_sighting_visitor *visit,
+                          void *context);

@@ -1,0 +1,195 @@
+#include "world/world.h"
+
+#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/stopwatch.h"
+#include "world/bodies/bodies.h"
+#include "world/events.h"
+#include "world/lifetime.h"
+#include "world/profile.h"
+#include "world/projectiles/projectiles.h"
+
+static const vl_settings DEFAULT_SETTINGS = {
+    .air = {.gravity = {0, -9.81, 0}, .density = 1.225, .sound_speed = 340.29},
+    .bounce_threshold = 0.2,
+    .hz = 60,
+};
+
+/// Address space is free, but a process may be allowed only so much of it.
+static vl_arena *reserve_arena(size_t wanted)
+{
+    vl_arena *arena = NULL;
+    for (; !arena && wanted >= (size_t)16 << 20; wanted /= 4)
+        arena = vl_arena_create(wanted);
+    return arena;
+}
+
+static bool reserve_arenas(vl_world *world)
+{
+    world->arena = reserve_arena((size_t)32 << 30);
+    world->scratch = reserve_arena((size_t)32 << 30);
+    bool reserved = world->arena && world->scratch;
+    for (int i = 0; reserved && i < vl_pool_workers(world->pool); i++) {
+        world->worker_scratch[i] = reserve_arena((size_t)16 << 30);
+        reserved = world->worker_scratch[i];
+    }
+    return reserved;
+}
+
+vl_world *vl_world_create(int threads, vl_error *error)
+{
+    if (!vl_check_range(threads, 1, VL_MAX_WORKERS, "the number of threads", "", error))
+        return NULL;
+    vl_world *world = calloc(1, sizeof *world);
+    if (!world) vl_out_of_memory();
+    world->pool = vl_pool_create(threads);
+    if (!reserve_arenas(world)) {
+        vl_world_destroy(world);
+        vl_fail(error, "cannot reserve memory for a world; raise the limit on address space");
+        return NULL;
+    }
+    world->state = vl_arena_new(world->arena, sizeof(vl_state));
+    world->state->settings = DEFAULT_SETTINGS;
+    world->dt = 1 / DEFAULT_SETTINGS.hz;
+    world->air = DEFAULT_SETTINGS.air;
+    vl_world_layer(world, "default", &(uint8_t){0}, error);
+    vl_events_create(world);
+    vl_bodies_create(world);
+    vl_projectiles_create(world);
+    return world;
+}
+
+void vl_world_destroy(vl_world *world)
+{
+    if (!world) return;
+    vl_pool_destroy(world->pool);
+    for (int i = 0; i < VL_MAX_WORKERS; i++)
+        vl_arena_destroy(world->worker_scratch[i]);
+    vl_arena_destroy(world->scratch);
+    vl_arena_destroy(world->arena);
+    free(world);
+}
+
+const vl_settings *vl_world_settings(const vl_world *world)
+{
+    return &world->state->settings;
+}
+
+static bool check_settings(const vl_settings *settings, vl_error *error)
+{
+    const vl_air *air = &settings->air;
+    return vl_check_velocity(air->gravity, "gravity", error) &&
+           vl_check_velocity(air->wind, "wind", error) &&
+           vl_check_range(air->density, 0, 1e5, "air_density", "kg/m^3", error) &&
+           vl_check_range(air->sound_speed, 1, VL_MAX_SPEED, "sound_speed", "m/s", error) &&
+           vl_check_range(settings->bounce_threshold, 0, VL_MAX_SPEED, "bounce_threshold", "m/s",
+                          error) &&
+           vl_check_range(settings->hz, VL_MIN_HZ, VL_MAX_HZ, "hz", "steps a second", error);
+}
+
+static bool same_air(const vl_air *a, const vl_air *b)
+{
+    return vl_is_zero(vl_sub(a->gravity, b->gravity)) && vl_is_zero(vl_sub(a->wind, b->wind)) &&
+           a->density == b->density;
+}
+
+bool vl_world_configure(vl_world *world, const vl_settings *settings, vl_error *error)
+{
+    vl_state *state = world->state;
+    if (!check_settings(settings, error)) return false;
+    if (settings->hz != state->settings.hz && (state->tick > 0 || world->listener))
+        return vl_fail(error, "hz is %g, but this run began at %g; restart to change it",
+                       settings->hz, state->settings.hz);
+    if (!same_air(&settings->air, &state->settings.air)) vl_bodies_wake_all(world);
+    state->settings = *settings;
+    world->dt = 1 / settings->hz;
+    return true;
+}
+
+static void end_phase(vl_world *world, vl_phase phase, double *began)
+{
+    const double now = vl_real_time();
+    world->phase_seconds[phase] = now - *began;
+    *began = now;
+}
+
+void vl_world_step(vl_world *world, const vl_listener *listener)
+{
+    static const vl_listener nobody = {0};
+    double began = vl_real_time();
+    world->listener = listener ? listener : &nobody;
+    world->air = world->state->settings.air;
+    world->step_serial = world->state->last_serial;
+    vl_profiles_collect(world);
+    vl_lifetimes_step(world);
+
+    vl_bodies_step(world);
+    end_phase(world, VL_PHASE_BODIES, &began);
+    vl_projectiles_fly(world);
+    end_phase(world, VL_PHASE_PROJECTILES, &began);
+    vl_events_run(world);
+    vl_projectiles_settle(world);
+
+    world->listener = NULL;
+    world->state->tick++;
+    vl_entities_clear_ended(world);
+    end_phase(world, VL_PHASE_EVENTS, &began);
+}
+
+uint64_t vl_world_tick(const vl_world *world)
+{
+    return world->state->tick;
+}
+
+double vl_world_time(const vl_world *world)
+{
+    return (double)world->state->tick / world->state->settings.hz;
+}
+
+vl_counts vl_world_counts(const vl_world *world)
+{
+    return world->state->counts;
+}
+
+double vl_world_phase_seconds(const vl_world *world, vl_phase phase)
+{
+    return world->phase_seconds[phase];
+}
+
+// A sum of the entities' hashes, so that the order of their slots does not matter.
+uint64_t vl_world_hash(const vl_world *world)
+{
+    const vl_state *state = world->state;
+    uint64_t sum = XXH3_64bits(&state->tick, sizeof state->tick);
+    for (uint32_t i = 0; i < state->entities.count; i++) {
+        const vl_id id = vl_id_at(world, i);
+        if (!vl_entity_alive(world, id)) continue;
+        const struct {
+            uint64_t serial;
+            vl_pose pose;
+            vl_vec3 velocity, spin;
+        } seen = {vl_entity_serial(world, id),
+                  {vl_entity_position(world, id), vl_entity_rotation(world, id)},
+                  vl_entity_velocity(world, id),
+                  vl_entity_spin(world, id)};
+        sum += XXH3_64bits(&seen, sizeof seen);
+    }
+    return sum;
+}
+
+vl_arena *vl_world_arena(vl_world *world)
+{
+    return world->arena;
+}
+
+void vl_world_restored(vl_world *world)
+{
+    world->listener = NULL;
+    world->dt = 1 / world->state->settings.hz;
+    world->air = world->state->settings.air;
+    vl_events_clear(world);
+    vl_bodies_restored(world);
+    vl_projectiles_restored(world);
+}
