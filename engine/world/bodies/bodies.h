@@ -49,7 +49,7 @@ void vl_body_apply_load(vl_world *world, uint32_t slot, vl_vec3 force, vl_vec3 t
 vl_path vl_body_path(const vl_world *world, uint32_t slot, vl_segment *still);
 /// True if it was spawned or teleported after that path was made.
 bool vl_body_has_jumped(const vl_world *world, uint32_t slot);
-/// Holds the body all along that path, and where it is now.
+/// Holds the body where it is now and, until it jumps between steps, all along that path.
 vl_aabb vl_body_bounds(const vl_world *world, uint32_t slot);
 
 /// Each body is on one of two lists of slots, so that a cache need not be rebuilt for the many that

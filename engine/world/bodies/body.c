@@ -1,0 +1,328 @@
+// Keeps the bodies, and applies what scripts do to them.
+#include "world/bodies/broad_phase.h"
+#include "world/bodies/contact.h"
+#include "world/bodies/joint_set.h"
+#include "world/continuous/continuous.h"
+
+static vl_indices *list_of(vl_bodies *bodies, bool moving)
+{
+    if (!moving) bodies->still_version++;
+    return moving ? &bodies->moving : &bodies->still;
+}
+
+static void join_list(vl_world *world, uint32_t slot, bool moving)
+{
+    vl_indices *list = list_of(world->state->bodies, moving);
+    vl_body *body = vl_body_at(world, slot);
+    body->moving = moving;
+    body->list_index = list->count;
+    *vl_array_push(world->arena, list) = slot;
+}
+
+static void leave_list(vl_world *world, const vl_body *body)
+{
+    vl_indices *list = list_of(world->state->bodies, body->moving);
+    const uint32_t index = body->list_index;
+    vl_body_at(world, list->items[list->count - 1])->list_index = index;
+    vl_array_swap_remove(list, index);
+}
+
+void vl_body_enlist(vl_world *world, uint32_t slot, bool moving)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    if (body->moving == moving) return;
+    leave_list(world, body);
+    join_list(world, slot, moving);
+}
+
+vl_body_lists vl_bodies_list(const vl_world *world)
+{
+    const vl_bodies *bodies = world->state->bodies;
+    return (vl_body_lists){bodies->still.items, bodies->moving.items, bodies->still.count,
+                           bodies->moving.count, bodies->still_version};
+}
+
+// Drops whatever motion the body may not have.
+static void restrain(vl_body *body)
+{
+    if (body->motion == VL_STATIC) body->velocity = body->spin = VL_ZERO;
+    if (body->upright) body->spin = (vl_vec3){0, body->spin.y, 0};
+}
+
+// After a change of pose or shape. Only a step's sweeps have any use for the bounds of the path.
+static void place(vl_world *world, uint32_t slot)
+{
+    vl_body *body = vl_body_at(world, slot);
+    const vl_shape *shape = &body->profile->traits.shape;
+    body->extent = vl_shape_bounds(shape, (vl_pose){VL_ZERO, body->pose.rotation});
+    const vl_aabb box = vl_box_of(body);
+    body->bounds = world->listener ? vl_aabb_union(body->bounds, box) : box;
+    vl_body_set_room(world, slot, vl_room_for(body, box, world->dt));
+}
+
+static void adopt_owner(vl_world *world, uint32_t slot)
+{
+    vl_body *body = vl_body_at(world, slot);
+    const vl_id owner = vl_entity_at(world, body->entity)->owner;
+    if (vl_id_equal(owner, body->owner)) return;
+    if (!body->leaving_owner) *vl_array_push(world->arena, &world->state->bodies->leaving) = slot;
+    body->owner = owner;
+    body->leaving_owner = true;
+}
+
+uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def)
+{
+    vl_bodies *bodies = world->state->bodies;
+    const bool reused = bodies->free.count > 0;
+    const uint32_t slot = reused ? bodies->free.items[--bodies->free.count] : bodies->all.count;
+    vl_body *body = reused ? vl_body_at(world, slot) : vl_array_push(world->arena, &bodies->all);
+    const bool searching = reused && body->searching;
+    *body = (vl_body){.pose = {def->pose.position, vl_quat_normalized(def->pose.rotation)},
+                      .velocity = def->velocity,
+                      .spin = def->spin,
+                      .profile = vl_entity_at(world, entity)->profile,
+                      .entity = entity,
+                      .awake_index = VL_NONE,
+                      .searching = searching,
+                      .bounds = VL_EMPTY_AABB,
+                      .first_contact = VL_NONE,
+                      .first_joint = VL_NONE,
+                      .jumped_after = bodies->steps};
+    vl_body_weigh(body);
+    restrain(body);
+    if (body->motion == VL_DYNAMIC) {
+        bodies->dynamic_count++;
+        vl_body_set_awake(world, slot, true);
+    }
+    join_list(world, slot, vl_body_is_active(body));
+    place(world, slot);
+    adopt_owner(world, slot);
+    vl_continuous_admit(world, slot);
+    return slot;
+}
+
+void vl_body_remove(vl_world *world, uint32_t slot)
+{
+    vl_bodies *bodies = world->state->bodies;
+    vl_body *body = vl_body_at(world, slot);
+    vl_continuous_forget(world, slot);
+    vl_body_wake(world, slot);
+    vl_contacts_disturb(world, slot);
+    while (body->first_joint != VL_NONE)
+        vl_joint_remove(world, body->first_joint >> 1);
+    while (body->first_contact != VL_NONE)
+        vl_contact_remove(world, body->first_contact >> 1);
+    vl_body_set_awake(world, slot, false);
+    leave_list(world, body);
+    bodies->dynamic_count -= body->motion == VL_DYNAMIC;
+    body->entity = VL_NONE;
+    body->profile = NULL;
+    body->leaving_owner = false;
+    vl_broad_phase_note(world, slot);
+    *vl_array_push(world->arena, &bodies->free) = slot;
+}
+
+// Before a change that its neighbours would feel. A body that scripts keep moving by hand stays on
+// the moving list, so that caches of the still ones hold.
+static void disturb(vl_world *world, uint32_t slot)
+{
+    vl_body_wake(world, slot);
+    vl_body_enlist(world, slot, true);
+    vl_body_at(world, slot)->rest = 0;
+    vl_contacts_disturb(world, slot);
+    for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);)
+        if (w.other != VL_NONE) vl_body_wake(world, w.other);
+}
+
+// Contacts that are still wanted are kept, so that their touches do not begin again.
+static void review_contacts(vl_world *world, uint32_t slot)
+{
+    for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
+        const bool wanted = vl_bodies_collide(world, slot, w.other);
+        const bool touching = w.contact->touching;
+        if (wanted && vl_body_at(world, w.contact->link.bodies[0])->motion == VL_DYNAMIC) continue;
+        vl_contact_remove(world, w.index);
+        if (wanted) vl_contact_set_touching(world, slot, w.other, touching);
+    }
+}
+
+static bool same_filter(const vl_filter *a, const vl_filter *b)
+{
+    if (a->ignored_layers != b->ignored_layers || a->has_only != b->has_only ||
+        a->only_layers != b->only_layers || a->ignored_count != b->ignored_count)
+        return false;
+    for (uint32_t i = 0; i < a->ignored_count; i++)
+        if (!vl_id_equal(a->ignored[i], b->ignored[i])) return false;
+    return true;
+}
+
+// False if anything that a contact depends on differs.
+static bool collides_alike(const vl_profile *before, const vl_profile *after)
+{
+    const vl_traits *a = &before->traits, *b = &after->traits;
+    return a->motion == b->motion && vl_shape_equal(&a->shape, &b->shape) &&
+           before->mass == after->mass && a->hollow == b->hollow && a->upright == b->upright &&
+           a->layer == b->layer && same_filter(&a->filter, &b->filter) &&
+           vl_traits_is_sensor(a) == vl_traits_is_sensor(b) &&
+           a->material.friction == b->material.friction &&
+           a->material.restitution == b->material.restitution &&
+           a->material.rolling_resistance == b->material.rolling_resistance;
+}
+
+static bool flies_alike(const vl_traits *a, const vl_traits *b)
+{
+    return a->sleep == b->sleep && a->gravity_scale == b->gravity_scale &&
+           a->damping == b->damping && a->drag.model == b->drag.model && a->drag.cd == b->drag.cd;
+}
+
+void vl_body_changed(vl_world *world, uint32_t slot, const vl_profile *before)
+{
+    vl_bodies *bodies = world->state->bodies;
+    vl_body *body = vl_body_at(world, slot);
+    const vl_entity *entity = vl_entity_at(world, body->entity);
+    body->profile = entity->profile;
+    if (!body->moving) bodies->still_version++;
+    if (!collides_alike(before, body->profile) || !vl_id_equal(entity->owner, body->owner)) {
+        disturb(world, slot);
+        bodies->dynamic_count -= body->motion == VL_DYNAMIC;
+        vl_body_weigh(body);
+        bodies->dynamic_count += body->motion == VL_DYNAMIC;
+        vl_body_set_awake(world, slot, body->motion == VL_DYNAMIC);
+        if (body->motion != VL_DYNAMIC) body->force = body->torque = VL_ZERO;
+        restrain(body);
+        place(world, slot);
+        adopt_owner(world, slot);
+        review_contacts(world, slot);
+    } else if (!flies_alike(&before->traits, &body->profile->traits)) {
+        vl_body_wake(world, slot);
+    }
+    vl_continuous_admit(world, slot);
+}
+
+static bool is_leaving(const vl_world *world, const vl_body *body, const vl_body *other)
+{
+    return body->leaving_owner && vl_id_equal(body->owner, vl_id_at(world, other->entity));
+}
+
+bool vl_bodies_collide(const vl_world *world, uint32_t a, uint32_t b)
+{
+    const vl_body *first = vl_body_at(world, a), *second = vl_body_at(world, b);
+    if (a == b || (first->motion != VL_DYNAMIC && second->motion != VL_DYNAMIC) ||
+        vl_traits_is_sensor(&first->profile->traits) ||
+        vl_traits_is_sensor(&second->profile->traits) ||
+        !vl_entities_meet(world, first->entity, second->entity) ||
+        is_leaving(world, first, second) || is_leaving(world, second, first))
+        return false;
+    if (first->first_joint == VL_NONE || second->first_joint == VL_NONE) return true;
+    const uint32_t own = first->motion == VL_DYNAMIC ? a : b, other = own == a ? b : a;
+    for (vl_joint_walk w = vl_joints_of(world, own); vl_next_joint(world, &w);)
+        if (w.other == other && !w.joint->settings.collide) return false;
+    return true;
+}
+
+uint32_t vl_body_entity(const vl_world *world, uint32_t slot)
+{
+    return vl_body_at(world, slot)->entity;
+}
+
+vl_pose vl_body_pose(const vl_world *world, uint32_t slot)
+{
+    return vl_body_at(world, slot)->pose;
+}
+
+vl_vec3 vl_body_velocity(const vl_world *world, uint32_t slot)
+{
+    return vl_body_at(world, slot)->velocity;
+}
+
+vl_vec3 vl_body_spin(const vl_world *world, uint32_t slot)
+{
+    return vl_body_at(world, slot)->spin;
+}
+
+bool vl_body_asleep(const vl_world *world, uint32_t slot)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    return body->motion == VL_DYNAMIC && !vl_body_is_awake(body);
+}
+
+vl_vec3 vl_body_centre(const vl_world *world, uint32_t slot)
+{
+    return vl_centre_of(vl_body_at(world, slot));
+}
+
+void vl_body_set_pose(vl_world *world, uint32_t slot, vl_pose pose)
+{
+    vl_bodies *bodies = world->state->bodies;
+    vl_body *body = vl_body_at(world, slot);
+    disturb(world, slot);
+    if (world->listener && body->segment_count == 0) {
+        // Projectiles have yet to finish this step against where it stood.
+        vl_segment still;
+        vl_body_path(world, slot, &still);
+        vl_body_reserve_path(world, slot, 1);
+        bodies->segments.items[body->first_segment] = still;
+        body->segment_count = 1;
+    }
+    body->pose = pose;
+    body->jumped_after = bodies->steps;
+    place(world, slot);
+    vl_continuous_jumped(world, slot);
+}
+
+static void set_motion(vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin)
+{
+    vl_body *body = vl_body_at(world, slot);
+    if (body->motion == VL_STATIC) return;
+    const bool moves = !vl_is_zero(velocity) || !vl_is_zero(spin);
+    if (moves && !vl_body_is_active(body)) {
+        if (body->motion == VL_DYNAMIC)
+            vl_body_wake(world, slot);
+        else
+            disturb(world, slot);
+    }
+    body->velocity = velocity;
+    body->spin = spin;
+    restrain(body);
+}
+
+void vl_body_set_velocity(vl_world *world, uint32_t slot, vl_vec3 velocity)
+{
+    set_motion(world, slot, velocity, vl_body_at(world, slot)->spin);
+}
+
+void vl_body_set_spin(vl_world *world, uint32_t slot, vl_vec3 spin)
+{
+    set_motion(world, slot, vl_body_at(world, slot)->velocity, spin);
+}
+
+static vl_vec3 spin_from(const vl_body *body, vl_vec3 impulse, vl_vec3 arm)
+{
+    const vl_mat3 root = vl_body_inertia_root(body, body->pose.rotation);
+    return vl_mat3_apply(&root, vl_mat3_apply_transposed(&root, vl_cross(arm, impulse)));
+}
+
+vl_vec3 vl_body_give(const vl_world *world, uint32_t slot, vl_vec3 impulse, vl_vec3 arm)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    return vl_add_scaled(vl_cross(spin_from(body, impulse, arm), arm), impulse, body->inverse_mass);
+}
+
+void vl_body_apply_impulse(vl_world *world, uint32_t slot, vl_vec3 impulse, vl_vec3 arm)
+{
+    vl_body *body = vl_body_at(world, slot);
+    if (body->motion != VL_DYNAMIC || vl_is_zero(impulse)) return;
+    body->rest = 0;
+    set_motion(world, slot, vl_add_scaled(body->velocity, impulse, body->inverse_mass),
+               vl_add(body->spin, spin_from(body, impulse, arm)));
+}
+
+void vl_body_apply_load(vl_world *world, uint32_t slot, vl_vec3 force, vl_vec3 torque)
+{
+    vl_body *body = vl_body_at(world, slot);
+    if (body->motion != VL_DYNAMIC || (vl_is_zero(force) && vl_is_zero(torque))) return;
+    vl_body_wake(world, slot);
+    body->rest = 0;
+    body->force = vl_add(body->force, force);
+    body->torque = vl_add(body->torque, torque);
+}

@@ -1,0 +1,140 @@
+// The inside of a body, for the files of this folder and of world/continuous.
+#pragma once
+
+#include "world/bodies/bodies.h"
+
+/// Where a body is and how it moves, at one moment.
+typedef struct vl_body_state {
+    vl_vec3 centre; ///< Of mass.
+    vl_quat rotation;
+    vl_vec3 velocity, spin;
+} vl_body_state;
+
+typedef struct vl_body {
+    vl_pose pose;
+    vl_vec3 velocity, spin;    ///< Zero for a static or sleeping body.
+    const vl_profile *profile; ///< The entity's.
+    uint32_t entity;           ///< VL_NONE while the slot is free.
+    uint32_t awake_index;      ///< VL_NONE unless it is dynamic and awake.
+    uint8_t motion;            ///< A vl_motion.
+    bool moving;               ///< It is on that list, not the still one.
+    bool searching;            ///< It is on that list.
+    bool strayed;       ///< Its new path leaves its room, and the broad phase has yet to hear.
+    bool pushed;        ///< In this step a contact or a joint has moved it.
+    bool withheld;      ///< In this step one of its contacts was left to the sweeps.
+    bool leaving_owner; ///< It has not yet been clear of `owner`.
+    bool upright;
+
+    vl_vec3 local_centre;  ///< Zero unless it is dynamic: a kinematic body turns about its origin.
+    double inner;          ///< vl_shape_inner_radius()
+    double lever;          ///< How far its spin can move its surface, m/rad: 0 for a sphere.
+    double inverse_mass;   ///< 0 unless it is dynamic.
+    vl_vec3 agility;       ///< One over the root of each principal moment; zero unless dynamic.
+    vl_quat principal;     ///< Turns the principal axes into the shape's frame.
+    vl_vec3 force, torque; ///< For the coming step.
+
+    vl_aabb extent; ///< Of the shape as it is turned now, from its position.
+    vl_aabb bounds; ///< vl_body_bounds()
+    vl_aabb room;   ///< Loose, and seldom changed. Two bodies have a contact while theirs overlap.
+
+    uint32_t first_segment, segment_count, segment_capacity;
+    uint32_t list_index;
+    uint32_t first_contact, first_joint; ///< The heads of its lists of links, or VL_NONE.
+    uint32_t next_asleep;                ///< In the ring of its sleeping island.
+    float rest;                          ///< Seconds for which it has hardly moved.
+    uint64_t jumped_after;               ///< The number of steps begun when it last jumped.
+    vl_id owner;
+} vl_body;
+
+typedef struct vl_bodies {
+    vl_array(vl_body) all;
+    vl_indices free, still, moving;
+    vl_indices awake;     ///< Dynamic bodies, all of which are among the moving.
+    vl_indices searching; ///< Those that may have gained contacts.
+    vl_indices leaving;   ///< Those that may be leaving their owners.
+    vl_array(vl_segment) segments;
+    uint64_t steps, still_version;
+    uint32_t dynamic_count;
+    struct vl_contacts *contacts;
+    struct vl_joints *joints;
+} vl_bodies;
+
+typedef struct vl_body_work {
+    vl_array(vl_body_state) starts; ///< Of the bodies that were awake for the solver.
+    struct vl_broad_phase *broad_phase;
+    struct vl_contact_work *contacts;
+    struct vl_solver *solver;
+    vl_indices islands;
+} vl_body_work;
+
+static inline vl_body *vl_body_at(const vl_world *world, uint32_t slot)
+{
+    return &world->state->bodies->all.items[slot];
+}
+
+static inline bool vl_body_is_awake(const vl_body *body)
+{
+    return body->awake_index != VL_NONE;
+}
+
+/// An awake dynamic body, or a kinematic one that has a velocity or a spin.
+static inline bool vl_body_is_active(const vl_body *body)
+{
+    return vl_body_is_awake(body) || !vl_is_zero(body->velocity) || !vl_is_zero(body->spin);
+}
+
+static inline vl_vec3 vl_centre_of(const vl_body *body)
+{
+    if (vl_is_zero(body->local_centre)) return body->pose.position;
+    return vl_to_world(body->pose, body->local_centre);
+}
+
+static inline vl_body_state vl_state_of(const vl_body *body)
+{
+    return (vl_body_state){vl_centre_of(body), body->pose.rotation, body->velocity, body->spin};
+}
+
+/// Holds it where it is now.
+static inline vl_aabb vl_box_of(const vl_body *body)
+{
+    return (vl_aabb){vl_add(body->pose.position, body->extent.low),
+                     vl_add(body->pose.position, body->extent.high)};
+}
+
+// Mass.
+
+/// Fills in all that follows from the body's profile.
+void vl_body_weigh(vl_body *body);
+/// A matrix M for which M M^T is the inverse inertia in the world, at that rotation.
+vl_mat3 vl_body_inertia_root(const vl_body *body, vl_quat rotation);
+/// In the world, at that rotation. An upright body has only the term for yaw.
+vl_mat3 vl_body_inverse_inertia(const vl_body *body, vl_quat rotation);
+/// The spin after `time` of gyroscopic motion with the rotation held. Its energy stays the same.
+/// Half of a step of this, a steady turn and then the other half are accurate to second order.
+vl_vec3 vl_body_precess(const vl_body *body, vl_quat rotation, vl_vec3 spin, double time);
+
+// Paths.
+
+/// As this step began, for a body that is awake.
+vl_body_state vl_body_start(const vl_world *world, uint32_t slot);
+/// Copies the whole of this step's path, and puts the body in the state in which that ends.
+/// Threads may call this together for paths of one segment, if the solver saw their bodies awake.
+void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_body_state *end);
+/// Makes room for that many segments, forgetting those that it has if they must move.
+void vl_body_reserve_path(vl_world *world, uint32_t slot, uint32_t count);
+/// Moves a kinematic body through the step.
+void vl_body_coast(vl_world *world, uint32_t slot);
+
+// Lists and sleep.
+
+void vl_body_enlist(vl_world *world, uint32_t slot, bool moving);
+/// Wakes its whole island, if it is asleep. Their paths stand still until they are given others.
+void vl_body_wake(vl_world *world, uint32_t slot);
+/// Puts a dynamic body on the awake list or takes it off, and no more.
+void vl_body_set_awake(vl_world *world, uint32_t slot, bool awake);
+/// Puts to sleep each island whose bodies have all been at rest for long enough.
+void vl_islands_sleep(vl_world *world);
+
+/// Whether two bodies block each other: neither is a sensor, one is dynamic, and no filter, owner
+/// or joint keeps them apart.
+bool vl_bodies_collide(const vl_world *world, uint32_t a, uint32_t b);

@@ -1,0 +1,143 @@
+// Each body's path through the latest step, and the bounds that hold it.
+#include <string.h>
+
+#include "world/bodies/broad_phase.h"
+
+static vl_aabb extent_at(const vl_body *body, vl_quat rotation)
+{
+    return vl_shape_bounds(&body->profile->traits.shape, (vl_pose){VL_ZERO, rotation});
+}
+
+// The box round the shape, from the centre of mass.
+static vl_aabb about_centre(const vl_body *body, vl_aabb extent, vl_quat rotation)
+{
+    if (vl_is_zero(body->local_centre)) return extent;
+    const vl_vec3 offset = vl_rotate(rotation, body->local_centre);
+    return (vl_aabb){vl_sub(extent.low, offset), vl_sub(extent.high, offset)};
+}
+
+// `ends` holds the shape, from its centre, at both ends of the segment. In between, a point that
+// turns through an angle at radius r stays within r angle^2 / 8 of its chord.
+static vl_aabb segment_bounds(const vl_body *body, const vl_segment *segment, vl_aabb ends)
+{
+    const double duration = segment->end - segment->begin;
+    if (body->lever > 0) {
+        const double angle_squared = vl_dot(segment->spin, segment->spin) * duration * duration;
+        const vl_vec3 most = {body->lever, body->lever, body->lever};
+        ends = vl_aabb_grown(ends, body->lever * angle_squared / 8);
+        ends = (vl_aabb){vl_highest(ends.low, vl_neg(most)), vl_lowest(ends.high, most)};
+    }
+    const vl_aabb centre = vl_arc_bounds(&segment->centre, duration);
+    return (vl_aabb){vl_add(centre.low, ends.low), vl_add(centre.high, ends.high)};
+}
+
+static bool same_rotation(vl_quat a, vl_quat b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w;
+}
+
+static vl_aabb extent_for(const vl_body *body, vl_quat rotation)
+{
+    const bool known = body->lever == 0 || same_rotation(rotation, body->pose.rotation);
+    return known ? body->extent : extent_at(body, rotation);
+}
+
+void vl_body_reserve_path(vl_world *world, uint32_t slot, uint32_t count)
+{
+    vl_bodies *bodies = world->state->bodies;
+    vl_body *body = vl_body_at(world, slot);
+    if (count <= body->segment_capacity) return;
+    // A path that grows a segment at a time must not leave a copy behind for each.
+    body->segment_capacity = count > 1 ? 2 * count : 1;
+    body->first_segment = bodies->segments.count;
+    body->segment_count = 0;
+    vl_array_resize(world->arena, &bodies->segments, body->first_segment + body->segment_capacity);
+}
+
+void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_body_state *end)
+{
+    vl_body *body = vl_body_at(world, slot);
+    vl_body_reserve_path(world, slot, path.count);
+    memmove(&world->state->bodies->segments.items[body->first_segment], path.segments,
+            path.count * sizeof(vl_segment));
+    body->segment_count = path.count;
+
+    vl_quat rotation = path.segments[0].rotation;
+    vl_aabb extent = extent_for(body, rotation), bounds = VL_EMPTY_AABB;
+    for (unsigned i = 0; i < path.count; i++) {
+        const vl_aabb before = about_centre(body, extent, rotation);
+        rotation = i + 1 < path.count ? path.segments[i + 1].rotation : end->rotation;
+        extent = extent_for(body, rotation);
+        const vl_aabb ends = vl_aabb_union(before, about_centre(body, extent, rotation));
+        bounds = vl_aabb_union(bounds, segment_bounds(body, &path.segments[i], ends));
+    }
+
+    body->pose = (vl_pose){end->centre, rotation};
+    if (!vl_is_zero(body->local_centre))
+        body->pose.position = vl_sub(end->centre, vl_rotate(rotation, body->local_centre));
+    body->velocity = end->velocity;
+    body->spin = end->spin;
+    body->extent = extent;
+    body->bounds = vl_aabb_union(bounds, vl_box_of(body));
+    body->strayed |= !vl_aabb_contains(body->room, body->bounds);
+}
+
+void vl_body_coast(vl_world *world, uint32_t slot)
+{
+    vl_body *body = vl_body_at(world, slot);
+    vl_body_reserve_path(world, slot, 1);
+    body->segment_count = 1;
+    vl_segment *segment = &world->state->bodies->segments.items[body->first_segment];
+    *segment = (vl_segment){.end = world->dt,
+                            .centre = {.position = body->pose.position, .velocity = body->velocity},
+                            .rotation = body->pose.rotation,
+                            .spin = body->spin};
+
+    const vl_aabb before = vl_box_of(body);
+    body->pose.position = vl_add_scaled(body->pose.position, body->velocity, world->dt);
+    if (vl_is_zero(body->spin)) {
+        body->bounds = vl_aabb_union(before, vl_box_of(body));
+    } else {
+        const vl_quat rotation = vl_quat_spun(body->pose.rotation, body->spin, world->dt);
+        const vl_aabb extent = extent_for(body, rotation);
+        body->bounds = segment_bounds(body, segment, vl_aabb_union(body->extent, extent));
+        body->pose.rotation = rotation;
+        body->extent = extent;
+    }
+    if (!vl_room_fits(body, body->bounds))
+        vl_body_set_room(world, slot, vl_room_for(body, body->bounds, world->dt));
+}
+
+vl_body_state vl_body_start(const vl_world *world, uint32_t slot)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    const vl_body_work *work = world->body_work;
+    if (body->awake_index < work->starts.count) return work->starts.items[body->awake_index];
+    vl_segment still;
+    const vl_segment *first = vl_body_path(world, slot, &still).segments;
+    return (vl_body_state){first->centre.position, first->rotation, first->centre.velocity,
+                           first->spin};
+}
+
+vl_path vl_body_path(const vl_world *world, uint32_t slot, vl_segment *still)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    if (body->segment_count > 0)
+        return (vl_path){&world->state->bodies->segments.items[body->first_segment],
+                         body->segment_count};
+    *still = (vl_segment){.end = world->dt,
+                          .centre = {.position = vl_centre_of(body)},
+                          .rotation = body->pose.rotation,
+                          .local_centre = body->local_centre};
+    return (vl_path){still, 1};
+}
+
+bool vl_body_has_jumped(const vl_world *world, uint32_t slot)
+{
+    return vl_body_at(world, slot)->jumped_after == world->state->bodies->steps;
+}
+
+vl_aabb vl_body_bounds(const vl_world *world, uint32_t slot)
+{
+    return vl_body_at(world, slot)->bounds;
+}

@@ -1,0 +1,113 @@
+// How a body resists being turned.
+#include "world/bodies/body.h"
+
+enum { JACOBI_SWEEPS = 24, MAX_PRECESSION_STEPS = 16, MIDPOINT_ITERATIONS = 3 };
+
+// No moment is let under this share of the greatest, so that a needle's spin stays finite.
+static const double LEAST_MOMENT = 1e-8;
+static const double PRECESSION_STEP = 0.25; // rad
+
+static vl_vec3 product(vl_vec3 a, vl_vec3 b)
+{
+    return (vl_vec3){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
+// Jacobi's method: keep turning about the axis that clears the largest product of inertia.
+static vl_quat principal_axes(const vl_mat3 *tensor, vl_vec3 *moments)
+{
+    vl_quat q = VL_NO_ROTATION;
+    for (int sweep = 0; sweep < JACOBI_SWEEPS; sweep++) {
+        const vl_mat3 axes = vl_mat3_of(q);
+        const vl_vec3 x = vl_mat3_apply(tensor, axes.x), y = vl_mat3_apply(tensor, axes.y),
+                      z = vl_mat3_apply(tensor, axes.z);
+        *moments = (vl_vec3){vl_dot(axes.x, x), vl_dot(axes.y, y), vl_dot(axes.z, z)};
+        const vl_vec3 products = {vl_dot(axes.y, z), vl_dot(axes.z, x), vl_dot(axes.x, y)};
+        const vl_vec3 size = vl_abs(products);
+        const int k = size.x > size.y && size.x > size.z ? 0 : (size.y > size.z ? 1 : 2);
+        if (vl_component(size, k) <= 1e-13 * (moments->x + moments->y + moments->z)) break;
+        const double spread =
+            vl_component(*moments, (k + 1) % 3) - vl_component(*moments, (k + 2) % 3);
+        const double angle = vl_atan2(2 * vl_component(products, k), spread) / 2;
+        const vl_quat turn = vl_quat_axis_angle((vl_vec3){k == 0, k == 1, k == 2}, angle);
+        q = vl_quat_normalized(vl_quat_mul(q, turn));
+    }
+    return q;
+}
+
+void vl_body_weigh(vl_body *body)
+{
+    const vl_profile *profile = body->profile;
+    const vl_traits *traits = &profile->traits;
+    body->motion = traits->motion;
+    body->upright = traits->upright && traits->motion == VL_DYNAMIC;
+    body->inner = vl_shape_inner_radius(&traits->shape);
+    body->inverse_mass = 0;
+    body->local_centre = body->agility = VL_ZERO;
+    body->principal = VL_NO_ROTATION;
+    if (traits->motion == VL_DYNAMIC) {
+        const vl_mass_properties mass = vl_shape_mass(&traits->shape, traits->hollow);
+        vl_vec3 moments;
+        body->principal = principal_axes(&mass.inertia, &moments);
+        const double least = LEAST_MOMENT * vl_max(moments.x, vl_max(moments.y, moments.z));
+        moments = vl_scale(vl_highest(moments, (vl_vec3){least, least, least}), profile->mass);
+        body->agility = (vl_vec3){1 / sqrt(moments.x), 1 / sqrt(moments.y), 1 / sqrt(moments.z)};
+        body->inverse_mass = 1 / profile->mass;
+        body->local_centre = mass.centre;
+    }
+    body->lever =
+        traits->shape.type == VL_SPHERE ? 0 : profile->reach + vl_length(body->local_centre);
+}
+
+vl_mat3 vl_body_inertia_root(const vl_body *body, vl_quat rotation)
+{
+    const vl_mat3 axes = vl_mat3_of(vl_quat_mul(rotation, body->principal));
+    const vl_vec3 agility = body->agility;
+    if (!body->upright)
+        return (vl_mat3){vl_scale(axes.x, agility.x), vl_scale(axes.y, agility.y),
+                         vl_scale(axes.z, agility.z)};
+    const vl_vec3 yaw = {axes.x.y / agility.x, axes.y.y / agility.y, axes.z.y / agility.z};
+    return (vl_mat3){.y = {0, 1 / vl_length(yaw), 0}};
+}
+
+vl_mat3 vl_body_inverse_inertia(const vl_body *body, vl_quat rotation)
+{
+    const vl_mat3 m = vl_body_inertia_root(body, rotation);
+    return (vl_mat3){vl_mat3_apply(&m, (vl_vec3){m.x.x, m.y.x, m.z.x}),
+                     vl_mat3_apply(&m, (vl_vec3){m.x.y, m.y.y, m.z.y}),
+                     vl_mat3_apply(&m, (vl_vec3){m.x.z, m.y.z, m.z.z})};
+}
+
+// Turns `u` by 2 atan |half| about `half`, which keeps its length.
+static vl_vec3 cayley_turn(vl_vec3 u, vl_vec3 half)
+{
+    const vl_vec3 across = vl_cross(half, u);
+    return vl_add_scaled(u, vl_add(across, vl_cross(half, across)), 2 / (1 + vl_dot(half, half)));
+}
+
+// With u = sqrt(I) w along the principal axes, the energy is |u|^2 / 2 and Euler's equations read
+// u' = g x u, where g_i = (I_i - c) u_i / sqrt(det I) for any c. Each step is thus a rotation of u,
+// which cannot change the energy. Taking g at the midpoint keeps the angular momentum too, and
+// taking the middle moment for c makes g constant for a symmetric top and zero for a ball.
+vl_vec3 vl_body_precess(const vl_body *body, vl_quat rotation, vl_vec3 spin, double time)
+{
+    const vl_vec3 a = body->agility;
+    if (body->upright || (a.x == a.y && a.y == a.z) || vl_is_zero(spin)) return spin;
+    const vl_vec3 root = {1 / a.x, 1 / a.y, 1 / a.z}, moments = product(root, root);
+    const double middle =
+        vl_clamp(moments.z, vl_min(moments.x, moments.y), vl_max(moments.x, moments.y));
+    const vl_vec3 gain =
+        vl_scale(vl_sub(moments, (vl_vec3){middle, middle, middle}), a.x * a.y * a.z);
+
+    const vl_quat frame = vl_quat_mul(rotation, body->principal);
+    vl_vec3 u = product(root, vl_unrotate(frame, spin));
+    const double angle = vl_length(product(gain, u)) * time;
+    const int steps = 1 + (int)vl_min(angle / PRECESSION_STEP, MAX_PRECESSION_STEPS - 1);
+    const vl_vec3 quarter = vl_scale(gain, time / (4 * steps));
+    for (int step = 0; step < steps; step++) {
+        vl_vec3 next = u;
+        for (int i = 0; i < MIDPOINT_ITERATIONS; i++)
+            next = cayley_turn(u, product(quarter, vl_add(u, next)));
+        u = next;
+    }
+    return vl_rotate(frame, product(a, u));
+}

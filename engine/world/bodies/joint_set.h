@@ -1,0 +1,57 @@
+// Joints, as they are kept.
+#pragma once
+
+#include "world/bodies/body.h"
+#include "world/bodies/links.h"
+#include "world/joint.h"
+
+/// The most constraints that one joint makes: six freedoms, a second limit, a motor and a spring.
+enum { VL_JOINT_ROWS = 9 };
+
+typedef struct vl_joint {
+    vl_link link;    ///< The second body is VL_NONE for the world.
+    uint64_t serial; ///< 0 while the slot is free.
+    uint32_t generation;
+    vl_joint_settings settings;
+    /// In the frames of the two shapes: at the anchor, with X along the axis. They start out alike.
+    vl_pose frames[2];
+    double position; ///< vl_joint_state.position, which counts a hinge's whole turns.
+    double impulses[VL_JOINT_ROWS]; ///< Of the last substep.
+    vl_vec3 force, torque;          ///< On the first body, over the last step.
+} vl_joint;
+
+typedef struct vl_joints {
+    vl_array(vl_joint) all;
+    vl_indices free;
+    uint64_t last_serial;
+} vl_joints;
+
+static inline vl_joint *vl_joint_at(const vl_world *world, uint32_t index)
+{
+    return &world->state->bodies->joints->all.items[index];
+}
+
+/// Goes through a body's joints, as vl_contact_walk does through its contacts.
+typedef struct vl_joint_walk {
+    uint32_t next, index, other;
+    vl_joint *joint;
+} vl_joint_walk;
+
+static inline vl_joint_walk vl_joints_of(const vl_world *world, uint32_t slot)
+{
+    return (vl_joint_walk){.next = vl_body_at(world, slot)->first_joint};
+}
+
+static inline bool vl_next_joint(const vl_world *world, vl_joint_walk *walk)
+{
+    if (walk->next == VL_NONE) return false;
+    const unsigned side = walk->next & 1;
+    walk->index = walk->next >> 1;
+    walk->joint = vl_joint_at(world, walk->index);
+    walk->other = walk->joint->link.bodies[!side];
+    walk->next = walk->joint->link.next[side];
+    return true;
+}
+
+/// Wakes both of its bodies.
+void vl_joint_remove(vl_world *world, uint32_t index);
