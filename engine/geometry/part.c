@@ -43,28 +43,34 @@ static double rise(vl_vec3 from, vl_vec3 to, vl_vec3 normal)
 
 /// The surface faces along `normal` at a point, or along the edge from there to `other`, if none of
 /// the triangles that meet there rises any further that way.
-static bool is_summit(const vl_mesh *mesh, uint32_t point, uint32_t other, vl_vec3 normal)
+static vl_seam seam_at(const vl_mesh *mesh, uint32_t point, uint32_t other, vl_vec3 normal,
+                       vl_vec3 face)
 {
-    for (uint32_t i = mesh->fan_starts[point]; i < mesh->fan_starts[point + 1]; i++) {
+    enum { LARGEST_FAN = 256 };
+    const uint32_t first = mesh->fan_starts[point], end = mesh->fan_starts[point + 1];
+    const vl_vec3 top = mesh->points[point];
+    const vl_vec3 edge = vl_direction_or(vl_sub(mesh->points[other], top), VL_ZERO);
+    vl_seam seam = VL_RIDGE;
+    for (uint32_t i = first; i < end && (seam == VL_RIDGE || i < first + LARGEST_FAN); i++) {
         const uint32_t *corners = mesh->triangles[mesh->fans[i]].corners;
         if (corners[0] != other && corners[1] != other && corners[2] != other) continue;
-        const vl_vec3 top = mesh->points[point];
-        const vl_vec3 edge = vl_direction_or(vl_sub(mesh->points[other], top), VL_ZERO);
         for (int k = 0; k < 3; k++) {
             if (corners[k] == point || corners[k] == other) continue;
             const vl_vec3 out = vl_reject(vl_sub(mesh->points[corners[k]], top), edge);
-            if (vl_dot(out, normal) > LEVEL / 2 * vl_length(out)) return false;
+            const double length = vl_length(out);
+            if (vl_dot(out, normal) <= LEVEL / 2 * length) continue;
+            if (fabs(vl_dot(out, face)) > length / 2) return VL_CREASE;
+            seam = VL_SMOOTH_SEAM;
         }
     }
-    return true;
+    return seam;
 }
 
-vl_vec3 vl_part_surface_normal(const vl_part *part, vl_vec3 normal)
+vl_seam vl_part_seam(const vl_part *part, vl_vec3 normal)
 {
-    if (!part->mesh) return normal;
-    vl_vec3 face = vl_triangle_normal(part->corners);
-    if (vl_dot(face, normal) < 0) face = vl_neg(face);
-    if (vl_distance(face, normal) < LEVEL) return face;
+    if (!part->mesh) return VL_RIDGE;
+    const vl_vec3 face = vl_triangle_normal(part->corners);
+    if (vl_length(vl_cross(face, normal)) < LEVEL) return VL_FACE;
 
     const unsigned top = vl_furthest(part->corners, 3, normal);
     unsigned other = top;
@@ -74,7 +80,14 @@ vl_vec3 vl_part_surface_normal(const vl_part *part, vl_vec3 normal)
         if (i != top && slope > highest) other = i, highest = slope;
     }
     const uint32_t *corners = part->mesh->triangles[part->index].corners;
-    return is_summit(part->mesh, corners[top], corners[other], normal) ? normal : face;
+    return seam_at(part->mesh, corners[top], corners[other], normal, face);
+}
+
+vl_vec3 vl_part_surface_normal(const vl_part *part, vl_vec3 normal)
+{
+    if (vl_part_seam(part, normal) == VL_RIDGE) return normal;
+    const vl_vec3 face = vl_triangle_normal(part->corners);
+    return vl_dot(face, normal) < 0 ? vl_neg(face) : face;
 }
 
 typedef struct part_search {

@@ -19,6 +19,14 @@ typedef struct vl_nearest {
     vl_vec3 normal;  ///< Outward, and of unit length even for a point on the surface or an axis.
 } vl_nearest;
 
+/// Where on a triangle an outward normal belongs.
+typedef enum vl_seam {
+    VL_FACE,
+    VL_RIDGE,       ///< An edge or corner that really faces that way, or any part but a mesh's.
+    VL_SMOOTH_SEAM, ///< One that is hidden by a neighbour in much the same plane.
+    VL_CREASE,      ///< One that is hidden by a neighbour at an angle of 30 degrees or more.
+} vl_seam;
+
 /// Returns false to end the search. `part` lasts only for the call.
 typedef bool vl_part_visitor(void *context, const vl_part *part);
 
@@ -34,8 +42,9 @@ vl_nearest vl_convex_nearest(const vl_shape *shape, vl_vec3 point);
 /// `point` and the normal are in the frame of the whole shape.
 vl_nearest vl_part_nearest(const vl_part *part, vl_vec3 point);
 /// A triangle's edges are mostly seams in a larger surface, and nothing should catch on those.
-/// Returns the outward `normal` if that surface really faces that way somewhere on the part, and
-/// otherwise the normal of the triangle's face, on the same side. In the frame of the whole shape.
+/// `normal` points out of the part, in the frame of the whole shape.
+vl_seam vl_part_seam(const vl_part *part, vl_vec3 normal);
+/// Returns `normal` at a VL_RIDGE, and otherwise the normal of the face, on the same side.
 vl_vec3 vl_part_surface_normal(const vl_part *part, vl_vec3 normal);
 
 /// Visits once every part that touches `box`, and perhaps a few more, in an order that depends

@@ -1,0 +1,206 @@
+// The gap between two solids gives the normal. Looking along it, the facets that they show each
+// other overlap in a patch, whose corners are the points of contact.
+#include "geometry/manifold.h"
+
+#include "geometry/core.h"
+#include "geometry/facet.h"
+#include "geometry/features.h"
+
+#define SQUARE_ON 0.9998 ///< The cosine within which the normal is taken to be a face's.
+#define PARALLEL 0.995   ///< The cosine within which two lines lie along each other.
+#define SLACK 1e-4       ///< m: how much shallower than the gap a patch may be.
+
+#define NEAREST_POINTS 0xffffffffu ///< The feature of a point that comes straight from the gap.
+
+static vl_manifold_point point_of(const vl_gap *gap)
+{
+    return (vl_manifold_point){vl_lerp(gap->on_a, gap->on_b, 0.5), gap->distance, NEAREST_POINTS};
+}
+
+static void start_patch(const vl_facet *facet, vl_patch *patch)
+{
+    for (uint32_t i = 0, before = facet->count - 1; i < facet->count; before = i++)
+        patch->points[i] = (vl_manifold_point){facet->corners[i], 0, vl_corner_feature(before, i)};
+    patch->count = facet->count;
+}
+
+/// The part of `other` that lies over `face`, along the unit vector `out`. Returns whichever of the
+/// two patches holds it.
+static vl_patch *over_facet(const vl_facet *face, const vl_facet *other, vl_vec3 out,
+                            vl_patch patches[2])
+{
+    const vl_vec3 *corners = face->corners;
+    const uint32_t third = face->count / 3;
+    const vl_vec3 winding = vl_triangle_cross(corners[0], corners[third], corners[2 * third]);
+    const vl_vec3 up = vl_dot(winding, out) < 0 ? vl_neg(out) : out;
+    int now = 0;
+    start_patch(other, &patches[0]);
+    for (uint32_t i = 0, before = face->count - 1; i < face->count; before = i++) {
+        const vl_vec3 side = vl_cross(vl_sub(corners[i], corners[before]), up);
+        const double offset = vl_dot(side, corners[i]);
+        double over = 0;
+        for (uint32_t k = 0; k < patches[now].count; k++)
+            over = vl_max(over, vl_dot(side, patches[now].points[k].position) - offset);
+        // With this slack, equal faces in a stack keep their own corners from step to step.
+        if (over * over <= SLACK * SLACK * vl_dot(side, side)) continue;
+        vl_patch_clip(&patches[now], side, offset, VL_FIRST_CLIP_LINE + i, &patches[!now]);
+        now = !now;
+    }
+    const double slant = 1 / vl_dot(out, face->normal);
+    for (uint32_t i = 0; i < patches[now].count; i++) {
+        vl_manifold_point *p = &patches[now].points[i];
+        const double height = vl_dot(vl_sub(p->position, corners[0]), face->normal) * slant;
+        p->separation = height - other->rounding;
+        p->position = vl_add_scaled(p->position, out, -other->rounding - p->separation / 2);
+        p->feature |= (face->number & 0x7f) << 16 | (other->number & 0x7f) << 23;
+    }
+    return &patches[now];
+}
+
+/// The two ends of the stretch along which two lines lie side by side, if they do.
+static void side_by_side(const vl_facet *a, const vl_facet *b, vl_vec3 normal, vl_patch patches[2])
+{
+    const vl_vec3 along = vl_sub(a->corners[1], a->corners[0]);
+    const vl_vec3 other = vl_sub(b->corners[1], b->corners[0]);
+    const double shared = vl_dot(along, other);
+    patches[0].count = 0;
+    if (shared * shared <= PARALLEL * PARALLEL * vl_dot(along, along) * vl_dot(other, other))
+        return;
+    start_patch(b, &patches[0]);
+    vl_patch_clip(&patches[0], along, vl_dot(along, a->corners[1]), VL_FIRST_CLIP_LINE,
+                  &patches[1]);
+    vl_patch_clip(&patches[1], vl_neg(along), -vl_dot(along, a->corners[0]), VL_FIRST_CLIP_LINE + 1,
+                  &patches[0]);
+    for (uint32_t i = 0; i < patches[0].count; i++) {
+        vl_manifold_point *p = &patches[0].points[i];
+        const vl_vec3 on_a = vl_nearest_on_edge(a->corners[0], a->corners[1], p->position);
+        const vl_vec3 apart = vl_sub(p->position, on_a);
+        const double height = vl_dot(apart, normal);
+        p->separation = (height > 0 ? vl_length(apart) : height) - a->rounding - b->rounding;
+        p->position =
+            vl_add_scaled(vl_lerp(on_a, p->position, 0.5), normal, (a->rounding - b->rounding) / 2);
+    }
+}
+
+static double least_separation(const vl_patch *patch)
+{
+    double least = INFINITY;
+    for (uint32_t i = 0; i < patch->count; i++)
+        least = vl_min(least, patch->points[i].separation);
+    return least;
+}
+
+static void spread_out(const vl_solid *a, const vl_solid *b, const vl_gap *gap, double margin,
+                       vl_manifold *manifold)
+{
+    vl_facet facets[2];
+    vl_find_facet(a, gap->normal, &facets[0]);
+    vl_find_facet(b, vl_neg(gap->normal), &facets[1]);
+    const double facing[] = {vl_dot(facets[0].normal, gap->normal),
+                             -vl_dot(facets[1].normal, gap->normal)};
+    const bool is_b = facing[1] > facing[0] + 1e-6;
+    const double sign = is_b ? -1 : 1;
+    manifold->normal = facing[is_b] > SQUARE_ON ? vl_scale(facets[is_b].normal, sign) : gap->normal;
+
+    vl_patch patches[2], *patch = patches;
+    patch->count = 0;
+    if (facing[is_b] > 0.3) {
+        patch =
+            over_facet(&facets[is_b], &facets[!is_b], vl_scale(manifold->normal, sign), patches);
+        for (uint32_t i = 0; i < patch->count; i++)
+            patch->points[i].feature |= (uint32_t)is_b << 30;
+    } else if (facets[0].count == 2 && facets[1].count == 2) {
+        side_by_side(&facets[0], &facets[1], gap->normal, patches);
+    }
+    if (least_separation(patch) > vl_min(gap->distance + SLACK, margin))
+        patch->points[patch->count++] = point_of(gap);
+    vl_patch_thin(patch, margin, manifold);
+}
+
+/// Only what lies over the triangle counts, and none of it that is below `lowest`.
+static void on_triangle(const vl_solid *triangle, const vl_solid *other, vl_vec3 out, double lowest,
+                        double margin, vl_manifold *manifold)
+{
+    vl_facet face, facet;
+    vl_find_facet(triangle, out, &face);
+    vl_find_facet(other, vl_neg(out), &facet);
+    vl_patch patches[2], *patch = over_facet(&face, &facet, face.normal, patches);
+    manifold->normal = face.normal;
+    if (least_separation(patch) >= lowest) vl_patch_thin(patch, margin, manifold);
+}
+
+static void collide_triangle(const vl_solid *triangle, const vl_solid *other, double margin,
+                             vl_manifold *manifold)
+{
+    const vl_part *part = triangle->triangle;
+    const vl_vec3 corner = vl_solid_point(triangle, part->corners[0]);
+    vl_vec3 face = vl_mat3_apply(&triangle->axes, vl_triangle_normal(part->corners));
+    if (vl_dot(face, vl_sub(vl_solid_centre(other), corner)) < 0) face = vl_neg(face);
+    if (vl_dot(face, vl_sub(vl_solid_support(other, vl_neg(face)), corner)) > margin) return;
+
+    vl_gap gap = vl_solids_gap(triangle, other, face);
+    if (gap.distance > margin) return;
+    const double facing = vl_dot(face, gap.normal);
+    const vl_seam seam = vl_part_seam(part, vl_mat3_apply_transposed(&triangle->axes, gap.normal));
+    if (vl_solid_is(other, VL_SPHERE)) {
+        // Over a seam, a neighbouring triangle is nearer and has the contact.
+        manifold->normal = seam == VL_FACE ? vl_scale(face, copysign(1, facing)) : gap.normal;
+        manifold->points[0] = point_of(&gap);
+        manifold->count = seam == VL_FACE || seam == VL_RIDGE;
+    } else if (seam == VL_FACE || seam == VL_RIDGE) {
+        spread_out(triangle, other, &gap, margin, manifold);
+    } else if (seam == VL_SMOOTH_SEAM || fabs(facing) > 0.9) {
+        on_triangle(triangle, other, facing < -0.5 ? vl_neg(face) : face,
+                    gap.distance > 0 ? -SLACK : -INFINITY, margin, manifold);
+    }
+}
+
+static void collide_spheres(const vl_solid *a, const vl_solid *b, double margin,
+                            vl_manifold *manifold)
+{
+    const vl_vec3 apart = vl_sub(b->position, a->position);
+    const double separation = vl_length(apart) - a->shape->radius - b->shape->radius;
+    if (separation > margin) return;
+    manifold->normal = vl_direction_or(apart, (vl_vec3){0, 1, 0});
+    manifold->points[manifold->count++] = (vl_manifold_point){
+        vl_add_scaled(a->position, manifold->normal, a->shape->radius + separation / 2), separation,
+        NEAREST_POINTS};
+}
+
+/// `sign` is 1 if the sphere is the second of the pair, and -1 if it is the first.
+static void collide_sphere(const vl_solid *solid, const vl_solid *sphere, double sign,
+                           double margin, vl_manifold *manifold)
+{
+    const vl_nearest nearest =
+        vl_convex_nearest(solid->shape, vl_solid_local(solid, sphere->position));
+    const double radius = sphere->shape->radius, separation = nearest.distance - radius;
+    if (separation > margin) return;
+    const vl_vec3 out = vl_mat3_apply(&solid->axes, nearest.normal);
+    manifold->normal = vl_scale(out, sign);
+    manifold->points[manifold->count++] = (vl_manifold_point){
+        vl_add_scaled(sphere->position, out, -radius - separation / 2), separation, NEAREST_POINTS};
+}
+
+void vl_collide(const vl_solid *a, const vl_solid *b, double margin, vl_manifold_cache *cache,
+                vl_manifold *manifold)
+{
+    manifold->count = 0;
+    if (!a->shape) {
+        collide_triangle(a, b, margin, manifold);
+    } else if (!b->shape) {
+        collide_triangle(b, a, margin, manifold);
+        if (manifold->count) manifold->normal = vl_neg(manifold->normal);
+    } else if (a->shape->type == VL_SPHERE) {
+        if (b->shape->type == VL_SPHERE)
+            collide_spheres(a, b, margin, manifold);
+        else
+            collide_sphere(b, a, -1, margin, manifold);
+    } else if (b->shape->type == VL_SPHERE) {
+        collide_sphere(a, b, 1, margin, manifold);
+    } else if (a->shape->type == VL_BOX && b->shape->type == VL_BOX) {
+        vl_collide_boxes(a, b, margin, cache, manifold);
+    } else {
+        const vl_gap gap = vl_solids_gap(a, b, VL_ZERO);
+        if (gap.distance <= margin) spread_out(a, b, &gap, margin, manifold);
+    }
+}
