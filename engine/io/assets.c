@@ -1,5 +1,6 @@
 #include "io/assets.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static char *copy(vl_arena *arena, const char *text)
@@ -24,4 +25,13 @@ uint32_t vl_assets_number(vl_assets *assets, vl_asset_type type, const char *mou
     const vl_asset asset = {type, copy(assets->arena, mount), copy(assets->arena, path)};
     *vl_array_push(assets->arena, &assets->list) = asset;
     return assets->list.count;
+}
+
+bool vl_materials_path(const char *model_path, const vl_obj *model, char path[VL_MAX_PATH])
+{
+    if (!model->material_file) return false;
+    const char *slash = strrchr(model_path, '/');
+    const int folder = slash ? (int)(slash - model_path) + 1 : 0;
+    return snprintf(path, VL_MAX_PATH, "%.*s%s", folder, model_path, model->material_file) <
+           VL_MAX_PATH;
 }

@@ -1,5 +1,9 @@
 #include "io/camera.h"
 
+#include <stddef.h>
+
+const char *const vl_camera_modes[] = {"orbit", "fly", "follow", "first_person", NULL};
+
 static const double steepest = 1.55; // rad: short of the poles, where yaw means nothing.
 static const double nearest = 0.02, furthest = 1e6; // m from the target.
 static const double zoom_per_notch = 0.12;
@@ -7,6 +11,14 @@ static const double zoom_per_notch = 0.12;
 vl_camera vl_default_camera(void)
 {
     return (vl_camera){.position.point = {9, 7, 16}, .target.point = {0, 1, 0}, .fov = VL_PI / 3};
+}
+
+void vl_camera_set_mode(vl_camera *camera, vl_camera_mode mode)
+{
+    camera->mode = mode;
+    if (mode == VL_CAMERA_FIRST_PERSON && !camera->ever_aimed)
+        camera->target.point = vl_add(camera->position.point, (vl_vec3){0, 0, -10});
+    camera->ever_aimed |= mode == VL_CAMERA_FIRST_PERSON;
 }
 
 static bool turns_in_place(const vl_camera *camera)
@@ -19,6 +31,14 @@ static void move_position(vl_camera *camera, vl_vec3 point)
     if (turns_in_place(camera) && !vl_id_is_set(camera->target.entity))
         camera->target.point = vl_add(camera->target.point, vl_sub(point, camera->position.point));
     camera->position.point = point;
+}
+
+static void move_target(vl_camera *camera, vl_vec3 point)
+{
+    if (camera->mode == VL_CAMERA_FOLLOW && !vl_id_is_set(camera->position.entity))
+        camera->position.point =
+            vl_add(camera->position.point, vl_sub(point, camera->target.point));
+    camera->target.point = point;
 }
 
 // A value that the tick before did not write is a cut, not a movement.
@@ -36,19 +56,23 @@ static void glide_to(vl_glide *glide, vl_spot spot, uint64_t tick)
 void vl_camera_place(vl_camera *camera, vl_spot position, uint64_t tick)
 {
     glide_to(&camera->position_glide, position, tick);
-    // A target given along with the position stays where it was put, in either order.
-    if (camera->aimings != camera->seen_aimings)
+    if (camera->just_aimed)
         camera->position.point = position.point;
     else
         move_position(camera, position.point);
     camera->position.entity = position.entity;
+    camera->just_placed = true;
 }
 
 void vl_camera_aim(vl_camera *camera, vl_spot target, uint64_t tick)
 {
     glide_to(&camera->target_glide, target, tick);
-    camera->target = target;
-    camera->aimings++;
+    if (camera->just_placed)
+        camera->target.point = target.point;
+    else
+        move_target(camera, target.point);
+    camera->target.entity = target.entity;
+    camera->just_aimed = camera->ever_aimed = true;
 }
 
 // False once the glide is over, which leaves the spot to the user.
@@ -64,17 +88,15 @@ static bool glide_point(vl_glide *glide, uint64_t tick, double fraction, vl_vec3
 void vl_camera_update(vl_camera *camera, uint64_t tick, double fraction, const vl_vec3 *position,
                       const vl_vec3 *target)
 {
-    vl_vec3 point;
-    const bool gliding = glide_point(&camera->position_glide, tick, fraction, &point);
-    if (position || gliding) move_position(camera, position ? *position : point);
-    if (target || glide_point(&camera->target_glide, tick, fraction, &point)) {
-        if (target) point = *target;
-        if (camera->mode == VL_CAMERA_FOLLOW && !position && !gliding)
-            camera->position.point =
-                vl_add(camera->position.point, vl_sub(point, camera->target.point));
-        camera->target.point = point;
-    }
-    camera->seen_aimings = camera->aimings;
+    vl_vec3 place = VL_ZERO, aim = VL_ZERO;
+    const bool placed = glide_point(&camera->position_glide, tick, fraction, &place) || position;
+    const bool aimed = glide_point(&camera->target_glide, tick, fraction, &aim) || target;
+    if (position) place = *position;
+    if (target) aim = *target;
+    if (placed) move_position(camera, place);
+    if (aimed) move_target(camera, aim);
+    if (placed) camera->position.point = place;
+    camera->just_placed = camera->just_aimed = false;
 }
 
 static vl_vec3 turned(vl_vec3 forward, double yaw, double pitch)

@@ -11,6 +11,9 @@ typedef enum vl_camera_mode {
     VL_CAMERA_FIRST_PERSON,
 } vl_camera_mode;
 
+/// As scripts spell them. Ends with NULL.
+extern const char *const vl_camera_modes[];
+
 /// A place, or an entity to keep up with.
 typedef struct vl_spot {
     vl_vec3 point; ///< With an entity, where that was last seen.
@@ -28,8 +31,8 @@ typedef struct vl_camera {
     vl_spot position, target;
     double fov; ///< From the bottom of the picture to the top, rad.
     vl_glide position_glide, target_glide;
-    uint32_t aimings,
-        seen_aimings; ///< Writes to `target` by scripts: all, and as of the last frame.
+    bool just_placed, just_aimed; ///< By a script, since the last frame.
+    bool ever_aimed;
 } vl_camera;
 
 /// What the user asks of the camera in one frame.
@@ -40,9 +43,12 @@ typedef struct vl_steering {
 } vl_steering;
 
 vl_camera vl_default_camera(void);
+/// In first person, a camera that has never been aimed looks along -Z.
+void vl_camera_set_mode(vl_camera *camera, vl_camera_mode mode);
 
 /// A script moves the camera. `tick` is the step that the write belongs to, counted from 1, or 0
-/// for a write that holds at once. In first person and in flight the direction of view is kept.
+/// for a write that holds at once. Unless both are written, the other spot comes along where the
+/// mode calls for it: in first person and in flight the target, and in following the position.
 void vl_camera_place(vl_camera *camera, vl_spot position, uint64_t tick);
 void vl_camera_aim(vl_camera *camera, vl_spot target, uint64_t tick);
 /// Puts it `fraction` of the way through step `tick`. Each entity's place is passed in, if it has

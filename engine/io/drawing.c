@@ -51,3 +51,11 @@ void vl_drawing_end_frame(vl_drawing *drawing)
 {
     sift(drawing, INFINITY);
 }
+
+vl_quat vl_turn_between(vl_vec3 from, vl_vec3 to)
+{
+    // Half way between no rotation and the one by twice the angle, which is (cross, dot).
+    const double w = 1 + vl_dot(from, to);
+    const vl_vec3 axis = w > 1e-12 ? vl_cross(from, to) : vl_perpendicular(from);
+    return vl_quat_normalized((vl_quat){axis.x, axis.y, axis.z, w});
+}

@@ -43,3 +43,6 @@ void vl_drawing_add(vl_drawing *drawing, const vl_stroke *stroke, const char *te
 void vl_drawing_set_time(vl_drawing *drawing, double now);
 /// Drops the strokes that were for one frame.
 void vl_drawing_end_frame(vl_drawing *drawing);
+
+/// The least rotation that takes one unit vector to another.
+vl_quat vl_turn_between(vl_vec3 from, vl_vec3 to);

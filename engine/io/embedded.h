@@ -12,3 +12,6 @@ typedef struct vl_embedded_file {
 /// Sorted by name.
 extern const vl_embedded_file vl_embedded_files[];
 extern const size_t vl_embedded_count;
+
+/// NULL if there is no such file.
+const vl_embedded_file *vl_embedded_find(const char *name);

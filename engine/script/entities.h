@@ -2,6 +2,7 @@
 #pragma once
 
 #include "script/values.h"
+#include "world/entity.h"
 #include "world/query.h"
 
 /// A living entity; a destroyed one is an error that says so.

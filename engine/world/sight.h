@@ -32,5 +32,7 @@ void vl_world_keep_traces(vl_world *world, bool keep);
 /// has been spawned or teleported since is seen where it is now.
 void vl_world_sight(const vl_world *world, double fraction, vl_sighting_visitor *visit,
                     void *context);
+/// The same for one entity. False if it is not alive.
+bool vl_world_sight_of(const vl_world *world, vl_id id, double fraction, vl_sighting *sighting);
 /// Visits the flights of the last step, each projectile's in order of time.
 void vl_world_traces(const vl_world *world, vl_trace_visitor *visit, void *context);

@@ -1,0 +1,143 @@
+// How each sort of entity looks.
+#include "view/painter.h"
+#include "world/sight.h"
+
+// Cool greys for what stays put, so that the warm and bright things that move stand out.
+static const vl_rgba ground_color = {88, 99, 114, 255}, static_color = {165, 172, 182, 255};
+static const vl_rgba kinematic_color = {64, 178, 184, 255}, projectile_color = {255, 178, 62, 255};
+static const vl_rgba sensor_color = {120, 230, 150, 40}, field_color = {120, 170, 255, 46};
+static const vl_rgba dynamic_colors[] = {
+    {232, 138, 70, 255},  {222, 88, 84, 255},  {236, 196, 88, 255},
+    {122, 184, 104, 255}, {92, 146, 220, 255}, {164, 120, 208, 255},
+};
+static const vl_rgba white = {255, 255, 255, 255};
+
+static const double gridded_reach = 4;   // m: static things from this size on show their scale.
+static const float speck_pixels = 2.0f;  // A projectile of less radius is a point of light.
+static const double least_sprite = 0.25; // m, for a shape that is smaller, or only a point.
+
+static bool is_ground(const vl_traits *traits)
+{
+    const vl_shape *shape = &traits->shape;
+    if (traits->motion != VL_STATIC) return false;
+    if (shape->type == VL_HEIGHTFIELD) return true;
+    const double breadth =
+        shape->type == VL_CYLINDER ? shape->radius : vl_min(shape->half.x, shape->half.z);
+    return breadth > gridded_reach && breadth > 3 * shape->half.y;
+}
+
+vl_rgba vl_color_of(const vl_traits *traits)
+{
+    if (traits->look.has_color) return vl_rgba_of(traits->look.color);
+    if (vl_traits_is_sensor(traits)) return traits->is_force_field ? field_color : sensor_color;
+    switch (traits->motion) {
+    case VL_STATIC: return is_ground(traits) ? ground_color : static_color;
+    case VL_KINEMATIC: return kinematic_color;
+    case VL_PROJECTILE: return projectile_color;
+    default: return dynamic_colors[traits->kind % vl_count_of(dynamic_colors)];
+    }
+}
+
+// An image or a model brings its own colours, which only a colour that was asked for tints.
+static vl_rgba tint_of(const vl_look *look)
+{
+    return look->has_color ? vl_rgba_of(look->color) : white;
+}
+
+static vl_coat coat_of(vl_painter *painter, const vl_traits *traits)
+{
+    vl_coat coat = {.color = vl_color_of(traits)};
+    if (traits->look.texture) {
+        coat.texture = vl_wardrobe_texture(painter->wardrobe, traits->look.texture).name;
+        coat.color = tint_of(&traits->look);
+    } else if (traits->motion != VL_PROJECTILE) {
+        coat.gridded =
+            traits->motion == VL_STATIC && vl_shape_reach(&traits->shape) > gridded_reach;
+        coat.finish =
+            traits->motion == VL_DYNAMIC || traits->shape.type == VL_BOX ? VL_EDGED : VL_PLAIN;
+    }
+    if (vl_traits_is_sensor(traits)) {
+        if (coat.color.a == 255) coat.color.a = field_color.a;
+        coat.finish = VL_GHOSTLY;
+        coat.gridded = false;
+    }
+    coat.casts_shadow = coat.color.a > 160;
+    return coat;
+}
+
+static void paint_sprite(vl_painter *painter, const vl_sighting *seen)
+{
+    const vl_look *look = &seen->traits->look;
+    const vl_texture texture = vl_wardrobe_texture(painter->wardrobe, look->sprite);
+    const vl_aabb bounds = vl_shape_bounds(&seen->traits->shape, VL_NO_POSE);
+    const double half = vl_max(bounds.high.y - bounds.low.y, least_sprite) / 2;
+    vl_vec3 foot = seen->pose.position;
+    foot.y += (bounds.high.y + bounds.low.y) / 2 - half;
+    const vl_coat coat = {tint_of(look), VL_UNLIT, texture.name, .casts_shadow = true};
+    vl_solids_add_sprite(painter->solids, foot,
+                         (vec2s){{(float)half * texture.aspect, (float)half}}, &coat);
+}
+
+// Turns -Z to the heading, and keeps Y as near to up as it can be.
+static vl_quat facing(vl_vec3 heading)
+{
+    const double yaw = atan2(-heading.x, -heading.z),
+                 pitch = atan2(heading.y, hypot(heading.x, heading.z));
+    return vl_quat_mul(vl_quat_axis_angle((vl_vec3){0, 1, 0}, yaw),
+                       vl_quat_axis_angle((vl_vec3){1, 0, 0}, pitch));
+}
+
+static void paint_model(vl_painter *painter, const vl_sighting *seen)
+{
+    const vl_traits *traits = seen->traits;
+    vl_figure *figure = vl_wardrobe_model(painter->wardrobe, traits->look.model);
+    vl_pose pose = seen->pose;
+    if (traits->motion == VL_PROJECTILE && !vl_is_zero(seen->heading))
+        pose.rotation = facing(seen->heading);
+    vl_coat coat = coat_of(painter, traits);
+    if (coat.finish == VL_EDGED) coat.finish = VL_PLAIN;
+    if (!vl_traits_is_sensor(traits)) coat.color = tint_of(&traits->look);
+    if (figure) {
+        vl_solids_add_figure(painter->solids, figure, pose, &coat);
+        return;
+    }
+    const vl_shape cube = vl_box(least_sprite, least_sprite, least_sprite);
+    const bool is_tiny = vl_shape_reach(&traits->shape) < least_sprite / 2;
+    coat = (vl_coat){white, VL_PLAIN, vl_wardrobe_texture(painter->wardrobe, 0).name, false, true};
+    vl_solids_add_shape(painter->solids, is_tiny ? &cube : &traits->shape, pose, &coat);
+}
+
+// False if it is near enough to be drawn as a ball.
+static bool paint_speck(vl_painter *painter, const vl_sighting *seen)
+{
+    const vl_frame *frame = &painter->frame;
+    const vec3s place = vl_frame_place(frame, seen->pose.position);
+    const float scale = frame->surface.scale;
+    const float pixels = vl_frame_pixels(frame, place, (float)seen->traits->shape.radius);
+    if (pixels > speck_pixels * scale) return false;
+    const float least = seen->traits->look.trail && !seen->asleep ? 7 : 2;
+    const vl_spark spark = {place, glm_max(2.2f * pixels, least * scale),
+                            vl_color_of(seen->traits)};
+    if (vl_frame_sees(frame, place, 0)) vl_ribbons_add_spark(painter->ribbons, spark);
+    return true;
+}
+
+static void paint_entity(void *context, const vl_sighting *seen)
+{
+    vl_painter *painter = context;
+    const vl_traits *traits = seen->traits;
+    if (!traits->look.visible) return;
+    if (traits->look.sprite) {
+        paint_sprite(painter, seen);
+    } else if (traits->look.model) {
+        paint_model(painter, seen);
+    } else if (traits->motion != VL_PROJECTILE || !paint_speck(painter, seen)) {
+        const vl_coat coat = coat_of(painter, traits);
+        vl_solids_add_shape(painter->solids, &traits->shape, seen->pose, &coat);
+    }
+}
+
+void vl_paint_entities(vl_painter *painter, const vl_world *world, double fraction)
+{
+    vl_world_sight(world, fraction, paint_entity, painter);
+}

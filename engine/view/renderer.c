@@ -1,0 +1,199 @@
+#include "view/renderer.h"
+
+#include "io/embedded.h"
+
+enum { SAMPLES = 4 }; // The least that OpenGL 3.3 offers.
+
+struct vl_renderer {
+    vl_run *run;
+    const vl_canvas *canvas;
+    vl_programs *programs;
+    vl_painter painter;
+    GLuint block, no_layout;
+    GLuint shadow_target, shadow_map;
+    GLuint target, depth;
+    GLuint samples, picture; // The target's colour: multisampled on a fine surface, else a texture.
+    vl_surface fitted;       // What the targets were made for.
+};
+
+vl_renderer *vl_renderer_create(vl_arena *arena, vl_reader bundled, vl_run *run,
+                                const vl_canvas *canvas)
+{
+    vl_renderer *renderer = vl_arena_new(arena, sizeof *renderer);
+    renderer->run = run;
+    renderer->canvas = canvas;
+    vl_programs *programs = renderer->programs = vl_programs_create(arena, bundled, run);
+    vl_painter *painter = &renderer->painter;
+    painter->solids = vl_solids_create(arena, programs);
+    painter->ribbons = vl_ribbons_create(arena, programs);
+    painter->text = vl_text_create(arena, programs, vl_embedded_find("fonts/DejaVuSans.ttf")->data);
+    painter->wardrobe = vl_wardrobe_create(arena, &canvas->assets, painter->solids, run);
+    glGenBuffers(1, &renderer->block);
+    glGenVertexArrays(1, &renderer->no_layout);
+    glGenFramebuffers(1, &renderer->shadow_target);
+    glGenFramebuffers(1, &renderer->target);
+    glGenTextures(1, &renderer->shadow_map);
+    glGenTextures(1, &renderer->picture);
+    glGenRenderbuffers(1, &renderer->depth);
+    glGenRenderbuffers(1, &renderer->samples);
+    return renderer;
+}
+
+void vl_renderer_refresh(vl_renderer *renderer)
+{
+    vl_programs_refresh(renderer->programs);
+    vl_wardrobe_refresh(renderer->painter.wardrobe);
+}
+
+static void fit_shadow_map(vl_renderer *renderer, GLsizei side)
+{
+    glActiveTexture(GL_TEXTURE0 + VL_SHADOW_UNIT);
+    glBindTexture(GL_TEXTURE_2D, renderer->shadow_map);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT16, VL_CASCADES * side, side, 0,
+                 GL_DEPTH_COMPONENT, GL_UNSIGNED_SHORT, NULL);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
+    glActiveTexture(GL_TEXTURE0 + VL_IMAGE_UNIT);
+    glBindFramebuffer(GL_FRAMEBUFFER, renderer->shadow_target);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D, renderer->shadow_map,
+                           0);
+    glDrawBuffer(GL_NONE);
+    glReadBuffer(GL_NONE);
+}
+
+static void attach_storage(GLuint buffer, GLenum attachment, GLenum format, vl_surface surface)
+{
+    glBindRenderbuffer(GL_RENDERBUFFER, buffer);
+    glRenderbufferStorageMultisample(GL_RENDERBUFFER, surface.fine ? SAMPLES : 0, format,
+                                     surface.width, surface.height);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, attachment, GL_RENDERBUFFER, buffer);
+}
+
+static void fit_targets(vl_renderer *renderer, const vl_frame *frame)
+{
+    const vl_surface surface = frame->surface, old = renderer->fitted;
+    if (surface.width == old.width && surface.height == old.height && surface.fine == old.fine)
+        return;
+    renderer->fitted = surface;
+    fit_shadow_map(renderer, (GLsizei)frame->block.shadow_size);
+    glBindFramebuffer(GL_FRAMEBUFFER, renderer->target);
+    attach_storage(renderer->depth, GL_DEPTH_ATTACHMENT, GL_DEPTH_COMPONENT24, surface);
+    if (surface.fine) {
+        attach_storage(renderer->samples, GL_COLOR_ATTACHMENT0, GL_RGBA8, surface);
+        return;
+    }
+    glBindTexture(GL_TEXTURE_2D, renderer->picture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, surface.width, surface.height, 0, GL_RGBA,
+                 GL_UNSIGNED_BYTE, NULL);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, renderer->picture,
+                           0);
+}
+
+static void cover_surface(vl_renderer *renderer, vl_shader shader)
+{
+    if (!vl_program_use(renderer->programs, shader, 0)) return;
+    glBindVertexArray(renderer->no_layout);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+}
+
+static void draw_shadows(vl_renderer *renderer)
+{
+    const GLsizei side = (GLsizei)renderer->painter.frame.block.shadow_size;
+    glBindFramebuffer(GL_FRAMEBUFFER, renderer->shadow_target);
+    glClear(GL_DEPTH_BUFFER_BIT);
+    glEnable(GL_DEPTH_CLAMP); // What is nearer to the sun than a cascade reaches still shades it.
+    glPolygonOffset(1.5f, 2);
+    glEnable(GL_POLYGON_OFFSET_FILL);
+    for (int cascade = 0; cascade < VL_CASCADES; cascade++) {
+        glViewport(cascade * side, 0, side, side);
+        vl_solids_draw_shadows(renderer->painter.solids, cascade);
+    }
+    glDisable(GL_POLYGON_OFFSET_FILL);
+    glDisable(GL_DEPTH_CLAMP);
+}
+
+static void draw_world(vl_renderer *renderer)
+{
+    const vl_painter *painter = &renderer->painter;
+    glBindFramebuffer(GL_FRAMEBUFFER, renderer->target);
+    glViewport(0, 0, painter->frame.surface.width, painter->frame.surface.height);
+    glClear(GL_DEPTH_BUFFER_BIT);
+    vl_solids_draw(painter->solids, false);
+    glDepthMask(GL_FALSE);
+    cover_surface(renderer, VL_SHADER_SKY);
+
+    glEnable(GL_BLEND);
+    glPolygonOffset(-1, -8); // Marks lie in the very plane of what they are on.
+    glEnable(GL_POLYGON_OFFSET_FILL);
+    vl_solids_draw(painter->solids, true);
+    glDisable(GL_POLYGON_OFFSET_FILL);
+    vl_ribbons_draw(painter->ribbons);
+    glDisable(GL_BLEND);
+    glDepthMask(GL_TRUE);
+}
+
+static void present(vl_renderer *renderer)
+{
+    const vl_surface surface = renderer->fitted;
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, 0);
+    if (surface.fine) {
+        glBlitFramebuffer(0, 0, surface.width, surface.height, 0, 0, surface.width, surface.height,
+                          GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    } else {
+        glBindTexture(GL_TEXTURE_2D, renderer->picture);
+        cover_surface(renderer, VL_SHADER_SMOOTH);
+    }
+    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    glEnable(GL_BLEND);
+    vl_text_draw(renderer->painter.text);
+    glDisable(GL_BLEND);
+}
+
+// Four ticks round the middle of the picture, each on a darker one.
+static void paint_crosshair(vl_painter *painter)
+{
+    const vl_frame *frame = &painter->frame;
+    const float point = frame->surface.scale / frame->block.focal;
+    for (int i = 0; i < 8; i++) {
+        const vl_rgba color = i < 4 ? (vl_rgba){0, 0, 0, 110} : (vl_rgba){255, 255, 255, 235};
+        const vec3s out = glms_vec3_scale(i & 1 ? frame->up : frame->right, i & 2 ? point : -point);
+        const vec3s ahead = glms_vec3_negate(frame->back);
+        const vl_ribbon tick = {glms_vec3_muladds(out, 4, ahead),
+                                (i < 4 ? 4 : 2) * frame->surface.scale,
+                                glms_vec3_muladds(out, 11, ahead),
+                                0,
+                                color,
+                                color,
+                                0};
+        vl_ribbons_add(painter->ribbons, &tick, true);
+    }
+}
+
+void vl_renderer_draw(vl_renderer *renderer, const vl_shot *shot)
+{
+    const vl_world *world = vl_run_world(renderer->run);
+    const double fraction = renderer->canvas->fraction;
+    vl_painter *painter = &renderer->painter;
+    painter->frame =
+        vl_frame_of(shot->camera, shot->surface,
+                    vl_world_time(world) - (1 - fraction) / vl_world_settings(world)->hz);
+    vl_solids_begin(painter->solids, &painter->frame);
+    vl_paint_entities(painter, world, fraction);
+    vl_paint_wake(painter, shot->wake, world, fraction);
+    vl_paint_drawing(painter, &renderer->canvas->drawing);
+    if (shot->crosshair) paint_crosshair(painter);
+
+    fit_targets(renderer, &painter->frame);
+    glBindBufferBase(GL_UNIFORM_BUFFER, VL_FRAME_BINDING, renderer->block);
+    glBufferData(GL_UNIFORM_BUFFER, sizeof painter->frame.block, &painter->frame.block,
+                 GL_STREAM_DRAW);
+    glEnable(GL_DEPTH_TEST);
+    glDepthFunc(GL_LEQUAL);
+    glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
+    draw_shadows(renderer);
+    draw_world(renderer);
+    present(renderer);
+}

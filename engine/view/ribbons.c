@@ -1,0 +1,68 @@
+#include "view/ribbons.h"
+
+#include "base/array.h"
+
+struct vl_ribbons {
+    vl_arena *arena;
+    vl_programs *programs;
+    GLuint ribbon_layout, spark_layout, buffer;
+    vl_array(vl_ribbon) layers[2]; // The second is on top.
+    vl_array(vl_spark) sparks;
+};
+
+vl_ribbons *vl_ribbons_create(vl_arena *arena, vl_programs *programs)
+{
+    vl_ribbons *ribbons = vl_arena_new(arena, sizeof *ribbons);
+    ribbons->arena = arena;
+    ribbons->programs = programs;
+    glGenBuffers(1, &ribbons->buffer);
+    glBindBuffer(GL_ARRAY_BUFFER, ribbons->buffer);
+
+    glGenVertexArrays(1, &ribbons->ribbon_layout);
+    glBindVertexArray(ribbons->ribbon_layout);
+    vl_attribute(0, 4, sizeof(vl_ribbon), offsetof(vl_ribbon, from), 1);
+    vl_attribute(1, 4, sizeof(vl_ribbon), offsetof(vl_ribbon, to), 1);
+    vl_attribute(2, 0, sizeof(vl_ribbon), offsetof(vl_ribbon, from_color), 1);
+    vl_attribute(3, 0, sizeof(vl_ribbon), offsetof(vl_ribbon, to_color), 1);
+    vl_attribute(4, 1, sizeof(vl_ribbon), offsetof(vl_ribbon, glow), 1);
+
+    glGenVertexArrays(1, &ribbons->spark_layout);
+    glBindVertexArray(ribbons->spark_layout);
+    vl_attribute(0, 4, sizeof(vl_spark), offsetof(vl_spark, position), 0);
+    vl_attribute(1, 0, sizeof(vl_spark), offsetof(vl_spark, color), 0);
+    return ribbons;
+}
+
+void vl_ribbons_add(vl_ribbons *ribbons, const vl_ribbon *ribbon, bool on_top)
+{
+    *vl_array_push(ribbons->arena, &ribbons->layers[on_top]) = *ribbon;
+}
+
+void vl_ribbons_add_spark(vl_ribbons *ribbons, vl_spark spark)
+{
+    *vl_array_push(ribbons->arena, &ribbons->sparks) = spark;
+}
+
+static void draw_layer(vl_ribbons *ribbons, bool on_top)
+{
+    const uint32_t count = ribbons->layers[on_top].count;
+    ribbons->layers[on_top].count = 0;
+    if (count == 0 || !vl_program_use(ribbons->programs, VL_SHADER_RIBBON, 0)) return;
+    glBindVertexArray(ribbons->ribbon_layout);
+    vl_stream(ribbons->buffer, ribbons->layers[on_top].items, count, sizeof(vl_ribbon));
+    glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, (GLsizei)count);
+}
+
+void vl_ribbons_draw(vl_ribbons *ribbons)
+{
+    if (ribbons->sparks.count > 0 && vl_program_use(ribbons->programs, VL_SHADER_SPARK, 0)) {
+        glEnable(GL_PROGRAM_POINT_SIZE);
+        glBindVertexArray(ribbons->spark_layout);
+        vl_stream(ribbons->buffer, ribbons->sparks.items, ribbons->sparks.count, sizeof(vl_spark));
+        glDrawArrays(GL_POINTS, 0, (GLsizei)ribbons->sparks.count);
+    }
+    ribbons->sparks.count = 0;
+    draw_layer(ribbons, false);
+    glDisable(GL_DEPTH_TEST);
+    draw_layer(ribbons, true);
+}

@@ -1,0 +1,29 @@
+// Lines and points of light, which keep a least size in the picture however far away they are.
+#pragma once
+
+#include "view/frame.h"
+#include "view/programs.h"
+
+typedef struct vl_ribbon {
+    vec3s from;
+    float width; ///< At least, in pixels.
+    vec3s to;
+    float radius; ///< m; from nearby it is drawn this thick, up to a few times `width`.
+    vl_rgba from_color, to_color;
+    float glow; ///< 0 or 1.
+} vl_ribbon;
+
+typedef struct vl_spark {
+    vec3s position;
+    float diameter; ///< Pixels.
+    vl_rgba color;
+} vl_spark;
+
+typedef struct vl_ribbons vl_ribbons;
+
+vl_ribbons *vl_ribbons_create(vl_arena *arena, vl_programs *programs);
+/// One that is `on_top` shows through whatever is in front of it.
+void vl_ribbons_add(vl_ribbons *ribbons, const vl_ribbon *ribbon, bool on_top);
+void vl_ribbons_add_spark(vl_ribbons *ribbons, vl_spark spark);
+/// Draws them, and forgets them. Leaves the depth test off.
+void vl_ribbons_draw(vl_ribbons *ribbons);

@@ -1,0 +1,16 @@
+// UTF-8 text over the picture. Each glyph is rasterised at the size at which it is shown.
+#pragma once
+
+#include "view/frame.h"
+#include "view/programs.h"
+
+typedef struct vl_text vl_text;
+
+/// `font` is a TrueType file that outlasts the text.
+vl_text *vl_text_create(vl_arena *arena, vl_programs *programs, const void *font);
+/// `at` and `height` are in pixels. `anchor` says which point of the block of lines goes there,
+/// from 0 at its top left to 1. Nothing outside the surface is kept.
+void vl_text_add(vl_text *text, const char *string, vec2s at, vec2s anchor, float height,
+                 vl_rgba color, vl_surface surface);
+/// Draws what was added, and forgets it.
+void vl_text_draw(vl_text *text);

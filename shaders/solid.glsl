@@ -1,0 +1,99 @@
+// Shapes, models and sprites in sun and sky light.
+//
+// A software renderer runs every branch of a shader, so the choices are made by the preprocessor:
+// TEXTURED, GRIDDED and TRANSLUCENT each make a program of their own.
+
+// The values of vl_finish.
+const float EDGED = 1.0, BANDED = 2.0, UNLIT = 3.0, GHOSTLY = 4.0, SCORCHED = 5.0;
+
+VARYING vec3 place;
+VARYING vec3 normal;
+VARYING vec2 uv;
+VARYING vec4 color;
+flat VARYING float finish;
+
+#ifdef VERTEX
+void main()
+{
+    place = vertex_place();
+    normal = rotated(instance_rotation, vertex_normal);
+    uv = vertex_uv;
+    color = instance_color * vertex_color;
+    finish = instance_position.w;
+    gl_Position = view_projection * vec4(place, 1.0);
+}
+#else
+uniform sampler2DShadow shadows; // The two cascades, side by side.
+
+float sunlit(vec3 n)
+{
+    // Looking a little way out along the normal keeps a surface from shading itself.
+    vec3 near = (shadow_projections[0] * vec4(place + n * 1.6 * shadow_texel.x, 1.0)).xyz;
+    vec3 far = (shadow_projections[1] * vec4(place + n * 1.6 * shadow_texel.y, 1.0)).xyz;
+    bool is_near = max(abs(near.x), abs(near.y)) < 0.98;
+    vec3 at = is_near ? near : far;
+    float beyond = clamp((max(abs(far.x), abs(far.y)) - 0.85) * 8.0, 0.0, 1.0);
+    at = vec3(at.x * 0.25 + (is_near ? 0.25 : 0.75), at.y * 0.5 + 0.5, at.z * 0.5 + 0.5);
+#ifdef FINE
+    vec3 d = vec3(0.25, 0.5, 0.0) / shadow_size;
+    vec3 e = vec3(d.x, -d.y, 0.0);
+    float lit = 0.25 * (texture(shadows, at + d) + texture(shadows, at - d) +
+                        texture(shadows, at + e) + texture(shadows, at - e));
+#else
+    float lit = texture(shadows, at);
+#endif
+    return max(lit, beyond);
+}
+
+// Markings that show size and spin, as a factor on the light.
+float markings(vec3 n)
+{
+#if defined(GRIDDED)
+    vec3 world = place + grid_origin, slope = abs(n), per_pixel = fwidth(place);
+    bool level = slope.y > 0.5, facing_x = slope.x > slope.z;
+    return 1.0 + 0.42 * grid(level ? world.xz : facing_x ? world.zy : world.xy,
+                             level ? per_pixel.xz : facing_x ? per_pixel.zy : per_pixel.xy);
+#else
+    vec2 per_pixel = max(fwidth(uv), 1e-6);
+    vec2 rim = clamp(1.5 - min(uv, 1.0 - uv) / per_pixel, 0.0, 1.0);
+    float edge = max(rim.x, rim.y) * clamp(1.0 - 6.0 * max(per_pixel.x, per_pixel.y), 0.0, 1.0);
+    float band = clamp((0.035 - abs(uv.y - 0.5)) / per_pixel.y + 0.5, 0.0, 1.0);
+    return 1.0 - (finish == EDGED ? 0.42 * edge : finish == BANDED ? 0.5 * band : 0.0);
+#endif
+}
+
+void main()
+{
+    vec4 surface = color;
+#ifdef TEXTURED
+    vec4 texel = texture(image, uv);
+    surface *= vec4(texel.rgb / max(texel.a, 1e-3), texel.a);
+#ifndef TRANSLUCENT
+    if (texel.a < 0.5) discard;
+#endif
+#endif
+    float range = length(place);
+    vec3 to_eye = -place / range;
+    vec3 n = normalize(gl_FrontFacing ? normal : -normal);
+    float sunshine = max(dot(n, sun), 0.0) * sunlit(n);
+    vec3 falling = mix(BOUNCED_LIGHT, SKYLIGHT, 0.5 + 0.5 * n.y) + SUNLIGHT * sunshine;
+    vec3 light = surface.rgb * surface.rgb * (finish == UNLIT ? vec3(1.0) : falling * markings(n));
+
+    float grazing = 1.0 - abs(dot(n, to_eye));
+    grazing *= grazing;
+#ifndef GRIDDED
+    float gloss = max(dot(n, normalize(sun + to_eye)), 0.0);
+    for (int i = 0; i < 6; i++)
+        gloss *= gloss;
+    if (finish < UNLIT) light += 0.22 * gloss * sunshine + 0.05 * grazing * grazing * HORIZON;
+#endif
+
+#ifdef TRANSLUCENT
+    if (finish == GHOSTLY) surface.a *= 0.6 + 1.6 * grazing;
+    if (finish == SCORCHED) surface.a *= 1.0 - smoothstep(0.14, 0.5, distance(uv, vec2(0.5)));
+    pixel = vec4(sqrt(hazed(light, range)), 1.0) * min(surface.a, 1.0);
+#else
+    pixel = vec4(sqrt(hazed(light, range)), 1.0);
+#endif
+}
+#endif
