@@ -51,6 +51,7 @@ typedef struct vl_state {
     vl_array(vl_profile *) released; ///< Each has one user fewer once the next step begins.
     vl_heap expiries;                ///< Of entity indices. Stale items are skipped.
     struct vl_bodies *bodies;
+    struct vl_continuous *continuous;
     struct vl_projectiles *projectiles;
 } vl_state;
 
@@ -67,6 +68,7 @@ struct vl_world {
     double moment;        ///< Seconds into the step of the event being told; otherwise 0.
     double phase_seconds[VL_PHASE_COUNT];
     struct vl_body_work *body_work;
+    struct vl_continuous_work *continuous_work;
     struct vl_projectile_work *projectile_work;
     struct vl_events *events;
     vl_array(struct vl_find) finds;

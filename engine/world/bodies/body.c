@@ -267,7 +267,6 @@ void vl_body_set_pose(vl_world *world, uint32_t slot, vl_pose pose)
     body->pose = pose;
     body->jumped_after = bodies->steps;
     place(world, slot);
-    vl_continuous_jumped(world, slot);
 }
 
 static void set_motion(vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin)

@@ -51,8 +51,6 @@ static inline bool vl_contact_is_swept(const vl_world *world, const vl_approach 
 void vl_continuous_create(vl_world *world);
 /// A body has been added, or has a new profile.
 void vl_continuous_admit(vl_world *world, uint32_t slot);
-/// A body has been teleported.
-void vl_continuous_jumped(vl_world *world, uint32_t slot);
 /// A body is about to be removed.
 void vl_continuous_forget(vl_world *world, uint32_t slot);
 

@@ -1,0 +1,169 @@
+// What this folder keeps: from step to step, and about the bodies that it changes within one.
+#pragma once
+
+#include "geometry/impact.h"
+#include "world/bodies/body.h"
+#include "world/bodies/links.h"
+#include "world/continuous/continuous.h"
+
+/// A body's time inside a sensor.
+typedef struct vl_stay {
+    vl_link link;         ///< The visitor, then the sensor.
+    vl_force_field field; ///< All zeroes for a plain sensor.
+} vl_stay;
+
+typedef struct vl_lodging {
+    uint32_t first_stay;   ///< The head of its list of links, or VL_NONE.
+    uint32_t sensor_index; ///< In `sensors`, or VL_NONE.
+} vl_lodging;
+
+typedef struct vl_continuous {
+    // These two only ever widen. They spare work, and change no result.
+    double least_inner; ///< Of any dynamic body.
+    bool has_restitution;
+
+    vl_indices sensors;
+    vl_array(vl_lodging) lodgings; ///< By slot.
+    vl_array(vl_stay) stays;
+    vl_indices free_stays;
+} vl_continuous;
+
+/// What has become of a body in this step, if the sweeps have had to do with it.
+typedef struct vl_course {
+    uint32_t slot;
+    uint32_t version; ///< Counts its new paths.
+    uint32_t crossings;
+    uint32_t first_touch;
+    uint32_t member; ///< Its index in the present cluster, or VL_NONE.
+    bool flying;     ///< Nothing holds it, so its path tells its velocities.
+    bool held;       ///< It has used up a bound, and stands still until the step ends.
+    /// Unless it is flying, its velocities run evenly from these to those that it ends with.
+    double since;
+    vl_vec3 velocity, spin;
+} vl_course;
+
+/// A touch that the sweeps have begun, ended or pressed on in this step.
+typedef struct vl_touch {
+    uint32_t slots[2];
+    uint32_t next;    ///< In the list of the first body, which is dynamic.
+    uint32_t presses; ///< Impacts since it began.
+    double parted;    ///< When it ends, as the paths now stand; or INFINITY.
+    bool crushing;    ///< The body has nowhere to go, and lets the kinematic one in.
+} vl_touch;
+
+typedef enum vl_forecast_kind {
+    VL_FORECAST_IMPACT,  ///< Found by a sweep.
+    VL_FORECAST_CONTACT, ///< The two are in contact and closing as the step begins.
+    VL_FORECAST_PARTING, ///< Only `impact.parted` is news.
+    VL_FORECAST_ENTRY,
+    VL_FORECAST_EXIT,
+} vl_forecast_kind;
+
+/// What will happen to two bodies, unless either gets a new path first.
+typedef struct vl_forecast {
+    vl_forecast_kind kind;
+    uint32_t slots[2]; ///< From vl_pair_of(), or the visitor and the sensor.
+    uint32_t versions[2];
+    vl_impact impact;
+    double sink; ///< As in the rules by which it was swept.
+} vl_forecast;
+
+typedef vl_array(vl_forecast) vl_forecasts;
+typedef vl_array(vl_segment) vl_segments;
+
+/// A path that a worker made and could not store.
+typedef struct vl_long_path {
+    uint32_t slot, first, count;
+    vl_body_state end;
+    bool held;
+} vl_long_path;
+
+typedef struct vl_worker_notes {
+    vl_forecasts forecasts;
+    vl_segments segments;
+    vl_array(vl_long_path) paths;
+    char apart[64]; ///< Keeps two workers off one cache line.
+} vl_worker_notes;
+
+typedef struct vl_continuous_work {
+    vl_array(vl_course) courses;
+    vl_indices course_by_slot; ///< VL_NONE for all, between steps.
+    vl_array(vl_touch) touches;
+    vl_forecasts forecasts;
+    vl_heap queue; ///< Of indices into `forecasts`.
+    vl_segments segments;
+    struct vl_cluster *cluster;
+    vl_worker_notes workers[VL_MAX_WORKERS];
+} vl_continuous_work;
+
+typedef struct vl_pair {
+    uint32_t a, b;
+} vl_pair;
+
+/// Two bodies that collide, in the one order that is used for them. The first is dynamic.
+static inline vl_pair vl_pair_of(const vl_world *world, uint32_t a, uint32_t b)
+{
+    const bool both = vl_body_at(world, a)->motion == vl_body_at(world, b)->motion;
+    const bool in_order = both ? a < b : vl_body_at(world, a)->motion == VL_DYNAMIC;
+    return in_order ? (vl_pair){a, b} : (vl_pair){b, a};
+}
+
+/// The measure of how deep two bodies may sink into each other, m.
+static inline double vl_pair_inner(const vl_world *world, vl_pair pair)
+{
+    const vl_body *a = vl_body_at(world, pair.a), *b = vl_body_at(world, pair.b);
+    return b->motion == VL_DYNAMIC ? vl_min(a->inner, b->inner) : a->inner;
+}
+
+static inline uint64_t vl_body_serial(const vl_world *world, uint32_t slot)
+{
+    return vl_entity_at(world, vl_body_at(world, slot)->entity)->serial;
+}
+
+/// NULL if it has none. A course lasts until another is made.
+static inline vl_course *vl_course_find(const vl_world *world, uint32_t slot)
+{
+    const vl_continuous_work *work = world->continuous_work;
+    const uint32_t index = work->course_by_slot.items[slot];
+    return index == VL_NONE ? NULL : &work->courses.items[index];
+}
+
+static inline uint32_t vl_course_version(const vl_world *world, uint32_t slot)
+{
+    const vl_course *course = vl_course_find(world, slot);
+    return course ? course->version : 0;
+}
+
+static inline bool vl_course_is_held(const vl_world *world, uint32_t slot)
+{
+    const vl_course *course = vl_course_find(world, slot);
+    return course && course->held;
+}
+
+void vl_courses_begin(vl_world *world);
+/// Hands the touches over to the contacts, and forgets the rest.
+void vl_courses_end(vl_world *world);
+/// Makes it if it must.
+vl_course *vl_course_of(vl_world *world, uint32_t slot);
+
+/// Where a body is and how it moves, `time` seconds into the step. Threads may call this together.
+vl_body_state vl_state_at(const vl_world *world, uint32_t slot, double time);
+
+// Each of these wakes a dynamic body and changes what is left of its step, from `time` on.
+
+/// It flies freely from that state.
+void vl_course_fly(vl_world *world, uint32_t slot, double time, const vl_body_state *state);
+/// Its velocities change evenly from those of that state to the given ones.
+void vl_course_glide(vl_world *world, uint32_t slot, double time, const vl_body_state *state,
+                     vl_vec3 final_velocity, vl_vec3 final_spin);
+/// It stands still, and keeps its velocities for the next step.
+void vl_course_hold(vl_world *world, uint32_t slot, double time, const vl_body_state *state);
+/// It keeps its path, and gains these velocities. Not for one that is flying.
+void vl_course_nudge(vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin);
+
+/// NULL if there is none. A touch lasts until another is made.
+vl_touch *vl_touch_find(const vl_world *world, vl_pair pair);
+/// Makes it if it must, as one that has ended.
+vl_touch *vl_touch_of(vl_world *world, vl_pair pair);
+/// By the touch if there is one, and otherwise by the contact.
+bool vl_is_touching(const vl_world *world, vl_pair pair, double time);
