@@ -171,7 +171,7 @@ bool vl_fan_stride(vl_fan *fan)
     read_stride(fan, fan->end, &position, &velocity);
     fan->position = position;
     if (fan->law->turn_per_spin != 0)
-        fan->spin = vl_law_spin_after(fan->law, fan->spin, fan->end - fan->begin);
+        fan->spin = vl_spin_after(fan->spin, fan->law->angular_damping, fan->end - fan->begin);
     fan->begin = fan->end;
     stride_from(fan, &velocity);
     return true;

@@ -53,23 +53,34 @@ static double fit_arc(const vl_law *law, vl_flight_state *state, double duration
     return span;
 }
 
+static void follow_parabola(vl_flight_state *state, vl_vec3 acceleration, double duration,
+                            vl_arc *arc)
+{
+    *arc = (vl_arc){state->position, state->velocity, acceleration, VL_ZERO};
+    state->position = vl_arc_position(arc, duration);
+    state->velocity = vl_arc_velocity(arc, duration);
+}
+
+static double fly_through_air(const vl_law *law, vl_flight_state *state, double duration,
+                              vl_arc *arc)
+{
+    // Over a nanosecond, fitting would only magnify rounding.
+    if (duration > 1e-9 ||
+        duration * vl_law_resistance(law, vl_distance(state->velocity, law->wind)) > 1e-3)
+        return fit_arc(law, state, duration, arc);
+    follow_parabola(state, vl_law_acceleration(law, state->velocity, state->spin), duration, arc);
+    return duration;
+}
+
 double vl_flight_advance(const vl_flyer *flyer, const vl_air *air, vl_flight_state *state,
                          double duration, vl_arc *arc)
 {
-    const vl_law law = vl_law_of(flyer, air);
-    // Over a nanosecond, fitting would only magnify rounding.
-    const bool brief =
-        duration < 1e-9 &&
-        duration * vl_law_resistance(&law, vl_distance(state->velocity, law.wind)) < 1e-3;
-    if (brief || vl_flight_is_ballistic(flyer, air)) {
-        const vl_vec3 acceleration =
-            brief ? vl_law_acceleration(&law, state->velocity, state->spin) : law.pull;
-        *arc = (vl_arc){state->position, state->velocity, acceleration, VL_ZERO};
-        state->position = vl_arc_position(arc, duration);
-        state->velocity = vl_arc_velocity(arc, duration);
+    if (vl_flight_is_ballistic(flyer, air)) {
+        follow_parabola(state, vl_flight_pull(flyer, air), duration, arc);
     } else {
-        duration = fit_arc(&law, state, duration, arc);
+        const vl_law law = vl_law_of(flyer, air);
+        duration = fly_through_air(&law, state, duration, arc);
     }
-    state->spin = vl_law_spin_after(&law, state->spin, duration);
+    state->spin = vl_spin_after(state->spin, flyer->angular_damping, duration);
     return duration;
 }

@@ -57,6 +57,12 @@ static inline bool vl_flight_is_ballistic(const vl_flyer *flyer, const vl_air *a
            flyer->damping + air->damping == 0;
 }
 
+/// The part of its acceleration that is the same at any velocity.
+static inline vl_vec3 vl_flight_pull(const vl_flyer *flyer, const vl_air *air)
+{
+    return vl_add_scaled(air->push, air->gravity, flyer->gravity_scale);
+}
+
 vl_vec3 vl_flight_acceleration(const vl_flyer *flyer, const vl_air *air, vl_vec3 velocity,
                                vl_vec3 spin);
 

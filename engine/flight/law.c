@@ -8,7 +8,7 @@ vl_law vl_law_of(const vl_flyer *flyer, const vl_air *air)
 {
     // Lift is Cl density area s^2 / 2 with Cl = lift radius spin / s, so it is linear in both.
     return (vl_law){
-        .pull = vl_add_scaled(air->push, air->gravity, flyer->gravity_scale),
+        .pull = vl_flight_pull(flyer, air),
         .wind = air->wind,
         .damping = flyer->damping + air->damping,
         .angular_damping = flyer->angular_damping,
@@ -37,10 +37,4 @@ vl_vec3 vl_law_acceleration(const vl_law *law, vl_vec3 velocity, vl_vec3 spin)
     const vl_vec3 u = vl_sub(velocity, law->wind);
     const vl_vec3 lift = vl_cross(vl_law_turn(law, spin), u);
     return vl_add_scaled(vl_add(law->pull, lift), u, -vl_law_resistance(law, vl_length(u)));
-}
-
-vl_vec3 vl_law_spin_after(const vl_law *law, vl_vec3 spin, double time)
-{
-    if (law->angular_damping == 0 || vl_is_zero(spin)) return spin;
-    return vl_scale(spin, vl_exp(-law->angular_damping * time));
 }

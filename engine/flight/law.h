@@ -32,7 +32,12 @@ vl_vec3 vl_law_turn(const vl_law *law, vl_vec3 spin);
 /// Damping and drag together, as a rate: 1/s.
 double vl_law_resistance(const vl_law *law, double airspeed);
 vl_vec3 vl_law_acceleration(const vl_law *law, vl_vec3 velocity, vl_vec3 spin);
-vl_vec3 vl_law_spin_after(const vl_law *law, vl_vec3 spin, double time);
+
+static inline vl_vec3 vl_spin_after(vl_vec3 spin, double angular_damping, double time)
+{
+    if (angular_damping == 0 || vl_is_zero(spin)) return spin;
+    return vl_scale(spin, vl_exp(-angular_damping * time));
+}
 
 /// Four vectors side by side.
 typedef struct vl_vec3x4 {

@@ -65,19 +65,28 @@ static double sure_value(const vl_polynomial *p, double x)
     return fabs(value) <= 8 * DBL_EPSILON * size ? 0 : value;
 }
 
+static bool keeps_its_sign(const vl_polynomial *p, double span)
+{
+    double change = 0;
+    for (int n = p->degree; n > 0; n--)
+        change = (change + fabs(p->terms[n])) * span;
+    return 1.001 * change < fabs(p->terms[0]);
+}
+
 // Between two turning points, which are the roots of its slope, a polynomial crosses zero at most
 // once.
-vl_roots vl_roots_of(const vl_polynomial *p, double low, double high, int most)
+vl_roots vl_roots_of(const vl_polynomial *p, double span, int most)
 {
     vl_roots turns = {0}, roots = {0};
+    if (keeps_its_sign(p, span)) return roots;
     if (p->degree > 1) {
         const vl_polynomial slope = vl_polynomial_slope(p);
-        turns = vl_roots_of(&slope, low, high, slope.degree);
+        turns = vl_roots_of(&slope, span, slope.degree);
     }
-    turns.at[turns.count++] = high;
+    turns.at[turns.count++] = span;
 
-    double from = low, before = sure_value(p, low);
-    if (before == 0) roots.at[roots.count++] = low;
+    double from = 0, before = p->terms[0];
+    if (before == 0) roots.at[roots.count++] = 0;
     for (int i = 0; i < turns.count && roots.count < most; i++) {
         const double to = turns.at[i], after = sure_value(p, to);
         if (before != 0 && after == 0)

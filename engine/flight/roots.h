@@ -31,6 +31,6 @@ vl_polynomial vl_polynomial_outside(const vl_vec3 *terms, int degree, double rad
 
 /// A root between `low` and `high`, where `p` has opposite signs.
 double vl_root_between(const vl_polynomial *p, double low, double high);
-/// The first `most` distinct roots from `low` to `high`, ends included. A turning point that is
-/// zero but for rounding counts as one.
-vl_roots vl_roots_of(const vl_polynomial *p, double low, double high, int most);
+/// The first `most` distinct roots from 0 to `span`, ends included. A turning point that is zero
+/// but for rounding counts as one.
+vl_roots vl_roots_of(const vl_polynomial *p, double span, int most);

@@ -1,0 +1,9 @@
+// Aiming by trial shots, for those that the air or the floor slows.
+#pragma once
+
+#include "flight/intercept.h"
+
+/// Finds solution number `wanted`, from 1 in order of time. If the target starts `on_muzzle`, that
+/// is the first.
+vl_aim_outcome vl_shoot(const vl_shot *shot, vl_course *target, int wanted, bool on_muzzle,
+                        vl_aim *aim);

@@ -1,0 +1,246 @@
+#include "script/bind_aim.h"
+
+#include "script/entities.h"
+#include "world/aim.h"
+
+enum { MAX_SAMPLES = 100000 };
+
+#define DEFAULT_MAX_TIME 600.0
+#define LONGEST_TIME 1e6
+
+static vl_vec3 checked_position(lua_State *L, vl_vec3 position, const char *what)
+{
+    vl_error error;
+    vl_must(L, vl_check_position(position, what, &error), &error);
+    return position;
+}
+
+// Also for spins and accelerations, which have the same limit.
+static vl_vec3 option_velocity(lua_State *L, int index, const char *name, vl_vec3 fallback)
+{
+    const vl_vec3 velocity = vl_option_vec3(L, index, name, fallback);
+    vl_error error;
+    vl_must(L, vl_check_velocity(velocity, name, &error), &error);
+    return velocity;
+}
+
+static double option_positive(lua_State *L, const char *name, double fallback, double high,
+                              const char *unit)
+{
+    return vl_push_option(L, 1, name) ? vl_arg_positive(L, -1, name, high, unit) : fallback;
+}
+
+// What volley.spawn would make of the table's kind, position and velocities. Without a kind, it is
+// a point that falls.
+static vl_entity_def read_spawn(lua_State *L, int index)
+{
+    vl_entity_def def = vl_push_option(L, index, "kind") ? *vl_arg_kind(L, -1, "kind")
+                                                         : vl_default_entity_def(VL_PROJECTILE);
+    def.pose.position = checked_position(L, vl_required_vec3(L, index, "position"), "position");
+    def.velocity = option_velocity(L, index, "velocity", def.velocity);
+    def.spin = option_velocity(L, index, "angular_velocity", def.spin);
+    return def;
+}
+
+static vl_mover read_target_table(lua_State *L, int index)
+{
+    static const char *const plain[] = {"position", "velocity", "acceleration", "kind", NULL};
+    static const char *const flying[] = {"position", "velocity", "angular_velocity", "kind", NULL};
+    if (vl_push_option(L, index, "kind")) {
+        vl_arg_options(L, index, "target", flying);
+        const vl_entity_def def = read_spawn(L, index);
+        return vl_predict_spawn(vl_host_of(L)->world, &def);
+    }
+    vl_arg_options(L, index, "target", plain);
+    return (vl_mover){
+        .start.position = checked_position(L, vl_required_vec3(L, index, "position"), "position"),
+        .start.velocity = option_velocity(L, index, "velocity", VL_ZERO),
+        .air.push = option_velocity(L, index, "acceleration", VL_ZERO),
+    };
+}
+
+static vl_mover read_target(lua_State *L)
+{
+    if (!vl_push_option(L, 1, "target")) lua_pushnil(L);
+    const int index = lua_gettop(L);
+    vl_id id;
+    vl_vec3 point;
+    if (vl_to_entity(L, index, &id))
+        return vl_predict_entity(vl_host_of(L)->world, vl_arg_entity(L, index, "target"));
+    if (vl_to_vec3(L, index, &point))
+        return (vl_mover){.start.position = checked_position(L, point, "target")};
+    if (!lua_istable(L, index))
+        vl_refuse(L, index, "target",
+                  "an entity, a point, or a table such as { position =, velocity = }");
+    return read_target_table(L, index);
+}
+
+static void read_amount(lua_State *L, vl_shot *shot)
+{
+    static const struct {
+        const char *name, *unit;
+        double high;
+    } ways[] = {
+        [VL_BY_SPEED] = {"speed", "m/s", VL_MAX_SPEED},
+        [VL_BY_TIME] = {"time", "s", LONGEST_TIME},
+        [VL_BY_ARRIVAL_SPEED] = {"arrival_speed", "m/s", VL_MAX_SPEED},
+        [VL_BY_APEX] = {"apex", "m", VL_MAX_DISTANCE},
+    };
+    for (vl_aim_by by = VL_BY_SPEED; by <= VL_BY_APEX; by++) {
+        const double amount = option_positive(L, ways[by].name, 0, ways[by].high, ways[by].unit);
+        if (amount == 0) continue;
+        if (shot->amount > 0)
+            vl_raise(L, "volley.intercept was given both %s and %s; expected only one of them",
+                     ways[shot->by].name, ways[by].name);
+        shot->by = by;
+        shot->amount = amount;
+    }
+    if (shot->amount == 0)
+        vl_raise(L, "volley.intercept needs one of speed, time, arrival_speed and apex");
+    if (shot->ground && shot->by == VL_BY_APEX)
+        vl_raise(L, "a shot along the ground has no apex; give speed, time or arrival_speed");
+}
+
+// False if the shot is to roll, and has nothing to roll on.
+static bool read_launch(lua_State *L, vl_shot *shot)
+{
+    vl_world *world = vl_host_of(L)->world;
+    const vl_entity_def *kind = vl_push_option(L, 1, "kind") ? vl_arg_kind(L, -1, "kind") : NULL;
+    vl_mover *mover = &shot->mover;
+    *mover = kind ? vl_predict_flight(world, kind)
+                  : (vl_mover){.flyer.gravity_scale = 1, .air = vl_world_settings(world)->air};
+    mover->air.gravity = option_velocity(L, 1, "gravity", mover->air.gravity);
+    mover->start.position = checked_position(L, vl_required_vec3(L, 1, "from"), "from");
+    mover->start.velocity = option_velocity(L, 1, "inherit", VL_ZERO);
+    mover->start.spin = option_velocity(L, 1, "angular_velocity", mover->start.spin);
+    mover->wait = vl_option_range(L, 1, "delay", 0, 0, LONGEST_TIME, "s");
+    if (!shot->ground || !kind) return true;
+    shot->rolls = !vl_push_option(L, 1, "angular_velocity");
+    return vl_predict_ground(world, &kind->traits, mover);
+}
+
+static int give_reason(lua_State *L, const char *reason)
+{
+    lua_pushnil(L);
+    lua_pushstring(L, reason);
+    return 2;
+}
+
+static int l_intercept(lua_State *L)
+{
+    static const char *const names[] = {
+        "from",          "speed", "target",  "kind",     "time",
+        "arrival_speed", "apex",  "gravity", "inherit",  "angular_velocity",
+        "delay",         "arc",   "ground",  "max_time", NULL};
+    static const char *const arcs[] = {"low", "high", NULL};
+    static const char *const reasons[] = {
+        [VL_AIM_OUT_OF_REACH] = "the target is out of reach",
+        [VL_AIM_ONLY_ONE] = "there is a low arc but no high one",
+        [VL_AIM_NO_GRAVITY] = "without gravity a shot has no apex",
+    };
+    vl_arg_options(L, 1, "volley.intercept", names);
+    vl_shot shot = {
+        .high = vl_option_choice(L, 1, "arc", 0, arcs) == 1,
+        .ground = vl_option_boolean(L, 1, "ground", false),
+        .max_time = option_positive(L, "max_time", DEFAULT_MAX_TIME, LONGEST_TIME, "s"),
+        .fastest = VL_MAX_SPEED,
+    };
+    read_amount(L, &shot);
+    const bool can_launch = read_launch(L, &shot);
+    const vl_mover target = read_target(L);
+    if (!can_launch) return give_reason(L, "there is no ground under `from`");
+
+    vl_aim aim;
+    const vl_aim_outcome outcome = vl_intercept(&shot, &target, &aim);
+    if (outcome != VL_AIM_FOUND) return give_reason(L, reasons[outcome]);
+    lua_createtable(L, 0, 5);
+    vl_set_vec3(L, "velocity", aim.velocity);
+    vl_set_vec3(L, "angular_velocity", aim.spin);
+    vl_set_vec3(L, "point", aim.point);
+    vl_set_number(L, "time", aim.time);
+    vl_set_vec3(L, "arrival_velocity", aim.arrival_velocity);
+    return 1;
+}
+
+static int l_reach(lua_State *L)
+{
+    static const char *const names[] = {"from",   "speed",  "target",   "reaction",
+                                        "radius", "height", "max_time", NULL};
+    vl_arg_options(L, 1, "volley.reach", names);
+    if (!vl_push_option(L, 1, "speed")) lua_pushnil(L);
+    const double speed = vl_arg_range(L, -1, "speed", 0, VL_MAX_SPEED, "m/s");
+    const vl_runner runner = {
+        .from = checked_position(L, vl_required_vec3(L, 1, "from"), "from"),
+        .speed = speed,
+        .reaction = vl_option_range(L, 1, "reaction", 0, 0, LONGEST_TIME, "s"),
+        .radius = vl_option_range(L, 1, "radius", 0, 0, VL_MAX_DISTANCE, "m"),
+        .height = vl_option_range(L, 1, "height", INFINITY, 0, VL_MAX_DISTANCE, "m"),
+        .max_time = option_positive(L, "max_time", DEFAULT_MAX_TIME, LONGEST_TIME, "s"),
+    };
+    const vl_mover target = read_target(L);
+    double time;
+    vl_vec3 point;
+    if (!vl_reach(&runner, &target, &time, &point)) {
+        lua_pushnil(L);
+        return 1;
+    }
+    lua_createtable(L, 0, 2);
+    vl_set_vec3(L, "point", point);
+    vl_set_number(L, "time", time);
+    return 1;
+}
+
+static void push_samples(lua_State *L, const vl_trajectory *trajectory, double interval)
+{
+    // The last sample is at the very end, in place of one that would be just before it.
+    const int last = (int)ceil(trajectory->duration / interval - 1e-6);
+    vl_course course;
+    vl_course_start(&course, &trajectory->mover, trajectory->duration + interval);
+    lua_createtable(L, last + 1, 0);
+    for (int i = 0; i <= last; i++) {
+        const double time = i < last ? i * interval : trajectory->duration;
+        if (!vl_course_seek(&course, time)) break;
+        const vl_arc arc = vl_course_arc_from(&course, time);
+        lua_createtable(L, 0, 3);
+        vl_set_number(L, "time", time);
+        vl_set_vec3(L, "position", arc.position);
+        vl_set_vec3(L, "velocity", arc.velocity);
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static int l_trajectory(lua_State *L)
+{
+    static const char *const names[] = {"position",         "velocity", "kind",
+                                        "angular_velocity", "max_time", "interval",
+                                        "ignores",          "only",     NULL};
+    vl_arg_options(L, 1, "volley.trajectory", names);
+    vl_entity_def def = read_spawn(L, 1);
+    vl_option_filter(L, 1, &def.traits.filter);
+    const double max_time = option_positive(L, "max_time", 60, LONGEST_TIME, "s");
+    const double finest = max_time / MAX_SAMPLES;
+    const double interval =
+        vl_option_range(L, 1, "interval", vl_max(1.0 / 30, finest), finest, LONGEST_TIME, "s");
+
+    const vl_trajectory trajectory = vl_predict_trajectory(vl_host_of(L)->world, &def, max_time);
+    push_samples(L, &trajectory, interval);
+    if (!trajectory.hits) return 1;
+    const vl_hit *hit = &trajectory.hit;
+    lua_createtable(L, 0, 6);
+    vl_push_entity(L, hit->other);
+    lua_setfield(L, -2, "other");
+    vl_set_number(L, "time", hit->time);
+    vl_set_vec3(L, "point", hit->point);
+    vl_set_vec3(L, "normal", hit->normal);
+    vl_set_vec3(L, "velocity", hit->velocity);
+    vl_set_vec3(L, "other_velocity", hit->other_velocity);
+    return 2;
+}
+
+void vl_open_aim(lua_State *L)
+{
+    static const luaL_Reg functions[] = {
+        {"intercept", l_intercept}, {"reach", l_reach}, {"trajectory", l_trajectory}, {NULL, NULL}};
+    lua_pushvalue(L, VL_VOLLEY_INDEX);
+    luaL_setfuncs(L, functions, 0);
+}
