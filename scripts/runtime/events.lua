@@ -1,0 +1,117 @@
+-- volley.on and volley.emit.
+local handles = require("runtime.handles")
+local native = require("runtime.native")
+
+local events = {}
+
+local may_run = native.may_run
+local ENGINE_EVENTS =
+   { load = true, update = true, hit = true, draw = true, reload = true, quit = true }
+
+---@class runtime.Listener
+---@field fn function
+---@field handle { cancelled: boolean? }
+---@field declared boolean Made by a top level, and so made again by a reload.
+
+---@type table<string, runtime.Listener[]>
+local listeners = {}
+---Those made at run time, while the top levels run again.
+---@type table<string, runtime.Listener[]>
+local set_aside = {}
+
+---A list is replaced and never shortened, since an event may be on its way through it.
+---@param name string
+---@param keep fun(listener: runtime.Listener): boolean
+local function filter(name, keep)
+   local kept = {}
+   for _, listener in ipairs(listeners[name] or {}) do
+      if keep(listener) then kept[#kept + 1] = listener end
+   end
+   listeners[name] = kept[1] and kept or nil
+   native.hear_hits(listeners.hit ~= nil)
+end
+
+---@param name string
+---@param listener runtime.Listener
+local function add(name, listener)
+   local list = listeners[name] or {}
+   list[#list + 1] = listener
+   listeners[name] = list
+   native.hear_hits(listeners.hit ~= nil)
+end
+
+---@param listener runtime.Listener
+local function is_live(listener)
+   return not listener.handle.cancelled
+end
+
+---Handlers that are added meanwhile wait for the next event.
+---@param name string
+local function dispatch(name, ...)
+   local list = listeners[name]
+   if not list then return end
+   local stale = false
+   for i = 1, #list do
+      local listener = list[i]
+      if listener.handle.cancelled then
+         stale = true
+      elseif may_run(listener.fn) or name == "quit" or not ENGINE_EVENTS[name] then
+         listener.fn(...)
+      end
+   end
+   if stale then filter(name, is_live) end
+end
+
+---Refuses anything but the name of a script's own event.
+---@param name any
+function events.check_own(name)
+   if type(name) ~= "string" or not name:find(".", 1, true) then
+      native.refuse("event", name, 'a name with a dot in it, such as "soccer.goal"')
+   end
+end
+
+function volley.on(name, fn)
+   if type(name) ~= "string" then native.refuse("event", name, "the name of an event") end
+   if not ENGINE_EVENTS[name] and not name:find(".", 1, true) then
+      local _, message = pcall(native.refuse_name, "event", name, ENGINE_EVENTS)
+      error(message .. ' An event of your own has a dot in its name, as in "soccer.goal"', 0)
+   end
+   handles.check_function(fn, "the handler")
+   native.need_writable("add a handler")
+   local handle = handles.new()
+   add(name, { fn = fn, handle = handle, declared = native.phase() == "top_level" })
+   return handle
+end
+
+function volley.emit(name, ...)
+   events.check_own(name)
+   dispatch(name, ...)
+end
+
+---Drops the handlers whose functions `unwanted` picks.
+---@param unwanted fun(fn: function): boolean
+function events.drop(unwanted)
+   for name in pairs(listeners) do
+      filter(name, function(listener)
+         return not unwanted(listener.fn)
+      end)
+   end
+end
+
+function events.begin_declarations()
+   set_aside, listeners = listeners, {}
+   native.hear_hits(false)
+end
+
+function events.end_declarations()
+   for name, list in pairs(set_aside) do
+      for _, listener in ipairs(list) do
+         if not listener.declared then add(name, listener) end
+      end
+   end
+   set_aside = {}
+end
+
+native.set_dispatch(dispatch)
+
+return events
