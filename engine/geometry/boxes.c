@@ -202,11 +202,13 @@ void vl_collide_boxes(const vl_solid *a, const vl_solid *b, double margin, vl_ma
     look(a, b, views);
     const choice faces[] = {best_face(&views[0]), best_face(&views[1])};
     const double best = vl_max(faces[0].separation, faces[1].separation);
+    manifold->gap = best;
     if (best > margin) return;
     const vl_vec3 thinner = vl_lowest(a->shape->half, b->shape->half);
     const double graze = vl_min(GRAZE, vl_min(thinner.x, vl_min(thinner.y, thinner.z)) / 8);
     const choice edges = best_edges(&views[0], best + graze / 8);
-    if (edges.separation > margin && edges.axis >= 0) return;
+    if (edges.axis >= 0) manifold->gap = edges.separation;
+    if (manifold->gap > margin) return;
 
     const bool was_b = cache->axis;
     const bool is_b = was_b ^ (faces[!was_b].separation > faces[was_b].separation + graze / 8);

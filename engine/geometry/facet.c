@@ -63,20 +63,22 @@ static void cylinder_facet(const vl_shape *shape, vl_vec3 d, vl_facet *facet)
 /// too many corners gives an even choice of them, which includes that point.
 static void hull_facet(const vl_hull *hull, vl_vec3 d, vl_facet *facet)
 {
-    const unsigned top = vl_furthest(hull->points, hull->point_count, d);
+    const vl_vec3 *points = hull->points;
+    const double top = vl_dot(points[vl_furthest(points, hull->point_count, d)], d) - 1e-9;
     const vl_hull_face *best = hull->faces;
     uint32_t top_place = 0;
     double most = -INFINITY;
     for (const vl_hull_face *face = hull->faces; face < hull->faces + hull->face_count; face++) {
         const double facing = vl_dot(face->normal, d);
         for (uint32_t i = 0; facing > most && i < face->count; i++)
-            if (hull->corners[face->first + i] == top) best = face, top_place = i, most = facing;
+            if (vl_dot(points[hull->corners[face->first + i]], d) >= top)
+                best = face, top_place = i, most = facing;
     }
     facet->count = best->count < VL_MAX_FACET_CORNERS ? best->count : VL_MAX_FACET_CORNERS;
     for (uint32_t i = 0; i < facet->count; i++) {
         const uint32_t from = i * best->count / facet->count;
         const bool has_top = top_place >= from && top_place < (i + 1) * best->count / facet->count;
-        facet->corners[i] = hull->points[hull->corners[best->first + (has_top ? top_place : from)]];
+        facet->corners[i] = points[hull->corners[best->first + (has_top ? top_place : from)]];
     }
     facet->normal = best->normal;
     facet->number = (uint32_t)(best - hull->faces);

@@ -136,9 +136,11 @@ static void collide_triangle(const vl_solid *triangle, const vl_solid *other, do
     const vl_vec3 corner = vl_solid_point(triangle, part->corners[0]);
     vl_vec3 face = vl_mat3_apply(&triangle->axes, vl_triangle_normal(part->corners));
     if (vl_dot(face, vl_sub(vl_solid_centre(other), corner)) < 0) face = vl_neg(face);
-    if (vl_dot(face, vl_sub(vl_solid_support(other, vl_neg(face)), corner)) > margin) return;
+    manifold->gap = vl_dot(face, vl_sub(vl_solid_support(other, vl_neg(face)), corner));
+    if (manifold->gap > margin) return;
 
-    vl_gap gap = vl_solids_gap(triangle, other, face);
+    const vl_gap gap = vl_solids_gap(triangle, other, face);
+    manifold->gap = gap.distance;
     if (gap.distance > margin) return;
     const double facing = vl_dot(face, gap.normal);
     const vl_seam seam = vl_part_seam(part, vl_mat3_apply_transposed(&triangle->axes, gap.normal));
@@ -160,6 +162,7 @@ static void collide_spheres(const vl_solid *a, const vl_solid *b, double margin,
 {
     const vl_vec3 apart = vl_sub(b->position, a->position);
     const double separation = vl_length(apart) - a->shape->radius - b->shape->radius;
+    manifold->gap = separation;
     if (separation > margin) return;
     manifold->normal = vl_direction_or(apart, (vl_vec3){0, 1, 0});
     manifold->points[manifold->count++] = (vl_manifold_point){
@@ -174,6 +177,7 @@ static void collide_sphere(const vl_solid *solid, const vl_solid *sphere, double
     const vl_nearest nearest =
         vl_convex_nearest(solid->shape, vl_solid_local(solid, sphere->position));
     const double radius = sphere->shape->radius, separation = nearest.distance - radius;
+    manifold->gap = separation;
     if (separation > margin) return;
     const vl_vec3 out = vl_mat3_apply(&solid->axes, nearest.normal);
     manifold->normal = vl_scale(out, sign);
@@ -201,6 +205,7 @@ void vl_collide(const vl_solid *a, const vl_solid *b, double margin, vl_manifold
         vl_collide_boxes(a, b, margin, cache, manifold);
     } else {
         const vl_gap gap = vl_solids_gap(a, b, VL_ZERO);
+        manifold->gap = gap.distance;
         if (gap.distance <= margin) spread_out(a, b, &gap, margin, manifold);
     }
 }

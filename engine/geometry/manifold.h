@@ -13,6 +13,7 @@ typedef struct vl_manifold_point {
 
 typedef struct vl_manifold {
     vl_vec3 normal; ///< From `a` towards `b`. Unset if there are no points.
+    double gap;     ///< The solids are at least this far apart, even if there are no points.
     uint32_t count;
     vl_manifold_point points[VL_MAX_MANIFOLD_POINTS];
 } vl_manifold;

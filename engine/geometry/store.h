@@ -11,7 +11,7 @@
 enum {
     VL_STORE_BUDGET_MB = 1024,
     VL_MAX_HULL_POINTS = 100000, ///< Given.
-    VL_MAX_HULL_CORNERS = 2048,  ///< Of those, on the hull.
+    VL_MAX_HULL_CORNERS = 2048,  ///< Past this, the points that add least are left out.
     VL_MAX_CHILDREN = 4096,      ///< Once nested compounds are flattened.
     VL_MAX_TRIANGLES = 1 << 22,  ///< And as many points.
 };
@@ -23,7 +23,6 @@ typedef struct vl_shape_summary {
     uint64_t hash;
     vl_aabb bounds;
     double reach, inner_radius, cross_section;
-    double area;                     ///< m^2
     vl_mass_properties solid, shell; ///< A shell's centre is that of the surface.
 } vl_shape_summary;
 

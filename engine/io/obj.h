@@ -35,8 +35,8 @@ typedef struct vl_obj {
     vl_arena *arena;           ///< Holds all of the above.
 } vl_obj;
 
-/// `text` need not end in a zero. On failure there is nothing to free, and `error` begins with
+/// `bytes` need not end in a zero. On failure there is nothing to free, and `error` begins with
 /// `name` and the line.
-bool vl_obj_parse(vl_obj *obj, const char *name, const char *text, size_t size, vl_error *error);
+bool vl_obj_parse(vl_obj *obj, const char *name, const char *bytes, size_t size, vl_error *error);
 /// Takes all zeroes, and leaves them.
 void vl_obj_free(vl_obj *obj);
