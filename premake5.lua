@@ -15,7 +15,7 @@ end
 -- Each layer is a library that uses only those after it; the linker holds them to that order.
 local layers = { "view", "timeline", "script", "io", "world", "flight", "geometry", "base" }
 local libraries = { "glad", "lua5.4", "glfw", "imgui", "stb", "stdc++", "png", "physfs" }
-local basics = { "cjson", "xxhash", "edit", "sleef", "pthread", "dl", "m" }
+local basics = { "cjson", "xxhash", "z", "edit", "sleef", "pthread", "dl", "m" }
 local warnings = { "-Wall", "-Wextra", "-Wshadow", "-Wformat=2", "-Wvla", "-Wno-psabi" }
 
 ---@param name string

@@ -85,7 +85,7 @@ bool vl_output_flush(vl_output *output, vl_error *error)
     return vl_fail(error, "cannot write %s: part of it was lost", output->path);
 }
 
-bool vl_output_publish(vl_output *output, vl_error *error)
+static bool put_in_place(vl_output *output, vl_error *error)
 {
     if (!vl_output_flush(output, error)) return false;
     if (!output->temporary) return true;
@@ -98,9 +98,16 @@ bool vl_output_publish(vl_output *output, vl_error *error)
     return true;
 }
 
+bool vl_output_share(vl_output *output, vl_error *error)
+{
+    struct stat old;
+    const bool waits = output->temporary && stat(output->target, &old) == 0 && old.st_size > 0;
+    return waits ? vl_output_flush(output, error) : put_in_place(output, error);
+}
+
 bool vl_output_close(vl_output *output, vl_error *error)
 {
-    bool ok = vl_output_publish(output, error);
+    bool ok = put_in_place(output, error);
     if (fclose(output->stream) != 0 && ok) ok = fail_with_errno(output, error);
     output->stream = NULL;
     vl_output_discard(output);

@@ -19,8 +19,9 @@ typedef struct vl_output {
 bool vl_output_open(vl_output *output, const char *path, vl_error *error);
 /// False if any write so far has failed.
 bool vl_output_flush(vl_output *output, vl_error *error);
-/// Puts the file in place now and keeps it open: for one that is of use even if it is cut short.
-bool vl_output_publish(vl_output *output, vl_error *error);
+/// For a file that is of use even if it is cut short: flushes it and, unless that would replace
+/// anything, puts it in place already. It stays open.
+bool vl_output_share(vl_output *output, vl_error *error);
 /// Puts the file in place, or on failure discards it. Either way it is closed.
 bool vl_output_close(vl_output *output, vl_error *error);
 /// Closes it, and leaves what was at the path. Takes a closed one.

@@ -34,6 +34,7 @@ typedef struct vl_host {
     vl_script_phase phase;
     bool quitting; ///< volley.quit() was called: run no further handler but those of `quit`.
     int quit_status;
+    uint32_t messages; ///< From volley.emit_next_tick(), waiting for the coming tick.
     struct vl_bindings *bindings;
 } vl_host;
 

@@ -88,10 +88,12 @@ bool vl_script_quit(vl_script *script, vl_failure *failure);
 
 /// Reads every file again, runs the top levels, merges the state, and sends the `reload` event.
 bool vl_script_reload(vl_script *script, vl_failure *failure);
-/// Takes "RULE=VALUE" as from a slider, which beats everything else, and reloads.
-bool vl_script_set_rule(vl_script *script, const char *assignment, vl_failure *failure);
-/// Switches a mod off, along with those that require it, or on, and reloads. Before
-/// vl_script_declare() has succeeded, it only notes the choice.
+/// Notes "RULE=VALUE", as from a slider, which beats all else from the next load or reload on. With
+/// `strict` it must suit a present rule; otherwise it is ignored for as long as it suits none.
+bool vl_script_set_rule(vl_script *script, const char *assignment, bool strict,
+                        vl_failure *failure);
+/// Notes that a mod is off, along with those that require it, or on again, from the next load or
+/// reload on.
 bool vl_script_switch_mod(vl_script *script, const char *name, bool on, vl_failure *failure);
 /// Runs a console line among the scenario's globals. An expression's values go to the output.
 bool vl_script_evaluate(vl_script *script, const char *line, vl_failure *failure);

@@ -56,8 +56,11 @@ typedef struct vl_observer {
 vl_run_options vl_default_run_options(void);
 
 /// Loads the scenario and runs `load`. NULL on failure, except that a run which watches survives a
-/// broken script: it has an error, and starts once the file is mended. `observer` may be NULL.
+/// broken script: it has an error, and starts once the file is mended. A script's failure has been
+/// told on standard error, and leaves `error` empty. `observer` may be NULL.
 vl_run *vl_run_open(const vl_run_options *options, const vl_observer *observer, vl_error *error);
+/// Runs only the top levels, and prints the mods in order and who changed what. Fails likewise.
+bool vl_run_check(const vl_run_options *options, vl_error *error);
 /// Runs `quit` handlers, finishes the files and frees the run. Returns the exit status; every
 /// failure has been told on standard error.
 int vl_run_close(vl_run *run);
@@ -75,6 +78,7 @@ typedef struct vl_run_status {
     double fraction; ///< Draw the last step at this fraction, 0 to 1: see vl_world_sight().
     double speed;
     bool paused;
+    double wait;               ///< Real seconds until a step is due.
     bool ended;                ///< By volley.quit(), the limit, or the end of a replay. Close it.
     bool replaying;            ///< It plays a recording, and takes no input until that ends.
     const vl_failure *failure; ///< NULL when all is well.
@@ -117,6 +121,9 @@ bool vl_run_enable_mod(vl_run *run, const char *name, bool enabled);
 bool vl_run_evaluate(vl_run *run, const char *lua);
 /// A console line: Lua, whose value is printed, or a command such as ":step 10".
 bool vl_run_command(vl_run *run, const char *line);
+/// Reloads if a file has changed, without waiting for it to settle: for a caller that has no
+/// frames.
+void vl_run_refresh(vl_run *run);
 /// Writes the history so far as a recording.
 bool vl_run_save(vl_run *run, const char *path);
 

@@ -1,0 +1,19 @@
+// The commands. Each returns the exit status, and has told any failure on standard error.
+#pragma once
+
+#include "app/arguments.h"
+
+/// The signal, SIGINT or SIGTERM, that has asked the program to end; otherwise 0. A second one ends
+/// it at once.
+extern volatile sig_atomic_t vl_interrupt;
+
+void vl_catch_interrupts(void);
+/// Tells the error, unless it is empty, and returns 1.
+int vl_complain(const vl_error *error);
+
+int vl_headless(const vl_run_options *options);
+int vl_console(const vl_run_options *options);
+int vl_sweep(const vl_run_options *run, const vl_sweep_options *options);
+int vl_list(void);
+/// `from` is a bundled scenario, or NULL.
+int vl_new(const char *folder, const char *from, bool mod);

@@ -1,0 +1,125 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "app/commands.h"
+#include "base/spelling.h"
+#include "io/output.h"
+
+#define VERSION "0.1.0"
+
+static const char help[] =
+    "Volley: a 3D physics playground for fast things, scripted in Lua.\n"
+    "\n"
+    "Usage:\n"
+    "  volley [run] SCENARIO [options] [-- args]  run it in a window\n"
+    "  volley console SCENARIO [options]          paused at tick 0; reads Lua and :commands\n"
+    "  volley replay FILE [--headless]            play a recording\n"
+    "  volley sweep SCENARIO [options]            run every combination; print CSV\n"
+    "  volley check SCENARIO [--mod M]            load only; show who changed what\n"
+    "  volley new NAME [--mod | --from SCENARIO]  write a scenario or a mod to start from\n"
+    "  volley list                                show the bundled scenarios\n"
+    "  volley --help | --version\n"
+    "\n"
+    "SCENARIO is a .lua file, a folder with main.lua, or a name from 'volley list'.\n"
+    "\n"
+    "Running:\n"
+    "  --headless             no window, as fast as it can\n"
+    "  --watch                with --headless: keep real time, and reload on save\n"
+    "  --steps N              end after N steps\n"
+    "  --seconds S            end after S simulated seconds\n"
+    "  --hz N                 steps a second (the scenario's, or 60)\n"
+    "  --seed N               for math.random (1)\n"
+    "  --threads N            (one for each core)\n"
+    "  --set RULE=VALUE       change a rule; may be repeated\n"
+    "  --mod NAME_OR_PATH     load a mod; may be repeated\n"
+    "  --script-timeout S     for each call into Lua (5)\n"
+    "  --script-memory MB     for Lua's heap (1024)\n"
+    "  --rewind-memory MB     for keyframes (512)\n"
+    "  --size WxH             of the window\n"
+    "\n"
+    "Writing:\n"
+    "  --record FILE          all that 'volley replay' needs\n"
+    "  --events FILE          each hit, as JSON Lines\n"
+    "  --stats FILE           steps, time, hits, hash and report, as JSON\n"
+    "  --screenshot FILE.png  the last frame\n"
+    "  --video FILE.mp4|gif   every frame, through ffmpeg\n"
+    "\n"
+    "Sweeping:\n"
+    "  --vary RULE=FROM:TO:COUNT, --vary RULE=A,B\n"
+    "                         the values of a rule; may be repeated\n"
+    "  --seeds N              run each combination with N seeds (1)\n"
+    "  --jobs J               runs at a time (one for each core)\n"
+    "  --shard I/N            do only the I-th of N shares\n"
+    "  --jsonl                JSON Lines in place of CSV\n"
+    "  --output FILE          in place of standard output\n"
+    "  --plot FILE.svg        chart the results\n"
+    "\n"
+    "Exit status: 0; 1 for a failure in a script or its data; 2 for wrong usage.\n";
+
+static int refuse_usage(const vl_error *error)
+{
+    fprintf(stderr, "volley: %s\nSee 'volley --help'.\n", error->message);
+    return VL_USAGE_STATUS;
+}
+
+/// A lone word that names no scenario may just as well have been meant as a command.
+static bool is_stray_word(const vl_arguments *arguments, vl_error *error)
+{
+    const char *word = arguments->operand;
+    if (!arguments->implied || strpbrk(word, "./")) return false;
+    vl_files *files = vl_files_open(word, error);
+    vl_files_close(files);
+    if (!files)
+        vl_fail(error, "'%.80s' is no command (the nearest is '%s'), and %s", word,
+                vl_nearest_name(word, vl_command_names), error->message);
+    return !files;
+}
+
+static int obey(vl_arguments *a)
+{
+    vl_error error;
+    a->run.interrupt = &vl_interrupt;
+    switch (a->command) {
+    case VL_COMMAND_RUN:
+    case VL_COMMAND_REPLAY:
+        if (is_stray_word(a, &error)) return refuse_usage(&error);
+        return a->headless ? vl_headless(&a->run) : vl_window_run(&a->run, &a->window);
+    case VL_COMMAND_CONSOLE: return vl_console(&a->run);
+    case VL_COMMAND_SWEEP: return vl_sweep(&a->run, &a->sweep);
+    case VL_COMMAND_CHECK: return vl_run_check(&a->run, &error) ? 0 : vl_complain(&error);
+    case VL_COMMAND_NEW: return vl_new(a->operand, a->new_from, a->new_mod);
+    case VL_COMMAND_LIST: return vl_list();
+    case VL_COMMAND_HELP: fputs(help, stdout); break;
+    case VL_COMMAND_VERSION: puts("volley " VERSION); break;
+    }
+    return 0;
+}
+
+/// If one of the standard streams were closed, the first file to be opened would take its place.
+static void fill_standard_streams(void)
+{
+    for (int descriptor = 0; descriptor <= 2; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
+int main(int count, char **words)
+{
+    fill_standard_streams();
+    // A closed pipe or a file size limit is then a failed write, which is told like any other.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    vl_arena *arena = vl_arena_create((size_t)256 << 20);
+    if (!arena) vl_out_of_memory();
+    vl_arguments arguments;
+    vl_error error;
+    const vl_words given = {(const char *const *)words + 1, count > 0 ? (size_t)count - 1 : 0};
+    int status = vl_parse_arguments(&arguments, given, arena, &error) ? obey(&arguments)
+                                                                      : refuse_usage(&error);
+    vl_arena_destroy(arena);
+
+    if (!vl_output_flush(&(vl_output){.stream = stdout, .path = "to standard output"}, &error))
+        status = vl_complain(&error);
+    return vl_interrupt ? 128 + vl_interrupt : status;
+}

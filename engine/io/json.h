@@ -1,0 +1,17 @@
+// Writing JSON values so that a reader gets back exactly what was meant.
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+
+enum { VL_NUMBER_SIZE = 32 };
+
+/// In the fewest digits that read back as the same number. Returns `text`.
+const char *vl_format_number(char text[VL_NUMBER_SIZE], double number);
+/// The length of the UTF-8 character that `text` starts with, or 0 if it is malformed.
+size_t vl_utf8_length(const char *text);
+
+/// `null` if it is not finite.
+void vl_json_number(FILE *stream, double number);
+/// `null` for NULL. Bytes that are not UTF-8 become U+FFFD.
+void vl_json_text(FILE *stream, const char *text);

@@ -1,0 +1,189 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/stopwatch.h"
+#include "timeline/run_state.h"
+
+enum {
+    TICKS_BETWEEN_HASHES = 60,
+    FURTHEST_AHEAD = 100000, ///< Ticks. Going further is more likely a slip than a wish to wait.
+};
+
+/// Keys that differ from what the last tick saw, as after a rewind, are pressed or released now.
+static void join_up(vl_input *input, const vl_input *carried)
+{
+    for (size_t i = 0; i < sizeof input->down.bits; i++) {
+        const uint8_t was = carried->down.bits[i], is = input->down.bits[i];
+        input->pressed.bits[i] |= is & ~was;
+        input->released.bits[i] = (input->released.bits[i] & is) | (was & ~is);
+    }
+}
+
+static void enter_input(vl_run *run)
+{
+    const vl_input carried = vl_input_carried(&run->take->now.input);
+    vl_input input = vl_controls_sample(&run->controls);
+    join_up(&input, &carried);
+    char code[VL_INPUT_CODE_SIZE];
+    const uint32_t size = vl_input_encode(&carried, &input, code);
+    if (size) vl_run_perform(run, (vl_action){.kind = VL_DO_INPUT, .size = size, .data = code});
+    for (uint32_t i = 0; i < run->messages.count; i++) {
+        vl_run_perform(run, run->messages.items[i]);
+        vl_arena_free(run->arena, (void *)run->messages.items[i].data);
+    }
+    run->messages.count = 0;
+}
+
+static bool step_live(vl_run *run)
+{
+    const vl_controls unsampled = run->controls;
+    enter_input(run);
+    if (!vl_run_perform(run, (vl_action){.kind = VL_DO_STEPS, .number = 1})) {
+        run->controls = unsampled; // The tap that found the fault is there to try the mended code.
+        return false;
+    }
+    if (run->take->now.tick % TICKS_BETWEEN_HASHES == 0) {
+        if (run->recorder.output.stream || run->has_window)
+            vl_run_perform(
+                run, (vl_action){.kind = VL_DO_CHECK, .number = vl_world_hash(run->take->world)});
+        vl_results_flush(run);
+    }
+    vl_run_check_end(run);
+    return true;
+}
+
+bool vl_run_step_once(vl_run *run)
+{
+    if (run->ended) return false;
+    if (!run->options.replay) return run->started && step_live(run);
+    vl_playback_step(run);
+    return true;
+}
+
+bool vl_run_step(vl_run *run)
+{
+    run->clock.fraction = 1;
+    return vl_run_step_once(run);
+}
+
+bool vl_run_step_by(vl_run *run, uint64_t count)
+{
+    bool ok = true;
+    for (; ok && count > 0 && !(run->options.interrupt && *run->options.interrupt); count--)
+        ok = vl_run_step(run);
+    vl_results_flush(run);
+    return ok;
+}
+
+static bool is_live(vl_run *run)
+{
+    if (run->options.replay) vl_run_notify(run, VL_NOTICE_ERROR, "a replay cannot be changed");
+    return !run->options.replay && !run->ended;
+}
+
+static bool request(vl_run *run, vl_action action)
+{
+    if (!run->started && action.kind != VL_DO_START) {
+        vl_run_notify(run, VL_NOTICE_ERROR, "the scenario has not loaded yet; mend it first");
+        return false;
+    }
+    const bool ok = vl_run_perform(run, action);
+    vl_run_check_end(run);
+    vl_results_flush(run);
+    return ok;
+}
+
+/// With no keyboard to say otherwise, the keys that were held then are held again.
+static void rewind_controls(vl_run *run)
+{
+    if (!run->has_window)
+        run->controls = (vl_controls){.next = vl_input_carried(&run->take->now.input)};
+}
+
+bool vl_run_goto(vl_run *run, uint64_t tick)
+{
+    if (run->options.replay) return vl_playback_goto(run, tick);
+    const uint64_t last = run->take->last_tick, before = run->take->now.tick;
+    if (tick > last + FURTHEST_AHEAD) {
+        vl_run_notify(run, VL_NOTICE_ERROR,
+                      "tick %" PRIu64 " is too far beyond the last one, %" PRIu64
+                      "; :step goes any distance",
+                      tick, last);
+        return false;
+    }
+    const bool ok =
+        request(run, (vl_action){.kind = VL_DO_GOTO, .number = tick < last ? tick : last});
+    if (run->take->now.tick != before) rewind_controls(run);
+    return ok && (tick <= last || vl_run_step_by(run, tick - last));
+}
+
+/// What is on disk comes first. If that is broken, the last code that worked is the newest.
+static bool start_over(vl_run *run, vl_action_kind kind)
+{
+    if (!is_live(run)) return false;
+    const uint32_t revised = vl_sources_revise(&run->sources, run->newest);
+    if (request(run, (vl_action){.kind = kind, .number = revised})) return true;
+    if (!run->started || !vl_edition_is_stale(&run->sources, run->newest)) return false;
+    vl_run_notify(run, VL_NOTICE_INFO, "using the last code that loaded instead");
+    return request(run, (vl_action){.kind = kind, .number = run->newest});
+}
+
+bool vl_run_restart(vl_run *run)
+{
+    if (!start_over(run, VL_DO_START)) return false;
+    rewind_controls(run);
+    return true;
+}
+
+bool vl_run_resim(vl_run *run)
+{
+    return start_over(run, run->started ? VL_DO_RESIM : VL_DO_START);
+}
+
+bool vl_run_reload(vl_run *run)
+{
+    if (!is_live(run)) return false;
+    return request(run, (vl_action){.kind = run->started ? VL_DO_RELOAD : VL_DO_START,
+                                    .number = vl_sources_revise(&run->sources, run->newest)});
+}
+
+void vl_run_refresh(vl_run *run)
+{
+    // The latest edition, whether or not it loaded: a broken save is told of only once.
+    if (vl_edition_is_stale(&run->sources, run->sources.editions.count - 1)) vl_run_reload(run);
+}
+
+static bool choose(vl_run *run, vl_choice_kind kind, const char *text)
+{
+    if (!is_live(run)) return false;
+    const uint32_t edition = vl_sources_choose(&run->sources, run->newest, kind, text);
+    if (run->started) return request(run, (vl_action){.kind = VL_DO_CHOOSE, .number = edition});
+    run->newest = edition; // With several broken mods, each can be switched off in turn.
+    return vl_run_reload(run);
+}
+
+bool vl_run_set_rule(vl_run *run, const char *name, const char *value)
+{
+    char *assignment = vl_arena_new(run->arena, strlen(name) + strlen(value) + 2);
+    stpcpy(stpcpy(stpcpy(assignment, name), "="), value);
+    const bool ok = choose(run, VL_CHOICE_RULE, assignment);
+    vl_arena_free(run->arena, assignment);
+    return ok;
+}
+
+bool vl_run_enable_mod(vl_run *run, const char *name, bool enabled)
+{
+    return choose(run, enabled ? VL_CHOICE_MOD_ON : VL_CHOICE_MOD_OFF, name);
+}
+
+bool vl_run_line(vl_run *run, const char *lua, bool prints)
+{
+    const vl_action line = {
+        .kind = VL_DO_LINE, .size = (uint32_t)strlen(lua), .number = prints, .data = lua};
+    return is_live(run) && request(run, line);
+}
+
+bool vl_run_evaluate(vl_run *run, const char *lua)
+{
+    return vl_run_line(run, lua, false);
+}

@@ -1,0 +1,74 @@
+#include "timeline/hit_log.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "io/json.h"
+#include "world/entity.h"
+
+bool vl_hit_log_open(vl_hit_log *log, const char *path, vl_error *error)
+{
+    if (!vl_output_open(&log->output, path, error)) return false;
+    if (!(log->pending = open_memstream(&log->bytes, &log->size))) vl_out_of_memory();
+    return true;
+}
+
+static void put_number(FILE *stream, const char *key, double number)
+{
+    fprintf(stream, ",\"%s\":", key);
+    vl_json_number(stream, number);
+}
+
+static void put_text(FILE *stream, const char *key, const char *text)
+{
+    fprintf(stream, ",\"%s\":", key);
+    vl_json_text(stream, text);
+}
+
+static void put_vector(FILE *stream, const char *key, vl_vec3 vector)
+{
+    fprintf(stream, ",\"%s\":", key);
+    for (int axis = 0; axis < 3; axis++) {
+        fputc(axis ? ',' : '[', stream);
+        vl_json_number(stream, vl_component(vector, axis) + 0.0); // Adding 0 turns -0 into 0.
+    }
+    fputc(']', stream);
+}
+
+void vl_hit_log_add(vl_hit_log *log, const vl_world *world, const vl_hit *hit,
+                    const char *const kinds[2], const char *const names[2])
+{
+    FILE *stream = log->pending;
+    fprintf(stream, "{\"tick\":%" PRIu64, vl_world_tick(world));
+    put_number(stream, "time", hit->time);
+    fprintf(stream, ",\"entity\":%" PRIu64 ",\"other\":%" PRIu64,
+            vl_entity_serial(world, hit->entity), vl_entity_serial(world, hit->other));
+    put_text(stream, "kind", kinds[0]);
+    put_text(stream, "other_kind", kinds[1]);
+    put_text(stream, "name", names[0]);
+    put_text(stream, "other_name", names[1]);
+    put_vector(stream, "point", hit->point);
+    put_vector(stream, "normal", hit->normal);
+    put_vector(stream, "velocity", hit->velocity);
+    put_vector(stream, "other_velocity", hit->other_velocity);
+    put_number(stream, "impulse", hit->impulse);
+    if (vl_entity_traits(world, hit->entity)->motion == VL_PROJECTILE)
+        put_number(stream, "thickness", hit->thickness);
+    fputs("}\n", stream);
+}
+
+void vl_hit_log_settle(vl_hit_log *log, bool succeeded)
+{
+    if (!log->output.stream) return;
+    if (fflush(log->pending) != 0) vl_out_of_memory();
+    if (succeeded) fwrite(log->bytes, 1, log->size, log->output.stream);
+    fseek(log->pending, 0, SEEK_SET);
+}
+
+void vl_hit_log_free(vl_hit_log *log)
+{
+    vl_output_discard(&log->output);
+    if (log->pending) fclose(log->pending);
+    free(log->bytes);
+    *log = (vl_hit_log){0};
+}

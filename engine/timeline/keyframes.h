@@ -1,0 +1,48 @@
+// Snapshots of the world and the scripts, spread along a history so that any tick is soon reached.
+//
+// They are spaced by the work that it takes to run from one to the next, which is what a rewind has
+// to do again. Where they fall changes how long a rewind takes, and never what it gives.
+#pragma once
+
+#include "base/array.h"
+#include "io/input.h"
+
+/// Where a run is in its history, and the little of its state that is in neither arena.
+typedef struct vl_moment {
+    uint64_t tick;
+    uint32_t cursor;  ///< How many entries of the history have been applied.
+    uint32_t edition; ///< In force.
+    double work;      ///< Real seconds that it took to get here from the start.
+    vl_input input;   ///< What the last step saw.
+} vl_moment;
+
+enum { VL_SNAPSHOT_ARENAS = 2 };
+
+/// All zeroes is an empty one.
+typedef struct vl_snapshot {
+    vl_moment moment;
+    char *bytes;
+    size_t capacity, extents[VL_SNAPSHOT_ARENAS];
+} vl_snapshot;
+
+/// Reuses its memory if it can. False if the machine has too little.
+bool vl_snapshot_save(vl_snapshot *snapshot, vl_arena *const arenas[VL_SNAPSHOT_ARENAS],
+                      const vl_moment *moment);
+void vl_snapshot_restore(const vl_snapshot *snapshot, vl_arena *const arenas[VL_SNAPSHOT_ARENAS]);
+void vl_snapshot_free(vl_snapshot *snapshot);
+
+/// Start with `{.arena = arena, .budget = bytes}`.
+typedef struct vl_keyframes {
+    vl_arena *arena; ///< For the list; the snapshots have memory of their own.
+    size_t budget;   ///< For all but the first, which is never dropped.
+    size_t bytes;
+    vl_array(vl_snapshot) list; ///< In order of time.
+} vl_keyframes;
+
+/// Takes a keyframe if one is due, and thins out the older ones. `moment` is the latest so far.
+void vl_keyframes_offer(vl_keyframes *keyframes, vl_arena *const arenas[VL_SNAPSHOT_ARENAS],
+                        const vl_moment *moment, double hz);
+/// The last one at or before that tick.
+const vl_snapshot *vl_keyframes_find(const vl_keyframes *keyframes, uint64_t tick);
+void vl_keyframes_drop_after(vl_keyframes *keyframes, uint64_t tick);
+void vl_keyframes_free(vl_keyframes *keyframes);

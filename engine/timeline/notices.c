@@ -1,0 +1,67 @@
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/stopwatch.h"
+#include "timeline/run_state.h"
+
+enum { LONGEST_NOTICE = 8192 };
+
+static void keep(vl_run *run, vl_notice_kind kind, const char *text, size_t size)
+{
+    if (!run->has_window) return;
+    vl_notice *notice = &run->notices[run->notice_count++ % VL_KEPT_NOTICES];
+    vl_arena_free(run->arena, (void *)notice->text);
+    if (size > 0 && text[size - 1] == '\n') size--;
+    const char *copy =
+        vl_copy_bytes(run->arena, text, size < LONGEST_NOTICE ? size : LONGEST_NOTICE);
+    *notice = (vl_notice){.kind = kind, .real_time = vl_real_time(), .text = copy};
+}
+
+size_t vl_run_notice_count(const vl_run *run)
+{
+    return run->notice_count;
+}
+
+const vl_notice *vl_run_notice(const vl_run *run, size_t index)
+{
+    const bool kept = index < run->notice_count && run->notice_count - index <= VL_KEPT_NOTICES;
+    return kept ? &run->notices[index % VL_KEPT_NOTICES] : NULL;
+}
+
+void vl_run_notify(vl_run *run, vl_notice_kind kind, const char *format, ...)
+{
+    char text[LONGEST_NOTICE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    keep(run, kind, text, strlen(text));
+    fflush(stdout); // Where both streams go to one place, they stay in order.
+    fprintf(kind == VL_NOTICE_OUTPUT ? stdout : stderr, "%s\n", text);
+}
+
+void vl_run_print(void *context, const char *text, size_t size)
+{
+    vl_run *run = context;
+    if (run->muted || run->options.quiet) return;
+    keep(run, VL_NOTICE_OUTPUT, text, size);
+    fwrite(text, 1, size, stdout);
+    if (run->options.interactive) fflush(stdout);
+    if (ferror(stdout) && !run->has_window) run->ended = run->spoiled = true;
+}
+
+void vl_run_warn(void *context, const char *text, size_t size)
+{
+    vl_run *run = context;
+    if (size > 0 && text[size - 1] == '\n') size--;
+    if (size > LONGEST_NOTICE) size = LONGEST_NOTICE;
+    if (!run->muted) vl_run_notify(run, VL_NOTICE_INFO, "%.*s", (int)size, text);
+}
+
+void vl_run_tell_failure(vl_run *run, const vl_failure *failure)
+{
+    size_t length = strlen(failure->traceback);
+    if (length > 0 && failure->traceback[length - 1] == '\n') length--;
+    vl_run_notify(run, VL_NOTICE_ERROR, "%s%s%.*s", failure->message, length ? "\n" : "",
+                  (int)length, failure->traceback);
+}

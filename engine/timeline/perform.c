@@ -1,0 +1,278 @@
+#include <inttypes.h>
+
+#include "base/stopwatch.h"
+#include "timeline/run_state.h"
+
+enum { MOST_MESSAGES = 256 };
+
+static double hz_of(const vl_run *run)
+{
+    return vl_world_settings(run->take->world)->hz;
+}
+
+static bool is_shown(const vl_run *run)
+{
+    return run->take->now.tick >= run->shown_from;
+}
+
+static void on_hit(void *context, const vl_hit *hit, const char *const kinds[2],
+                   const char *const names[2])
+{
+    vl_run *run = context;
+    if (run->hit_log.pending && !run->muted)
+        vl_hit_log_add(&run->hit_log, run->take->world, hit, kinds, names);
+    if (run->observer.hit && is_shown(run)) run->observer.hit(run->observer.context, run, hit);
+}
+
+static void on_step(void *context, const vl_take *take)
+{
+    vl_run *run = context;
+    if (run->observer.stepped && take->now.tick > run->shown_from)
+        run->observer.stepped(run->observer.context, run);
+}
+
+static void on_message(void *context, const char *bytes, size_t size)
+{
+    vl_run *run = context;
+    // While it is paused, `draw` goes on and nothing is delivered.
+    if (run->options.replay || run->messages.count == MOST_MESSAGES) return;
+    const char *copy = vl_copy_bytes(run->arena, bytes, size);
+    *vl_array_push(run->arena, &run->messages) =
+        (vl_action){.kind = VL_DO_MESSAGE, .size = (uint32_t)size, .data = copy};
+}
+
+bool vl_run_new_take(vl_run *run, vl_error *error)
+{
+    const vl_setup *setup = &run->setup;
+    const bool taps = run->options.events || run->observer.hit;
+    const vl_take_def def = {
+        .script = {.main = setup->main,
+                   .mods = setup->mods,
+                   .sets = setup->settings,
+                   .args = setup->args,
+                   .seed = setup->seed,
+                   .hz = setup->hz,
+                   .timeout = run->options.script_timeout,
+                   .memory_limit = setup->script_memory,
+                   .output = {run, vl_run_print},
+                   .notices = {run, vl_run_warn},
+                   .messages = {run, on_message},
+                   .tap = {run, run->options.events != NULL, taps ? on_hit : NULL},
+                   .canvas = run->canvas,
+                   .shapes = run->shapes},
+        .sources = &run->sources,
+        .threads = run->options.threads,
+        .rewinds = setup->rewinds || run->options.interactive,
+        .rewind_memory = run->options.rewind_memory,
+        .keeps_hits = run->has_window,
+        .context = run,
+        .stepped = on_step};
+    vl_take *take = vl_take_create(&def, error);
+    if (!take) return false;
+    run->take = take;
+    if (run->observer.created) run->observer.created(run->observer.context, run);
+    return true;
+}
+
+static void begin_jump(vl_run *run, uint64_t tick)
+{
+    const uint64_t second = (uint64_t)ceil(hz_of(run));
+    run->shown_from = tick > second ? tick - second : 0;
+    run->muted = true;
+    if (run->observer.jumped) run->observer.jumped(run->observer.context, run);
+}
+
+static void end_jump(vl_run *run)
+{
+    run->shown_from = 0;
+    run->muted = false;
+    run->clock.fraction = 1;
+}
+
+void vl_run_stumble(vl_run *run, vl_trouble trouble)
+{
+    vl_run_tell_failure(run, &run->failure);
+    run->trouble = trouble;
+    if (trouble == VL_TROUBLE_LOADING) return;
+    if (run->take->def.rewinds) {
+        begin_jump(run, run->take->now.tick);
+        vl_take_recover(run->take);
+        end_jump(run);
+    }
+    if (!run->setup.rewinds && (trouble == VL_TROUBLE_STEPPING || !run->take->def.rewinds)) {
+        run->ended = run->skips_quit = run->spoiled = true;
+    } else if (!run->options.replay && !run->paused) {
+        run->paused = run->halted = true;
+    }
+}
+
+void vl_run_check_end(vl_run *run)
+{
+    if (!run->started || run->ended) return;
+    int status;
+    const uint64_t tick = run->take->now.tick;
+    // 0.1 s at 60 Hz is 6 steps, though the product comes out a hair above 6.
+    const double ticks = run->options.seconds * hz_of(run) * (1 - 1e-12);
+    run->ended = vl_script_wants_quit(run->take->script, &status) || tick >= run->options.steps ||
+                 (double)tick >= ticks;
+}
+
+static bool step(vl_run *run)
+{
+    const double start = vl_real_time();
+    const bool ok = vl_take_step(run->take, &run->failure);
+    vl_hit_log_settle(&run->hit_log, ok);
+    if (!ok) {
+        vl_run_stumble(run, VL_TROUBLE_STEPPING);
+        return false;
+    }
+    run->tick_seconds = vl_real_time() - start;
+    run->seconds_stepping += run->tick_seconds;
+    run->steps_timed++;
+    if (run->trouble == VL_TROUBLE_STEPPING) run->trouble = VL_NO_TROUBLE;
+    return true;
+}
+
+static bool run_line(vl_run *run, vl_action action)
+{
+    vl_failure failure;
+    run->muted = action.number == 0;
+    const bool ok = vl_take_apply(run->take, action, &failure);
+    run->muted = false;
+    if (!ok) vl_run_tell_failure(run, &failure);
+    return ok;
+}
+
+/// New code is in force, and may have mended what was wrong.
+static bool accept(vl_run *run, uint64_t edition)
+{
+    run->newest = (uint32_t)edition;
+    run->trouble = VL_NO_TROUBLE;
+    if (run->halted) run->paused = run->halted = false;
+    return true;
+}
+
+static bool refuse(vl_run *run)
+{
+    vl_run_stumble(run, VL_TROUBLE_LOADING);
+    return false;
+}
+
+static bool reload(vl_run *run, vl_action action)
+{
+    vl_failure failure;
+    if (vl_take_apply(run->take, action, &failure)) return accept(run, action.number);
+    if (action.kind == VL_DO_CHOOSE && !failure.path[0]) {
+        vl_run_tell_failure(run, &failure); // A slip in a command, with no file to mend.
+        return false;
+    }
+    run->failure = failure;
+    return refuse(run);
+}
+
+bool vl_run_travel(vl_run *run, uint64_t tick)
+{
+    if (tick == run->take->now.tick) return true;
+    vl_failure failure;
+    begin_jump(run, tick);
+    const bool ok = vl_take_seek(run->take, tick, &failure);
+    end_jump(run);
+    if (run->trouble != VL_TROUBLE_LOADING) run->trouble = VL_NO_TROUBLE;
+    if (!ok)
+        vl_run_notify(run, VL_NOTICE_ERROR,
+                      "stopped at tick %" PRIu64 ", whose step fails this time: %s",
+                      run->take->now.tick, failure.message);
+    return ok;
+}
+
+static bool go_to(vl_run *run, uint64_t tick)
+{
+    const bool arrived =
+        vl_run_travel(run, tick < run->take->last_tick ? tick : run->take->last_tick);
+    if (run->take->now.edition == run->newest) return arrived;
+    run->muted = true;
+    const vl_action catch_up = {.kind = VL_DO_RELOAD, .number = run->newest};
+    const bool ok = vl_take_apply(run->take, catch_up, &run->failure);
+    run->muted = false;
+    return (ok || refuse(run)) && arrived;
+}
+
+static bool fill_take(vl_run *run, const vl_take *old, vl_action action, vl_failure *failure)
+{
+    const bool resim = action.kind == VL_DO_RESIM;
+    uint32_t skipped = 0;
+    begin_jump(run, resim ? old->now.tick : 0);
+    run->muted = resim;
+    const bool ok = vl_take_declare(run->take, (uint32_t)action.number, failure) &&
+                    vl_take_load(run->take, failure) &&
+                    (!resim || vl_take_follow(run->take, old, &skipped, failure));
+    end_jump(run);
+    if (ok && skipped > 0)
+        vl_run_notify(run, VL_NOTICE_INFO, "left out %u console line%s that the new code refuses",
+                      skipped, skipped == 1 ? "" : "s");
+    return ok;
+}
+
+static bool start_over(vl_run *run, vl_action action)
+{
+    vl_take *old = run->take;
+    const uint32_t version = run->sources.version;
+    vl_error error;
+    if (!vl_run_new_take(run, &error)) {
+        vl_run_notify(run, VL_NOTICE_ERROR, "%s", error.message);
+        return false;
+    }
+    if (fill_take(run, old, action, &run->failure)) {
+        vl_take_destroy(old);
+        run->started = true;
+        return accept(run, action.number);
+    }
+    vl_take_destroy(run->take);
+    run->take = old;
+    run->sources.version = version;
+    if (old && run->observer.jumped) run->observer.jumped(run->observer.context, run);
+    return refuse(run);
+}
+
+static bool check_hash(vl_run *run, vl_action action)
+{
+    const uint64_t hash = run->options.replay ? vl_world_hash(run->take->world) : action.number;
+    if (hash != action.number && !run->playback.differed) {
+        run->playback.differed = run->spoiled = true;
+        vl_run_notify(run, VL_NOTICE_ERROR,
+                      "the replay differs from the recording at tick %" PRIu64
+                      ": its hash is %016" PRIx64 ", not %016" PRIx64 "; playing on",
+                      run->take->now.tick, hash, action.number);
+    }
+    if (run->has_window) vl_take_enter(run->take, action);
+    return true;
+}
+
+static bool dispatch(vl_run *run, vl_action action)
+{
+    switch (action.kind) {
+    case VL_DO_STEPS: return step(run);
+    case VL_DO_INPUT:
+    case VL_DO_MESSAGE: vl_take_enter(run->take, action); return true;
+    case VL_DO_LINE: return run_line(run, action);
+    case VL_DO_RELOAD:
+    case VL_DO_CHOOSE: return reload(run, action);
+    case VL_DO_GOTO: return go_to(run, action.number);
+    case VL_DO_START:
+    case VL_DO_RESIM: return start_over(run, action);
+    case VL_DO_CHECK: return check_hash(run, action);
+    case VL_DO_END:
+        run->ended = true;
+        run->skips_quit = action.number == 0;
+        return true;
+    }
+    return false;
+}
+
+bool vl_run_perform(vl_run *run, vl_action action)
+{
+    if (!run->started && action.kind != VL_DO_START && action.kind != VL_DO_END) return false;
+    const bool ok = dispatch(run, action);
+    vl_recorder_write(&run->recorder, action);
+    return ok;
+}

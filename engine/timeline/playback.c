@@ -1,0 +1,98 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "io/embedded.h"
+#include "timeline/run_state.h"
+
+static bool leads_to_step(const vl_action *action)
+{
+    return action->kind == VL_DO_STEPS || vl_is_for_step(action);
+}
+
+/// NULL once the replay is over.
+static const vl_action *next_action(vl_run *run)
+{
+    const vl_playback *playback = &run->playback;
+    if (run->ended) return NULL;
+    if (playback->next < playback->recording.actions.count)
+        return &playback->recording.actions.items[playback->next];
+    vl_run_notify(run, VL_NOTICE_INFO,
+                  "the recording was cut short at tick %" PRIu64 ", so it ends there",
+                  run->take ? run->take->now.tick : 0);
+    run->ended = run->skips_quit = true;
+    return NULL;
+}
+
+void vl_playback_settle(vl_run *run)
+{
+    for (const vl_action *action; (action = next_action(run)) && !leads_to_step(action);
+         run->playback.next++)
+        vl_run_perform(run, *action);
+    vl_run_check_end(run);
+    if (!run->started) run->ended = true;
+}
+
+void vl_playback_step(vl_run *run)
+{
+    vl_playback *playback = &run->playback;
+    if (playback->browsing) {
+        vl_failure failure;
+        run->muted = true;
+        if (!vl_take_seek(run->take, run->take->now.tick + 1, &failure)) run->paused = true;
+        run->muted = false;
+        playback->browsing = run->take->now.tick < run->take->last_tick;
+        return;
+    }
+    const vl_action *action;
+    for (; (action = next_action(run)) && vl_is_for_step(action); playback->next++)
+        vl_run_perform(run, *action);
+    if (!action) return;
+    vl_run_perform(run, (vl_action){.kind = VL_DO_STEPS, .number = 1});
+    if (++playback->steps_done == action->number) {
+        playback->next++;
+        playback->steps_done = 0;
+    }
+    vl_playback_settle(run);
+}
+
+bool vl_playback_goto(vl_run *run, uint64_t tick)
+{
+    const uint64_t last = run->take->last_tick;
+    if (!run->playback.browsing && run->take->now.tick < last) {
+        vl_run_notify(run, VL_NOTICE_ERROR,
+                      "the recording itself has just gone back; step once first");
+        return false;
+    }
+    const bool ok = vl_run_travel(run, tick < last ? tick : last);
+    run->playback.browsing = run->take->now.tick < last;
+    return ok;
+}
+
+/// Shaders and fonts are the program's own, whatever a recording says.
+static vl_read_status read_asset(void *context, const char *mount, const char *path, vl_file *file,
+                                 vl_error *error)
+{
+    const vl_sources *sources = &((const vl_run *)context)->sources;
+    const bool bundled = strcmp(mount, VL_BUNDLED_MOUNT) == 0;
+    *file = (vl_file){0};
+    for (size_t i = 0; bundled && i < vl_embedded_count; i++)
+        if (strcmp(vl_embedded_files[i].name, path) == 0)
+            *file = (vl_file){.data = vl_embedded_files[i].data, .size = vl_embedded_files[i].size};
+    for (uint32_t i = 0; !bundled && i < sources->files.count; i++) {
+        const vl_kept_file *kept = &sources->files.items[i];
+        if (kept->status != VL_READ_OK || strcmp(kept->path, path) != 0 ||
+            strcmp(kept->mount, mount) != 0)
+            continue;
+        const vl_blob blob = sources->blobs.items[kept->blob];
+        if (!file->data || kept->version <= sources->version)
+            *file = (vl_file){.data = blob.data, .size = blob.size};
+    }
+    if (file->data) return VL_READ_OK;
+    vl_fail(error, "the recording does not hold '%.200s'", path);
+    return VL_READ_MISSING;
+}
+
+vl_reader vl_playback_reader(vl_run *run)
+{
+    return (vl_reader){.context = run, .read = read_asset};
+}

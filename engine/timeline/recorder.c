@@ -1,0 +1,112 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "timeline/recording.h"
+#include "timeline/records.h"
+
+static void put_record(vl_recorder *recorder, int kind, uint64_t number, const void *data,
+                       size_t size)
+{
+    vl_record_head head = {.kind = (uint8_t)kind, .size = (uint32_t)size, .number = number};
+    head.checksum = vl_checksum(&head, offsetof(vl_record_head, checksum));
+    fwrite(&head, sizeof head, 1, recorder->output.stream);
+    if (size == 0) return;
+    const uint32_t checksum = vl_checksum(data, size);
+    fwrite(data, 1, size, recorder->output.stream);
+    fwrite(&checksum, sizeof checksum, 1, recorder->output.stream);
+}
+
+/// A record that is put together piece by piece.
+typedef struct draft {
+    FILE *stream;
+    char *data;
+    size_t size;
+} draft;
+
+static void begin_draft(draft *d)
+{
+    if (!(d->stream = open_memstream(&d->data, &d->size))) vl_out_of_memory();
+}
+
+static void put_draft(vl_recorder *recorder, int kind, uint64_t number, draft *d)
+{
+    if (fclose(d->stream) != 0) vl_out_of_memory();
+    put_record(recorder, kind, number, d->data, d->size);
+    free(d->data);
+}
+
+static void put_words(FILE *stream, const char *key, vl_words words)
+{
+    for (size_t i = 0; i < words.count; i++)
+        fprintf(stream, "%s=%s%c", key, words.items[i], '\0');
+}
+
+static void put_setup(vl_recorder *recorder, const vl_setup *setup)
+{
+    draft d;
+    begin_draft(&d);
+    fprintf(d.stream, "main=%s%chz=%.17g%cmemory=%zu%crewinds=%d%c", setup->main, '\0', setup->hz,
+            '\0', setup->script_memory, '\0', setup->rewinds, '\0');
+    put_words(d.stream, "mod", setup->mods);
+    put_words(d.stream, "set", setup->settings);
+    put_words(d.stream, "arg", setup->args);
+    put_draft(recorder, VL_RECORD_SETUP, (uint64_t)setup->seed, &d);
+}
+
+static void put_file(vl_recorder *recorder, const vl_kept_file *file)
+{
+    draft d;
+    begin_draft(&d);
+    fwrite(&(vl_file_head){file->blob, (uint8_t)file->status}, sizeof(vl_file_head), 1, d.stream);
+    fprintf(d.stream, "%s%c%s%c", file->mount, '\0', file->path, '\0');
+    put_draft(recorder, VL_RECORD_FILE, file->version, &d);
+}
+
+/// Writes the sources that are new, and then the steps that may have read them.
+static void catch_up(vl_recorder *recorder)
+{
+    const vl_sources *sources = recorder->sources;
+    while (recorder->blobs < sources->blobs.count) {
+        const vl_blob blob = sources->blobs.items[recorder->blobs++];
+        put_record(recorder, VL_RECORD_BLOB, 0, blob.data, blob.size);
+    }
+    while (recorder->files < sources->files.count)
+        put_file(recorder, &sources->files.items[recorder->files++]);
+    while (recorder->editions < sources->editions.count) {
+        const vl_edition e = sources->editions.items[recorder->editions++];
+        put_record(recorder, VL_RECORD_EDITION, e.version, e.choices.data, e.choices.size);
+    }
+    if (recorder->steps > 0) put_record(recorder, VL_DO_STEPS, recorder->steps, NULL, 0);
+    recorder->steps = 0;
+}
+
+bool vl_recorder_open(vl_recorder *recorder, const char *path, const vl_setup *setup,
+                      const vl_sources *sources, vl_error *error)
+{
+    *recorder = (vl_recorder){.sources = sources};
+    if (!vl_output_open(&recorder->output, path, error)) return false;
+    const vl_preamble preamble = {VL_RECORDING_MAGIC, VL_RECORDING_VERSION};
+    fwrite(&preamble, sizeof preamble, 1, recorder->output.stream);
+    put_setup(recorder, setup);
+    return true;
+}
+
+void vl_recorder_write(vl_recorder *recorder, vl_action action)
+{
+    if (!recorder->output.stream) return;
+    if (action.kind == VL_DO_STEPS) {
+        recorder->steps += action.number;
+    } else {
+        catch_up(recorder);
+        put_record(recorder, action.kind, action.number, action.data, action.size);
+    }
+}
+
+bool vl_recorder_flush(vl_recorder *recorder, vl_error *error)
+{
+    if (!recorder->output.stream) return true;
+    catch_up(recorder);
+    if (vl_output_share(&recorder->output, error)) return true;
+    vl_output_discard(&recorder->output);
+    return false;
+}

@@ -1,0 +1,233 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "base/stopwatch.h"
+#include "geometry/store.h"
+#include "io/canvas.h"
+#include "timeline/run_state.h"
+
+#define RUN_LIMIT ((size_t)8 << 30) ///< Bytes of address space, for sources or a recording.
+#define FRAME_WORK 0.1 ///< Real seconds of steps, after which a frame lets the rest go.
+#define FLUSH_SECONDS 0.25
+
+vl_run_options vl_default_run_options(void)
+{
+    return (vl_run_options){.seed = 1,
+                            .threads = vl_core_count(),
+                            .script_timeout = 5,
+                            .script_memory = (size_t)1024 << 20,
+                            .rewind_memory = (size_t)512 << 20,
+                            .steps = UINT64_MAX,
+                            .seconds = INFINITY};
+}
+
+static bool open_scenario(vl_run *run, vl_error *error)
+{
+    const vl_run_options *o = &run->options;
+    if (!(run->files = vl_files_open(o->scenario, error))) return false;
+    run->sources.disk = vl_files_reader(run->files);
+    run->setup = (vl_setup){.main = vl_files_main(run->files),
+                            .mods = o->mods,
+                            .settings = o->settings,
+                            .args = o->args,
+                            .seed = o->seed,
+                            .hz = o->hz,
+                            .script_memory = o->script_memory,
+                            .rewinds = o->interactive};
+    run->newest = vl_sources_revise(&run->sources, VL_NONE);
+    return true;
+}
+
+static bool open_recording(vl_run *run, vl_error *error)
+{
+    if (!vl_recording_read(&run->playback.recording, &run->sources, run->options.replay, error))
+        return false;
+    run->options.watch = false;
+    run->setup = run->playback.recording.setup;
+    // A recording may lower the limit, so as to fail as its run did, but never raise it.
+    if (run->setup.script_memory > run->options.script_memory)
+        run->setup.script_memory = run->options.script_memory;
+    return true;
+}
+
+static void destroy(vl_run *run)
+{
+    vl_results_discard(run);
+    vl_take_destroy(run->take);
+    if (!run->options.canvas) vl_canvas_destroy(run->canvas);
+    vl_shape_store_destroy(run->shapes);
+    vl_files_close(run->files);
+    vl_arena_destroy(run->arena);
+}
+
+/// A failure in a script has been told, and leaves `error` empty.
+static bool start(vl_run *run, vl_error *error)
+{
+    if (run->options.replay) {
+        vl_playback_settle(run);
+    } else {
+        vl_run_perform(run, (vl_action){.kind = VL_DO_START, .number = run->newest});
+        vl_run_check_end(run);
+    }
+    vl_results_flush(run);
+    if (run->started) return true;
+    error->message[0] = '\0';
+    const bool can_be_mended = run->options.watch && run->failure.path[0];
+    return can_be_mended && vl_run_new_take(run, error);
+}
+
+static vl_run *create(const vl_run_options *options, const vl_observer *observer)
+{
+    vl_arena *arena = vl_arena_create(RUN_LIMIT);
+    if (!arena) vl_out_of_memory();
+    vl_run *run = vl_arena_new(arena, sizeof *run);
+    run->arena = run->sources.arena = arena;
+    run->options = *options;
+    run->has_window = observer != NULL;
+    if (observer) run->observer = *observer;
+    run->canvas = options->canvas ? options->canvas : vl_canvas_create();
+    run->shapes = vl_shape_store_create((size_t)VL_STORE_BUDGET_MB << 20);
+    run->controls = VL_NO_CONTROLS;
+    run->clock = VL_NEW_CLOCK;
+    return run;
+}
+
+bool vl_run_check(const vl_run_options *options, vl_error *error)
+{
+    vl_run *run = create(options, NULL);
+    bool ok = open_scenario(run, error) && vl_run_new_take(run, error);
+    if (ok && !(vl_take_declare(run->take, run->newest, &run->failure) &&
+                vl_script_describe(run->take->script, &run->failure))) {
+        vl_run_tell_failure(run, &run->failure);
+        ok = vl_fail(error, "%s", "");
+    }
+    destroy(run);
+    return ok;
+}
+
+vl_run *vl_run_open(const vl_run_options *options, const vl_observer *observer, vl_error *error)
+{
+    vl_run *run = create(options, observer);
+    if ((options->replay ? open_recording(run, error) : open_scenario(run, error)) &&
+        vl_results_open(run, error) && start(run, error))
+        return run;
+    destroy(run);
+    return NULL;
+}
+
+int vl_run_close(vl_run *run)
+{
+    int status = 0;
+    if (run->started) {
+        const bool quits = !run->skips_quit;
+        if (quits && run->recorder.output.stream)
+            vl_run_perform(
+                run, (vl_action){.kind = VL_DO_CHECK, .number = vl_world_hash(run->take->world)});
+        if (quits && !vl_script_quit(run->take->script, &run->failure)) {
+            vl_run_tell_failure(run, &run->failure);
+            vl_output_discard(&run->stats);
+            run->spoiled = true;
+        }
+        vl_run_perform(run, (vl_action){.kind = VL_DO_END, .number = quits});
+        if (!vl_script_wants_quit(run->take->script, &status)) status = 0;
+        vl_results_finish(run);
+    }
+    if (run->spoiled || !run->started) status = 1;
+    destroy(run);
+    return status;
+}
+
+vl_world *vl_run_world(const vl_run *run)
+{
+    return run->take->world;
+}
+
+vl_script *vl_run_script(const vl_run *run)
+{
+    return run->take->script;
+}
+
+vl_controls *vl_run_controls(vl_run *run)
+{
+    return &run->controls;
+}
+
+vl_reader vl_run_reader(vl_run *run)
+{
+    return run->options.replay ? vl_playback_reader(run) : run->sources.disk;
+}
+
+vl_run_status vl_run_state(const vl_run *run)
+{
+    const vl_take *take = run->take;
+    const bool stands = run->paused || !run->started;
+    return (vl_run_status){
+        .tick = take->now.tick,
+        .last_tick = take->last_tick,
+        .fraction = run->clock.fraction,
+        .speed = run->clock.speed,
+        .paused = stands,
+        .wait = stands ? INFINITY : vl_clock_wait(&run->clock, vl_world_settings(take->world)->hz),
+        .ended = run->ended,
+        .replaying = run->options.replay != NULL,
+        .failure = run->trouble == VL_NO_TROUBLE ? NULL : &run->failure,
+        .tick_seconds = run->tick_seconds,
+        .keyframe_bytes = take->keyframes.bytes};
+}
+
+void vl_run_advance(vl_run *run, double real_seconds)
+{
+    if (run->ended) return;
+    if (run->options.watch && vl_watch_poll(&run->watch, &run->sources, vl_real_time()) &&
+        vl_run_reload(run))
+        vl_run_notify(run, VL_NOTICE_INFO, "reloaded at tick %" PRIu64, run->take->now.tick);
+
+    const double start = vl_real_time();
+    if (start - run->last_flush > FLUSH_SECONDS) vl_results_flush(run);
+    if (run->paused || !run->started) return;
+    uint32_t due =
+        vl_clock_advance(&run->clock, real_seconds, vl_world_settings(run->take->world)->hz);
+    while (due > 0 && vl_run_step_once(run) && --due > 0 && vl_real_time() - start < FRAME_WORK) {
+    }
+    if (run->ended) run->clock.fraction = 1;
+}
+
+void vl_run_pause(vl_run *run, bool paused)
+{
+    run->paused = paused;
+    run->halted = false;
+    if (!paused && run->trouble != VL_TROUBLE_LOADING) run->trouble = VL_NO_TROUBLE;
+}
+
+void vl_run_set_speed(vl_run *run, double speed)
+{
+    run->clock.speed = vl_clamp(speed, VL_MIN_PACE, VL_MAX_PACE);
+}
+
+void vl_run_draw(vl_run *run)
+{
+    // A handler that failed would fail in every frame, and one that hung would hang each of them.
+    if (!run->started || run->skips_quit || run->trouble == VL_TROUBLE_DRAWING) return;
+    vl_failure failure;
+    if (vl_script_draw(run->take->script, &failure)) {
+        if (!run->options.replay) vl_run_check_end(run);
+        return;
+    }
+    run->failure = failure;
+    vl_run_stumble(run, VL_TROUBLE_DRAWING);
+}
+
+vl_marks vl_run_marks(const vl_run *run, uint64_t begin, uint64_t end)
+{
+    const vl_take *take = run->take;
+    if (end <= begin) return (vl_marks){0};
+    // The hits of the step from a tick are entered at the one that it leads to.
+    vl_marks marks = {.hits = vl_take_hits_by(take, end) - vl_take_hits_by(take, begin)};
+    for (uint32_t i = vl_take_first_entry(take, begin); i < take->history.count; i++) {
+        const vl_entry *entry = &take->history.items[i];
+        if (entry->tick >= end) break;
+        marks.reloads += entry->action.kind == VL_DO_RELOAD || entry->action.kind == VL_DO_CHOOSE;
+    }
+    return marks;
+}

@@ -1,0 +1,212 @@
+#include "timeline/sources.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+// A script can ask for any number of files, and each answer is kept.
+enum { MOST_FILES = 1 << 21, MOST_MB = 2048 };
+
+struct vl_source_slot {
+    uint32_t hash;
+    uint32_t number; ///< The item's index plus 1; 0 in an empty slot.
+};
+
+char *vl_copy_bytes(vl_arena *arena, const void *data, size_t size)
+{
+    char *copy = vl_arena_new(arena, size + 1);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+static void place(vl_source_index *index, struct vl_source_slot slot)
+{
+    uint32_t at = slot.hash;
+    while (index->slots[at % index->capacity].number)
+        at++;
+    index->slots[at % index->capacity] = slot;
+    index->count++;
+}
+
+static void index_item(vl_arena *arena, vl_source_index *index, uint32_t hash, uint32_t item)
+{
+    if (2 * index->count >= index->capacity) {
+        const vl_source_index old = *index;
+        *index = (vl_source_index){.capacity = old.capacity ? 2 * old.capacity : 64};
+        index->slots = vl_arena_new(arena, index->capacity * sizeof *index->slots);
+        for (uint32_t i = 0; i < old.capacity; i++)
+            if (old.slots[i].number) place(index, old.slots[i]);
+        vl_arena_free(arena, old.slots);
+    }
+    place(index, (struct vl_source_slot){hash, item + 1});
+}
+
+/// The next item with that hash, or VL_NONE. `probes` starts at 0.
+static uint32_t next_match(const vl_source_index *index, uint32_t hash, uint32_t *probes)
+{
+    while (index->capacity) {
+        const struct vl_source_slot slot = index->slots[(hash + (*probes)++) % index->capacity];
+        if (!slot.number) break;
+        if (slot.hash == hash) return slot.number - 1;
+    }
+    return VL_NONE;
+}
+
+static bool same_bytes(vl_blob a, vl_blob b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+uint32_t vl_sources_add_blob(vl_sources *sources, vl_blob blob)
+{
+    *vl_array_push(sources->arena, &sources->blobs) = blob;
+    return sources->blobs.count - 1;
+}
+
+static uint32_t intern(vl_sources *sources, vl_blob blob)
+{
+    const uint32_t hash = (uint32_t)XXH3_64bits(blob.data, blob.size);
+    uint32_t probes = 0, i;
+    while ((i = next_match(&sources->blob_index, hash, &probes)) != VL_NONE)
+        if (same_bytes(sources->blobs.items[i], blob)) return i;
+    sources->bytes += blob.size;
+    blob.data = vl_copy_bytes(sources->arena, blob.data, blob.size);
+    i = vl_sources_add_blob(sources, blob);
+    index_item(sources->arena, &sources->blob_index, hash, i);
+    return i;
+}
+
+static uint32_t hash_of_name(uint32_t version, const char *mount, const char *path)
+{
+    return XXH32(path, strlen(path), XXH32(mount, strlen(mount), version));
+}
+
+const vl_kept_file *vl_sources_find(const vl_sources *sources, uint32_t version, const char *mount,
+                                    const char *path)
+{
+    const uint32_t hash = hash_of_name(version, mount, path);
+    uint32_t probes = 0, i;
+    while ((i = next_match(&sources->file_index, hash, &probes)) != VL_NONE) {
+        const vl_kept_file *file = &sources->files.items[i];
+        if (file->version == version && !strcmp(file->mount, mount) && !strcmp(file->path, path))
+            return file;
+    }
+    return NULL;
+}
+
+uint32_t vl_sources_add_file(vl_sources *sources, vl_kept_file file)
+{
+    const uint32_t i = sources->files.count;
+    *vl_array_push(sources->arena, &sources->files) = file;
+    index_item(sources->arena, &sources->file_index,
+               hash_of_name(file.version, file.mount, file.path), i);
+    return i;
+}
+
+static const char *keep_text(vl_sources *sources, const char *text)
+{
+    if (!text) return NULL;
+    sources->bytes += strlen(text);
+    return vl_copy_bytes(sources->arena, text, strlen(text));
+}
+
+static const vl_kept_file *fetch(vl_sources *sources, const char *mount, const char *path)
+{
+    vl_file file = {0};
+    vl_error why = {""};
+    const vl_read_status status =
+        sources->disk.read(sources->disk.context, mount, path, &file, &why);
+    const vl_blob content = status == VL_READ_OK ? (vl_blob){file.data, file.size}
+                                                 : (vl_blob){why.message, strlen(why.message)};
+    vl_kept_file source = {.version = sources->version, .status = status};
+    source.blob = intern(sources, content);
+    source.mount = keep_text(sources, mount);
+    source.path = keep_text(sources, path);
+    source.watch = keep_text(sources, file.watch);
+    const uint32_t index = vl_sources_add_file(sources, source);
+    return &sources->files.items[index];
+}
+
+static vl_read_status read_source(void *context, const char *mount, const char *path, vl_file *file,
+                                  vl_error *error)
+{
+    vl_sources *sources = context;
+    *file = (vl_file){0};
+    const vl_kept_file *source = vl_sources_find(sources, sources->version, mount, path);
+    if (!source && !sources->disk.read) {
+        vl_fail(error, "the recording does not hold '%.200s'", path);
+        return VL_READ_MISSING;
+    }
+    if (!source && (sources->files.count >= MOST_FILES || sources->bytes >> 20 >= MOST_MB)) {
+        vl_fail(error, "cannot read '%.200s': a run reads at most %d files and %d MB", path,
+                MOST_FILES, MOST_MB);
+        return VL_READ_REFUSED;
+    }
+    if (!source) source = fetch(sources, mount, path);
+
+    const vl_blob blob = sources->blobs.items[source->blob];
+    if (source->status == VL_READ_OK)
+        *file = (vl_file){.data = blob.data, .size = blob.size};
+    else
+        vl_fail(error, "%s", blob.data);
+    file->watch = source->watch;
+    return source->status;
+}
+
+vl_reader vl_sources_reader(vl_sources *sources)
+{
+    return (vl_reader){.context = sources, .read = read_source};
+}
+
+bool vl_kept_file_is_stale(const vl_sources *sources, const vl_kept_file *file)
+{
+    if (!file->watch) return false;
+    vl_file now = {0};
+    vl_error why;
+    if (sources->disk.read(sources->disk.context, file->mount, file->path, &now, &why) !=
+        file->status)
+        return true;
+    return file->status == VL_READ_OK &&
+           !same_bytes(sources->blobs.items[file->blob], (vl_blob){now.data, now.size});
+}
+
+bool vl_edition_is_stale(const vl_sources *sources, uint32_t edition)
+{
+    const uint32_t version = sources->editions.items[edition].version;
+    for (uint32_t i = 0; i < sources->files.count; i++) {
+        const vl_kept_file *file = &sources->files.items[i];
+        if (file->version == version && vl_kept_file_is_stale(sources, file)) return true;
+    }
+    return false;
+}
+
+static uint32_t add_edition(vl_sources *sources, uint32_t version, vl_blob choices)
+{
+    *vl_array_push(sources->arena, &sources->editions) = (vl_edition){version, choices};
+    return sources->editions.count - 1;
+}
+
+uint32_t vl_sources_revise(vl_sources *sources, uint32_t base)
+{
+    const vl_blob choices =
+        base == VL_NONE ? (vl_blob){"", 0} : sources->editions.items[base].choices;
+    return add_edition(sources, ++sources->last_version, choices);
+}
+
+static bool same_subject(const char *choice, vl_choice_kind kind, const char *text)
+{
+    if (kind != VL_CHOICE_RULE) return choice[0] != VL_CHOICE_RULE && strcmp(choice + 1, text) == 0;
+    return choice[0] == VL_CHOICE_RULE && strncmp(choice + 1, text, strcspn(text, "=") + 1) == 0;
+}
+
+uint32_t vl_sources_choose(vl_sources *sources, uint32_t base, vl_choice_kind kind,
+                           const char *text)
+{
+    const vl_edition old = sources->editions.items[base];
+    char *choices = vl_arena_new(sources->arena, old.choices.size + strlen(text) + 2);
+    char *end = choices;
+    for (const char *c = old.choices.data; c < old.choices.data + old.choices.size;
+         c += strlen(c) + 1)
+        if (!same_subject(c, kind, text)) end = stpcpy(end, c) + 1;
+    *end = (char)kind;
+    end = stpcpy(end + 1, text) + 1;
+    return add_edition(sources, old.version, (vl_blob){choices, (size_t)(end - choices)});
+}

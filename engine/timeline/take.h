@@ -1,0 +1,88 @@
+// A take: one world and one Lua state, from `load` on, with the history that led to the present.
+//
+// Any tick of it is a keyframe plus the history from there. A take knows nothing of real time, of
+// files or of what is printed. A restart or a resim makes a new one, so a failure spoils nothing.
+#pragma once
+
+#include "script/script.h"
+#include "timeline/action.h"
+#include "timeline/keyframes.h"
+#include "timeline/sources.h"
+
+typedef struct vl_take vl_take;
+
+typedef struct vl_take_def {
+    vl_script_def script; ///< Without its world, reader and input.
+    vl_sources *sources;
+    int threads;
+    /// Otherwise there is no history and no snapshot, and a failure is the end of the take.
+    bool rewinds;
+    size_t rewind_memory;
+    bool keeps_hits; ///< For vl_take_hits_by().
+    void *context;
+    void (*stepped)(void *context, const vl_take *take); ///< After every step, new or run again.
+} vl_take_def;
+
+/// Input and messages are entered at the tick that their step leads to. The rest, at the tick that
+/// they were done at, come after them.
+typedef struct vl_entry {
+    uint64_t tick;
+    vl_action action;
+} vl_entry;
+
+typedef vl_array(vl_entry) vl_entries;
+
+/// The tick that the run was at when it was entered.
+static inline uint64_t vl_entry_due(const vl_entry *entry)
+{
+    return entry->tick - vl_is_for_step(&entry->action);
+}
+
+/// Others may read it.
+struct vl_take {
+    vl_take_def def;
+    vl_arena *arena;
+    vl_world *world;
+    vl_script *script;
+    vl_moment now;
+    uint64_t last_tick;
+    uint32_t first_edition;
+    vl_entries history;
+    /// Done at an earlier tick than the last. A step makes them history, and a seek forgets them.
+    vl_entries tentative;
+    vl_array(struct vl_hit_total) hit_totals; ///< One for each tick that had any.
+    vl_keyframes keyframes;
+    vl_snapshot undo;
+};
+
+/// Empty, with no script run yet. NULL on failure.
+vl_take *vl_take_create(const vl_take_def *def, vl_error *error);
+/// Takes NULL.
+void vl_take_destroy(vl_take *take);
+
+/// Runs the top levels. After a failure of this or the next, all that is left is to destroy it.
+bool vl_take_declare(vl_take *take, uint32_t edition, vl_failure *failure);
+/// Runs `load`.
+bool vl_take_load(vl_take *take, vl_failure *failure);
+
+/// Does a line, a reload or a choice. A failure changes nothing.
+bool vl_take_apply(vl_take *take, vl_action action, vl_failure *failure);
+/// Enters a hash, or input or a message for the next step. Those two drop the future.
+void vl_take_enter(vl_take *take, vl_action action);
+/// Drops the future and makes a new tick. After a failure, recover or destroy.
+bool vl_take_step(vl_take *take, vl_failure *failure);
+
+/// Goes to a tick of the history, with all that was done at it. If a step fails that did not the
+/// first time, as by a timeout, it stops before that step.
+bool vl_take_seek(vl_take *take, uint64_t tick, vl_failure *failure);
+/// After a failed call into Lua, goes back to the present as it was before.
+void vl_take_recover(vl_take *take);
+
+/// The index of the first entry of the history at that tick or later.
+uint32_t vl_take_first_entry(const vl_take *take, uint64_t tick);
+/// How many hits the history has up to and including that tick.
+uint64_t vl_take_hits_by(const vl_take *take, uint64_t tick);
+
+/// Brings a take that has just loaded up to the present of another, through its input, messages and
+/// lines. It stops early at volley.quit(). `skipped` counts the lines that fail.
+bool vl_take_follow(vl_take *take, const vl_take *other, uint32_t *skipped, vl_failure *failure);
