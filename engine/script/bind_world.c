@@ -160,18 +160,18 @@ static int forward(lua_State *L, const char *native)
 
 int vl_begin_declarations(lua_State *L)
 {
-    return forward(L, "begin_declarations");
+    return forward(L, "drop_declarations");
 }
 
 int vl_end_declarations(lua_State *L)
 {
     vl_bindings_of(L)->declared = true;
-    return forward(L, "end_declarations");
+    return forward(L, "settle_declarations");
 }
 
 int vl_wrap_handler(lua_State *L)
 {
-    return forward(L, "wrap_handler");
+    return forward(L, "wrap_kind_handler");
 }
 
 static int new_table(lua_State *L)

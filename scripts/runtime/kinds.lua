@@ -184,7 +184,7 @@ end
 
 ---@param target string As in "ball.on_hit".
 ---@param wrapper function
-function native.wrap_handler(target, wrapper)
+function native.wrap_kind_handler(target, wrapper)
    local name, field = target:match("^(.*)%.([^.]*)$")
    local kind = find(name or target)
    if not HANDLERS[field] then native.refuse_name("handler", field, HANDLERS) end

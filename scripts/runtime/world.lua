@@ -5,13 +5,13 @@ local native = require("runtime.native")
 local timers = require("runtime.timers")
 require("runtime.report")
 
-function native.begin_declarations()
+function native.drop_declarations()
    events.begin_declarations()
    timers.begin_declarations()
    kinds.begin_declarations()
 end
 
-function native.end_declarations()
+function native.settle_declarations()
    events.end_declarations()
    timers.end_declarations()
    kinds.end_declarations()
