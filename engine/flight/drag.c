@@ -93,6 +93,7 @@ vl_drag_curve vl_drag_curve_of(const vl_flyer *flyer, const vl_air *air)
     switch (drag->model) {
     case VL_DRAG_CONSTANT: return (vl_drag_curve){.level = drag->cd, .scale = scale};
     case VL_DRAG_TABLE:
+        if (drag->count == 1) return (vl_drag_curve){.level = drag->table->cd, .scale = scale};
         return (vl_drag_curve){
             .points = drag->table, .count = drag->count, .unit = 1, .per_unit = 1, .scale = scale};
     case VL_DRAG_G1:

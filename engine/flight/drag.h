@@ -8,7 +8,7 @@ enum { VL_CELLS_PER_MACH = 40, VL_MACH_CELLS = 5 * VL_CELLS_PER_MACH };
 
 /// One flyer's drag in one air. It slows the flyer by scale * cd * airspeed^2.
 typedef struct vl_drag_curve {
-    const vl_drag_point *points; ///< Without any, `level` is the cd at every speed.
+    const vl_drag_point *points; ///< Two or more. With none, `level` is the cd at every speed.
     uint32_t count;
     const uint8_t *cells; ///< For a standard table: the last point at or below each cell.
     double level;

@@ -22,8 +22,7 @@ VL_LANES_INLINE double largest_lane(vl_f64x4 a)
 VL_LANES_INLINE void expand_lanes(vl_fan *fan, const vl_drag_piece *piece, vl_vec3 turn,
                                   double *span)
 {
-    const vl_drag_pieces drag = {.base = vl_x4_of(piece->base), .slope = vl_x4_of(piece->slope)};
-    vl_series_expand(&fan->series, fan->law, &drag, turn, ORDER);
+    vl_series_expand(&fan->series, fan->law, piece, turn);
 
     const double last = largest_lane(vl_vec3x4_size(fan->series.velocity[ORDER]));
     double h = vl_min(*span, sqrt(sqrt(sqrt(LAST_TERM / last))));

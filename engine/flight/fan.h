@@ -4,16 +4,16 @@
 // so learns how the flight answers to its launch for the price of flying it once.
 #pragma once
 
-#include "flight/law.h"
+#include "flight/series.h"
 
 typedef struct vl_fan {
     const vl_law *law;
-    double begin, end;  ///< Of the present stride, in seconds since the launch.
-    double horizon;     ///< No stride goes past this.
-    uint32_t strides;   ///< Taken so far.
-    vl_vec3 spin;       ///< At `begin`.
-    vl_vec3x4 position; ///< At `begin`, from the point of launch.
-    vl_series series;   ///< From `begin`.
+    double begin, end;               ///< Of the present stride, in seconds since the launch.
+    double horizon;                  ///< No stride goes past this.
+    uint32_t strides;                ///< Taken so far.
+    vl_vec3 spin;                    ///< At `begin`.
+    _Alignas(32) vl_vec3x4 position; ///< At `begin`, from the point of launch.
+    vl_series series;                ///< From `begin`.
 } vl_fan;
 
 /// Takes the first stride. `law` must outlive the fan.

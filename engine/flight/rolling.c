@@ -7,7 +7,7 @@
 /// m: a motion that friction would end within this distance has ended.
 #define NEGLIGIBLE 1e-6
 /// The part by which a velocity may change in one step through the air's doing, or turn in radians.
-#define STEP_CHANGE 0.2
+#define STEP_CHANGE 0.3
 
 typedef struct motion {
     vl_vec3 centre, rim;
