@@ -46,7 +46,9 @@ includedirs { "engine", "build/generated/glad/include" }
 defines { "_GNU_SOURCE" }
 buildoptions { "-isystem /usr/include/lua5.4", "-isystem /usr/include/imgui" }
 -- A run repeats bit for bit only if the compiler neither fuses nor reorders arithmetic.
-buildoptions { "-ffp-contract=off", "-fno-math-errno" }
+buildoptions { "-ffp-contract=off" }
+-- These let it vectorise plain loops, and change no result.
+buildoptions { "-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math" }
 
 when "release"
 targetdir "build/release"

@@ -16,6 +16,7 @@ typedef struct report {
 
 typedef struct vl_events {
     vl_heap queue; ///< Of indices into `turns`.
+    vl_heap_item current;
     vl_array(turn) turns;
     vl_array(report) reports;
 } vl_events;
@@ -44,12 +45,18 @@ void vl_events_run(vl_world *world)
 {
     vl_events *events = world->events;
     while (events->queue.count > 0) {
-        const vl_heap_item next = vl_heap_pop(&events->queue);
+        const vl_heap_item next = events->current = vl_heap_pop(&events->queue);
         const turn due = events->turns.items[next.value];
         world->moment = vl_max(next.time, world->moment);
         due.handle(world, due.value);
     }
     vl_events_clear(world);
+}
+
+bool vl_turn_is_over(const vl_world *world, vl_heap_item key)
+{
+    const vl_heap_item *now = &world->events->current;
+    return key.time < now->time || (key.time == now->time && key.first <= now->first);
 }
 
 static bool either_listens(const vl_world *world, vl_id a, vl_id b, vl_listens to)

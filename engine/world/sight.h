@@ -13,7 +13,7 @@ typedef struct vl_sighting {
     bool asleep;
 } vl_sighting;
 
-/// A stretch of a projectile's flight with no hit inside it.
+/// A stretch of a projectile's flight, or of the path of a body's centre, with no hit inside it.
 typedef struct vl_trace {
     uint64_t serial;
     const vl_traits *traits;
@@ -34,5 +34,7 @@ void vl_world_sight(const vl_world *world, double fraction, vl_sighting_visitor 
                     void *context);
 /// The same for one entity. False if it is not alive.
 bool vl_world_sight_of(const vl_world *world, vl_id id, double fraction, vl_sighting *sighting);
-/// Visits the flights of the last step, each projectile's in order of time.
+/// The same for one entity. False if it has ended, or had not started.
+bool vl_world_sight_of(const vl_world *world, vl_id id, double fraction, vl_sighting *sighting);
+/// Visits the last step's flights and the paths of its moving bodies, each in order of time.
 void vl_world_traces(const vl_world *world, vl_trace_visitor *visit, void *context);

@@ -103,9 +103,11 @@ static bool check_drag_table(const vl_drag *drag, vl_error *error)
         if (!vl_check_range(point.speed, 0, VL_MAX_SPEED, "a speed in drag.cd", "m/s", error) ||
             !check_coefficient(point.cd, "a coefficient in drag.cd", "", error))
             return false;
-        if (i > 0 && !(point.speed > drag->table[i - 1].speed))
-            return vl_fail(error, "drag.cd has speed %g after %g; expected rising speeds",
-                           point.speed, drag->table[i - 1].speed);
+        if (i > 0 && !(point.speed >= drag->table[i - 1].speed + 1e-3))
+            return vl_fail(
+                error,
+                "drag.cd has speed %g after %g; expected each speed to rise by 0.001 m/s or more",
+                point.speed, drag->table[i - 1].speed);
     }
     return true;
 }

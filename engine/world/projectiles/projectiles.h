@@ -54,6 +54,12 @@ void vl_projectile_kick(vl_world *world, uint32_t slot, vl_vec3 gain);
 /// Adds to its acceleration for the next step.
 void vl_projectile_push(vl_world *world, uint32_t slot, vl_vec3 acceleration);
 
-/// The projectiles' share of vl_world_sight(), `time` seconds into the last step.
+// The projectiles' share of sight.h. `time` is in seconds into the last step, which began at the
+// world time `step_time`.
+
+/// False if it had not started yet.
+bool vl_projectile_sight(const vl_world *world, uint32_t slot, double time, vl_sighting *sighting);
+void vl_projectiles_trace(const vl_world *world, double step_time, vl_trace_visitor *visit,
+                          void *context);
 void vl_projectiles_sight(const vl_world *world, double time, vl_sighting_visitor *visit,
                           void *context);

@@ -1,0 +1,96 @@
+// Two projectiles hit each other.
+//
+// Neither can ride on the other, so one that sticks leaves with the velocity that the two then
+// share. If either pierces, neither is pushed.
+#include "world/events.h"
+#include "world/projectiles/rebound.h"
+#include "world/projectiles/work.h"
+
+typedef struct party {
+    vl_id id;
+    uint32_t slot;
+    const vl_profile *profile;
+    vl_progress now;
+} party;
+
+static party halt(vl_world *world, const vl_piece *piece, double time)
+{
+    const double t = time - piece->begin;
+    const party p = {
+        .id = piece->id,
+        .slot = vl_entity_at(world, piece->id.index)->slot,
+        .profile = piece->profile,
+        .now = {.position = vl_arc_position(&piece->arc, t),
+                .velocity = vl_sub(vl_arc_velocity(&piece->arc, t), piece->bias),
+                .time = time,
+                .legs = piece->legs + 1,
+                .owned = piece->owned},
+    };
+    vl_cut_flight(world, p.id.index, time);
+    vl_commit(world, p.slot, &p.now);
+    return p;
+}
+
+/// The change in the velocity of the first.
+static vl_vec3 rebound(const vl_clash *clash, const vl_reply replies[2])
+{
+    const vl_response a = replies[0].response, b = replies[1].response;
+    if (a == VL_PIERCE || b == VL_PIERCE) return VL_ZERO;
+    return vl_rebound(clash, a == VL_BOUNCE && b == VL_BOUNCE ? VL_BOUNCE : VL_STICK);
+}
+
+static vl_clash clash_of(const vl_world *world, const party *a, const party *b, vl_vec3 normal)
+{
+    const double give = 1 / b->profile->mass;
+    return (vl_clash){
+        .normal = normal,
+        .slip = vl_sub(a->now.velocity, b->now.velocity),
+        .mass = a->profile->mass,
+        .yields = true,
+        .give = {{give, 0, 0}, {0, give, 0}, {0, 0, give}},
+        .material = vl_world_mix(world, &a->profile->traits, &b->profile->traits),
+        .threshold = vl_bounce_threshold(world),
+    };
+}
+
+void vl_collide_pieces(vl_world *world, const vl_piece *a, const vl_piece *b, const vl_touch *touch)
+{
+    party both[2] = {halt(world, a, touch->time), halt(world, b, touch->time)};
+    const vl_clash clash = clash_of(world, &both[0], &both[1], touch->normal);
+    vl_reply replies[2] = {{.response = a->profile->traits.response},
+                           {.response = b->profile->traits.response}};
+    const vl_hit hit = {
+        .entity = both[0].id,
+        .other = both[1].id,
+        .time = touch->time,
+        .point = vl_touch_point(touch, both[0].now.position, a->profile->reach),
+        .normal = touch->normal,
+        .velocity = both[0].now.velocity,
+        .other_velocity = both[1].now.velocity,
+        .impulse = clash.mass * vl_length(rebound(&clash, replies)),
+        .thickness = vl_shape_thickness(&b->profile->traits.shape,
+                                        vl_sub(both[0].now.position, both[1].now.position),
+                                        vl_direction_or(clash.slip, vl_neg(touch->normal))),
+    };
+    world->state->counts.hits++;
+    vl_tell_hit(world, hit, replies);
+
+    const vl_vec3 change = rebound(&clash, replies);
+    const vl_vec3 changes[2] = {change, vl_scale(change, -clash.mass / both[1].profile->mass)};
+    for (int i = 0; i < 2; i++) {
+        vl_progress *now = &both[i].now;
+        now->velocity =
+            replies[i].has_velocity ? replies[i].velocity : vl_add(now->velocity, changes[i]);
+        now->owned &= replies[i].response != VL_BOUNCE;
+        if (replies[i].response == VL_DESTROY && vl_entity_alive(world, both[i].id))
+            vl_tell_ending(world, both[i].id, VL_ENDED_BY_HIT);
+    }
+    const double parting =
+        vl_dot(vl_sub(both[0].now.velocity, both[1].now.velocity), touch->normal);
+    const bool entangled = parting <= VL_PARTING_SPEED || touch->gap < -VL_OVERLAP_SLOP;
+    if (entangled && vl_entity_alive(world, both[0].id) && vl_entity_alive(world, both[1].id))
+        vl_acquaint(world, both[0].slot,
+                    (vl_acquaintance){.other = both[1].id, .relation = VL_PARTNER});
+    for (int i = 0; i < 2; i++)
+        if (vl_entity_alive(world, both[i].id)) vl_resume(world, both[i].slot, &both[i].now);
+}

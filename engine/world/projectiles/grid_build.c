@@ -1,0 +1,289 @@
+// Building the grid.
+//
+// A cell is as wide as nearly every chord is long, and lists whatever a chord that starts in it can
+// reach, so a chord looks at one cell. The cells cover the place where bodies and projectiles both
+// are; those at the border reach out to infinity. Moving bodies are entered with where they are
+// heading, so that the grid lasts for several steps.
+#include <stdlib.h>
+#include <string.h>
+
+#include "world/bodies/bodies.h"
+#include "world/projectiles/grid.h"
+
+enum {
+    FEWEST_PROJECTILES = 64, ///< Fewer never repay the building.
+    SAMPLES = 256,
+    OUTLIERS = 4,     ///< Samples at either end that the grid is not made for.
+    LIFE = 16,        ///< Steps, after which it is fitted to the scene anew.
+    MOST_PAGES = 128, ///< In one cell. Beyond this the bodies' trees are quicker.
+    MOST_CELLS = 1 << 18,
+};
+
+struct vl_cell {
+    uint32_t last_page, entries;
+};
+
+struct vl_mover {
+    uint32_t slot;
+    vl_aabb entered;
+};
+
+static vl_f32x4 floats(vl_vec3 v)
+{
+    return (vl_f32x4){(float)v.x, (float)v.y, (float)v.z, 0};
+}
+
+static vl_target target_from(const vl_mat3 *axes, vl_vec3 centre, vl_vec3 velocity, vl_vec3 half,
+                             double dt)
+{
+    const vl_vec3 size = vl_add_scaled(vl_add(vl_abs(centre), half), vl_abs(velocity), dt);
+    const double slack = VL_FLOAT_SLACK * (size.x + size.y + size.z);
+    return (vl_target){
+        floats((vl_vec3){axes->x.x, axes->y.x, axes->z.x}),
+        floats((vl_vec3){axes->x.y, axes->y.y, axes->z.y}),
+        floats((vl_vec3){axes->x.z, axes->y.z, axes->z.z}),
+        floats(vl_mat3_apply_transposed(axes, centre)),
+        floats(vl_mat3_apply_transposed(axes, velocity)),
+        floats(vl_add(half, (vl_vec3){slack, slack, slack})),
+    };
+}
+
+static vl_target target_for(const vl_world *world, const vl_grid *grid, uint32_t slot)
+{
+    vl_segment still;
+    const vl_path path = vl_body_path(world, slot, &still);
+    const vl_segment *segment = path.segments;
+    const vl_profile *profile = vl_entity_at(world, vl_body_entity(world, slot))->profile;
+    vl_pose pose = VL_NO_POSE;
+    vl_vec3 velocity = VL_ZERO;
+    vl_aabb box;
+    if (path.count > 1) {
+        box = vl_body_bounds(world, slot);
+    } else {
+        const double dt = world->dt, sag = vl_length(vl_arc_sag(&segment->centre, dt));
+        const double swing = profile->reach + vl_length(segment->local_centre);
+        velocity = vl_arc_velocity(&segment->centre, dt / 2);
+        pose = vl_segment_pose(segment, 0);
+        box = vl_shape_bounds(&profile->traits.shape, VL_NO_POSE);
+        // The mid-step velocity misses the chord's by less than the sag does again.
+        box = vl_aabb_grown(box, 2 * sag + swing * vl_min(vl_length(segment->spin) * dt, 2));
+    }
+    const vl_mat3 axes = vl_mat3_of(pose.rotation);
+    const vl_vec3 centre =
+        vl_add(pose.position, vl_mat3_apply(&axes, vl_lerp(box.low, box.high, 0.5)));
+    return target_from(&axes, vl_sub(centre, grid->origin), velocity,
+                       vl_scale(vl_sub(box.high, box.low), 0.5), world->dt);
+}
+
+static uint32_t add_page(vl_world *world, vl_grid *grid)
+{
+    memset(vl_array_push(world->scratch, &grid->pages), 255, sizeof(vl_page));
+    vl_array_resize(world->scratch, &grid->entries, grid->pages.count);
+    return grid->pages.count - 1;
+}
+
+static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const uint8_t bounds[6],
+                          uint32_t slot)
+{
+    struct vl_cell *list = &grid->lists.items[cell];
+    const uint32_t place = list->entries % VL_LINK;
+    if (list->entries == MOST_PAGES * VL_LINK) {
+        grid->entries.items[cell][VL_LINK] = VL_NONE;
+        return;
+    }
+    if (place == 0 && list->entries > 0) {
+        const uint32_t next = add_page(world, grid);
+        for (int i = 0; i < 6; i++)
+            grid->pages.items[list->last_page].bounds[i][VL_LINK] = 0;
+        grid->entries.items[list->last_page][VL_LINK] = next;
+        list->last_page = next;
+    }
+    for (int i = 0; i < 6; i++)
+        grid->pages.items[list->last_page].bounds[i][place] = bounds[i];
+    grid->entries.items[list->last_page][place] = slot;
+    list->entries++;
+}
+
+static int32_t to_units(const vl_grid *grid, vl_vec3 point, int axis, double slack)
+{
+    const double units = vl_component(vl_sub(point, grid->origin), axis) * grid->scale;
+    return (int32_t)vl_clamp(units + slack, 0, grid->cells[axis] * VL_CELL - 1);
+}
+
+static uint8_t to_byte(int32_t value)
+{
+    return (uint8_t)(value < 0 ? 0 : (value > 255 ? 255 : value));
+}
+
+static void enter(vl_world *world, vl_grid *grid, uint32_t slot, vl_aabb box)
+{
+    int32_t low[3], high[3], first[3], at[3];
+    for (int a = 0; a < 3; a++) {
+        low[a] = to_units(grid, box.low, a, -0.01);
+        high[a] = to_units(grid, box.high, a, 0.01);
+        first[a] = low[a] < VL_CELL ? 0 : low[a] / VL_CELL - 1;
+    }
+    for (at[2] = first[2]; at[2] <= high[2] / VL_CELL; at[2]++) {
+        for (at[1] = first[1]; at[1] <= high[1] / VL_CELL; at[1]++) {
+            for (at[0] = first[0]; at[0] <= high[0] / VL_CELL; at[0]++) {
+                uint8_t bounds[6];
+                for (int a = 0; a < 3; a++) {
+                    bounds[a] = to_byte(low[a] - at[a] * VL_CELL);
+                    bounds[3 + a] = 255 - to_byte(high[a] - at[a] * VL_CELL);
+                }
+                const uint32_t cell = (at[2] * grid->cells[1] + at[1]) * grid->cells[0] + at[0];
+                enter_in_cell(world, grid, cell, bounds, slot);
+            }
+        }
+    }
+    if (slot >= grid->targets.count) vl_array_resize(world->scratch, &grid->targets, slot + 1);
+    grid->targets.items[slot] = target_for(world, grid, slot);
+}
+
+/// The value that has OUTLIERS of the samples above it.
+static double nearly_largest(const double *samples, double sign)
+{
+    double top[OUTLIERS + 1];
+    for (int k = 0; k <= OUTLIERS; k++)
+        top[k] = -INFINITY;
+    for (int i = 0; i < SAMPLES; i++) {
+        double value = sign * samples[i];
+        for (int k = 0; k <= OUTLIERS && value > top[OUTLIERS]; k++) {
+            const double displaced = vl_min(top[k], value);
+            top[k] = vl_max(top[k], value);
+            value = displaced;
+        }
+    }
+    return sign * top[OUTLIERS];
+}
+
+/// Where the projectiles are, and how far along any axis a step takes them.
+static vl_aabb survey_projectiles(const vl_world *world, double *stride)
+{
+    double places[3][SAMPLES], strides[SAMPLES];
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        const vl_lane lane = vl_lane_of(world, (uint64_t)vl_projectile_count(world) * i / SAMPLES);
+        const vl_vec3 v = vl_abs(vl_gather(lane.block->velocity, lane.i));
+        const double gain = vl_length(world->air.gravity) * world->dt * LIFE;
+        strides[i] =
+            (vl_max(v.x, vl_max(v.y, v.z)) + gain) * world->dt + 2 * lane.block->radius[lane.i];
+        for (int a = 0; a < 3; a++)
+            places[a][i] = lane.block->position[a][lane.i];
+    }
+    *stride = nearly_largest(strides, 1);
+    return (vl_aabb){
+        {nearly_largest(places[0], -1), nearly_largest(places[1], -1),
+         nearly_largest(places[2], -1)},
+        {nearly_largest(places[0], 1), nearly_largest(places[1], 1), nearly_largest(places[2], 1)},
+    };
+}
+
+static vl_aabb survey_bodies(const vl_world *world, const vl_body_lists *bodies)
+{
+    vl_aabb all = VL_EMPTY_AABB;
+    for (uint32_t i = 0; i < bodies->still_count; i++)
+        all = vl_aabb_union(all, vl_body_bounds(world, bodies->still[i]));
+    for (uint32_t i = 0; i < bodies->moving_count; i++)
+        all = vl_aabb_union(all, vl_body_bounds(world, bodies->moving[i]));
+    return all;
+}
+
+/// Chooses the origin, the scale and the cells. Returns a cell's width, m.
+static double lay_out(const vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
+{
+    double stride = 0;
+    const vl_aabb sampled = survey_projectiles(world, &stride),
+                  solid = survey_bodies(world, bodies);
+    const vl_aabb flown = vl_aabb_grown(sampled, LIFE * stride);
+    const vl_vec3 low = vl_highest(flown.low, solid.low);
+    const vl_vec3 size = vl_highest(vl_sub(vl_lowest(flown.high, solid.high), low), VL_ZERO);
+    const double budget = vl_min(vl_min(vl_projectile_count(world) / 4.0, MOST_CELLS),
+                                 8.0 * (bodies->still_count + bodies->moving_count));
+    // A rim of empty units keeps whatever is outside all bodies from matching the outermost.
+    const double rim = 2.0 / VL_CELL;
+    double width = vl_max(1.15 * stride, 1e-6 * (1 + vl_length(size)));
+    while (ceil(size.x / width + 2 * rim) * ceil(size.y / width + 2 * rim) *
+               ceil(size.z / width + 2 * rim) >
+           budget)
+        width *= 1.1;
+    for (int a = 0; a < 3; a++)
+        grid->cells[a] = (int32_t)ceil(vl_component(size, a) / width + 2 * rim);
+    grid->origin = vl_add_scaled(low, (vl_vec3){1, 1, 1}, -rim * width);
+    grid->scale = (float)(VL_CELL / width);
+    return width;
+}
+
+static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
+{
+    const double width = lay_out(world, grid, bodies);
+    const uint32_t cells = grid->cells[0] * grid->cells[1] * grid->cells[2];
+    grid->pages.count = 0;
+    vl_array_resize(world->scratch, &grid->lists, cells);
+    for (uint32_t i = 0; i < cells; i++)
+        grid->lists.items[i] = (struct vl_cell){.last_page = add_page(world, grid)};
+
+    for (uint32_t i = 0; i < bodies->still_count; i++)
+        enter(world, grid, bodies->still[i], vl_body_bounds(world, bodies->still[i]));
+    vl_array_resize(world->scratch, &grid->movers, bodies->moving_count);
+    for (uint32_t i = 0; i < bodies->moving_count; i++) {
+        const uint32_t slot = bodies->moving[i];
+        const vl_aabb now = vl_aabb_grown(vl_body_bounds(world, slot), width / VL_CELL);
+        const vl_vec3 velocity = vl_body_velocity(world, slot);
+        const vl_vec3 ahead =
+            vl_scale(velocity, vl_min(LIFE * world->dt, width / vl_length(velocity)));
+        const vl_aabb box =
+            vl_aabb_union(now, (vl_aabb){vl_add(now.low, ahead), vl_add(now.high, ahead)});
+        grid->movers.items[i] = (struct vl_mover){slot, box};
+        enter(world, grid, slot, box);
+    }
+    grid->still_version = bodies->still_version;
+    grid->age = 0;
+}
+
+typedef struct follow_job {
+    const vl_world *world;
+    vl_grid *grid;
+    const uint32_t *moving;
+    atomic_bool strayed;
+} follow_job;
+
+static void follow_movers(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    follow_job *job = context;
+    for (uint32_t i = begin; i < end; i++) {
+        const struct vl_mover *mover = &job->grid->movers.items[i];
+        if (mover->slot != job->moving[i] ||
+            !vl_aabb_contains(mover->entered, vl_body_bounds(job->world, mover->slot))) {
+            job->strayed = true;
+            return;
+        }
+        job->grid->targets.items[mover->slot] = target_for(job->world, job->grid, mover->slot);
+    }
+}
+
+/// False if the grid no longer holds every body.
+static bool carry_over(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
+{
+    if (!grid->in_use || ++grid->age == LIFE || grid->still_version != bodies->still_version ||
+        grid->movers.count != bodies->moving_count)
+        return false;
+    follow_job job = {.world = world, .grid = grid, .moving = bodies->moving};
+    vl_pool_run(world->pool, bodies->moving_count, 128, follow_movers, &job);
+    return !job.strayed;
+}
+
+void vl_grid_prepare(vl_world *world, vl_grid *grid)
+{
+    const vl_body_lists bodies = vl_bodies_list(world);
+    const uint32_t body_count = bodies.still_count + bodies.moving_count;
+    const uint32_t projectiles = vl_projectile_count(world);
+    const bool pays =
+        projectiles >= FEWEST_PROJECTILES && projectiles >= body_count && body_count > 0;
+    if (!pays)
+        grid->origin = vl_projectile_position(world, 0);
+    else if (!carry_over(world, grid, &bodies))
+        build(world, grid, &bodies);
+    grid->in_use = pays;
+    grid->trees_ready = false;
+}

@@ -1,0 +1,163 @@
+// Planning a projectile's next leg: free, homing, or straight to a destination.
+#include "flight/lead.h"
+#include "world/bodies/bodies.h"
+#include "world/projectiles/shot.h"
+
+// Steering is decided this often at least, whatever the tick rate.
+static const double STEERING_PERIOD = 1.0 / 960;
+// Projectiles that have hit each other are strangers again once they are this far apart, m.
+static const double PARTING_GAP = 1e-3;
+
+/// The world's air, with the fields that the shot is in. Forgets entities that have ended.
+static vl_air air_around(const vl_world *world, vl_extras *extras)
+{
+    vl_air air = world->air;
+    air.push = extras->step.push;
+    for (uint32_t i = extras->known.count; i-- > 0;) {
+        const vl_acquaintance known = extras->known.items[i];
+        if (!vl_entity_alive(world, known.other)) {
+            vl_array_swap_remove(&extras->known, i);
+            continue;
+        }
+        const vl_traits *traits = vl_entity_traits(world, known.other);
+        if (known.relation != VL_SENSED || !traits->is_force_field) continue;
+        air.push = vl_add(air.push, traits->force_field.acceleration);
+        air.wind = vl_add(air.wind, traits->force_field.wind);
+        air.damping += traits->force_field.damping;
+    }
+    return air;
+}
+
+static void plan_free(vl_shot *shot, const vl_air *air, double end)
+{
+    const vl_progress *now = &shot->now;
+    vl_leg *leg = &shot->leg;
+    const double wanted = end - now->time;
+    leg->after = (vl_flight_state){now->position, now->velocity,
+                                   shot->extras ? shot->extras->spin : VL_ZERO};
+    const double flown =
+        vl_flight_advance(&shot->profile->flyer, air, &leg->after, wanted, &leg->arc);
+    leg->end = flown == wanted ? end : vl_min(now->time + flown, end);
+    leg->bias = VL_ZERO;
+}
+
+static void plan_delivery(vl_shot *shot, double end)
+{
+    const vl_progress *now = &shot->now;
+    const vl_vec3 destination = shot->extras->destination, way = vl_sub(destination, now->position);
+    const double speed = vl_length(now->velocity), distance = vl_length(way);
+    const vl_vec3 velocity = distance > 0 ? vl_scale(way, speed / distance) : now->velocity;
+    const double arrival = distance > 0 ? now->time + distance / speed : now->time;
+    vl_leg *leg = &shot->leg;
+    *leg = (vl_leg){.arc = {.position = now->position, .velocity = velocity}, .end = end};
+    leg->after = (vl_flight_state){vl_arc_position(&leg->arc, end - now->time), velocity,
+                                   shot->extras->spin};
+    if (arrival > end * (1 + 1e-12)) return;
+    leg->end = vl_min(arrival, end);
+    leg->after.position = destination;
+    shot->at_end = VL_STOP_ARRIVAL;
+}
+
+/// The target's motion from `time` on.
+static vl_arc quarry_at(const vl_world *world, const vl_extras *extras, double time)
+{
+    const vl_entity *target = vl_entity_at(world, extras->seek.target.index);
+    if (vl_is_projectile(target)) return vl_arc_from(&extras->step.quarry, time);
+    vl_segment still;
+    const vl_segment *segment = vl_path_segment(vl_body_path(world, target->slot, &still), time);
+    return vl_arc_from(&segment->centre, time - segment->begin);
+}
+
+/// `velocity`, turned towards `goal` by at most `angle`.
+static vl_vec3 turn_towards(vl_vec3 velocity, vl_vec3 goal, double angle)
+{
+    const double speed = vl_length(velocity);
+    if (speed == 0) return velocity;
+    const vl_vec3 heading = vl_scale(velocity, 1 / speed), wanted = vl_direction_or(goal, heading);
+    if (angle >= VL_PI || vl_dot(heading, wanted) >= vl_cos(angle)) return vl_scale(wanted, speed);
+    const vl_vec3 across = vl_reject(wanted, heading);
+    const vl_vec3 side =
+        vl_length(across) > 1e-9 ? vl_direction_or(across, across) : vl_perpendicular(heading);
+    return vl_add_scaled(vl_scale(velocity, vl_cos(angle)), side, speed * vl_sin(angle));
+}
+
+// The turn is spread evenly over the leg, and aims from where the leg ends: the trapezoid rule.
+static void steer(const vl_world *world, vl_shot *shot)
+{
+    vl_leg *leg = &shot->leg;
+    const vl_seek *seek = &shot->extras->seek;
+    const double duration = leg->end - shot->now.time, speed = vl_length(leg->after.velocity);
+    if (!(duration > 0)) return;
+    vl_arc quarry = quarry_at(world, shot->extras, leg->end);
+    vl_vec3 offset = vl_sub(quarry.position, leg->after.position);
+    if (vl_length(offset) < 2 * speed * duration) { // The leg may end beyond the target.
+        quarry = quarry_at(world, shot->extras, shot->now.time);
+        offset = vl_sub(quarry.position, shot->now.position);
+    }
+    const vl_vec3 goal = seek->lead ? vl_lead_offset(offset, quarry.velocity, speed) : offset;
+    const vl_vec3 turned = turn_towards(leg->after.velocity, goal, seek->turn_rate * duration);
+    const vl_vec3 change = vl_sub(turned, leg->after.velocity);
+    leg->arc.acceleration = vl_add_scaled(leg->arc.acceleration, change, 1 / duration);
+    leg->after.position = vl_add_scaled(leg->after.position, change, duration / 2);
+    leg->after.velocity = turned;
+}
+
+static void plan_with_extras(const vl_world *world, vl_shot *shot, double end)
+{
+    vl_extras *extras = shot->extras;
+    vl_leg *leg = &shot->leg;
+    const vl_air air = air_around(world, extras);
+    const bool seeking = extras->step.seeking && vl_entity_alive(world, extras->seek.target);
+    const bool long_leg = end - shot->now.time > STEERING_PERIOD * 1.001;
+    plan_free(shot, &air, seeking && long_leg ? shot->now.time + STEERING_PERIOD : end);
+    if (seeking) steer(world, shot);
+    if (!vl_is_zero(extras->lag)) {
+        leg->bias = extras->lag;
+        leg->arc.velocity = vl_add(leg->arc.velocity, leg->bias);
+        leg->after.position = vl_arc_position(&leg->arc, leg->end - shot->now.time);
+    }
+    if (extras->known.count > 0) vl_plan_slide(world, shot);
+}
+
+void vl_plan_leg(const vl_world *world, vl_shot *shot)
+{
+    const double end = vl_max(vl_min(shot->expiry, world->dt), shot->now.time);
+    shot->first.kind = shot->at_end = VL_NO_STOP;
+    if (!shot->extras)
+        plan_free(shot, &world->air, end);
+    else if (shot->extras->step.bound)
+        plan_delivery(shot, end);
+    else
+        plan_with_extras(world, shot, end);
+    if (shot->at_end == VL_NO_STOP && shot->leg.end >= shot->expiry) shot->at_end = VL_STOP_EXPIRY;
+}
+
+static bool have_parted(const vl_world *world, uint32_t slot, vl_id partner)
+{
+    if (!vl_entity_alive(world, partner)) return true;
+    const vl_entity *own = vl_entity_at(world, vl_projectile_entity(world, slot));
+    const double radii = own->profile->reach + vl_entity_at(world, partner.index)->profile->reach;
+    return vl_distance(vl_projectile_position(world, slot), vl_entity_position(world, partner)) >
+           radii + PARTING_GAP;
+}
+
+void vl_watch(const vl_world *world, uint32_t slot)
+{
+    vl_extras *extras = vl_extras_of(world, slot);
+    for (uint32_t i = extras->known.count; i-- > 0;) {
+        const vl_acquaintance known = extras->known.items[i];
+        if (known.relation == VL_PARTNER && have_parted(world, slot, known.other))
+            vl_array_swap_remove(&extras->known, i);
+    }
+
+    const vl_id target = extras->seek.target;
+    if (!vl_entity_alive(world, target)) return;
+    const vl_entity *entity = vl_entity_at(world, target.index);
+    if (!vl_is_projectile(entity)) return;
+    vl_arc *quarry = &extras->step.quarry;
+    *quarry = (vl_arc){.position = vl_entity_position(world, target),
+                       .velocity = vl_entity_velocity(world, target)};
+    if (!vl_entity_asleep(world, target))
+        quarry->acceleration = vl_flight_acceleration(
+            &entity->profile->flyer, &world->air, quarry->velocity, vl_entity_spin(world, target));
+}

@@ -1,0 +1,95 @@
+// The exact test of one leg against one body.
+//
+// Each answer depends on the leg and the body alone, and the first is chosen by time and serial
+// number. So the broad phase may offer any extra bodies, in any order, and change nothing.
+#include "world/bodies/bodies.h"
+#include "world/projectiles/shot.h"
+
+static bool may_meet(const vl_world *world, const vl_shot *shot, uint32_t index)
+{
+    const vl_entity *body = vl_entity_at(world, index);
+    const vl_traits *own = &shot->profile->traits, *other = &body->profile->traits;
+    const vl_id id = {index, body->generation};
+    if (body->serial == 0 || body->serial > world->step_serial) return false;
+    if (shot->now.owned && vl_is_owner(world, shot->slot, id)) return false;
+    // Finding its own id is a cache miss, which only a list of ignored entities is worth.
+    const vl_id own_id = other->filter.ignored_count > 0
+                             ? vl_id_at(world, vl_projectile_entity(world, shot->slot))
+                             : VL_NO_ID;
+    return vl_filter_admits(&own->filter, other->layer, id) &&
+           vl_filter_admits(&other->filter, own->layer, own_id);
+}
+
+/// False if the two are tested only at ticks, and this leg does not end on one.
+static bool make_sweep(const vl_world *world, const vl_shot *shot, const vl_traits *other,
+                       vl_sweep *sweep)
+{
+    const vl_leg *leg = &shot->leg;
+    *sweep = (vl_sweep){leg->arc, shot->now.time, leg->end, shot->profile->reach, true};
+    if (shot->profile->traits.continuous && other->continuous) return true;
+    sweep->arc = vl_arc_from(&leg->arc, leg->end - shot->now.time);
+    sweep->begin = leg->end;
+    return leg->end == world->dt;
+}
+
+static void keep_first(const vl_world *world, vl_shot *shot, const vl_meeting *meeting)
+{
+    const vl_meeting *first = &shot->first;
+    if (first->kind == VL_NO_STOP || meeting->touch.time < first->touch.time ||
+        (meeting->touch.time == first->touch.time &&
+         vl_entity_at(world, meeting->other)->serial < vl_entity_at(world, first->other)->serial))
+        shot->first = *meeting;
+}
+
+/// In the very middle of a wall both faces are nearest. The one that it came by is the better.
+static void prefer_face_behind(vl_sweep sweep, const vl_shape *shape, vl_path path, vl_touch *touch)
+{
+    const vl_vec3 heading = vl_direction_or(sweep.arc.velocity, VL_ZERO);
+    sweep.arc.position = vl_add_scaled(sweep.arc.position, heading, -1e-7);
+    sweep.end = sweep.begin;
+    vl_sweep_touch(&sweep, shape, path, touch);
+}
+
+void vl_meet_body(const vl_world *world, vl_shot *shot, uint32_t body)
+{
+    vl_meeting meeting = {.kind = VL_STOP_HIT, .other = vl_body_entity(world, body)};
+    if (!may_meet(world, shot, meeting.other)) return;
+    const vl_traits *own = &shot->profile->traits;
+    const vl_traits *other = &vl_entity_at(world, meeting.other)->profile->traits;
+    if (own->sensor || vl_traits_is_sensor(other)) {
+        const bool heard = (own->listens | other->listens) & VL_LISTENS_CROSSING;
+        const bool both = own->sensor && vl_traits_is_sensor(other);
+        if (!other->is_force_field && (both || !heard)) return;
+        meeting.kind = VL_STOP_ENTER;
+    }
+    const vl_relation relation = vl_relation_to(shot->extras, vl_id_at(world, meeting.other));
+    vl_sweep sweep;
+    if (relation == VL_PIERCING || relation == VL_SENSED || !make_sweep(world, shot, other, &sweep))
+        return;
+    sweep.overlap_counts = relation != VL_TOUCHING;
+
+    vl_segment still;
+    const vl_path path = vl_body_path(world, body, &still);
+    if (!vl_sweep_touch(&sweep, &other->shape, path, &meeting.touch)) return;
+    if (meeting.touch.gave_up) meeting.kind = VL_STOP_HELD;
+    if (meeting.touch.gap < -sweep.radius - VL_OVERLAP_SLOP && meeting.touch.time == sweep.begin)
+        prefer_face_behind(sweep, &other->shape, path, &meeting.touch);
+    keep_first(world, shot, &meeting);
+}
+
+void vl_meet_exits(const vl_world *world, vl_shot *shot)
+{
+    for (uint32_t i = 0; i < shot->extras->known.count; i++) {
+        const vl_acquaintance known = shot->extras->known.items[i];
+        if (known.relation != VL_PIERCING && known.relation != VL_SENSED) continue;
+        const vl_entity *body = vl_entity_at(world, known.other.index);
+        const vl_traits *other = &body->profile->traits;
+        vl_meeting meeting = {.kind = VL_STOP_LEAVE, .other = known.other.index};
+        vl_sweep sweep;
+        vl_segment still;
+        if (make_sweep(world, shot, other, &sweep) &&
+            vl_sweep_leave(&sweep, &other->shape, vl_body_path(world, body->slot, &still),
+                           &meeting.touch))
+            keep_first(world, shot, &meeting);
+    }
+}

@@ -1,0 +1,194 @@
+// The projectiles' part of a step: fly them all at once, then give their stops turns in time order.
+//
+// Workers fly on through quiet bounces in the hope that nothing earlier will interfere. As long as
+// nothing can have, those bounces are only counted. Once an entity ends, projectiles may meet, or
+// somebody wants every hit, they are reviewed in their turn too, and a flight that rested on a void
+// one is flown again from there. The outcome is the same either way.
+#include "world/events.h"
+#include "world/projectiles/lanes.h"
+#include "world/projectiles/work.h"
+
+void vl_projectiles_create(vl_world *world)
+{
+    world->state->projectiles = vl_arena_new(world->arena, sizeof(vl_projectiles));
+    vl_projectile_work *work = world->projectile_work = vl_arena_new(world->scratch, sizeof *work);
+    pthread_mutex_init(&work->grid.trees_lock, NULL);
+    for (int i = 0; i < vl_pool_workers(world->pool); i++) {
+        work->crews[i] = vl_arena_new(world->worker_scratch[i], sizeof(vl_crew));
+        work->crews[i]->arena = world->worker_scratch[i];
+    }
+    vl_pairs_create(world);
+}
+
+void vl_projectiles_restored(vl_world *world)
+{
+    vl_projectile_work *work = world->projectile_work;
+    work->grid.in_use = false;
+    work->pieces.count = 0;
+    for (int i = 0; i < vl_pool_workers(world->pool); i++)
+        work->crews[i]->bounces.count = 0;
+}
+
+void vl_world_keep_traces(vl_world *world, bool keep)
+{
+    world->projectile_work->keep_traces = keep;
+}
+
+static void take_turn(vl_world *world, uint32_t index)
+{
+    vl_projectile_work *work = world->projectile_work;
+    const vl_stop stop = work->stops.items[index];
+    const uint32_t entity = vl_projectile_entity(world, stop.slot);
+    if (vl_entity_at(world, entity)->serial == 0 || work->logs.items[entity].flight != stop.flight)
+        return;
+    vl_handle_stop(world, &stop);
+    work->halted = VL_NONE;
+}
+
+static vl_heap_item key_of(const vl_world *world, const vl_stop *stop)
+{
+    const vl_entity *entity = vl_entity_at(world, vl_projectile_entity(world, stop->slot));
+    return (vl_heap_item){.time = stop->at.time, .first = entity->serial};
+}
+
+static void schedule(vl_world *world, vl_stop stop)
+{
+    vl_projectile_work *work = world->projectile_work;
+    vl_heap_item key = key_of(world, &stop);
+    key.value = work->stops.count;
+    stop.flight = work->logs.items[vl_projectile_entity(world, stop.slot)].flight;
+    *vl_array_push(world->scratch, &work->stops) = stop;
+    vl_schedule(world, key, take_turn);
+}
+
+static void file_pieces(vl_world *world, vl_crew *crew)
+{
+    vl_projectile_work *work = world->projectile_work;
+    for (uint32_t i = 0; i < crew->pieces.count; i++) {
+        vl_piece *piece = &crew->pieces.items[i];
+        piece->previous = vl_last_piece(work, piece->id.index, piece->serial);
+        work->logs.items[piece->id.index].last_piece = work->pieces.count;
+        *vl_array_push(world->scratch, &work->pieces) = *piece;
+    }
+    crew->pieces.count = 0;
+}
+
+static void file_results(vl_world *world, vl_crew *crew)
+{
+    if (world->projectile_work->reviewing) {
+        for (uint32_t i = 0; i < crew->bounces.count; i++)
+            schedule(world, crew->bounces.items[i]);
+        crew->bounces.count = 0;
+    }
+    for (uint32_t i = 0; i < crew->stops.count; i++)
+        schedule(world, crew->stops.items[i]);
+    crew->stops.count = 0;
+    file_pieces(world, crew);
+}
+
+static void watch_all(const vl_world *world)
+{
+    const vl_projectiles *all = world->state->projectiles;
+    for (uint32_t base = 0; base < all->count; base += VL_BLOCK) {
+        const vl_block *block = all->blocks.items[base / VL_BLOCK];
+        if (!(vl_block_flags(block) & VL_WATCHING)) continue;
+        for (uint32_t i = 0; i < VL_BLOCK; i++)
+            if (block->flags[i] & VL_WATCHING) vl_watch(world, base + i);
+    }
+}
+
+static void fly_blocks(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    vl_world *world = context;
+    for (uint32_t block = begin; block < end; block++)
+        vl_fly_block(world, world->projectile_work->crews[worker], block);
+}
+
+void vl_projectiles_fly(vl_world *world)
+{
+    vl_projectile_work *work = world->projectile_work;
+    const vl_projectiles *all = world->state->projectiles;
+    work->pairing = all->hunters > 0 && all->count > 1;
+    work->tracing = work->pairing || work->keep_traces;
+    work->reviewing = work->pairing || world->listener->every_hit;
+    work->stops.count = work->pieces.count = 0;
+    work->halted = VL_NONE;
+    if (all->count == 0) {
+        work->grid.in_use = false;
+        return;
+    }
+    while (work->logs.count < world->state->entities.count)
+        *vl_array_push(world->scratch, &work->logs) = (vl_logbook){.last_piece = VL_NONE};
+
+    watch_all(world);
+    vl_grid_prepare(world, &work->grid);
+    vl_pool_run(world->pool, (all->count + VL_BLOCK - 1) / VL_BLOCK, 2, fly_blocks, world);
+    for (int i = 0; i < vl_pool_workers(world->pool); i++)
+        file_results(world, work->crews[i]);
+    if (work->pairing) vl_pairs_find(world);
+}
+
+void vl_cut_flight(vl_world *world, uint32_t entity, double time)
+{
+    vl_projectile_work *work = world->projectile_work;
+    work->logs.items[entity].flight++;
+    uint32_t index = vl_last_piece(work, entity, vl_entity_at(world, entity)->serial);
+    while (index != VL_NONE && work->pieces.items[index].end >= time) {
+        vl_piece *piece = &work->pieces.items[index];
+        piece->live = false;
+        piece->end = vl_max(piece->begin, time);
+        index = piece->previous;
+    }
+}
+
+void vl_resume(vl_world *world, uint32_t slot, const vl_progress *from)
+{
+    vl_projectile_work *work = world->projectile_work;
+    const uint32_t first_piece = work->pieces.count;
+    work->grid.trees_ready = false; // Callbacks may have changed the bodies.
+    vl_fly_on(world, work->crews[0], slot, from);
+    file_results(world, work->crews[0]);
+    if (work->pairing) vl_pairs_find_new(world, first_piece);
+}
+
+static void start_reviewing(vl_world *world)
+{
+    vl_projectile_work *work = world->projectile_work;
+    work->reviewing = true;
+    for (int i = 0; i < vl_pool_workers(world->pool); i++) {
+        vl_crew *crew = work->crews[i];
+        for (uint32_t k = 0; k < crew->bounces.count; k++) {
+            const vl_heap_item key = key_of(world, &crew->bounces.items[k]);
+            if (vl_turn_is_over(world, key))
+                world->state->counts.hits++;
+            else
+                schedule(world, crew->bounces.items[k]);
+        }
+        crew->bounces.count = 0;
+    }
+}
+
+void vl_projectiles_notice_end(vl_world *world, const vl_entity *entity)
+{
+    vl_projectile_work *work = world->projectile_work;
+    if (vl_is_projectile(entity)) {
+        if (entity->slot == work->halted || entity->serial > world->step_serial) return;
+        vl_cut_flight(world, vl_projectile_entity(world, entity->slot), world->moment);
+    }
+    if (!work->reviewing) start_reviewing(world);
+}
+
+void vl_projectiles_notice_change(vl_world *world)
+{
+    world->projectile_work->grid.in_use = false;
+}
+
+void vl_projectiles_settle(vl_world *world)
+{
+    for (int i = 0; i < vl_pool_workers(world->pool); i++) {
+        vl_crew *crew = world->projectile_work->crews[i];
+        world->state->counts.hits += crew->bounces.count;
+        crew->bounces.count = 0;
+    }
+    vl_apply_writes(world);
+}

@@ -1,0 +1,221 @@
+// A projectile that is too slow to bounce slides along what it touches, and comes to rest.
+//
+// It stays outside the solver. Each leg is bent to respect the surfaces at hand, and then swept
+// like any other, so a mistake here costs another leg and never lets the projectile through.
+#include "world/bodies/bodies.h"
+#include "world/projectiles/shot.h"
+
+enum { MAX_SUPPORTS = 8, ITERATIONS = 32 };
+
+// It rides this far off a surface, m, which leaves room for the surface to curve or jitter.
+static const double HOVER = 5e-5;
+static const double SUPPORT_GAP = 3e-4; // m. Nearer than this, a surface bears its weight.
+static const double PARTING_GAP = 1e-3; // m. Further than this, the touch is over.
+static const double ESCAPE_SPEED = 1;   // m/s, out of a body that it is sunk in.
+static const double STILL = 1e-6;       // m/s
+static const double MAX_TURN = 0.05;    // rad, of a support during one leg.
+static const double LONGEST_SLIDE = 1.0 / 240, SHORTEST_LEG = 1e-5; // s
+
+typedef struct support {
+    vl_vec3 normal;
+    vl_vec3 velocity, acceleration; ///< Of the surface.
+    vl_vec3 spin;
+    double gap, friction;
+} support;
+
+typedef struct supports {
+    support items[MAX_SUPPORTS];
+    int count;
+} supports;
+
+typedef struct survey {
+    supports *found;
+    support body; ///< All but the normal and the gap.
+    vl_vec3 local;
+    vl_quat rotation;
+    double radius;
+    bool near;
+} survey;
+
+static bool survey_part(void *context, const vl_part *part)
+{
+    survey *s = context;
+    const vl_nearest nearest = vl_part_nearest(part, s->local);
+    support found = s->body;
+    found.gap = nearest.distance - s->radius;
+    found.normal = vl_rotate(s->rotation, nearest.normal);
+    s->near |= found.gap <= PARTING_GAP;
+    if (found.gap > SUPPORT_GAP) return true;
+
+    // A flush neighbour of the face underneath shows a slightly tilted normal. It lies behind the
+    // plane of that face, so only the nearer of two such supports counts.
+    for (int i = 0; i < s->found->count; i++) {
+        support *other = &s->found->items[i];
+        const double cosine = vl_dot(found.normal, other->normal);
+        const double far = vl_max(found.gap, other->gap) + s->radius;
+        const double near = vl_min(found.gap, other->gap) + s->radius;
+        if (cosine > 0 && far * cosine >= near - 1e-9) {
+            if (found.gap < other->gap) *other = found;
+            return true;
+        }
+    }
+    if (s->found->count < MAX_SUPPORTS) s->found->items[s->found->count++] = found;
+    return true;
+}
+
+/// Adds the body's parts that bear the shot. False if the two have parted.
+static bool survey_body(const vl_world *world, const vl_shot *shot, vl_id id, supports *found)
+{
+    const vl_entity *body = vl_entity_at(world, id.index);
+    const vl_traits *traits = &body->profile->traits, *own = &shot->profile->traits;
+    if (vl_traits_is_sensor(traits) ||
+        !vl_entities_meet(world, vl_projectile_entity(world, shot->slot), id.index))
+        return false;
+    const vl_progress *now = &shot->now;
+    vl_segment still;
+    const vl_segment *segment = vl_path_segment(vl_body_path(world, body->slot, &still), now->time);
+    const vl_pose pose = vl_segment_pose(segment, now->time);
+    const vl_arc centre = vl_arc_from(&segment->centre, now->time - segment->begin);
+    const vl_vec3 whirl = vl_cross(segment->spin, vl_sub(now->position, centre.position));
+    const vl_material material = vl_world_mix(world, own, traits);
+    survey s = {
+        .found = found,
+        .body = {.velocity = vl_sub(vl_add(centre.velocity, whirl), shot->extras->lag),
+                 .acceleration = vl_add(centre.acceleration, vl_cross(segment->spin, whirl)),
+                 .spin = segment->spin,
+                 .friction = material.friction + material.rolling_resistance},
+        .local = vl_to_local(pose, now->position),
+        .rotation = pose.rotation,
+        .radius = own->shape.radius,
+    };
+    const vl_aabb around = vl_aabb_grown((vl_aabb){s.local, s.local}, s.radius + PARTING_GAP);
+    vl_parts_in_box(&traits->shape, around, survey_part, &s);
+    return s.near;
+}
+
+/// The vector nearest to `v` that has at least `least[i]` along each support's normal, by projected
+/// Gauss-Seidel. `pushes` gets how much each support added. False if they cannot all be met.
+static bool press(const supports *all, const double *least, vl_vec3 *v, double *pushes)
+{
+    for (int i = 0; i < all->count; i++)
+        pushes[i] = 0;
+    for (int round = 0; round < ITERATIONS; round++) {
+        double worst = 0;
+        for (int i = 0; i < all->count; i++) {
+            const vl_vec3 normal = all->items[i].normal;
+            const double more = vl_max(least[i] - vl_dot(*v, normal), -pushes[i]);
+            pushes[i] += more;
+            *v = vl_add_scaled(*v, normal, more);
+            worst = vl_max(worst, fabs(more));
+        }
+        if (worst <= 1e-13 * (1 + vl_length(*v))) return true;
+    }
+    return false;
+}
+
+/// Takes away the velocity into the supports.
+static vl_vec3 settle_velocity(supports *all, vl_vec3 velocity)
+{
+    double least[MAX_SUPPORTS] = {0}, pushes[MAX_SUPPORTS];
+    for (int i = 0; i < all->count; i++)
+        least[i] = vl_dot(all->items[i].velocity, all->items[i].normal);
+    press(all, least, &velocity, pushes);
+    return velocity;
+}
+
+static bool is_leaving(const support *s, vl_vec3 velocity)
+{
+    return vl_dot(vl_sub(velocity, s->velocity), s->normal) > STILL;
+}
+
+/// Coulomb friction against the support that bears the most. May shorten the leg, to the moment
+/// when the sliding stops.
+static void rub(const support *main, double grip, vl_arc *arc, double *duration)
+{
+    const vl_vec3 slip = vl_reject(vl_sub(arc->velocity, main->velocity), main->normal);
+    const double speed = vl_length(slip);
+    if (speed > vl_max(grip * SHORTEST_LEG, STILL)) {
+        const vl_vec3 along = vl_scale(slip, 1 / speed);
+        arc->acceleration = vl_add_scaled(arc->acceleration, along, -grip);
+        const double slowing = -vl_dot(vl_sub(arc->acceleration, main->acceleration), along);
+        if (slowing > 0) *duration = vl_min(*duration, vl_max(speed / slowing, SHORTEST_LEG));
+        return;
+    }
+    const vl_vec3 pull = vl_reject(vl_sub(arc->acceleration, main->acceleration), main->normal);
+    const double strength = vl_length(pull);
+    if (strength <= grip) arc->velocity = vl_sub(arc->velocity, slip);
+    if (strength > 0)
+        arc->acceleration = vl_add_scaled(arc->acceleration, pull, -vl_min(grip / strength, 1));
+}
+
+static void bear(const supports *all, vl_arc *arc, double *duration)
+{
+    double least[MAX_SUPPORTS] = {0}, loads[MAX_SUPPORTS];
+    for (int i = 0; i < all->count; i++) {
+        const support *s = &all->items[i];
+        const vl_vec3 coriolis = vl_scale(vl_cross(s->spin, vl_sub(arc->velocity, s->velocity)), 2);
+        least[i] = is_leaving(s, arc->velocity)
+                       ? -INFINITY
+                       : vl_dot(vl_add(s->acceleration, coriolis), s->normal);
+    }
+    press(all, least, &arc->acceleration, loads);
+    double grip = 0;
+    int main = 0;
+    for (int i = 0; i < all->count; i++) {
+        grip += all->items[i].friction * loads[i];
+        if (loads[i] > loads[main]) main = i;
+    }
+    if (grip > 0) rub(&all->items[main], grip, arc, duration);
+}
+
+/// The velocity that brings the shot to its hover by the end of the leg, where there is room to.
+static vl_vec3 lift_off(const supports *all, double duration)
+{
+    double least[MAX_SUPPORTS] = {0}, pushes[MAX_SUPPORTS];
+    for (int i = 0; i < all->count; i++)
+        least[i] = vl_clamp((HOVER - all->items[i].gap) / duration, 0, ESCAPE_SPEED);
+    vl_vec3 lift = VL_ZERO;
+    return press(all, least, &lift, pushes) ? lift : VL_ZERO;
+}
+
+static double longest_leg(const supports *all, vl_vec3 velocity)
+{
+    double longest = INFINITY;
+    for (int i = 0; i < all->count; i++) {
+        const support *s = &all->items[i];
+        if (vl_distance(velocity, s->velocity) > STILL) longest = vl_min(longest, LONGEST_SLIDE);
+        longest = vl_min(longest, MAX_TURN / vl_length(s->spin));
+    }
+    return vl_max(longest, SHORTEST_LEG);
+}
+
+void vl_plan_slide(const vl_world *world, vl_shot *shot)
+{
+    vl_extras *extras = shot->extras;
+    supports all = {.count = 0};
+    for (uint32_t i = extras->known.count; i-- > 0;) {
+        const vl_acquaintance known = extras->known.items[i];
+        if (known.relation == VL_TOUCHING && !survey_body(world, shot, known.other, &all))
+            vl_array_swap_remove(&extras->known, i);
+    }
+    vl_leg *leg = &shot->leg;
+    const vl_progress *now = &shot->now;
+    const double planned = leg->end - now->time;
+    if (all.count == 0 || !(planned > 0)) return;
+
+    vl_arc arc = {
+        .position = now->position,
+        .velocity = settle_velocity(&all, now->velocity),
+        .acceleration = vl_scale(vl_sub(leg->after.velocity, now->velocity), 1 / planned),
+    };
+    double duration = vl_min(planned, longest_leg(&all, arc.velocity));
+    bear(&all, &arc, &duration);
+    if (duration < planned * (1 - 1e-9)) leg->end = now->time + duration;
+
+    leg->after.velocity = vl_arc_velocity(&arc, duration);
+    leg->after.spin = vl_lerp(extras->spin, leg->after.spin, duration / planned);
+    leg->bias = vl_add(extras->lag, lift_off(&all, vl_max(duration, SHORTEST_LEG)));
+    arc.velocity = vl_add(arc.velocity, leg->bias);
+    leg->after.position = vl_arc_position(&arc, leg->end - now->time);
+    leg->arc = arc;
+}

@@ -1,0 +1,142 @@
+// How projectiles are kept: in blocks of arrays, which SIMD lanes stream through.
+#pragma once
+
+#include "world/projectiles/projectiles.h"
+
+enum { VL_BLOCK = 256 };
+
+typedef enum vl_lane_flags {
+    VL_IN_AIR = 1,   ///< Its acceleration depends on its velocity.
+    VL_ALONE = 2,    ///< The lanes cannot fly it: it is guided, sliding, stuck, about to end...
+    VL_WATCHING = 4, ///< It looks at another entity before each step.
+    VL_OWNED = 8,    ///< It still passes through its owner.
+} vl_lane_flags;
+
+/// How a projectile stands to an entity that it has met.
+typedef enum vl_relation {
+    VL_STRANGER,
+    VL_TOUCHING,  ///< It slides or rests on that body.
+    VL_PIERCING,  ///< It is on its way through that body.
+    VL_TUNNELING, ///< It is between the near and far faces of that mesh.
+    VL_SENSED,    ///< It is inside that sensor.
+    VL_PARTNER,   ///< It has hit that projectile, and they have not parted yet.
+} vl_relation;
+
+typedef struct vl_acquaintance {
+    vl_id other;
+    vl_relation relation;
+    bool far_face_due; ///< While piercing a mesh: it is solid here, so a far face follows.
+} vl_acquaintance;
+
+/// What few projectiles need, allocated for those that do.
+typedef struct vl_extras {
+    vl_quat rotation;
+    vl_vec3 spin;
+    vl_array(vl_acquaintance) known;
+    vl_seek seek;
+    bool has_destination;
+    vl_vec3 destination;
+    vl_vec3 next_push; ///< m/s^2
+
+    /// Fixed as a step begins, so that what a callback writes waits for the next.
+    struct {
+        vl_vec3 push;
+        bool seeking, bound;
+        vl_arc quarry; ///< The target's motion, if it is a projectile.
+    } step;
+
+    /// A body that has been pushed keeps its old path to the end of the step. Its pusher is held
+    /// back by this velocity until then, or it would run into the body again.
+    vl_vec3 lag;
+
+    /// While it is stuck, in the frame of the host.
+    struct {
+        vl_id host;
+        vl_pose pose;
+        vl_vec3 heading;
+    } stuck;
+
+    /// By a callback, for the end of the step.
+    struct {
+        bool listed, has_position, has_velocity;
+        vl_vec3 position, velocity, kick;
+    } written;
+} vl_extras;
+
+/// Lanes that hold no projectile are at rest and weightless.
+typedef struct vl_block {
+    double position[3][VL_BLOCK], velocity[3][VL_BLOCK], gravity_scale[VL_BLOCK];
+    float radius[VL_BLOCK];
+    uint8_t flags[VL_BLOCK];
+    const vl_profile *profile[VL_BLOCK]; ///< As of the start of the step.
+    uint32_t entity[VL_BLOCK];
+    vl_extras *extras[VL_BLOCK];
+} vl_block;
+
+typedef struct vl_projectiles {
+    vl_array(vl_block *) blocks;
+    uint32_t count;
+    uint32_t hunters;   ///< How many have `hits_projectiles`.
+    vl_indices written; ///< Slots that this step's callbacks have changed.
+} vl_projectiles;
+
+typedef struct vl_lane {
+    vl_block *block;
+    uint32_t i;
+} vl_lane;
+
+static inline vl_lane vl_lane_of(const vl_world *world, uint32_t slot)
+{
+    return (vl_lane){world->state->projectiles->blocks.items[slot / VL_BLOCK], slot % VL_BLOCK};
+}
+
+static inline vl_vec3 vl_gather(const double rows[3][VL_BLOCK], uint32_t i)
+{
+    return (vl_vec3){rows[0][i], rows[1][i], rows[2][i]};
+}
+
+static inline void vl_scatter(double rows[3][VL_BLOCK], uint32_t i, vl_vec3 v)
+{
+    rows[0][i] = v.x;
+    rows[1][i] = v.y;
+    rows[2][i] = v.z;
+}
+
+/// NULL if it has none.
+static inline vl_extras *vl_extras_of(const vl_world *world, uint32_t slot)
+{
+    const vl_lane lane = vl_lane_of(world, slot);
+    return lane.block->extras[lane.i];
+}
+
+/// NULL for a stranger. `extras` may be NULL.
+static inline vl_acquaintance *vl_acquaintance_with(const vl_extras *extras, vl_id other)
+{
+    for (uint32_t i = 0; extras && i < extras->known.count; i++)
+        if (vl_id_equal(extras->known.items[i].other, other)) return &extras->known.items[i];
+    return NULL;
+}
+
+static inline vl_relation vl_relation_to(const vl_extras *extras, vl_id other)
+{
+    const vl_acquaintance *known = vl_acquaintance_with(extras, other);
+    return known ? known->relation : VL_STRANGER;
+}
+
+static inline bool vl_is_stuck(const vl_world *world, const vl_extras *extras)
+{
+    return extras && vl_entity_alive(world, extras->stuck.host);
+}
+
+// The next two allocate, so only the stepping thread may call them.
+
+vl_extras *vl_need_extras(vl_world *world, uint32_t slot);
+/// Replaces any earlier relation to that entity.
+void vl_acquaint(vl_world *world, uint32_t slot, vl_acquaintance acquaintance);
+
+/// Sets the flags that follow from its profile and extras.
+void vl_classify(const vl_world *world, uint32_t slot);
+/// Copies a stuck projectile's motion from its host, for when the host is gone.
+void vl_follow_host(const vl_world *world, uint32_t slot);
+/// Applies what the step's callbacks wrote.
+void vl_apply_writes(vl_world *world);

@@ -1,0 +1,94 @@
+// Where the projectiles were during the last step, read from their pieces.
+#include "world/projectiles/work.h"
+
+static void place_on(const vl_piece *piece, double time, vl_sighting *sighting)
+{
+    sighting->pose.position = vl_arc_position(&piece->arc, time - piece->begin);
+    sighting->velocity = vl_sub(vl_arc_velocity(&piece->arc, time - piece->begin), piece->bias);
+    sighting->heading = sighting->velocity;
+    sighting->asleep &= vl_length(sighting->velocity) < 1e-6;
+}
+
+static void place_on_host(const vl_world *world, const vl_extras *extras, double time,
+                          vl_sighting *sighting)
+{
+    vl_sighting seen;
+    vl_world_sight_of(world, extras->stuck.host, time / world->dt, &seen);
+    const vl_pose host = seen.pose;
+    sighting->pose = vl_pose_mul(host, extras->stuck.pose);
+    sighting->heading = vl_rotate(host.rotation, extras->stuck.heading);
+}
+
+static bool has_jumped(const vl_piece *last, vl_vec3 position)
+{
+    return vl_distance(vl_arc_position(&last->arc, last->end - last->begin), position) > 1e-6;
+}
+
+bool vl_projectile_sight(const vl_world *world, uint32_t slot, double time, vl_sighting *sighting)
+{
+    const vl_projectile_work *work = world->projectile_work;
+    const uint32_t index = vl_projectile_entity(world, slot);
+    const vl_entity *entity = vl_entity_at(world, index);
+    const vl_extras *extras = vl_extras_of(world, slot);
+    const vl_vec3 velocity = vl_projectile_velocity(world, slot);
+    *sighting = (vl_sighting){
+        .id = vl_id_at(world, index),
+        .serial = entity->serial,
+        .traits = &entity->profile->traits,
+        .pose = {vl_projectile_position(world, slot), vl_projectile_rotation(world, slot)},
+        .velocity = velocity,
+        .heading = velocity,
+        .asleep = vl_projectile_asleep(world, slot),
+    };
+    const bool stuck = vl_is_stuck(world, extras);
+    uint32_t piece = vl_last_piece(work, index, entity->serial);
+    if (stuck && (piece == VL_NONE || work->pieces.items[piece].end <= time)) {
+        place_on_host(world, extras, time, sighting);
+        return true;
+    }
+    if (piece == VL_NONE ||
+        (!stuck && has_jumped(&work->pieces.items[piece], sighting->pose.position)))
+        return entity->started <= vl_world_time(world);
+
+    while (piece != VL_NONE && work->pieces.items[piece].begin > time)
+        piece = work->pieces.items[piece].previous;
+    if (piece == VL_NONE) return false;
+    place_on(&work->pieces.items[piece], vl_min(time, work->pieces.items[piece].end), sighting);
+    if (extras)
+        sighting->pose.rotation =
+            vl_quat_spun(sighting->pose.rotation, extras->spin, time - world->dt);
+    return true;
+}
+
+void vl_projectiles_sight(const vl_world *world, double time, vl_sighting_visitor *visit,
+                          void *context)
+{
+    vl_sighting sighting;
+    for (uint32_t slot = 0; slot < vl_projectile_count(world); slot++)
+        if (vl_projectile_sight(world, slot, time, &sighting)) visit(context, &sighting);
+
+    const vl_projectile_work *work = world->projectile_work;
+    for (uint32_t i = 0; i < work->pieces.count; i++) {
+        const vl_piece *piece = &work->pieces.items[i];
+        if (time < piece->begin || time >= piece->end || vl_entity_alive(world, piece->id))
+            continue;
+        sighting = (vl_sighting){.id = piece->id,
+                                 .serial = piece->serial,
+                                 .traits = &piece->profile->traits,
+                                 .pose = VL_NO_POSE};
+        place_on(piece, time, &sighting);
+        visit(context, &sighting);
+    }
+}
+
+void vl_projectiles_trace(const vl_world *world, double step_time, vl_trace_visitor *visit,
+                          void *context)
+{
+    const vl_projectile_work *work = world->projectile_work;
+    for (uint32_t i = 0; i < work->pieces.count; i++) {
+        const vl_piece *piece = &work->pieces.items[i];
+        const vl_trace trace = {piece->serial, &piece->profile->traits, step_time + piece->begin,
+                                step_time + piece->end, piece->arc};
+        if (piece->end > piece->begin) visit(context, &trace);
+    }
+}
