@@ -277,6 +277,13 @@ void vl_arena_free(vl_arena *arena, void *block)
     }
 }
 
+void *vl_arena_block_of(const void *inside)
+{
+    run *r = run_of((void *)inside);
+    const uint32_t offset = (uint32_t)((uintptr_t)inside % PAGE) - HEADER;
+    return (char *)r + HEADER + (r->block_size ? offset - offset % r->block_size : 0);
+}
+
 void *vl_arena_resize(vl_arena *arena, void *block, size_t size)
 {
     if (size == 0) {

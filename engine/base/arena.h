@@ -22,6 +22,8 @@ void *vl_arena_resize(vl_arena *arena, void *block, size_t size);
 void *vl_arena_new(vl_arena *arena, size_t size);
 /// Takes NULL.
 void vl_arena_free(vl_arena *arena, void *block);
+/// The start of the block that an address is in, given one within its first 4 KB.
+void *vl_arena_block_of(const void *inside);
 
 /// The size of a snapshot, in bytes.
 size_t vl_arena_extent(const vl_arena *arena);

@@ -102,7 +102,6 @@ bool vl_world_configure(vl_world *world, const vl_settings *settings, vl_error *
     if (settings->hz != state->settings.hz && (state->tick > 0 || world->listener))
         return vl_fail(error, "hz is %g, but this run began at %g; restart to change it",
                        settings->hz, state->settings.hz);
-    if (!same_air(&settings->air, &state->settings.air)) vl_bodies_wake_all(world);
     state->settings = *settings;
     world->dt = 1 / settings->hz;
     return true;
@@ -121,6 +120,8 @@ void vl_world_step(vl_world *world, const vl_listener *listener)
     double began = vl_real_time();
     world->listener = listener ? listener : &nobody;
     world->air = world->state->settings.air;
+    if (!same_air(&world->air, &world->state->last_air)) vl_bodies_wake_all(world);
+    world->state->last_air = world->air;
     world->step_serial = world->state->last_serial;
     vl_profiles_collect(world);
     vl_lifetimes_step(world);

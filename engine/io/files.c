@@ -1,0 +1,321 @@
+#include "io/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/spelling.h"
+#include "io/embedded.h"
+#include "io/zip.h"
+
+typedef char path_text[VL_MAX_PATH];
+
+/// Where a mount is.
+typedef struct root {
+    enum { IN_FOLDER, IN_ZIP, IN_BUNDLE } kind;
+    path_text path; ///< On disk, or among the bundled files.
+} root;
+
+struct vl_files {
+    root scenario;
+    path_text main;
+    path_text checkout; ///< The source tree that this binary was built in; or empty.
+    path_text watch;    ///< Of the last read, like `data`.
+    char *data;
+};
+
+/// A path that does not fit is left empty, and so names no file.
+static VL_PRINTF(2) const char *make_path(path_text path, const char *format, ...)
+{
+    path_text made;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vsnprintf(made, sizeof made, format, arguments) >= VL_MAX_PATH) made[0] = '\0';
+    va_end(arguments);
+    return memcpy(path, made, strlen(made) + 1);
+}
+
+static bool is_of_type(const char *path, mode_t type)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcasecmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+static void drop_last_part(char *path)
+{
+    char *slash = strrchr(path, '/');
+    *(slash ? slash : path) = '\0';
+}
+
+/// Resolves "." and "..". False if the path leaves the folder that it starts in.
+static bool tidy(const char *path, path_text tidied)
+{
+    tidied[0] = '\0';
+    if (path[0] == '/') return false;
+    for (size_t size = 0; *path; path += size + (path[size] == '/')) {
+        size = strcspn(path, "/");
+        if (size == 2 && memcmp(path, "..", 2) == 0) {
+            if (!tidied[0]) return false;
+            drop_last_part(tidied);
+        } else if (size > 1 || (size == 1 && path[0] != '.')) {
+            make_path(tidied, "%s%s%.*s", tidied, tidied[0] ? "/" : "", (int)size, path);
+        }
+    }
+    return true;
+}
+
+static vl_read_status refuse(vl_error *error, const char *reason)
+{
+    vl_fail(error, "%s", reason);
+    return VL_READ_REFUSED;
+}
+
+static vl_read_status refuse_as_outside(vl_error *error)
+{
+    return refuse(error, "it is outside the script's own folder");
+}
+
+static vl_read_status read_open_file(vl_files *files, int descriptor, vl_file *file,
+                                     vl_error *error)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        return refuse(error, "it is not a plain file");
+    if (status.st_size > (off_t)VL_MAX_FILE_MB << 20) {
+        vl_fail(error, "it is too large; the limit is %d MB", VL_MAX_FILE_MB);
+        return VL_READ_REFUSED;
+    }
+    files->data = malloc((size_t)status.st_size + 1);
+    if (!files->data) vl_out_of_memory();
+    size_t size = 0;
+    while (size < (size_t)status.st_size) {
+        const ssize_t got = read(descriptor, files->data + size, (size_t)status.st_size - size);
+        if (got < 0 && errno != EINTR) return refuse(error, strerror(errno));
+        if (got == 0) break;
+        if (got > 0) size += (size_t)got;
+    }
+    files->data[size] = '\0';
+    file->data = files->data;
+    file->size = size;
+    return VL_READ_OK;
+}
+
+static vl_read_status read_in_folder(vl_files *files, const char *folder, const char *path,
+                                     vl_file *file, vl_error *error)
+{
+    path_text real_folder, real;
+    file->watch = make_path(files->watch, "%s/%s", folder, path);
+    if (!realpath(folder, real_folder) || !realpath(file->watch, real))
+        return errno == ENOENT || errno == ENOTDIR ? VL_READ_MISSING
+                                                   : refuse(error, strerror(errno));
+    const size_t size = strcmp(real_folder, "/") == 0 ? 0 : strlen(real_folder);
+    if (strncmp(real, real_folder, size) != 0 || (real[size] != '/' && real[size] != '\0'))
+        return refuse_as_outside(error);
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    const int descriptor = open(real, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
+    if (descriptor < 0) return errno == ENOENT ? VL_READ_MISSING : refuse(error, strerror(errno));
+    const vl_read_status status = read_open_file(files, descriptor, file, error);
+    close(descriptor);
+    return status;
+}
+
+static vl_read_status read_in_zip(vl_files *files, const char *zip, const char *path, vl_file *file,
+                                  vl_error *error)
+{
+    file->watch = make_path(files->watch, "%s", zip);
+    if (!is_of_type(zip, S_IFREG)) return VL_READ_MISSING;
+    const vl_read_status status = vl_zip_read(zip, path, &files->data, &file->size, error);
+    const char *slash = strrchr(zip, '/');
+    if (status == VL_READ_REFUSED)
+        vl_fail(error, "%s is refused: %s", slash ? slash + 1 : zip, error->message);
+    file->data = files->data;
+    return status;
+}
+
+static vl_read_status read_bundled(vl_files *files, const char *name, vl_file *file,
+                                   vl_error *error)
+{
+    const bool editable = strncmp(name, "scripts/", 8) == 0 || strncmp(name, "shaders/", 8) == 0;
+    if (editable && files->checkout[0])
+        return read_in_folder(files, files->checkout, name, file, error);
+    const vl_embedded_file *embedded = vl_embedded_find(name);
+    if (!embedded) return VL_READ_MISSING;
+    file->data = embedded->data;
+    file->size = embedded->size;
+    return VL_READ_OK;
+}
+
+static bool is_bundled(const vl_files *files, const char *folder, const char *name)
+{
+    path_text path;
+    if (!files->checkout[0]) return vl_embedded_find(make_path(path, "%s/%s", folder, name));
+    return is_of_type(make_path(path, "%s/%s/%s", files->checkout, folder, name), S_IFREG);
+}
+
+static bool find_mod_in(const char *folder, const char *name, root *found)
+{
+    path_text manifest;
+    found->kind = IN_FOLDER;
+    make_path(found->path, "%s/%s", folder, name);
+    if (is_of_type(make_path(manifest, "%s/mod.lua", found->path), S_IFREG)) return true;
+    found->kind = IN_ZIP;
+    return is_of_type(make_path(found->path, "%s/%s.zip", folder, name), S_IFREG);
+}
+
+static bool find_mod_beside(const char *folder, const char *name, root *found)
+{
+    path_text mods;
+    return find_mod_in(make_path(mods, "%s/mods", folder), name, found) ||
+           find_mod_in(folder, name, found);
+}
+
+static bool find_users_mod(const char *name, root *found)
+{
+    path_text folder;
+    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    if (data && data[0] == '/')
+        return find_mod_in(make_path(folder, "%s/volley/mods", data), name, found);
+    return home && find_mod_in(make_path(folder, "%s/.local/share/volley/mods", home), name, found);
+}
+
+/// A mod that is nowhere ends up as a bundled one, whose files are all missing.
+static void find_mod(const vl_files *files, const char *mod, root *found)
+{
+    if (strchr(mod, '/') || mod[0] == '.' || ends_with(mod, ".zip")) {
+        const bool zipped =
+            !is_of_type(mod, S_IFDIR) && (ends_with(mod, ".zip") || is_of_type(mod, S_IFREG));
+        found->kind = zipped ? IN_ZIP : IN_FOLDER;
+        make_path(found->path, "%s", mod);
+        return;
+    }
+    if (files->scenario.kind == IN_FOLDER) {
+        if (find_mod_beside(files->scenario.path, mod, found)) return;
+        // A folder with main.lua is itself the scenario, so its neighbours are beside it too.
+        path_text parent;
+        make_path(parent, "%s/..", files->scenario.path);
+        if (strcmp(files->main, "main.lua") == 0 && find_mod_beside(parent, mod, found)) return;
+    }
+    if (find_users_mod(mod, found)) return;
+    found->kind = IN_BUNDLE;
+    make_path(found->path, "scripts/mods/%s", mod);
+}
+
+static vl_read_status read_in_mount(vl_files *files, const char *mount, const char *path,
+                                    vl_file *file, vl_error *error)
+{
+    path_text tidied;
+    if (strlen(path) >= VL_MAX_PATH / 2) return refuse(error, "its path is too long");
+    if (!tidy(path, tidied)) return refuse_as_outside(error);
+    if (strcmp(mount, VL_BUNDLED_MOUNT) == 0) return read_bundled(files, tidied, file, error);
+    root place = files->scenario;
+    if (strncmp(mount, VL_MOD_MOUNT, strlen(VL_MOD_MOUNT)) == 0)
+        find_mod(files, mount + strlen(VL_MOD_MOUNT), &place);
+    if (place.kind == IN_FOLDER) return read_in_folder(files, place.path, tidied, file, error);
+    if (place.kind == IN_ZIP) return read_in_zip(files, place.path, tidied, file, error);
+    return read_bundled(files, make_path(tidied, "%s/%s", place.path, tidied), file, error);
+}
+
+static vl_read_status read_file(void *context, const char *mount, const char *path, vl_file *file,
+                                vl_error *error)
+{
+    vl_files *files = context;
+    free(files->data);
+    files->data = NULL;
+    *file = (vl_file){0};
+    const vl_read_status status = read_in_mount(files, mount, path, file, error);
+    if (status != VL_READ_OK)
+        vl_fail(error, "cannot read '%.200s': %s", path,
+                status == VL_READ_MISSING ? "there is no such file" : error->message);
+    return status;
+}
+
+vl_reader vl_files_reader(vl_files *files)
+{
+    return (vl_reader){files, read_file};
+}
+
+/// The binary of a checkout is build/CONFIG/volley.
+static void find_checkout(path_text checkout)
+{
+    path_text mark;
+    if (!realpath("/proc/self/exe", checkout)) checkout[0] = '\0';
+    for (int i = 0; i < 3; i++)
+        drop_last_part(checkout);
+    if (!is_of_type(make_path(mark, "%s/scripts/runtime/init.lua", checkout), S_IFREG) ||
+        !is_of_type(make_path(mark, "%s/premake5.lua", checkout), S_IFREG))
+        checkout[0] = '\0';
+}
+
+static bool fail_as_unknown(const char *scenario, vl_error *error)
+{
+    if (is_of_type(scenario, S_IFDIR))
+        return vl_fail(error, "the folder '%s' has no main.lua", scenario);
+    if (strchr(scenario, '/') || ends_with(scenario, ".lua"))
+        return vl_fail(error, "cannot read '%s': %s", scenario,
+                       access(scenario, F_OK) == 0 ? "it is not a plain file" : strerror(errno));
+    char names[64][64];
+    size_t count = 0;
+    vl_spelling spelling = {.given = scenario};
+    for (size_t i = 0; i < vl_embedded_count && count < 64; i++) {
+        const char *name = vl_embedded_files[i].name;
+        if (ends_with(name, "/main.lua") &&
+            sscanf(name, "scripts/scenarios/%63[^/]", names[count]) == 1)
+            vl_spelling_offer(&spelling, names[count++]);
+    }
+    vl_fail(error, "there is no file, folder or bundled scenario called '%s'", scenario);
+    if (spelling.nearest)
+        vl_fail(error, "%s; did you mean '%s'?", error->message, spelling.nearest);
+    return false;
+}
+
+static bool find_scenario(vl_files *files, const char *scenario, vl_error *error)
+{
+    root *found = &files->scenario;
+    path_text path;
+    make_path(files->main, "main.lua");
+    found->kind = IN_FOLDER;
+    if (is_of_type(make_path(path, "%s/main.lua", scenario), S_IFREG) &&
+        realpath(scenario, found->path))
+        return true;
+    if (is_of_type(scenario, S_IFREG) && realpath(scenario, path)) {
+        char *slash = strrchr(path, '/');
+        make_path(files->main, "%s", slash + 1);
+        make_path(found->path, "%.*s", slash == path ? 1 : (int)(slash - path), path);
+        return true;
+    }
+    found->kind = IN_BUNDLE;
+    make_path(found->path, "scripts/scenarios/%s", scenario);
+    if (!strchr(scenario, '/') && is_bundled(files, found->path, "main.lua")) return true;
+    return fail_as_unknown(scenario, error);
+}
+
+vl_files *vl_files_open(const char *scenario, vl_error *error)
+{
+    vl_files *files = calloc(1, sizeof *files);
+    if (!files) vl_out_of_memory();
+    find_checkout(files->checkout);
+    if (find_scenario(files, scenario, error)) return files;
+    free(files);
+    return NULL;
+}
+
+void vl_files_close(vl_files *files)
+{
+    if (files) free(files->data);
+    free(files);
+}
+
+const char *vl_files_main(const vl_files *files)
+{
+    return files->main;
+}

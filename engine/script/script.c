@@ -1,0 +1,260 @@
+#include "script/script.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "script/bind_input.h"
+#include "script/bind_world.h"
+#include "script/failure.h"
+#include "script/heap.h"
+#include "script/open.h"
+#include "script/sources.h"
+
+static bool fail(vl_script *script, vl_failure_kind kind, const vl_failure *trace, const char *text,
+                 vl_failure *failure)
+{
+    *failure = *trace;
+    failure->kind = kind;
+    vl_set_message(script, text, failure);
+    return false;
+}
+
+static bool run_out(vl_script *script, vl_failure_kind kind, vl_failure *failure)
+{
+    char text[200];
+    if (kind == VL_FAILED_BY_TIMEOUT)
+        snprintf(text, sizeof text,
+                 "timeout: the script has run for over %g s without returning; look for an endless "
+                 "loop, or raise --script-timeout",
+                 script->def.timeout);
+    else
+        snprintf(text, sizeof text,
+                 "not enough memory: the scripts need over %g MB; look for something that grows "
+                 "without end, or raise --script-memory",
+                 (double)script->def.memory_limit / (1 << 20));
+    return fail(script, kind, &script->last_gasp, text, failure);
+}
+
+static bool call_watched(vl_script *script, lua_CFunction function, void *context,
+                         vl_failure *failure)
+{
+    switch (sigsetjmp(script->watchdog.escape, false)) {
+    case VL_FAILED_BY_TIMEOUT: return run_out(script, VL_FAILED_BY_TIMEOUT, failure);
+    case VL_FAILED_BY_MEMORY: return run_out(script, VL_FAILED_BY_MEMORY, failure);
+    default: break;
+    }
+    lua_State *L = script->L;
+    lua_settop(L, 0);
+    lua_pushcfunction(L, vl_handle_error);
+    lua_pushcfunction(L, function);
+    lua_pushlightuserdata(L, context);
+    script->watchdog.counting = true;
+    const int status = lua_pcall(L, 1, 0, 1);
+    script->watchdog.counting = false;
+    if (script->refused_size) return run_out(script, VL_FAILED_BY_MEMORY, failure);
+    if (status == LUA_OK) return true;
+    if (!script->has_trace) vl_trace(script, NULL, &script->trace);
+    const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "error";
+    return fail(script, VL_FAILED_IN_SCRIPT, &script->trace, text, failure);
+}
+
+bool vl_script_call(vl_script *script, lua_CFunction function, void *context, vl_failure *failure)
+{
+    // Lua reads and writes numbers, and compares strings, by the locale.
+    const locale_t outer_locale = uselocale(script->locale);
+    vl_running main_thread = {.thread = script->L};
+    script->running = &main_thread;
+    script->watchdog.spent = 0;
+    script->refused_size = 0;
+    script->has_trace = false;
+    const bool succeeded = call_watched(script, function, context, failure);
+    vl_stop_charging(script);
+    script->running = NULL;
+    script->core->host.phase = VL_RUNNING;
+    uselocale(outer_locale);
+    return succeeded;
+}
+
+static bool refuse_memory(const vl_script_def *def, vl_error *error)
+{
+    return vl_fail(error, "cannot start Lua in %g MB of memory; try another --script-memory",
+                   (double)def->memory_limit / (1 << 20));
+}
+
+static bool start(vl_script *script, vl_error *error)
+{
+    script->arena = vl_arena_create(script->def.memory_limit);
+    vl_core *core = script->arena ? vl_arena_resize(script->arena, NULL, sizeof *core) : NULL;
+    if (!core) return refuse_memory(&script->def, error);
+    script->core = core;
+    *core = (vl_core){
+        .host = {.world = script->def.world, .def = &script->def, .script = script},
+        .next_serial = VL_FIRST_SERIAL,
+    };
+    script->L = lua_newstate(vl_heap_allocate, script);
+    if (!script->L) return refuse_memory(&script->def, error);
+    *(vl_host **)lua_getextraspace(script->L) = &core->host;
+    lua_gc(script->L, LUA_GCSTOP); // Starting makes little garbage.
+
+    // The watchdog is for scripts: however short their time, the runtime's own start is not cut.
+    vl_failure *failure = &script->last_gasp;
+    if (!vl_script_call(script, vl_open_everything, NULL, failure))
+        return failure->kind == VL_FAILED_BY_MEMORY ? refuse_memory(&script->def, error)
+                                                    : vl_fail(error, "%s", failure->message);
+    core->first_script_serial = core->next_serial;
+    lua_gc(script->L, LUA_GCRESTART);
+    lua_gc(script->L, LUA_GCGEN, 0, 0);
+    return vl_watchdog_start(script, error);
+}
+
+static bool set_tick_rate(const vl_script_def *def, vl_error *error)
+{
+    vl_settings settings = *vl_world_settings(def->world);
+    settings.hz = def->hz;
+    return def->hz == 0 || vl_world_configure(def->world, &settings, error);
+}
+
+vl_script *vl_script_create(const vl_script_def *def, vl_error *error)
+{
+    vl_script *script = calloc(1, sizeof *script);
+    if (!script) vl_out_of_memory();
+    script->def = *def;
+    script->accounts.source = VL_NONE;
+    script->locale = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!script->locale) vl_out_of_memory();
+    if (set_tick_rate(def, error) && start(script, error)) return script;
+    vl_script_destroy(script);
+    return NULL;
+}
+
+void vl_script_destroy(vl_script *script)
+{
+    if (!script) return;
+    vl_watchdog_stop(script);
+    vl_arena_destroy(script->arena);
+    freelocale(script->locale);
+    free(script);
+}
+
+vl_arena *vl_script_arena(vl_script *script)
+{
+    return script->arena;
+}
+
+/// A call of native[name](text, flag).
+typedef struct request {
+    const char *name, *text;
+    bool flag;
+    char *answer; ///< A copy of the result, if that is a string.
+} request;
+
+static int serve(lua_State *L)
+{
+    request *asked = lua_touserdata(L, 1);
+    vl_push_native(L, asked->name);
+    lua_pushstring(L, asked->text);
+    lua_pushboolean(L, asked->flag);
+    lua_call(L, 2, 1);
+    if (lua_type(L, -1) != LUA_TSTRING) return 0;
+    asked->answer = strdup(lua_tostring(L, -1));
+    if (!asked->answer) vl_out_of_memory();
+    return 0;
+}
+
+static bool ask(vl_script *script, request asked, vl_failure *failure)
+{
+    const bool succeeded = vl_script_call(script, serve, &asked, failure);
+    free(asked.answer);
+    return succeeded;
+}
+
+static int send_event(lua_State *L)
+{
+    const char *name = lua_touserdata(L, 1);
+    lua_settop(L, 0);
+    lua_pushcfunction(L, vl_run_event);
+    lua_pushstring(L, name);
+    lua_call(L, 1, 0);
+    return 0;
+}
+
+static int tick(lua_State *L)
+{
+    vl_emit_messages(L);
+    lua_settop(L, 0);
+    return vl_run_tick(L);
+}
+
+bool vl_script_declare(vl_script *script, vl_failure *failure)
+{
+    vl_random *random = &script->core->random;
+    if (!ask(script, (request){.name = "run_top_levels"}, failure)) return false;
+    if (random->top_level_is_seeded) random->running = random->top_level;
+    random->top_level_is_seeded = false;
+    return true;
+}
+
+bool vl_script_reload(vl_script *script, vl_failure *failure)
+{
+    script->core->random.top_level_is_seeded = false;
+    if (!ask(script, (request){.name = "run_top_levels"}, failure)) return false;
+    script->core->random.top_level_is_seeded = false;
+    return vl_script_call(script, send_event, "reload", failure);
+}
+
+bool vl_script_load(vl_script *script, vl_failure *failure)
+{
+    return vl_script_call(script, send_event, "load", failure);
+}
+
+bool vl_script_tick(vl_script *script, vl_failure *failure)
+{
+    return vl_script_call(script, tick, NULL, failure);
+}
+
+bool vl_script_draw(vl_script *script, vl_failure *failure)
+{
+    script->core->host.phase = VL_DRAWING;
+    return vl_script_call(script, send_event, "draw", failure);
+}
+
+bool vl_script_quit(vl_script *script, vl_failure *failure)
+{
+    return vl_script_call(script, send_event, "quit", failure);
+}
+
+bool vl_script_set_rule(vl_script *script, const char *assignment, bool strict, vl_failure *failure)
+{
+    return ask(script, (request){.name = "set_rule", .text = assignment, .flag = strict}, failure);
+}
+
+bool vl_script_switch_mod(vl_script *script, const char *name, bool on, vl_failure *failure)
+{
+    return ask(script, (request){.name = "switch_mod", .text = name, .flag = on}, failure);
+}
+
+bool vl_script_evaluate(vl_script *script, const char *line, vl_failure *failure)
+{
+    return ask(script, (request){.name = "evaluate", .text = line}, failure);
+}
+
+bool vl_script_describe(vl_script *script, vl_failure *failure)
+{
+    return ask(script, (request){.name = "describe_mods"}, failure);
+}
+
+bool vl_script_wants_quit(const vl_script *script, int *status)
+{
+    if (script->core->host.quitting) *status = script->core->host.quit_status;
+    return script->core->host.quitting;
+}
+
+char *vl_script_report(vl_script *script, vl_failure *failure)
+{
+    request asked = {.name = "report"};
+    if (vl_script_call(script, serve, &asked, failure)) return asked.answer;
+    free(asked.answer);
+    return NULL;
+}

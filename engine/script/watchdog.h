@@ -1,0 +1,30 @@
+// Takes control back from a script that has run out of time or memory.
+#pragma once
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "script/script.h"
+
+typedef struct vl_address_range {
+    uintptr_t begin, end;
+} vl_address_range;
+
+typedef struct vl_watchdog {
+    bool started;
+    timer_t timer;
+    vl_address_range lua_code, engine_code;
+    int allowed;                    ///< Ticks of the timer, for one call.
+    volatile sig_atomic_t spent;    ///< In the present call.
+    volatile sig_atomic_t counting; ///< Whether the time is the script's, and not the world's.
+    /// Set it before running Lua. It is jumped to with a vl_failure_kind, and `last_gasp` filled.
+    sigjmp_buf escape;
+} vl_watchdog;
+
+/// Watches the calling thread from now on.
+bool vl_watchdog_start(vl_script *script, vl_error *error);
+void vl_watchdog_stop(vl_script *script);
+/// Has the running coroutine look for trouble before it does anything more.
+void vl_watchdog_interrupt(vl_script *script);

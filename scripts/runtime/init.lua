@@ -1,0 +1,3 @@
+-- Starts the runtime. What a module adds to `volley` is copied for each script when it loads.
+require("runtime.world")
+require("runtime.loading")

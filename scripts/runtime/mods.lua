@@ -1,0 +1,218 @@
+-- Which mods there are, and the one order that they load in.
+local manifest = require("runtime.manifest")
+local native = require("runtime.native")
+
+local mods = {}
+
+local MOST_MODS = 200
+local WHERE = "beside the scenario, in $XDG_DATA_HOME/volley/mods or among the bundled mods"
+
+---@type table<string, boolean>
+local switched_off = {}
+---@type { name: string, version: string, description: string?, on: boolean }[]
+local listed = {}
+
+---@param place string A name or a path.
+---@return runtime.Mod? mod Nil if there is none there.
+local function read(place)
+   local mount = "mod:" .. place
+   local bytes, why, is_missing = native.read(mount, "mod.lua")
+   if is_missing then return nil end
+   local label = place:gsub("/+$", ""):match("[^/]*$"):gsub("%.zip$", "")
+   local function parse()
+      if not bytes then error(("mod %s: %s"):format(label, why), 0) end
+      return manifest.parse(mount, label, bytes)
+   end
+   if not switched_off[label] then return parse() end
+   -- A manifest that is broken may be why it was switched off.
+   local ok, mod = pcall(parse)
+   return ok and mod or manifest.parse(mount, label, ("return { name = %q }"):format(label))
+end
+
+---@param given string As --mod takes it.
+---@return runtime.Mod
+local function read_given(given)
+   local is_path = given:find("/") or given:find("^%.") or given:find("%.zip$")
+   local mod = not is_path and read("./" .. given) or read(given)
+   if mod then return mod end
+   if is_path then
+      error(("there is no mod at '%s'; expected a zip or a folder with mod.lua"):format(given), 0)
+   end
+   error(("there is no mod called '%s' here, %s"):format(given, WHERE), 0)
+end
+
+---@param mod runtime.Mod
+---@param name string
+---@return runtime.Mod
+local function read_required(mod, name)
+   local found = read(name)
+   if not found then
+      local message = "mod %s requires %s, which --mod does not name and which is not %s"
+      manifest.fail(mod, "requires", message, mod.name, name, WHERE)
+   end
+   ---@cast found -nil
+   if found.name ~= name then
+      local message = "mod %s requires %s, but the mod found by that name calls itself %s"
+      manifest.fail(mod, "requires", message, mod.name, name, found.name)
+   end
+   return found
+end
+
+---@param mod runtime.Mod
+---@return string
+local function place_of(mod)
+   return (mod.mount:gsub("^mod:", ""):gsub("^%./", ""):gsub("/+$", ""))
+end
+
+---@return table<string, runtime.Mod> found Those given, and all that they require.
+local function gather()
+   local found, pending = {}, {}
+   for _, given in ipairs(native.given_mods) do
+      local mod = read_given(given)
+      local twin = found[mod.name]
+      if twin and place_of(twin) ~= place_of(mod) then
+         local message = "two mods are called %s: '%s' and '%s'; give only one"
+         error(message:format(mod.name, place_of(twin), place_of(mod)), 0)
+      end
+      found[mod.name] = mod
+   end
+   for _, mod in pairs(found) do
+      pending[#pending + 1] = mod
+   end
+   for count, mod in ipairs(pending) do
+      if count > MOST_MODS then error(("cannot load more than %d mods"):format(MOST_MODS), 0) end
+      for _, requirement in ipairs(switched_off[mod.name] and {} or mod.requires) do
+         if not found[requirement.name] then
+            found[requirement.name] = read_required(mod, requirement.name)
+            pending[#pending + 1] = found[requirement.name]
+         end
+      end
+   end
+   return found
+end
+
+---@param found table<string, runtime.Mod>
+---@return table<string, runtime.Mod> on Those that are not off and need none that is.
+local function those_on(found)
+   local on = {}
+   for name, mod in pairs(found) do
+      if not switched_off[name] then on[name] = mod end
+   end
+   repeat
+      local dropped = false
+      for name, mod in pairs(on) do
+         for required in pairs(mod.requirements) do
+            if not on[required] then
+               on[name], dropped = nil, true
+            end
+         end
+      end
+   until not dropped
+   return on
+end
+
+---@param mod runtime.Mod
+---@param on table<string, runtime.Mod>
+local function check_company(mod, on)
+   for _, requirement in ipairs(mod.requires) do
+      local other = on[requirement.name]
+      if not manifest.accepts(requirement, other.version) then
+         local message = "mod %s requires %s, but %s is version %s"
+         manifest.fail(
+            mod,
+            "requires",
+            message,
+            mod.name,
+            requirement.text,
+            other.name,
+            other.version
+         )
+      end
+   end
+   for _, conflict in ipairs(mod.conflicts) do
+      local other = on[conflict.name]
+      if other and manifest.accepts(conflict, other.version) then
+         local message = "mod %s conflicts with %s %s; leave one of them out"
+         manifest.fail(mod, "conflicts", message, mod.name, other.name, other.version)
+      end
+   end
+end
+
+---@param mod runtime.Mod
+---@param waiting table<string, runtime.Mod>
+---@return runtime.Mod? other One that has to load before it, and has not.
+local function awaited_by(mod, waiting)
+   for _, list in ipairs { mod.requires, mod.after } do
+      for _, requirement in ipairs(list) do
+         local other = waiting[requirement.name]
+         if other and manifest.accepts(requirement, other.version) then return other end
+      end
+   end
+end
+
+---@param waiting table<string, runtime.Mod> Each waits for another.
+local function refuse_cycle(waiting)
+   local _, mod = next(waiting)
+   local names, places = {}, {}
+   while not places[mod] do
+      names[#names + 1] = mod.name
+      places[mod] = #names
+      mod = awaited_by(mod, waiting)
+   end
+   local cycle = table.concat(names, " after ", places[mod]) .. " after " .. mod.name
+   local word = names[places[mod] + 1] or mod.name
+   manifest.fail(mod, word, "the mods form a cycle, so none can be first: %s", cycle)
+end
+
+---@param waiting table<string, runtime.Mod> Emptied.
+---@return runtime.Mod[]
+local function put_in_order(waiting)
+   local order = {}
+   while next(waiting) do
+      local ready
+      for _, mod in pairs(waiting) do -- By name.
+         ready = ready or not awaited_by(mod, waiting) and mod
+      end
+      if not ready then refuse_cycle(waiting) end
+      order[#order + 1] = ready
+      waiting[ready.name] = nil
+   end
+   return order
+end
+
+---Reads the manifests afresh.
+---@return runtime.Mod[] mods Those that are on, in order.
+function mods.find()
+   local found = gather()
+   local on = those_on(found)
+   for _, mod in pairs(on) do
+      check_company(mod, on)
+   end
+   local order = put_in_order(on)
+   listed = {}
+   local function list(mod, is_on)
+      listed[#listed + 1] =
+         { name = mod.name, version = mod.version, description = mod.description, on = is_on }
+      found[mod.name] = nil
+   end
+   for _, mod in ipairs(order) do
+      list(mod, true)
+   end
+   for _, mod in pairs(found) do
+      list(mod, false)
+   end
+   return order
+end
+
+---@return { name: string, version: string, description: string?, on: boolean }[] mods Those that are on first, in order.
+function mods.list()
+   return listed
+end
+
+---@param name string
+---@param on boolean
+function native.switch_mod(name, on)
+   switched_off[name] = not on or nil
+end
+
+return mods

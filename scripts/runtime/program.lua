@@ -1,0 +1,288 @@
+-- A program is the scenario, its mods and their modules, as one load or reload found them.
+local image = require("runtime.image")
+local native = require("runtime.native")
+local sandbox = require("runtime.sandbox")
+local source = require("runtime.source")
+
+---@class runtime.Owner The scenario, a mod, or the bundled libraries.
+---@field name string "scenario", the mod's, or "volley": what `require` knows it by.
+---@field mount string
+---@field folder string Its place in the mount.
+---@field mod? runtime.Mod
+---@field globals table
+---@field views table<table, table> What a mod has in place of each bundled module.
+
+---@class runtime.File
+---@field name string As errors show it.
+---@field owner string
+---@field path string
+---@field module? string What it gets as `...`.
+---@field text string
+---@field value any What it returned; nil while it is running.
+---@field late? boolean It was first required at run time.
+---@field holders function[] A closure on each file-level local.
+---@field variables { name: string, at: runtime.Variable }[]
+---@field code_lines? string[]
+
+---@class runtime.Program
+---@field epoch integer The serial number of the first thing that it made.
+---@field owners table<string, runtime.Owner>
+---@field files runtime.File[] In the order that they finished.
+---@field by_name table<string, runtime.File>
+---@field loaders function[] The handlers of `load`.
+---@field image runtime.Image
+---@field old_code table The text of functions that have outlived an earlier program.
+---@field draws table<string, integer> Random numbers that each top-level line has taken.
+---@field acting? string The scenario or mod whose top level is running.
+---@field is_complete? boolean All top levels have run.
+
+local program = {}
+
+---@type runtime.Program
+program.current = nil
+
+---@param owner runtime.Owner
+---@param path string
+---@return string
+local function name_of(owner, path)
+   if owner.name ~= "scenario" then return owner.name .. "/" .. path end
+   return program.current.owners[path:match("^(.-)/")] and "./" .. path or path
+end
+
+---@param file runtime.File
+---@param globals table
+---@return function
+local function compile(file, globals)
+   local chunk_name = "@" .. file.name
+   local function keep(holder)
+      local is_own = type(holder) == "function" and debug.getinfo(holder, "S").source == chunk_name
+      if is_own then table.insert(file.holders, holder) end
+   end
+   local chunk, why = load(source.expose_variables(file.text), chunk_name, "t", { keep, globals })
+   if chunk then return chunk end
+   local _, plain_why = load(file.text, chunk_name, "t")
+   why = plain_why or why --[[@as string]]
+   error(why:find(":%d+:") and why or file.name .. ": " .. why, 0)
+end
+
+---@param fn function
+---@return boolean
+local function is_script(fn)
+   return program.current.by_name[debug.getinfo(fn, "S").source:match("^@(.*)")] ~= nil
+end
+
+---Runs a file that was first required at run time, and with it those that it requires.
+---@param run fun()
+local function run_late(run)
+   local now, phase, epoch = program.current, native.phase(), native.serial({})
+   local first = #now.files + 1
+   if phase == "running" then native.set_phase("top_level") end
+   local ok, why = xpcall(run, native.trace)
+   native.set_phase(phase)
+   local files = table.move(now.files, first, #now.files, 1, {})
+   for _, file in ipairs(files) do
+      file.late = true
+   end
+   if ok then image.add(now.image, files, {}, epoch, is_script) end
+   if not ok then error(why, 0) end
+end
+
+---@param owner runtime.Owner
+---@param file runtime.File
+local function run_file(owner, file)
+   local now = program.current
+   native.add_source(
+      file.name,
+      owner.mount,
+      owner.folder .. file.path,
+      owner.mod and owner.name or ""
+   )
+   file.text = source.clean(file.text, file.name)
+   local chunk, outer = compile(file, owner.globals), now.acting
+   now.by_name[file.name] = file
+   now.acting = owner.name ~= "volley" and owner.name or outer or "scenario"
+   local ok, value = xpcall(chunk, native.trace, table.unpack { file.module })
+   now.acting = outer
+   if not ok then
+      now.by_name[file.name] = nil
+      error(value, 0)
+   end
+   file.value = value == nil or value
+   table.insert(now.files, file)
+end
+
+---Runs a file, unless it has been run.
+---@param owner runtime.Owner
+---@param path string
+---@param module? string What it gets as `...`.
+---@return runtime.File? file
+---@return string? why If it is missing.
+function program.run(owner, path, module)
+   local name = name_of(owner, path)
+   local file = program.current.by_name[name]
+   if file and file.value == nil then
+      native.raise(("%s is required while it is still loading; break the cycle"):format(name))
+   end
+   if file then return file end
+   local bytes, why, is_missing = native.read(owner.mount, owner.folder .. path)
+   if is_missing then return nil, why end
+   if not bytes then native.raise(owner.mod and ("mod %s: %s"):format(owner.name, why) or why) end
+   file = {
+      name = name,
+      owner = owner.name,
+      path = path,
+      module = module,
+      text = bytes,
+      holders = {},
+      variables = {},
+   }
+   if program.current.acting or not program.current.is_complete then
+      run_file(owner, file)
+   else
+      run_late(function()
+         run_file(owner, file)
+      end)
+   end
+   return file
+end
+
+---Whose a module is, and its name there.
+---@param asker runtime.Owner
+---@param name string
+---@return runtime.Owner, string
+local function locate(asker, name)
+   local first, rest = name:match("^([^./]+)[./]?(.*)$")
+   local is_mod = asker.mod ~= nil and asker.mod.requirements[first] ~= nil
+   if is_mod and rest == "" then rest = "init" end
+   local reachable = is_mod or first == asker.name or first == "volley" or first == "scenario"
+   if reachable and rest ~= "" then return program.current.owners[first], rest end
+   return asker, name
+end
+
+---A mod may add to a bundled module, or replace its functions, but only for itself.
+---@param asker runtime.Owner
+---@param module table
+---@return table
+local function view_of(asker, module)
+   asker.views[module] = asker.views[module]
+      or setmetatable({}, {
+         __index = module,
+         __metatable = false,
+         __pairs = function()
+            local iterate = pairs(module)
+            return function()
+               return iterate(module)
+            end
+         end,
+      })
+   return asker.views[module]
+end
+
+---@param asker runtime.Owner
+---@param name string
+---@return any
+local function require_module(asker, name)
+   if type(name) ~= "string" or ("." .. name .. "."):find("[./][./]") then
+      native.refuse(
+         "the module",
+         name,
+         'a name inside the script\'s own folder, such as "ai.passing"'
+      )
+   end
+   local owner, inner = locate(asker, name)
+   local stem = inner:gsub("%.", "/")
+   local nested = program.current.by_name[name_of(owner, stem .. "/init.lua")]
+   local file = not nested and program.run(owner, stem .. ".lua", name)
+      or program.run(owner, stem .. "/init.lua", name)
+   if not file then
+      local other = owner == asker and program.current.owners[name:match("^[^./]+")]
+      local hint = other and other.mod and "; a mod reaches only the mods that it requires" or ""
+      local tried = name_of(owner, stem)
+      native.raise(
+         ("module '%s' not found: there is no %s.lua or %s/init.lua%s"):format(
+            name,
+            tried,
+            tried,
+            hint
+         )
+      )
+   end
+   ---@cast file -nil
+   local is_shared = asker.mod and owner.name == "volley" and type(file.value) == "table"
+   return is_shared and view_of(asker, file.value) or file.value
+end
+
+---@param name string
+---@param mount string
+---@param folder string
+---@param mod? runtime.Mod
+local function add_owner(name, mount, folder, mod)
+   local globals = sandbox.new_globals()
+   local owner =
+      { name = name, mount = mount, folder = folder, mod = mod, globals = globals, views = {} }
+   program.current.owners[name] = owner
+   function globals.require(module)
+      local asker = program.current.owners[name]
+         or native.raise(("mod %s is switched off"):format(name))
+      return (require_module(asker, module))
+   end
+   rawset(globals.volley, "read", function(path)
+      if type(path) ~= "string" then native.refuse("the path", path, "a string") end
+      local bytes, why = native.read(name == "volley" and "scenario" or mount, path)
+      return bytes or native.raise(why)
+   end)
+end
+
+---Makes a new program the current one. Nothing in it has run yet.
+---@param find_mods fun(): runtime.Mod[]
+---@return runtime.Mod[]
+function program.begin(find_mods)
+   program.current = {
+      epoch = native.serial({}),
+      owners = {},
+      files = {},
+      by_name = {},
+      loaders = {},
+      image = image.new(),
+      old_code = {},
+      draws = {},
+   }
+   local mods = find_mods()
+   add_owner("scenario", "scenario", "")
+   add_owner("volley", "bundled", "scripts/lib/")
+   for _, mod in ipairs(mods) do
+      add_owner(mod.name, mod.mount, "", mod)
+   end
+   sandbox.extend_strings(program.current.owners.scenario.globals.string)
+   return mods
+end
+
+---Notes the initial values, once all top levels have run.
+function program.complete()
+   local now, roots = program.current, {}
+   for _, owner in pairs(now.owners) do
+      table.insert(roots, owner.globals)
+   end
+   image.add(now.image, now.files, roots, now.epoch, is_script)
+   now.is_complete = true
+end
+
+---A name for a random number that a top level takes: its file, the text of its line, and a count.
+---@return string
+function native.name_top_level_draw()
+   local now, site = program.current, ""
+   for level = 3, 64 do
+      local frame = debug.getinfo(level, "Sl")
+      if not frame then break end
+      local file = frame.what == "main" and now.by_name[frame.source:sub(2)]
+      if file then
+         file.code_lines = file.code_lines or source.code_lines(file.text)
+         site = file.name .. ":" .. (file.code_lines[frame.currentline] or "")
+         break
+      end
+   end
+   now.draws[site] = (now.draws[site] or 0) + 1
+   return site .. ":" .. now.draws[site]
+end
+
+return program

@@ -1,0 +1,222 @@
+-- volley.rule and volley.override. A rule's value is its default, then that of each mod in order,
+-- then that of --set, then that of its slider.
+local changes = require("runtime.changes")
+local manifest = require("runtime.manifest")
+local native = require("runtime.native")
+local program = require("runtime.program")
+local rule_values = require("runtime.rule_values")
+
+---@class runtime.Setting
+---@field name string
+---@field by string
+---@field mod? runtime.Mod Then it has a `value`; otherwise the `text` that was typed.
+---@field value? any
+---@field text? string
+---@field is_strict? boolean An error if it suits no rule, and not just passed over.
+
+local rules = {}
+
+---@type table<string, runtime.Rule>, runtime.Rule[]
+local by_name, in_order = {}, {}
+---@type runtime.Setting[] In order of precedence.
+local settings = {}
+---@type table<string, string>
+local sliders = {}
+---@type table<string, function> They outlive reloads, so one that is kept calls the newest code.
+local callables = {}
+
+---@param assignment string
+---@param by string
+---@param is_strict boolean
+---@return runtime.Setting
+local function typed_setting(assignment, by, is_strict)
+   local name, text = assignment:match("^%s*([^=]-)%s*=%s*(.-)%s*$")
+   if not name then native.refuse("the setting", assignment, "RULE=VALUE") end
+   return { name = name, text = text, by = by, is_strict = is_strict }
+end
+
+---@param setting runtime.Setting
+---@param message string
+local function refuse_setting(setting, message)
+   if setting.mod then manifest.fail(setting.mod, setting.name, "%s", message) end
+   if setting.is_strict then error(setting.by == "--set" and "--set: " .. message or message, 0) end
+   if setting.by == "--set" then
+      native.notice(("--set %s is passed over: %s"):format(setting.name, message))
+   end
+end
+
+---@param setting runtime.Setting
+local function check_known(setting)
+   if by_name[setting.name] then return end
+   local _, message = pcall(native.refuse_name, "rule", setting.name, by_name)
+   refuse_setting(setting, message)
+end
+
+---@param rule runtime.Rule
+---@param setting runtime.Setting
+---@return any value Nil if the setting is passed over.
+local function value_of(rule, setting)
+   local value, given = nil, setting.value
+   if setting.mod then
+      value = rule_values.accept(rule, given)
+   else
+      value, given = rule_values.parse(rule, setting.text), tonumber(setting.text) or setting.text
+   end
+   if value ~= nil then return value end
+   local message = "rule '%s' cannot be %s; expected %s"
+   refuse_setting(
+      setting,
+      message:format(rule.name, native.describe(given), rule_values.expectation(rule))
+   )
+end
+
+---@param rule runtime.Rule
+---@param by? string Nil for the engine's own.
+function rules.add(rule, by)
+   if by then
+      changes.note(rule.name, { verb = "declared", by = by, value = native.describe(rule.default) })
+   end
+   for _, setting in ipairs(settings) do
+      local value = nil
+      if setting.name == rule.name then value = value_of(rule, setting) end
+      if value ~= nil then
+         rule.value, rule.is_set = value, true
+         changes.note(rule.name, { verb = "set", by = setting.by, value = native.describe(value) })
+      end
+   end
+   by_name[rule.name] = rule
+   in_order[#in_order + 1] = rule
+end
+
+---@param name string
+---@return runtime.Rule
+local function find(name)
+   return by_name[name] or native.refuse_name("rule", name, by_name)
+end
+
+---@param rule runtime.Rule
+---@return any
+local function present_value(rule)
+   local name = rule.name
+   if rule.read then return rule.read() end
+   if rule.type ~= "function" then return rule.value end
+   callables[name] = callables[name] or function(...)
+      return find(name).value(...)
+   end
+   return callables[name]
+end
+
+---A function that declares a rule may well be called twice.
+---@param rule runtime.Rule
+local function check_same_default(rule, default)
+   if rule.default == default and not rule.read then return end
+   if rule.type == "function" and type(default) == "function" then
+      local first, second = debug.getinfo(rule.default, "S"), debug.getinfo(default, "S")
+      if first.source == second.source and first.linedefined == second.linedefined then return end
+   end
+   native.raise(
+      ("rule '%s' is declared already; read it with volley.rule(%q), or set it under `rules` in a mod.lua"):format(
+         rule.name,
+         rule.name
+      )
+   )
+end
+
+function volley.rule(name, default, options)
+   if type(name) ~= "string" or not name:find("^[^=%c]+$") then
+      native.refuse("the rule's name", name, 'a string without "="')
+   end
+   if default ~= nil or options ~= nil then
+      if by_name[name] then
+         check_same_default(by_name[name], default)
+      else
+         native.need_writable("declare a rule")
+         rules.add(
+            rule_values.new_rule(name, default, options),
+            program.current.acting or "scenario"
+         )
+      end
+   end
+   return present_value(find(name))
+end
+
+function volley.override(name, wrapper)
+   if type(name) ~= "string" then native.refuse("the rule's name", name, "a string") end
+   if type(wrapper) ~= "function" then
+      native.refuse("the override", wrapper, "a function(base, ...)")
+   end
+   if native.phase() ~= "top_level" then
+      native.raise(
+         "cannot override at run time, since a reload rebuilds overrides; move it to the top level"
+      )
+   end
+   if not by_name[name] and name:find("%.on_[%w_]*$") then
+      native.wrap_handler(name, wrapper)
+   else
+      local rule = find(name)
+      if rule.type ~= "function" then
+         native.raise(
+            ("rule '%s' is a %s, not a function; set it under `rules` in mod.lua, or with --set"):format(
+               name,
+               rule.type
+            )
+         )
+      end
+      local base = rule.value
+      rule.value = function(...)
+         return wrapper(base, ...)
+      end
+   end
+   changes.note(name, { verb = "overridden", by = program.current.acting or "scenario" })
+end
+
+---Forgets the rules, before the top levels declare them again.
+---@param mods runtime.Mod[]
+---@param is_first boolean After the first load, an edit may well take away what --set names.
+function rules.begin(mods, is_first)
+   by_name, in_order, settings = {}, {}, {}
+   for _, mod in ipairs(mods) do
+      for name, value in pairs(mod.rules) do
+         table.insert(settings, { name = name, value = value, by = mod.name, mod = mod })
+      end
+   end
+   for _, assignment in ipairs(native.given_sets) do
+      table.insert(settings, typed_setting(assignment, "--set", is_first))
+   end
+   for name, text in pairs(sliders) do
+      table.insert(settings, { name = name, text = text, by = "a slider" })
+   end
+end
+
+---Once all top levels have run, whatever is set must have been declared.
+function rules.complete()
+   for _, setting in ipairs(settings) do
+      check_known(setting)
+   end
+end
+
+---@return runtime.Rule[] rules Copies, in the order of their declaration.
+function rules.list()
+   local list = {}
+   for i, rule in ipairs(in_order) do
+      list[i] = {}
+      for field, value in pairs(rule) do
+         if field ~= "read" then list[i][field] = value end
+      end
+      if rule.read then list[i].value = rule.read() end
+   end
+   return list
+end
+
+---@param assignment string
+---@param is_strict boolean
+function native.set_rule(assignment, is_strict)
+   local setting = typed_setting(assignment, "a slider", is_strict)
+   if is_strict then
+      check_known(setting)
+      value_of(by_name[setting.name], setting)
+   end
+   sliders[setting.name] = setting.text
+end
+
+return rules

@@ -1,0 +1,122 @@
+-- Lua source as text: cleaning it up, and the little parsing that a reload needs.
+local source = {}
+
+---The text of a file as editors really save it, with its lines numbered as before.
+---@param bytes string
+---@param name string For errors.
+---@return string
+function source.clean(bytes, name)
+   local start = bytes:sub(1, 2)
+   if start == "\255\254" or start == "\254\255" or start:find("^%Z%z") or start:find("^%z%Z") then
+      error(name .. ":1: the file is saved as UTF-16; save it as UTF-8", 0)
+   end
+   local text = bytes:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"):gsub("^#[^\n]*", "")
+   if text:byte() == 27 then error(name .. ":1: the file is bytecode; only source can run", 0) end
+   return text
+end
+
+---Where a comment or a string that starts at `from` ends; nil if none starts there.
+---@param text string
+---@param from integer
+---@return integer? last
+---@return boolean? is_comment
+local function end_of_inert(text, from)
+   local is_comment = text:find("^%-%-", from) ~= nil
+   local level = text:match("^%[(=*)%[", is_comment and from + 2 or from)
+   if level then
+      local _, last = text:find("]" .. level .. "]", from, true)
+      return last or #text, is_comment
+   end
+   if is_comment then return (text:find("\n", from, true) or #text + 1) - 1, true end
+   local quote = text:match("^['\"]", from)
+   if not quote then return nil end
+   local stops = "[\\" .. quote .. "]"
+   local at = text:find(stops, from + 1)
+   while at and text:byte(at) ~= quote:byte() do
+      at = text:find(stops, at + 2)
+   end
+   return at or #text, false
+end
+
+---The text with spaces in place of its comments, and if asked, of its strings too.
+---@param text string
+---@param strings_too boolean
+---@return string
+local function blank(text, strings_too)
+   local parts, done = {}, 0
+   local at = text:find("[-['\"]")
+   while at do
+      local last, is_comment = end_of_inert(text, at)
+      if last and (is_comment or strings_too) then
+         parts[#parts + 1] = text:sub(done + 1, at - 1)
+         parts[#parts + 1] = text:sub(at, last):gsub("[^\n]", " ")
+         done = last
+      end
+      at = text:find("[-['\"]", (last or at) + 1)
+   end
+   return table.concat(parts) .. text:sub(done + 1)
+end
+
+---Each line, without comments or white space, so that only an edit to the code tells.
+---@param text string
+---@return string[]
+function source.code_lines(text)
+   local lines = {}
+   for line in (blank(text, false) .. "\n"):gmatch("([^\n]*)\n") do
+      lines[#lines + 1] = line:match("^%s*(.*%S)") or ""
+   end
+   return lines
+end
+
+---@param code string Blanked.
+---@param at integer Just after the word `local`.
+---@return string[]
+local function names_declared(code, at)
+   local names = { code:match("^%s+function%s+([%w_]+)", at) }
+   if names[1] then return names end
+   while at do
+      local name, after = code:match("^%s*([%a_][%w_]*)()", at)
+      if not name then break end
+      names[#names + 1] = name
+      at = code:match("^%s*,()", code:match("^%s*<%s*%a+%s*>()", after) or after)
+   end
+   return names
+end
+
+local nesting = { ["function"] = 1, ["do"] = 1, ["if"] = 1, ["repeat"] = 1 }
+nesting["end"], nesting["until"] = -1, -1
+
+-- Outside all blocks, the statement before one of these is certainly over.
+local starts_statement = {}
+for word in ("local return if do for while repeat goto"):gmatch("%a+") do
+   starts_statement[word] = true
+end
+
+---Makes a file hand over each of its file-level variables, as a closure that holds it, on the line
+---where its declaration is seen to be over. Load it with `{ keep, globals }` for its environment.
+---@param text string
+---@return string
+function source.expose_variables(text)
+   local code = blank(text, true)
+   local parts = { "local __keep = _ENV[1]; _ENV = _ENV[2]; " }
+   local depth, done, names = 0, 0, {}
+   local function hand_over(before, lead)
+      parts[#parts + 1] = text:sub(done + 1, before - 1) .. lead
+      for _, name in ipairs(names) do
+         parts[#parts + 1] = (";__keep(function() return %s end);"):format(name)
+      end
+      done, names = before - 1, {}
+   end
+   for at, word in code:gmatch("()([%w_]+)") do
+      if depth == 0 and starts_statement[word] then
+         if names[1] then hand_over(at, "") end
+         if word == "local" then names = names_declared(code, at + #word) end
+      end
+      depth = depth + (nesting[word] or 0)
+   end
+   -- A `goto` may jump past a local only to a label at the very end.
+   hand_over(code:find("::%s*[%w_]+%s*::[%s;]*$") or #text + 1, "\n")
+   return table.concat(parts) .. text:sub(done + 1)
+end
+
+return source

@@ -1,0 +1,90 @@
+-- The world's settings across the top levels. Two are rules, which beat an assignment at the top
+-- level. All merge like file-level variables, so an assignment at run time outlives a reload.
+local changes = require("runtime.changes")
+local native = require("runtime.native")
+local rule_values = require("runtime.rule_values")
+local rules = require("runtime.rules")
+
+local world_rules = {}
+
+local world = volley.world
+local names = { "gravity", "wind", "air_density", "sound_speed", "bounce_threshold" }
+
+---@return table<string, any>
+local function read_all()
+   local values = {}
+   for _, name in ipairs(names) do
+      values[name] = world[name]
+   end
+   return values
+end
+
+---@param values table<string, any>
+local function write_all(values)
+   for _, name in ipairs(names) do
+      if world[name] ~= values[name] then world[name] = values[name] end
+   end
+end
+
+local defaults = read_all()
+local initial = defaults -- As the last top levels left them.
+local running = defaults -- As these found them.
+local latest = defaults -- Before the top level that is running.
+
+---@type runtime.Rule, runtime.Rule
+local gravity, air_density
+
+local function enforce()
+   if gravity.is_set then world.gravity = vec3(0, 0 - gravity.value, 0) end
+   if air_density.is_set then world.air_density = air_density.value end
+   latest = read_all()
+end
+
+---@param name string
+---@param options table
+---@param read fun(): number
+---@return runtime.Rule
+local function declare(name, options, read)
+   local rule = rule_values.new_rule(name, read(), options)
+   function rule.read()
+      return rule.is_set and native.phase() == "top_level" and rule.value or read()
+   end
+   rules.add(rule)
+   return rule
+end
+
+function world_rules.begin()
+   running = read_all()
+   write_all(defaults)
+   gravity = declare("world.gravity", { min = -1e6, max = 1e6, doc = "m/s^2, downward" }, function()
+      return 0 - world.gravity.y
+   end)
+   air_density = declare("world.air_density", { min = 0, max = 1e5, doc = "kg/m^3" }, function()
+      return world.air_density
+   end)
+   enforce()
+end
+
+---@param by string The scenario or mod whose top level has just run.
+function world_rules.after_top_level(by)
+   for name, value in pairs(read_all()) do
+      if value ~= latest[name] then
+         changes.note(
+            "world." .. name,
+            { verb = "assigned", by = by, value = native.describe(value) }
+         )
+      end
+   end
+   enforce()
+end
+
+function world_rules.complete()
+   enforce()
+   for name, value in pairs(latest) do
+      if value ~= initial[name] then running[name] = value end
+   end
+   initial = latest
+   write_all(running)
+end
+
+return world_rules
