@@ -44,6 +44,7 @@ configurations { "release", "sanitize" }
 location "build/make"
 includedirs { "engine", "build/generated/glad/include" }
 defines { "_GNU_SOURCE" }
+if premake4 then flags { "Symbols" } end -- Or it strips them, and profiles have no names.
 buildoptions { "-isystem /usr/include/lua5.4", "-isystem /usr/include/imgui" }
 -- A run repeats bit for bit only if the compiler neither fuses nor reorders arithmetic.
 buildoptions { "-ffp-contract=off" }
