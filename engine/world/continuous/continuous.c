@@ -1,11 +1,21 @@
+// The order of the work between the solver and the end of the bodies' phase.
+#include "world/continuous/cluster.h"
+#include "world/continuous/forecast.h"
 #include "world/continuous/free_flight.h"
 #include "world/continuous/sensors.h"
+
+/// Impacts in a row that leave two bodies deep in each other, before they are given up.
+enum { PRESSES_TO_CRUSH = 8, PRESSES_TO_HOLD = 64 };
+
+/// Forecasts within this many seconds of each other come true together.
+#define INSTANT 1e-10
 
 void vl_continuous_create(vl_world *world)
 {
     world->state->continuous = vl_arena_new(world->arena, sizeof(vl_continuous));
     world->state->continuous->least_inner = INFINITY;
     world->continuous_work = vl_arena_new(world->scratch, sizeof(vl_continuous_work));
+    world->continuous_work->cluster = vl_arena_new(world->scratch, sizeof(vl_cluster));
 }
 
 void vl_continuous_admit(vl_world *world, uint32_t slot)
@@ -18,7 +28,82 @@ void vl_continuous_admit(vl_world *world, uint32_t slot)
     vl_sensors_admit(world, slot);
 }
 
+static void hold(vl_world *world, const vl_forecast *forecast, double time)
+{
+    for (int side = 0; side < 2; side++) {
+        const uint32_t slot = forecast->slots[side];
+        if (vl_body_at(world, slot)->motion != VL_DYNAMIC || vl_course_is_held(world, slot))
+            continue;
+        const vl_body_state state = vl_state_at(world, slot, time);
+        vl_course_hold(world, slot, time, &state);
+        vl_forecast_body(world, slot, time);
+    }
+}
+
+// How many times in a row the two have pressed on each other, if they are now as deep as may be.
+static uint32_t vain_presses(const vl_world *world, const vl_forecast *forecast)
+{
+    const vl_pair pair = {forecast->slots[0], forecast->slots[1]};
+    const vl_touch *touch = vl_touch_find(world, pair);
+    const bool deep = -forecast->impact.gap.distance >= vl_pair_inner(world, pair) * VL_DEEPEST;
+    return forecast->impact.kind == VL_IMPACT_PRESSING && touch && deep ? touch->presses : 0;
+}
+
+static bool is_hopeless(const vl_world *world, const vl_forecast *forecast)
+{
+    return forecast->impact.kind == VL_IMPACT_UNDECIDED ||
+           vain_presses(world, forecast) >= PRESSES_TO_HOLD;
+}
+
+static void take_forecast(vl_world *world, const vl_forecast *forecast)
+{
+    const vl_pair pair = {forecast->slots[0], forecast->slots[1]};
+    if (forecast->kind == VL_FORECAST_ENTRY || forecast->kind == VL_FORECAST_EXIT) {
+        if (vl_cross_sensor(world, forecast))
+            *vl_array_push(world->scratch, &world->continuous_work->blown) = pair.a;
+        else
+            vl_forecast_after_crossing(world, forecast);
+    } else if (vl_body_at(world, pair.b)->motion == VL_KINEMATIC &&
+               vain_presses(world, forecast) >= PRESSES_TO_CRUSH) {
+        vl_touch_of(world, pair)->crushing = true;
+    } else if (is_hopeless(world, forecast)) {
+        *vl_array_push(world->scratch, &world->continuous_work->hopeless) = *forecast;
+    } else {
+        vl_cluster_meet(world, forecast);
+    }
+}
+
+// Makes the first forecast come true, with all others of the same instant.
+static void run_instant(vl_world *world, vl_forecast forecast)
+{
+    vl_continuous_work *work = world->continuous_work;
+    const vl_cluster *cluster = work->cluster;
+    const double time = forecast.impact.time;
+    vl_cluster_begin(world, time);
+    work->blown.count = work->hopeless.count = 0;
+    do {
+        take_forecast(world, &forecast);
+    } while (vl_next_forecast(world, time + INSTANT, &forecast));
+    for (uint32_t i = 0; i < work->blown.count; i++)
+        vl_cluster_open(world, vl_cluster_member(world, work->blown.items[i]));
+
+    vl_cluster_resolve(world);
+    for (uint32_t i = 0; i < cluster->members.count; i++)
+        if (cluster->members.items[i].opened)
+            vl_forecast_body(world, cluster->members.items[i].slot, time);
+    for (uint32_t i = 0; i < work->hopeless.count; i++)
+        hold(world, &work->hopeless.items[i], time);
+}
+
 void vl_continuous_step(vl_world *world)
 {
+    if (world->state->bodies->dynamic_count == 0 && world->state->continuous->sensors.count == 0)
+        return;
+    vl_courses_begin(world);
     vl_fly_free_bodies(world);
+    vl_forecast_all(world);
+    // Each turn uses up one of some body's paths or crossings, of which it has only so many.
+    for (vl_forecast next; vl_next_forecast(world, INFINITY, &next);)
+        run_instant(world, next);
+    vl_courses_end(world);
 }

@@ -81,6 +81,7 @@ static vl_course *cut_path(vl_world *world, uint32_t slot, double time)
         kept->end = vl_min(kept->end, time);
     }
     course->version++;
+    course->unswept = true;
     return course;
 }
 

@@ -6,6 +6,9 @@
 #include "world/bodies/links.h"
 #include "world/continuous/continuous.h"
 
+/// Of its inner radius, how deep a body may lie in another before the sweeps stop at nothing.
+#define VL_DEEPEST 0.6
+
 /// A body's time inside a sensor.
 typedef struct vl_stay {
     vl_link link;         ///< The visitor, then the sensor.
@@ -34,7 +37,8 @@ typedef struct vl_course {
     uint32_t version; ///< Counts its new paths.
     uint32_t crossings;
     uint32_t first_touch;
-    uint32_t member; ///< Its index in the present cluster, or VL_NONE.
+    uint32_t member; ///< Its index in the latest cluster that it was in.
+    bool unswept;    ///< It has a new path, for which there are no forecasts yet.
     bool flying;     ///< Nothing holds it, so its path tells its velocities.
     bool held;       ///< It has used up a bound, and stands still until the step ends.
     /// Unless it is flying, its velocities run evenly from these to those that it ends with.
@@ -93,6 +97,8 @@ typedef struct vl_continuous_work {
     vl_heap queue; ///< Of indices into `forecasts`.
     vl_segments segments;
     struct vl_cluster *cluster;
+    vl_indices blown;      ///< Bodies whose air changes in the present instant.
+    vl_forecasts hopeless; ///< Of the present instant: those whose bodies must be held.
     vl_worker_notes workers[VL_MAX_WORKERS];
 } vl_continuous_work;
 

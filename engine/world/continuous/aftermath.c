@@ -1,0 +1,197 @@
+// What follows from a cluster's impacts: hits, and new paths for the rest of the step.
+#include "world/continuous/free_flight.h"
+#include "world/continuous/impulses.h"
+#include "world/continuous/spread.h"
+#include "world/events.h"
+
+enum { MAX_PATHS = 1024, SHIFT_PASSES = 4, MAX_FLIGHT_ARCS = 64 };
+
+static vl_gap gap_of_meeting(const vl_world *world, const vl_meeting *meeting)
+{
+    if (meeting->forecast.kind == VL_FORECAST_IMPACT) return meeting->forecast.impact.gap;
+    const vl_body *a = vl_body_at(world, meeting->forecast.slots[0]);
+    const vl_body *b = vl_body_at(world, meeting->forecast.slots[1]);
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    const vl_tie *tie = &cluster->ties.items[meeting->tie];
+    vl_gap gap = {.normal = cluster->rows.items[tie->first_row].linear};
+    vl_shapes_gap(&a->profile->traits.shape, vl_member_pose(world, vl_tie_member(cluster, tie, 0)),
+                  &b->profile->traits.shape, vl_member_pose(world, vl_tie_member(cluster, tie, 1)),
+                  VL_PART_GAP, &gap);
+    return gap;
+}
+
+static void report(vl_world *world, const vl_meeting *meeting)
+{
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    const vl_tie *tie = &cluster->ties.items[meeting->tie];
+    const uint32_t *slots = meeting->forecast.slots;
+    const int younger = vl_body_serial(world, slots[1]) > vl_body_serial(world, slots[0]);
+    const vl_gap gap = gap_of_meeting(world, meeting);
+    const vl_hit hit = {.entity = vl_id_at(world, vl_body_at(world, slots[younger])->entity),
+                        .other = vl_id_at(world, vl_body_at(world, slots[!younger])->entity),
+                        .time = cluster->time,
+                        .point = younger ? gap.on_a : gap.on_b,
+                        .normal = younger ? gap.normal : vl_neg(gap.normal),
+                        .velocity = vl_tie_member(cluster, tie, younger)->before.velocity,
+                        .other_velocity = vl_tie_member(cluster, tie, !younger)->before.velocity,
+                        .impulse = vl_length(tie->impulse)};
+    vl_report_hit(world, &hit);
+}
+
+// Takes out of a member's shift whatever would push it into something that cannot give way.
+static vl_vec3 unblocked(const vl_world *world, uint32_t member, vl_vec3 shift)
+{
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    const double negligible = 1e-3 * vl_length(shift);
+    for (int pass = 0; pass < SHIFT_PASSES; pass++) {
+        bool blocked = false;
+        for (uint32_t i = cluster->members.items[member].first_tie; i != VL_NONE;
+             i = vl_next_tie(cluster, i, member)) {
+            const vl_tie *tie = &cluster->ties.items[i];
+            const bool first = tie->members[0] == member;
+            if (tie->joint != VL_NONE || vl_tie_member(cluster, tie, first)->movable) continue;
+            for (uint32_t k = 0; k < tie->row_count; k += 3) {
+                const vl_vec3 normal = cluster->rows.items[tie->first_row + k].linear;
+                if (vl_dot(shift, normal) * (first ? 1 : -1) <= negligible) continue;
+                shift = vl_reject(shift, normal);
+                blocked = true;
+            }
+        }
+        if (!blocked) return shift;
+    }
+    return VL_ZERO;
+}
+
+// Two bodies that press on each other have sunk in a little to be found. Moving them back keeps a
+// long run of such impacts from working one through the other, and adds no speed.
+static void undo_sinking(vl_world *world, const vl_meeting *meeting)
+{
+    vl_cluster *cluster = world->continuous_work->cluster;
+    const vl_tie *tie = &cluster->ties.items[meeting->tie];
+    const vl_gap *gap = &meeting->forecast.impact.gap;
+    const double total =
+        vl_tie_member(cluster, tie, 0)->inverse_mass + vl_tie_member(cluster, tie, 1)->inverse_mass;
+    const double depth = vl_clamp(-gap->distance, 0, meeting->forecast.sink);
+    for (int side = 0; side < 2; side++) {
+        vl_member *member = vl_tie_member(cluster, tie, side);
+        if (!member->movable) continue;
+        const double share = (side ? depth : -depth) * member->inverse_mass / total;
+        const vl_vec3 shift = unblocked(world, tie->members[side], vl_scale(gap->normal, share));
+        member->after.centre = vl_add(member->after.centre, shift);
+    }
+}
+
+// Sets a member's velocities to those with which it would end the step if nothing held it.
+static void let_fall(const vl_world *world, vl_member *member, double rest)
+{
+    const vl_body *body = vl_body_at(world, member->slot);
+    vl_air air = vl_continuous_air(world, member->slot);
+    air.push = vl_add_scaled(air.push, body->force, body->inverse_mass);
+    vl_flight_state flight = {VL_ZERO, member->velocity, member->spin};
+    flight.spin =
+        vl_add_scaled(flight.spin, vl_mat3_apply(&member->inverse_inertia, body->torque), rest);
+    vl_arc arc;
+    for (int i = 0; i < MAX_FLIGHT_ARCS && rest > 0; i++)
+        rest -= vl_flight_advance(&body->profile->flyer, &air, &flight, rest, &arc);
+    member->velocity = flight.velocity;
+    member->spin = flight.spin;
+}
+
+// A member at the rim is held up by ties that the cluster does not have, so it gives no more.
+static void fix_in_place(const vl_world *world, vl_member *member)
+{
+    const vl_body *body = vl_body_at(world, member->slot);
+    member->velocity = body->velocity;
+    member->spin = body->spin;
+    member->inverse_mass = 0;
+    member->inverse_inertia = (vl_mat3){0};
+}
+
+// A point that is parting slowly may fall back, but no further than to where it is. One that is
+// leaving is the sweeps' business when it returns. False if all of them are.
+static bool set_slack(vl_cluster *cluster, const vl_tie *tie, double rest)
+{
+    bool resting = tie->joint != VL_NONE;
+    for (uint32_t k = 0; k < tie->row_count && tie->joint == VL_NONE; k += 3) {
+        vl_row *row = &cluster->rows.items[tie->first_row + k];
+        const double parting = vl_max(vl_row_rate(cluster, tie, row), 0);
+        row->slack = parting * rest > VL_PART_GAP ? 1e3 * VL_MAX_SPEED : parting;
+        resting |= row->slack == parting;
+    }
+    return resting;
+}
+
+// Finds the velocities with which the open members end the step, given what they rest on.
+static void find_supports(vl_world *world)
+{
+    vl_cluster *cluster = world->continuous_work->cluster;
+    const double rest = world->dt - cluster->time;
+    bool resting = false;
+    for (uint32_t i = 0; i < cluster->ties.count; i++) {
+        vl_tie *tie = &cluster->ties.items[i];
+        tie->broken |= !set_slack(cluster, tie, rest);
+        tie->impulse = tie->twist = VL_ZERO;
+        resting |= !tie->broken;
+    }
+    if (!resting) return;
+    for (uint32_t i = 0; i < cluster->members.count; i++) {
+        vl_member *member = &cluster->members.items[i];
+        if (member->opened)
+            let_fall(world, member, rest);
+        else if (member->movable)
+            fix_in_place(world, member);
+    }
+    vl_choose_ties(world, true);
+    for (uint32_t i = 0; i < cluster->chosen.count; i++)
+        vl_weigh_tie(cluster, &cluster->ties.items[cluster->chosen.items[i]]);
+    vl_solve_chosen(cluster, false);
+    for (uint32_t i = 0; i < cluster->ties.count; i++) {
+        const vl_tie *tie = &cluster->ties.items[i];
+        if (vl_is_zero(tie->impulse) && vl_is_zero(tie->twist)) continue;
+        vl_tie_member(cluster, tie, 0)->supported = vl_tie_member(cluster, tie, 1)->supported =
+            true;
+    }
+}
+
+static void note_outcome(vl_world *world, vl_member *member)
+{
+    member->after = (vl_body_state){member->before.centre, member->before.rotation,
+                                    member->velocity, member->spin};
+    vl_limit_speeds(&member->after);
+    const vl_vec3 velocity = vl_sub(member->after.velocity, member->before.velocity);
+    const vl_vec3 spin = vl_sub(member->after.spin, member->before.spin);
+    if (member->movable && !member->opened && !(vl_is_zero(velocity) && vl_is_zero(spin)))
+        vl_course_nudge(world, member->slot, velocity, spin);
+}
+
+static void send_on(vl_world *world, const vl_member *member, double time)
+{
+    if (vl_course_version(world, member->slot) >= MAX_PATHS)
+        vl_course_hold(world, member->slot, time, &member->after);
+    else if (member->supported)
+        vl_course_glide(world, member->slot, time, &member->after, member->velocity, member->spin);
+    else
+        vl_course_fly(world, member->slot, time, &member->after);
+}
+
+void vl_cluster_resolve(vl_world *world)
+{
+    vl_cluster *cluster = world->continuous_work->cluster;
+    for (uint32_t i = 0; i < cluster->meetings.count; i++)
+        for (int side = 0; side < 2; side++)
+            vl_cluster_open(world,
+                            cluster->ties.items[cluster->meetings.items[i].tie].members[side]);
+    vl_spread_impact(world);
+
+    for (uint32_t i = 0; i < cluster->members.count; i++)
+        note_outcome(world, &cluster->members.items[i]);
+    for (uint32_t i = 0; i < cluster->meetings.count; i++) {
+        const vl_meeting *meeting = &cluster->meetings.items[i];
+        if (meeting->reported) report(world, meeting);
+        if (meeting->forecast.impact.kind == VL_IMPACT_PRESSING) undo_sinking(world, meeting);
+    }
+    find_supports(world);
+    for (uint32_t i = 0; i < cluster->members.count; i++)
+        if (cluster->members.items[i].opened)
+            send_on(world, &cluster->members.items[i], cluster->time);
+}

@@ -1,0 +1,14 @@
+// Sweeps bodies along their paths, and queues what would happen to them in order of time.
+#pragma once
+
+#include "world/continuous/course.h"
+
+/// For the paths with which the step begins.
+void vl_forecast_all(vl_world *world);
+/// For a body that has a new path from `time` on.
+void vl_forecast_body(vl_world *world, uint32_t slot, double time);
+/// For two bodies of which one has just entered or left the other.
+void vl_forecast_after_crossing(vl_world *world, const vl_forecast *crossing);
+
+/// Takes out the earliest forecast that still holds, unless it is later than `until`.
+bool vl_next_forecast(vl_world *world, double until, vl_forecast *forecast);
