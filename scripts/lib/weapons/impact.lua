@@ -1,0 +1,63 @@
+-- What a projectile does to a material: glances off, goes through with less speed, or is stopped.
+local check = require("volley.weapons.check")
+
+local impact = {}
+
+---@class weapons.Material
+---@field resistance number? The energy that a metre of it takes from a shot, J. Default: all of it.
+---@field ricochet number? A shot glances off below this angle to the surface, rad. Default: 0.
+---@field ricochet_speed number? The share of its speed that it then keeps. Default: 0.7.
+
+local RULES = {
+   resistance = check.range(0, math.huge, " J/m", math.huge),
+   ricochet = check.range(0, math.pi / 2, " rad", 0),
+   ricochet_speed = check.range(0, 1, "", 0.7),
+}
+
+-- Chosen for play: a rifle bullet of 3 kJ gets through 30 cm of wood, or 6 mm of steel.
+---@type table<string, weapons.Material>
+local materials = {
+   paper = { resistance = 1e3, ricochet = 0, ricochet_speed = 0.7 },
+   wood = { resistance = 1e4, ricochet = math.rad(5), ricochet_speed = 0.5 },
+   concrete = { resistance = 6e4, ricochet = math.rad(15), ricochet_speed = 0.6 },
+   steel = { resistance = 5e5, ricochet = math.rad(25), ricochet_speed = 0.8 },
+}
+
+---Defines a material, or replaces one. An entity is made of the one that its `data.material` names,
+---or else of the one named like its layer.
+---@param name string
+---@param fields weapons.Material
+function impact.material(name, fields)
+   if type(name) ~= "string" then error("weapons.material takes a name, then the fields", 2) end
+   materials[name] = check.options(RULES, fields, "material")
+end
+
+---@param entity volley.Entity
+---@return weapons.Material?
+local function material_of(entity)
+   local name = entity.data.material
+   if name == nil then return entity.alive and materials[entity.layer] or nil end
+   return materials[name] or error(check.unknown(materials, "material", name), 3)
+end
+
+---An on_hit handler, or what one returns: `return weapons.impact(self, hit)`.
+---@param self volley.Entity The projectile.
+---@param hit volley.Hit
+---@return ("bounce"|"pierce"|"destroy")? response Nil if it is stopped, in its own way.
+---@return vec3? velocity
+function impact.respond(self, hit)
+   local material = material_of(hit.other)
+   if not (material and self.alive) then return nil end
+   local relative = hit.velocity - hit.other_velocity
+   local speed, closing = relative:length(), -relative:dot(hit.normal)
+   if closing > 0 and closing < speed * math.sin(material.ricochet) then
+      local mirrored = relative + hit.normal * (2 * closing)
+      return "bounce", hit.other_velocity + mirrored * material.ricochet_speed
+   end
+   -- A steady force takes resistance * thickness from the kinetic energy, m v^2 / 2.
+   local left = speed * speed - 2 * material.resistance * (hit.thickness or 0) / self.mass
+   if left > 0 then return "pierce", hit.other_velocity + relative * (math.sqrt(left) / speed) end
+   return self.response == "pierce" and "destroy" or nil
+end
+
+return impact

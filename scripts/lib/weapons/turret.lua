@@ -1,0 +1,113 @@
+-- A weapon on a pivot, which turns at a limited rate and fires where its target will be.
+local action = require("volley.weapons.action")
+local arsenal = require("volley.weapons.arsenal")
+local check = require("volley.weapons.check")
+local shot = require("volley.weapons.shot")
+
+---@class weapons.TurretOptions
+---@field weapon string
+---@field position vec3? Of the pivot. With an owner, it is in the owner's frame. Default: zero.
+---@field owner volley.Entity? What it is mounted on.
+---@field direction vec3? Of the barrel, in the world's frame. Default: -Z.
+---@field turn_rate number? rad/s. Default: pi.
+---@field lead boolean? If false, it aims at where the target is now. Default: true.
+---@field arc "low"|"high"? Default: "low".
+---@field max_time number? It takes no shot that would fly for longer, s. Default: 60.
+
+---@class weapons.Turret: weapons.TurretOptions
+---@field aim table? What volley.intercept last answered; nil without a target or a solution.
+---@field package action weapons.Action
+local Turret = {}
+Turret.__index = Turret
+
+local RULES = {
+   weapon = check.required(check.string()),
+   position = check.vector(vec3(0, 0, 0)),
+   owner = check.entity(),
+   direction = check.direction(vec3(0, 0, -1)),
+   turn_rate = check.range(0, math.huge, " rad/s", math.pi),
+   lead = check.boolean(true),
+   arc = check.string("low"),
+   max_time = check.range(1e-3, 600, " s", 60),
+}
+
+---@param options weapons.TurretOptions
+---@return weapons.Turret
+local function new(options)
+   local turret = check.options(RULES, options, "weapons.turret")
+   arsenal.find(turret.weapon)
+   turret.position, turret.direction = vec3(turret.position), vec3(turret.direction):normalized()
+   turret.action = action.new()
+   return setmetatable(turret, Turret)
+end
+
+---Where the pivot is in the world.
+---@return vec3
+function Turret:pivot()
+   local owner = self.owner
+   return owner and owner.position + owner.rotation * self.position or vec3(self.position)
+end
+
+---Turns the barrel towards a direction of unit length, by at most `most` radians.
+---@param turret weapons.Turret
+---@param to vec3
+---@param most number
+---@return number # What is left of `most`; below 0 if the barrel did not get there.
+local function turn(turret, to, most)
+   local from = turret.direction:normalized()
+   local axis = from:cross(to)
+   local left = most - math.atan(axis:length(), from:dot(to))
+   if axis:length() < 1e-9 then axis = quat.look(from) * vec3(0, 1, 0) end -- Straight behind.
+   turret.direction = left >= 0 and to or quat.axis_angle(axis, most) * from
+   return left
+end
+
+---The shot from where the muzzle is now.
+---@param turret weapons.Turret
+---@param target volley.Entity
+---@param delay number
+---@return weapons.Firing?
+local function solve(turret, target, delay)
+   local direction = turret.direction
+   local weapon, carried = arsenal.find(turret.weapon), shot.velocity_of(turret.owner)
+   local from = shot.muzzle(weapon, turret:pivot() + carried * delay, direction, turret.owner)
+   local inherit = carried * weapon.inherit
+   turret.aim = volley.intercept {
+      from = from,
+      speed = weapon.speed,
+      kind = weapon.projectile,
+      target = turret.lead and target or { position = target.position },
+      inherit = inherit,
+      delay = delay,
+      arc = turret.arc,
+      max_time = turret.max_time,
+   }
+   if not turret.aim then return nil end
+   local heading = (turret.aim.velocity - inherit):normalized()
+   if heading:length() == 0 then heading = direction end
+   return { from = from, direction = heading, owner = turret.owner, target = target, delay = delay }
+end
+
+---Call once a tick. It turns towards the shot that will hit, and fires only once it is there.
+---@param target volley.Entity? Without one, or once that is destroyed, it rests.
+---@param fire boolean? False tracks the target and holds fire.
+---@return volley.Entity[] fired Every projectile that leaves in the coming step.
+function Turret:update(target, fire)
+   local weapon, fired = arsenal.find(self.weapon), {}
+   local may_turn = self.turn_rate * volley.dt
+   self.aim = nil
+   while target and target.alive do
+      local delay = fire ~= false and action.next_shot(self.action, weapon) or nil
+      local firing = solve(self, target, delay or volley.dt)
+      if not firing then break end
+      may_turn = turn(self, firing.direction, may_turn)
+      if may_turn < 0 or not delay then break end
+      if weapon.muzzle > 0 then firing = solve(self, target, delay) end -- It has moved.
+      if not firing then break end
+      action.fired(self.action, weapon, delay)
+      shot.launch(weapon, firing, fired)
+   end
+   return fired
+end
+
+return { new = new }
