@@ -13,7 +13,8 @@ local function when(config)
 end
 
 -- Each layer is a library that uses only those after it; the linker holds them to that order.
-local layers = { "view", "timeline", "script", "io", "world", "flight", "geometry", "base" }
+local layers =
+   { "view", "bridge", "timeline", "script", "io", "world", "flight", "geometry", "base" }
 local libraries = { "glad", "lua5.4", "glfw", "imgui", "stb", "stdc++", "png", "physfs" }
 local basics = { "cjson", "xxhash", "z", "edit", "sleef", "pthread", "dl", "m" }
 local warnings = { "-Wall", "-Wextra", "-Wshadow", "-Wformat=2", "-Wvla", "-Wno-psabi" }
@@ -62,8 +63,16 @@ buildoptions { "-O1", "-g1", "-Werror", sanitizers, "-fno-sanitize-recover=all" 
 linkoptions { sanitizers }
 
 for _, layer in ipairs(layers) do
-   c_project(layer, "StaticLib", { "engine/" .. layer .. "/**.c" })
+   if layer ~= "bridge" then c_project(layer, "StaticLib", { "engine/" .. layer .. "/**.c" }) end
 end
+
+project "bridge" -- The part of view that speaks to Dear ImGui; the only C++.
+kind "StaticLib"
+language "C++"
+files { "engine/view/**.cpp" }
+buildoptions { "-std=c++17", "-fno-exceptions" }
+buildoptions(warnings)
+
 c_project("embedded", "StaticLib", { "build/generated/embedded.c" })
 c_project("glad", "StaticLib", { "build/generated/glad/src/gl.c" })
 

@@ -84,7 +84,10 @@ static int obey(vl_arguments *a)
     case VL_COMMAND_RUN:
     case VL_COMMAND_REPLAY:
         if (is_stray_word(a, &error)) return refuse_usage(&error);
-        return a->headless ? vl_headless(&a->run) : vl_window_run(&a->run, &a->window);
+        if (a->headless) return vl_headless(&a->run);
+        vl_catch_interrupts();
+        a->run.interrupt = &vl_interrupt;
+        return vl_window_run(&a->run, &a->window);
     case VL_COMMAND_CONSOLE: return vl_console(&a->run);
     case VL_COMMAND_SWEEP: return vl_sweep(&a->run, &a->sweep);
     case VL_COMMAND_CHECK: return vl_run_check(&a->run, &error) ? 0 : vl_complain(&error);

@@ -13,8 +13,8 @@ enum { VL_MAX_OVERLAYS = 256, VL_RECENT_COUNT = 64 };
 typedef struct vl_overlay {
     char name[64], doc[192];
     bool on;
-    bool chosen; ///< Somebody has set it, so its default no longer counts.
-    bool in_use; ///< Its handler ran in the present frame.
+    bool chosen;    ///< Somebody has set it, so its default no longer counts.
+    uint64_t frame; ///< The last in which its handler ran, as the widgets count them.
 } vl_overlay;
 
 /// A hit or a solved aim, kept a little while for the overlays.

@@ -304,7 +304,7 @@ vl_files *vl_files_open(const char *scenario, vl_error *error)
     vl_files *files = calloc(1, sizeof *files);
     if (!files) vl_out_of_memory();
     find_checkout(files->checkout);
-    if (find_scenario(files, scenario, error)) return files;
+    if (!scenario || find_scenario(files, scenario, error)) return files;
     free(files);
     return NULL;
 }

@@ -39,7 +39,8 @@ typedef struct vl_reader {
 
 typedef struct vl_files vl_files;
 
-/// `scenario` is a .lua file, a folder with main.lua, or a bundled one's name. NULL on failure.
+/// `scenario` is a .lua file, a folder with main.lua, or a bundled one's name; or NULL, to read
+/// only VL_BUNDLED_MOUNT. NULL on failure.
 vl_files *vl_files_open(const char *scenario, vl_error *error);
 /// Takes NULL.
 void vl_files_close(vl_files *files);

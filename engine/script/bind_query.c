@@ -102,9 +102,27 @@ static int l_count(lua_State *L)
     return 1;
 }
 
+static int find_by_id(lua_State *L, uint64_t serial)
+{
+    vl_world *world = vl_world_of(L);
+    const vl_id_list all = vl_entity_list(world, VL_ANY_KIND);
+    uint32_t low = 0, high = all.count;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (vl_entity_serial(world, all.ids[middle]) < serial)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const bool found = low < all.count && vl_entity_serial(world, all.ids[low]) == serial;
+    vl_push_entity(L, found ? all.ids[low] : VL_NO_ID);
+    return 1;
+}
+
 static int l_find(lua_State *L)
 {
     enum { SET = 3, OLDEST = 4 };
+    if (lua_isinteger(L, 1)) return find_by_id(L, (uint64_t)lua_tointeger(L, 1));
     vl_arg_string(L, 1, "name");
     lua_settop(L, 1);
     lua_rawgeti(L, LUA_REGISTRYINDEX, vl_bindings_of(L)->named);

@@ -94,7 +94,7 @@ static int l_overlay_is_on(lua_State *L)
     if (!overlay) return 0;
     if (!overlay->chosen) overlay->on = lua_toboolean(L, 2);
     snprintf(overlay->doc, sizeof overlay->doc, "%s", luaL_optstring(L, 3, ""));
-    overlay->in_use = true;
+    overlay->frame = vl_canvas_of(L)->widgets.frame;
     lua_pushboolean(L, overlay->on);
     return 1;
 }
@@ -116,6 +116,7 @@ void vl_open_view(lua_State *L)
     vl_open_draw(L);
     vl_open_camera(L);
     vl_open_ui(L);
+    vl_open_probes(L);
     lua_pushvalue(L, VL_NATIVE_INDEX);
     luaL_setfuncs(L, natives, 0);
 }

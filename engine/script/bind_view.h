@@ -14,6 +14,8 @@ void vl_open_view(lua_State *L);
 void vl_open_draw(lua_State *L);
 void vl_open_camera(lua_State *L);
 void vl_open_ui(lua_State *L);
+/// Adds to `native` what the bundled overlays see beyond the public API.
+void vl_open_probes(lua_State *L);
 /// Adds to `native` the widgets that only the window's own panels have.
 void vl_open_workbench_ui(lua_State *L);
 

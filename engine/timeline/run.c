@@ -205,6 +205,16 @@ void vl_run_set_speed(vl_run *run, double speed)
     run->clock.speed = vl_clamp(speed, VL_MIN_PACE, VL_MAX_PACE);
 }
 
+bool vl_run_inspect(vl_run *run, int (*function)(struct lua_State *), void *context)
+{
+    vl_failure failure;
+    if (!run->started || run->skips_quit) return false;
+    if (vl_script_call(run->take->script, function, context, &failure)) return true;
+    run->failure = failure;
+    vl_run_stumble(run, VL_TROUBLE_DRAWING);
+    return false;
+}
+
 void vl_run_draw(vl_run *run)
 {
     // A handler that failed would fail in every frame, and one that hung would hang each of them.

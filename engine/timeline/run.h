@@ -102,6 +102,8 @@ void vl_run_pause(vl_run *run, bool paused);
 void vl_run_set_speed(vl_run *run, double speed);
 /// Runs the `draw` handlers. An error in one pauses the run like any other.
 void vl_run_draw(vl_run *run);
+/// Looks at the scripts through vl_script_call(), unrecorded. A failure is like one in `draw`.
+bool vl_run_inspect(vl_run *run, int (*function)(struct lua_State *), void *context);
 
 // Each of these that fails leaves the run as it was, and says why in a notice.
 

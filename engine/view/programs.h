@@ -4,7 +4,7 @@
 #include <glad/gl.h>
 
 #include "timeline/run.h"
-#include "view/watched.h"
+#include "view/dependency.h"
 
 typedef enum vl_shader {
     VL_SHADER_SKY,

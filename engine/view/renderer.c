@@ -172,19 +172,19 @@ static void paint_crosshair(vl_painter *painter)
     }
 }
 
-void vl_renderer_draw(vl_renderer *renderer, const vl_shot *shot)
+void vl_renderer_draw(vl_renderer *renderer, const vl_picture *picture)
 {
     const vl_world *world = vl_run_world(renderer->run);
     const double fraction = renderer->canvas->fraction;
     vl_painter *painter = &renderer->painter;
     painter->frame =
-        vl_frame_of(shot->camera, shot->surface,
+        vl_frame_of(picture->camera, picture->surface,
                     vl_world_time(world) - (1 - fraction) / vl_world_settings(world)->hz);
     vl_solids_begin(painter->solids, &painter->frame);
     vl_paint_entities(painter, world, fraction);
-    vl_paint_wake(painter, shot->wake, world, fraction);
+    vl_paint_wake(painter, picture->wake, world, fraction);
     vl_paint_drawing(painter, &renderer->canvas->drawing);
-    if (shot->crosshair) paint_crosshair(painter);
+    if (picture->crosshair) paint_crosshair(painter);
 
     fit_targets(renderer, &painter->frame);
     glBindBufferBase(GL_UNIFORM_BUFFER, VL_FRAME_BINDING, renderer->block);

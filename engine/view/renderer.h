@@ -5,12 +5,12 @@
 
 typedef struct vl_renderer vl_renderer;
 
-typedef struct vl_shot {
+typedef struct vl_picture {
     const vl_camera *camera;
     vl_surface surface;
     const vl_wake *wake;
     bool crosshair;
-} vl_shot;
+} vl_picture;
 
 /// Needs a current OpenGL 3.3 context, and lasts as long as that and the arena.
 vl_renderer *vl_renderer_create(vl_arena *arena, vl_reader bundled, vl_run *run,
@@ -18,4 +18,4 @@ vl_renderer *vl_renderer_create(vl_arena *arena, vl_reader bundled, vl_run *run,
 /// Reloads the shaders, textures and models that have been saved. Call a few times a second.
 void vl_renderer_refresh(vl_renderer *renderer);
 /// Leaves the window's own framebuffer bound.
-void vl_renderer_draw(vl_renderer *renderer, const vl_shot *shot);
+void vl_renderer_draw(vl_renderer *renderer, const vl_picture *picture);

@@ -10,7 +10,7 @@ enum { PIXEL_ART_SIDE = 64 }; // Images up to this size keep their hard pixels w
 
 typedef struct garment {
     bool tried;
-    vl_watched source, materials;
+    vl_dependency source, materials;
     vl_texture texture;
     vl_figure *figure;
 } garment;
@@ -83,8 +83,8 @@ static const char *read_materials(vl_wardrobe *wardrobe, garment *g, const vl_as
     vl_file file;
     vl_error ignored;
     if (!vl_materials_path(asset->path, model, path)) return NULL;
-    vl_watched_read(&g->materials, wardrobe->arena, vl_run_reader(wardrobe->run), asset->mount,
-                    path, &file, &ignored);
+    vl_dependency_read(&g->materials, wardrobe->arena, vl_run_reader(wardrobe->run), asset->mount,
+                       path, &file, &ignored);
     return file.data;
 }
 
@@ -108,8 +108,8 @@ static bool load(vl_wardrobe *wardrobe, uint32_t index)
     vl_file file;
     vl_error error;
     g->tried = true;
-    if (vl_watched_read(&g->source, wardrobe->arena, vl_run_reader(wardrobe->run), asset->mount,
-                        asset->path, &file, &error) == VL_READ_OK &&
+    if (vl_dependency_read(&g->source, wardrobe->arena, vl_run_reader(wardrobe->run), asset->mount,
+                           asset->path, &file, &error) == VL_READ_OK &&
         (asset->type == VL_ASSET_IMAGE ? load_image(g, asset, file, &error)
                                        : load_model(wardrobe, g, asset, file, &error)))
         return true;
@@ -122,8 +122,8 @@ void vl_wardrobe_refresh(vl_wardrobe *wardrobe)
 {
     for (uint32_t i = 0; i < wardrobe->assets->list.count; i++) {
         garment *g = &wardrobe->garments[i];
-        const bool changed = vl_watched_changed(&g->source);
-        if ((vl_watched_changed(&g->materials) || changed) && load(wardrobe, i))
+        const bool changed = vl_dependency_changed(&g->source);
+        if ((vl_dependency_changed(&g->materials) || changed) && load(wardrobe, i))
             vl_run_notify(wardrobe->run, VL_NOTICE_INFO, "reloaded %s",
                           wardrobe->assets->list.items[i].path);
     }

@@ -9,6 +9,8 @@ local WHERE = "beside the scenario, in $XDG_DATA_HOME/volley/mods or among the b
 
 ---@type table<string, boolean>
 local switched_off = {}
+---@type table<string, true> Those that the user has switched on, which --mod need not name.
+local added = {}
 ---@type { name: string, version: string, description: string?, on: boolean }[]
 local listed = {}
 
@@ -75,6 +77,9 @@ local function gather()
          error(message:format(mod.name, place_of(twin), place_of(mod)), 0)
       end
       found[mod.name] = mod
+   end
+   for name in pairs(added) do
+      found[name] = found[name] or read(name)
    end
    for _, mod in pairs(found) do
       pending[#pending + 1] = mod
@@ -213,6 +218,7 @@ end
 ---@param on boolean
 function native.switch_mod(name, on)
    switched_off[name] = not on or nil
+   added[name] = on or nil
 end
 
 return mods

@@ -1,0 +1,426 @@
+// `panels.native`: what the window's own panels can see and do. Points are lists of three numbers.
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/stopwatch.h"
+#include "io/embedded.h"
+#include "script/bind_view.h"
+#include "view/workbench.h"
+#include "world/entity.h"
+#include "world/query.h"
+#include "world/sight.h"
+
+static const double picking_points = 7; // How near the pointer must be to a projectile.
+
+static vl_stage *stage_of(lua_State *L)
+{
+    return lua_touserdata(L, lua_upvalueindex(1));
+}
+
+static vl_run *run_of(lua_State *L)
+{
+    return stage_of(L)->run;
+}
+
+static void set_integer(lua_State *L, const char *name, uint64_t value)
+{
+    lua_pushinteger(L, (lua_Integer)value);
+    lua_setfield(L, -2, name);
+}
+
+static void set_boolean(lua_State *L, const char *name, bool value)
+{
+    lua_pushboolean(L, value);
+    lua_setfield(L, -2, name);
+}
+
+// An empty text is left out.
+static void set_text(lua_State *L, const char *name, const char *text)
+{
+    lua_pushstring(L, *text ? text : NULL);
+    lua_setfield(L, -2, name);
+}
+
+static void push_point(lua_State *L, vl_vec3 point)
+{
+    lua_createtable(L, 3, 0);
+    for (int i = 0; i < 3; i++) {
+        lua_pushnumber(L, vl_component(point, i));
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static void set_failure(lua_State *L, const vl_failure *failure)
+{
+    lua_newtable(L);
+    set_text(L, "message", failure->message);
+    set_text(L, "traceback", failure->traceback);
+    set_text(L, "mod", failure->mod);
+    set_text(L, "mount", failure->mount);
+    set_text(L, "path", failure->path);
+    set_integer(L, "line", (uint64_t)failure->line);
+    lua_setfield(L, -2, "failure");
+}
+
+// scripts/panels/state.lua describes the fields.
+static int l_status(lua_State *L)
+{
+    vl_stage *stage = stage_of(L);
+    const vl_run_status status = vl_run_state(stage->run);
+    const vl_world *world = vl_run_world(stage->run);
+    const vl_surface surface = vl_display_surface(&stage->display);
+    lua_createtable(L, 0, 32);
+    set_integer(L, "tick", status.tick);
+    set_integer(L, "last_tick", status.last_tick);
+    vl_set_number(L, "fraction", status.fraction);
+    vl_set_number(L, "hz", vl_world_settings(world)->hz);
+    vl_set_number(L, "speed", status.speed);
+    set_boolean(L, "paused", status.paused);
+    set_boolean(L, "replaying", status.replaying);
+    set_boolean(L, "filming", stage->filming);
+    set_boolean(L, "fine", stage->fine);
+    set_boolean(L, "typing", vl_bridge_is_typing(stage->devices.bridge));
+    set_boolean(L, "dragging", stage->devices.held[GLFW_MOUSE_BUTTON_LEFT]);
+    if (status.failure) set_failure(L, status.failure);
+    set_integer(L, "entities", vl_entity_count(world, VL_ANY_KIND));
+    set_integer(L, "hits", vl_world_counts(world).hits);
+    set_integer(L, "held", vl_world_counts(world).held);
+    set_integer(L, "keyframe_bytes", status.keyframe_bytes);
+    vl_set_number(L, "width", (float)surface.width / surface.scale);
+    vl_set_number(L, "real_time", vl_real_time());
+    vl_set_number(L, "tick_seconds", status.tick_seconds);
+    vl_set_number(L, "bodies_seconds", vl_world_phase_seconds(world, VL_PHASE_BODIES));
+    vl_set_number(L, "projectiles_seconds", vl_world_phase_seconds(world, VL_PHASE_PROJECTILES));
+    vl_set_number(L, "events_seconds", vl_world_phase_seconds(world, VL_PHASE_EVENTS));
+    vl_set_number(L, "frame_seconds", stage->frame_seconds);
+    vl_set_number(L, "draw_seconds", stage->draw_seconds);
+    vl_set_number(L, "render_seconds", stage->render_seconds);
+    return 1;
+}
+
+// pressed(key): a function key, or the left button while picking.
+static int l_pressed(lua_State *L)
+{
+    const int key = luaL_checkoption(L, 1, NULL, vl_key_names);
+    lua_pushboolean(L, vl_key_in(&stage_of(L)->devices.pressed, key));
+    return 1;
+}
+
+// claim_pointer(needed, picking)
+static int l_claim_pointer(lua_State *L)
+{
+    stage_of(L)->needs_pointer = lua_toboolean(L, 1);
+    stage_of(L)->devices.picking = lua_toboolean(L, 2);
+    return 0;
+}
+
+static int l_pause(lua_State *L)
+{
+    vl_run_pause(run_of(L), lua_toboolean(L, 1));
+    return 0;
+}
+
+static int l_set_speed(lua_State *L)
+{
+    vl_run_set_speed(run_of(L), luaL_checknumber(L, 1));
+    return 0;
+}
+
+// A restart or a resim makes a new world, and volley.draw must not see the old one.
+static int settle(lua_State *L, bool succeeded)
+{
+    vl_host_of(L)->world = vl_run_world(run_of(L));
+    lua_pushboolean(L, succeeded);
+    return 1;
+}
+
+// command(line): as the console takes it.
+static int l_command(lua_State *L)
+{
+    return settle(L, vl_run_command(run_of(L), luaL_checkstring(L, 1)));
+}
+
+static int l_evaluate(lua_State *L)
+{
+    return settle(L, vl_run_evaluate(run_of(L), luaL_checkstring(L, 1)));
+}
+
+static int l_set_rule(lua_State *L)
+{
+    return settle(L, vl_run_set_rule(run_of(L), luaL_checkstring(L, 1), luaL_checkstring(L, 2)));
+}
+
+static int l_enable_mod(lua_State *L)
+{
+    return settle(L, vl_run_enable_mod(run_of(L), luaL_checkstring(L, 1), lua_toboolean(L, 2)));
+}
+
+typedef struct question {
+    const char *name, *detail;
+    char *answer;
+} question;
+
+// Runs in the scenario's state, where the watchdog may cut it short: so it touches no other.
+static int put_question(lua_State *L)
+{
+    question *q = lua_touserdata(L, 1);
+    vl_host_of(L)->phase = VL_DRAWING;
+    vl_push_native(L, "answer");
+    lua_pushlstring(L, q->name, strlen(q->name));
+    lua_pushlstring(L, q->detail, strlen(q->detail));
+    lua_call(L, 2, 1);
+    if (!(q->answer = strdup(luaL_checkstring(L, -1)))) vl_out_of_memory();
+    return 0;
+}
+
+// ask(name, detail) -> what scripts/runtime/answers.lua says, as Lua text; nil if it could not.
+static int l_ask(lua_State *L)
+{
+    question q = {luaL_checkstring(L, 1), luaL_optstring(L, 2, ""), NULL};
+    settle(L, vl_run_inspect(run_of(L), put_question, &q));
+    lua_pushstring(L, q.answer);
+    free(q.answer);
+    return 1;
+}
+
+// marks(count) -> the hits and the reloads in each of that many stretches of the history.
+static int l_marks(lua_State *L)
+{
+    const uint64_t count = (uint64_t)luaL_checkinteger(L, 1),
+                   last = vl_run_state(run_of(L)).last_tick;
+    lua_createtable(L, (int)(2 * count), 0);
+    for (uint64_t i = 0; i < count; i++) {
+        const uint64_t end = last * (i + 1) / count + (i + 1 == count);
+        const vl_marks marks = vl_run_marks(run_of(L), last * i / count, end);
+        lua_pushinteger(L, (lua_Integer)marks.hits);
+        lua_rawseti(L, -2, (lua_Integer)(2 * i + 1));
+        lua_pushinteger(L, (lua_Integer)marks.reloads);
+        lua_rawseti(L, -2, (lua_Integer)(2 * i + 2));
+    }
+    return 1;
+}
+
+// notices(seen) -> those after the first `seen`, and how many there have been.
+static int l_notices(lua_State *L)
+{
+    static const char *const kinds[] = {"output", "info", "error"};
+    const size_t count = vl_run_notice_count(run_of(L));
+    lua_newtable(L);
+    for (size_t i = (size_t)luaL_checkinteger(L, 1); i < count; i++) {
+        const vl_notice *notice = vl_run_notice(run_of(L), i);
+        if (!notice) continue;
+        lua_createtable(L, 0, 3);
+        set_text(L, "kind", kinds[notice->kind]);
+        lua_pushstring(L, notice->text);
+        lua_setfield(L, -2, "text");
+        vl_set_number(L, "real_time", notice->real_time);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    lua_pushinteger(L, (lua_Integer)count);
+    return 2;
+}
+
+// read(mount, path) -> the file as it is now, or nil.
+static int l_read(lua_State *L)
+{
+    const vl_reader reader = vl_run_reader(run_of(L));
+    vl_file file;
+    vl_error error;
+    if (reader.read(reader.context, luaL_checkstring(L, 1), luaL_checkstring(L, 2), &file,
+                    &error) != VL_READ_OK)
+        return 0;
+    lua_pushlstring(L, file.data, file.size);
+    return 1;
+}
+
+// bundled() -> { [path] = text } of each bundled scenario's main.lua and each mod's mod.lua.
+static int l_bundled(lua_State *L)
+{
+    lua_newtable(L);
+    for (size_t i = 0; i < vl_embedded_count; i++) {
+        const char *last_part = strrchr(vl_embedded_files[i].name, '/');
+        if (!strcmp(last_part, "/main.lua") || !strcmp(last_part, "/mod.lua"))
+            set_text(L, vl_embedded_files[i].name, vl_embedded_files[i].data);
+    }
+    return 1;
+}
+
+static int l_open_scenario(lua_State *L)
+{
+    vl_stage *stage = stage_of(L);
+    snprintf(stage->next_scenario, sizeof stage->next_scenario, "%s", luaL_checkstring(L, 1));
+    return 0;
+}
+
+// overlays() -> those that are in use.
+static int l_overlays(lua_State *L)
+{
+    const vl_canvas *canvas = stage_of(L)->canvas;
+    lua_newtable(L);
+    for (uint32_t i = 0; i < canvas->overlays.count; i++) {
+        const vl_overlay *overlay = &canvas->overlays.items[i];
+        if (overlay->frame == 0 || overlay->frame + 1 < canvas->widgets.frame) continue;
+        lua_createtable(L, 0, 3);
+        set_text(L, "name", overlay->name);
+        set_text(L, "doc", overlay->doc);
+        set_boolean(L, "on", overlay->on);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    return 1;
+}
+
+// A name in the working directory that no file has yet.
+static void name_new_file(char *name, size_t size, const char *ending)
+{
+    char stamp[32];
+    struct tm local;
+    const time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+    snprintf(name, size, "volley-%s.%s", stamp, ending);
+    for (int i = 2; access(name, F_OK) == 0; i++)
+        snprintf(name, size, "volley-%s-%d.%s", stamp, i, ending);
+}
+
+static int l_take_screenshot(lua_State *L)
+{
+    name_new_file(stage_of(L)->screenshot, sizeof stage_of(L)->screenshot, "png");
+    return 0;
+}
+
+static int l_save_recording(lua_State *L)
+{
+    char name[64];
+    name_new_file(name, sizeof name, "volley");
+    return settle(L, vl_run_save(run_of(L), name));
+}
+
+static int l_toggle_full_screen(lua_State *L)
+{
+    vl_display_toggle_full_screen(&stage_of(L)->display);
+    return 0;
+}
+
+static int l_set_fine(lua_State *L)
+{
+    stage_of(L)->fine = lua_toboolean(L, 1);
+    return 0;
+}
+
+typedef struct hunt {
+    vl_vec3 eye, ray;
+    double range, slope; // Nearer than this, and within this of the ray.
+    uint64_t serial;
+    vl_id id;
+} hunt;
+
+static void match_serial(void *context, const vl_sighting *seen)
+{
+    hunt *h = context;
+    if (seen->serial == h->serial) h->id = seen->id;
+}
+
+// use_camera(mode, id): the user's own, following that entity; or with no mode the scenario's.
+static int l_use_camera(lua_State *L)
+{
+    vl_stage *stage = stage_of(L);
+    const vl_camera seen_from = *vl_stage_camera(stage);
+    stage->has_own_camera = !lua_isnoneornil(L, 1);
+    if (!stage->has_own_camera) return 0;
+    hunt h = {.serial = (uint64_t)luaL_optinteger(L, 2, 0)};
+    if (h.serial) vl_world_sight(vl_run_world(stage->run), 1, match_serial, &h);
+    stage->own_camera = (vl_camera){.mode = luaL_checkoption(L, 1, NULL, vl_camera_modes),
+                                    .position.point = seen_from.position.point,
+                                    .target = {seen_from.target.point, h.id},
+                                    .fov = seen_from.fov};
+    return 0;
+}
+
+// Most projectiles are too small to point at, so one that is near the pointer will do.
+static void match_projectile(void *context, const vl_sighting *seen)
+{
+    hunt *h = context;
+    const vl_vec3 offset = vl_sub(seen->pose.position, h->eye);
+    const double range = vl_dot(offset, h->ray);
+    if (seen->traits->motion != VL_PROJECTILE || !seen->traits->look.visible || range <= 0 ||
+        range > h->range ||
+        vl_length(vl_reject(offset, h->ray)) > seen->traits->shape.radius + h->slope * range)
+        return;
+    h->range = range;
+    h->serial = seen->serial;
+}
+
+// pick() -> the id of what is under the pointer, and the point on it; or nothing.
+static int l_pick(lua_State *L)
+{
+    vl_stage *stage = stage_of(L);
+    vl_world *world = vl_run_world(stage->run);
+    const vl_camera *camera = vl_stage_camera(stage);
+    const vl_surface surface = vl_display_surface(&stage->display);
+    hunt h = {camera->position.point, vl_devices_ray(&stage->devices, camera), .range = 1e5};
+    h.slope = picking_points * surface.scale * 2 * tan(camera->fov / 2) / surface.height;
+    const vl_cast cast = {h.eye, vl_add_scaled(h.eye, h.ray, h.range), .all = true};
+    vl_finds finds;
+    vl_error error;
+    if (!vl_world_cast(world, &cast, &(vl_query){.sensors = true}, &finds, &error)) return 0;
+    // A sensor counts only if there is nothing solid, but for static things, behind it.
+    for (uint32_t i = 0; i < finds.count; i++) {
+        const vl_traits *traits = vl_entity_traits(world, finds.items[i].other);
+        const bool is_sensor = vl_traits_is_sensor(traits);
+        if (!traits->look.visible || finds.items[i].distance == 0) continue;
+        if (!h.serial || (!is_sensor && traits->motion != VL_STATIC))
+            h.serial = vl_entity_serial(world, finds.items[i].other);
+        h.range = finds.items[i].distance;
+        if (!is_sensor) break;
+    }
+    vl_world_sight(world, stage->canvas->fraction, match_projectile, &h);
+    if (!h.serial) return 0;
+    lua_pushinteger(L, (lua_Integer)h.serial);
+    push_point(L, vl_add_scaled(h.eye, h.ray, h.range));
+    return 2;
+}
+
+// pointer_beside(point) -> the point under the pointer that is as deep in the picture.
+static int l_pointer_beside(lua_State *L)
+{
+    const vl_camera *camera = vl_stage_camera(stage_of(L));
+    const vl_vec3 eye = camera->position.point, back = vl_camera_axes(camera).z;
+    const vl_vec3 ray = vl_devices_ray(&stage_of(L)->devices, camera);
+    const double depth = vl_dot(vl_sub(vl_arg_vec3(L, 1, "point"), eye), back);
+    push_point(L, vl_add_scaled(eye, ray, depth / vl_dot(ray, back)));
+    return 1;
+}
+
+void vl_open_stage(lua_State *L, vl_stage *stage)
+{
+    static const luaL_Reg functions[] = {
+        {"status", l_status},
+        {"pressed", l_pressed},
+        {"claim_pointer", l_claim_pointer},
+        {"pause", l_pause},
+        {"set_speed", l_set_speed},
+        {"command", l_command},
+        {"evaluate", l_evaluate},
+        {"set_rule", l_set_rule},
+        {"enable_mod", l_enable_mod},
+        {"ask", l_ask},
+        {"marks", l_marks},
+        {"notices", l_notices},
+        {"read", l_read},
+        {"bundled", l_bundled},
+        {"open_scenario", l_open_scenario},
+        {"overlays", l_overlays},
+        {"take_screenshot", l_take_screenshot},
+        {"save_recording", l_save_recording},
+        {"toggle_full_screen", l_toggle_full_screen},
+        {"set_fine", l_set_fine},
+        {"use_camera", l_use_camera},
+        {"pick", l_pick},
+        {"pointer_beside", l_pointer_beside},
+        {NULL, NULL},
+    };
+    lua_pushvalue(L, VL_NATIVE_INDEX);
+    lua_pushlightuserdata(L, stage);
+    luaL_setfuncs(L, functions, 1);
+}

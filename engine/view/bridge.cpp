@@ -1,0 +1,224 @@
+#include "view/bridge_widgets.h"
+
+#define GLFW_INCLUDE_NONE
+#include <GLFW/glfw3.h>
+#include <backends/imgui_impl_glfw.h>
+#include <backends/imgui_impl_opengl3.h>
+#include <imgui_internal.h>
+
+#include <initializer_list>
+
+namespace
+{
+
+// A key's action or, with no key, a character.
+struct keystroke {
+    int key, action;
+    unsigned code_point;
+};
+
+} // namespace
+
+struct vl_bridge {
+    GLFWwindow *window;
+    vl_fonts fonts;
+    float scale; // What the fonts were made for; 0 until there has been a panel.
+    ImVector<keystroke> keystrokes;
+};
+
+namespace
+{
+
+ImVec4 rgb(unsigned hex, float alpha = 1)
+{
+    return {float(hex >> 16) / 255, float(hex >> 8 & 255) / 255, float(hex & 255) / 255, alpha};
+}
+
+void set_colors(ImVec4 *colors)
+{
+    const unsigned panel = 0x141a23, field = 0x263040, hover = 0x334157, press = 0x41546f;
+    const unsigned accent = 0xffb23e;
+    colors[ImGuiCol_Text] = rgb(0xe6ebf2);
+    colors[ImGuiCol_WindowBg] = rgb(panel, 0.94f);
+    colors[ImGuiCol_PopupBg] = rgb(0x1b2330);
+    colors[ImGuiCol_Border] = colors[ImGuiCol_Separator] = rgb(0xffffff, 0.1f);
+    colors[ImGuiCol_ScrollbarBg] = rgb(panel, 0);
+    for (const int i : {ImGuiCol_TitleBg, ImGuiCol_TitleBgActive, ImGuiCol_TitleBgCollapsed})
+        colors[i] = rgb(0x0d1118, 0.96f);
+    // Each of these is followed by its hovered and its active colour.
+    for (const int i :
+         {ImGuiCol_FrameBg, ImGuiCol_Button, ImGuiCol_Header, ImGuiCol_ScrollbarGrab}) {
+        const bool raised = i == ImGuiCol_Button || i == ImGuiCol_ScrollbarGrab;
+        colors[i] = rgb(raised ? hover : field);
+        colors[i + 1] = rgb(raised ? press : hover);
+        colors[i + 2] = rgb(press);
+    }
+    for (const int i : {ImGuiCol_CheckMark, ImGuiCol_SliderGrabActive, ImGuiCol_PlotLines})
+        colors[i] = rgb(accent);
+    colors[ImGuiCol_SliderGrab] = rgb(accent, 0.6f);
+}
+
+void set_style(float unit)
+{
+    ImGuiStyle &style = ImGui::GetStyle() = ImGuiStyle();
+    style.WindowPadding = {10, 8};
+    style.FramePadding = {7, 3};
+    style.ItemSpacing = {6, 5};
+    style.WindowRounding = style.PopupRounding = 6;
+    style.FrameRounding = style.GrabRounding = 3;
+    style.ScrollbarSize = 10;
+    style.GrabMinSize = 8;
+    style.ScaleAllSizes(unit);
+    set_colors(style.Colors);
+}
+
+void add_font(const char *data, size_t size, float pixels)
+{
+    // Latin, Greek and Cyrillic; punctuation, arrows and mathematics; shapes; the replacement.
+    static const ImWchar ranges[] = {0x20,   0x24f,  0x370,  0x4ff,  0x1e00, 0x1eff, 0x2010,
+                                     0x22ff, 0x25a0, 0x25ff, 0xfffd, 0xfffd, 0};
+    ImFontConfig config;
+    config.FontDataOwnedByAtlas = false;
+    config.OversampleH = 1;
+    config.PixelSnapH = true;
+    ImGui::GetIO().Fonts->AddFontFromMemoryTTF(const_cast<char *>(data), int(size), pixels, &config,
+                                               ranges);
+}
+
+// Dear ImGui works in the window's coordinates, which are pixels on X11 but points on Wayland.
+float fit_to_screen(vl_bridge *bridge, float scale)
+{
+    int pixels = 0, width = 0;
+    glfwGetFramebufferSize(bridge->window, &pixels, nullptr);
+    glfwGetWindowSize(bridge->window, &width, nullptr);
+    const float unit = pixels > 0 && width > 0 ? scale * float(width) / float(pixels) : scale;
+    if (scale == bridge->scale) return unit;
+    ImGuiIO &io = ImGui::GetIO();
+    ImGui_ImplOpenGL3_DestroyDeviceObjects();
+    io.Fonts->Clear();
+    add_font(bridge->fonts.plain, bridge->fonts.plain_size, roundf(15 * scale));
+    add_font(bridge->fonts.mono, bridge->fonts.mono_size, roundf(14 * scale));
+    io.FontGlobalScale = unit / scale;
+    set_style(unit);
+    bridge->scale = scale;
+    return unit;
+}
+
+// Dear ImGui sees only the state of the keys in each frame. So that slow frames lose no keystroke
+// and keep their order, an editing key has a frame to itself, going down and coming up.
+void deliver_keystrokes(vl_bridge *bridge)
+{
+    int count = 0;
+    bool typed = false;
+    while (count < bridge->keystrokes.Size) {
+        const keystroke stroke = bridge->keystrokes[count];
+        const bool is_shift =
+            stroke.key == GLFW_KEY_LEFT_SHIFT || stroke.key == GLFW_KEY_RIGHT_SHIFT;
+        const bool edits =
+            (stroke.key >= GLFW_KEY_ESCAPE && !is_shift) || (stroke.key && ImGui::GetIO().KeyCtrl);
+        if (edits && typed) break;
+        count++;
+        typed |= !stroke.key;
+        if (stroke.key)
+            ImGui_ImplGlfw_KeyCallback(bridge->window, stroke.key, 0, stroke.action, 0);
+        else
+            ImGui_ImplGlfw_CharCallback(bridge->window, stroke.code_point);
+        if (edits) break;
+    }
+    if (count > 0)
+        bridge->keystrokes.erase(bridge->keystrokes.begin(), bridge->keystrokes.begin() + count);
+}
+
+} // namespace
+
+vl_bridge *vl_bridge_create(GLFWwindow *window, vl_fonts fonts)
+{
+    ImGui::CreateContext();
+    ImGuiIO &io = ImGui::GetIO();
+    io.IniFilename = nullptr;
+    io.ConfigWindowsMoveFromTitleBarOnly = true;
+    io.ConfigDragClickToInputText = true;
+    io.ConfigFlags |= ImGuiConfigFlags_NoMouseCursorChange;
+    io.KeyRepeatDelay = 0.5f;
+    ImGui_ImplGlfw_InitForOpenGL(window, false);
+    ImGui_ImplOpenGL3_Init("#version 330 core");
+    return new vl_bridge{window, fonts, 0, {}};
+}
+
+void vl_bridge_destroy(vl_bridge *bridge)
+{
+    ImGui_ImplOpenGL3_Shutdown();
+    ImGui_ImplGlfw_Shutdown();
+    ImGui::DestroyContext();
+    delete bridge;
+}
+
+void vl_bridge_update(vl_bridge *bridge, vl_widgets *widgets, float scale, bool has_pointer)
+{
+    widgets->answers.count = 0;
+    if (bridge->scale == 0 && widgets->panels.count == 0) return; // Fonts take time to make.
+    const float unit = fit_to_screen(bridge, scale);
+    deliver_keystrokes(bridge);
+    ImGui_ImplOpenGL3_NewFrame();
+    ImGui_ImplGlfw_NewFrame();
+    ImGuiIO &io = ImGui::GetIO();
+    if (!has_pointer) io.MousePos = {-FLT_MAX, -FLT_MAX};
+    io.DeltaTime = ImClamp(io.DeltaTime, 1e-4f, 0.1f); // One slow frame is no key held down.
+    ImGui::NewFrame();
+    vl_lay_out_panels(widgets, unit);
+    ImGui::Render();
+}
+
+void vl_bridge_draw(const vl_bridge *bridge)
+{
+    if (bridge->scale > 0 && ImGui::GetDrawData()->CmdListsCount > 0)
+        ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
+}
+
+bool vl_bridge_is_typing(const vl_bridge *)
+{
+    const ImGuiContext &context = *ImGui::GetCurrentContext();
+    return context.WantTextInputNextFrame == 1 || context.IO.WantTextInput;
+}
+
+bool vl_bridge_covers(const vl_bridge *, double x, double y)
+{
+    const ImGuiContext &context = *ImGui::GetCurrentContext();
+    for (const ImGuiWindow *window : context.Windows) {
+        const bool is_solid = window->Active && !(window->Flags & ImGuiWindowFlags_NoMouseInputs) &&
+                              !window->IsFallbackWindow;
+        if (is_solid && window->OuterRectClipped.Contains(ImVec2(float(x), float(y)))) return true;
+    }
+    return !context.OpenPopupStack.empty();
+}
+
+void vl_bridge_key(vl_bridge *bridge, int key, int action)
+{
+    // Ctrl and a click types into a slider. Any other key, such as Tab, is the game's.
+    const bool is_modifier = key >= GLFW_KEY_LEFT_SHIFT && key <= GLFW_KEY_RIGHT_SUPER;
+    if (bridge->scale == 0 || key <= 0 || action == GLFW_REPEAT) return;
+    if (vl_bridge_is_typing(bridge))
+        bridge->keystrokes.push_back({key, action, 0});
+    else if (is_modifier || action == GLFW_RELEASE)
+        ImGui_ImplGlfw_KeyCallback(bridge->window, key, 0, action, 0);
+}
+
+void vl_bridge_character(vl_bridge *bridge, unsigned code_point)
+{
+    if (vl_bridge_is_typing(bridge)) bridge->keystrokes.push_back({0, 0, code_point});
+}
+
+void vl_bridge_button(vl_bridge *bridge, int button, int action)
+{
+    if (bridge->scale > 0) ImGui_ImplGlfw_MouseButtonCallback(bridge->window, button, action, 0);
+}
+
+void vl_bridge_wheel(vl_bridge *bridge, double x, double y)
+{
+    ImGui_ImplGlfw_ScrollCallback(bridge->window, x, y);
+}
+
+void vl_bridge_pointer_entered(vl_bridge *bridge, int entered)
+{
+    ImGui_ImplGlfw_CursorEnterCallback(bridge->window, entered);
+}

@@ -1,0 +1,10 @@
+// The part of the bridge that lays out panels. C++ only.
+#pragma once
+
+extern "C" {
+#include "view/bridge.h"
+}
+
+/// Within a Dear ImGui frame whose second font is the monospaced one. `unit` is the length of a
+/// point there.
+void vl_lay_out_panels(vl_widgets *widgets, float unit);

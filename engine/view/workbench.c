@@ -1,0 +1,123 @@
+#include "view/workbench.h"
+
+#include <lualib.h>
+
+#include "script/bind_view.h"
+
+enum { MOST_FILES = 64 };
+
+struct vl_workbench {
+    vl_host host; // First, so that a lua_State leads to all of this.
+    vl_script_def def;
+    vl_stage *stage;
+    lua_State *L; // NULL after a failure, until a file is saved.
+    vl_dependency files[MOST_FILES];
+    int file_count;
+};
+
+static const char frame_key = 0;
+
+// The upvalue holds the modules that are loaded.
+static int l_require(lua_State *L)
+{
+    vl_workbench *workbench = (vl_workbench *)vl_host_of(L);
+    const char *name = luaL_checkstring(L, 1);
+    if (lua_getfield(L, lua_upvalueindex(1), name) != LUA_TNIL) return 1;
+    if (workbench->file_count == MOST_FILES) return luaL_error(L, "the panels have too many files");
+    const char *source = lua_pushfstring(L, "@scripts/%s.lua", luaL_gsub(L, name, ".", "/"));
+    vl_file file;
+    vl_error error;
+    const vl_read_status status =
+        vl_dependency_read(&workbench->files[workbench->file_count++], workbench->stage->arena,
+                           workbench->stage->bundled, VL_BUNDLED_MOUNT, source + 1, &file, &error);
+    vl_must(L, status == VL_READ_OK, &error);
+    if (luaL_loadbufferx(L, file.data, file.size, source, "t") != LUA_OK) return lua_error(L);
+    lua_call(L, 0, 1);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, lua_upvalueindex(1), name);
+    return 1;
+}
+
+static int open_panels(lua_State *L)
+{
+    const vl_workbench *workbench = (vl_workbench *)vl_host_of(L);
+    luaL_openlibs(L);
+    lua_settop(L, 0);
+    lua_newtable(L);
+    lua_newtable(L);
+    vl_open_draw(L);
+    vl_open_ui(L);
+    vl_open_workbench_ui(L);
+    vl_open_stage(L, workbench->stage);
+    lua_pushvalue(L, VL_VOLLEY_INDEX);
+    lua_setglobal(L, "volley");
+
+    lua_newtable(L);
+    lua_pushvalue(L, VL_NATIVE_INDEX);
+    lua_setfield(L, -2, "panels.native");
+    lua_pushcclosure(L, l_require, 1);
+    lua_pushvalue(L, -1);
+    lua_setglobal(L, "require");
+    lua_pushliteral(L, "panels.init");
+    lua_call(L, 1, 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &frame_key);
+    return 0;
+}
+
+static void stop(vl_workbench *workbench)
+{
+    if (workbench->L) lua_close(workbench->L);
+    workbench->L = NULL;
+}
+
+// Calls the function on top of the stack.
+static void call(vl_workbench *workbench)
+{
+    if (lua_pcall(workbench->L, 0, 0, 0) == LUA_OK) return;
+    const char *message = lua_tostring(workbench->L, -1);
+    vl_run_notify(workbench->stage->run, VL_NOTICE_ERROR, "the panels have stopped: %s",
+                  message ? message : "error");
+    stop(workbench);
+}
+
+static void start(vl_workbench *workbench)
+{
+    if (!(workbench->L = luaL_newstate())) vl_out_of_memory();
+    *(vl_host **)lua_getextraspace(workbench->L) = &workbench->host;
+    workbench->file_count = 0;
+    lua_pushcfunction(workbench->L, open_panels);
+    call(workbench);
+}
+
+vl_workbench *vl_workbench_create(vl_stage *stage)
+{
+    vl_workbench *workbench = vl_arena_new(stage->arena, sizeof *workbench);
+    workbench->stage = stage;
+    workbench->def.canvas = stage->canvas;
+    workbench->host = (vl_host){.def = &workbench->def, .phase = VL_DRAWING};
+    start(workbench);
+    return workbench;
+}
+
+void vl_workbench_destroy(vl_workbench *workbench)
+{
+    stop(workbench);
+}
+
+void vl_workbench_refresh(vl_workbench *workbench)
+{
+    bool changed = false;
+    for (int i = 0; i < workbench->file_count; i++)
+        changed |= vl_dependency_changed(&workbench->files[i]);
+    if (!changed) return;
+    stop(workbench);
+    start(workbench);
+}
+
+void vl_workbench_run(vl_workbench *workbench)
+{
+    if (!workbench->L) return;
+    workbench->host.world = vl_run_world(workbench->stage->run);
+    lua_rawgetp(workbench->L, LUA_REGISTRYINDEX, &frame_key);
+    call(workbench);
+}

@@ -1,0 +1,21 @@
+// The window's own panels, which are scripts/panels.
+//
+// They have a Lua state to themselves. So they keep working while the scenario is broken, do not
+// rewind with it, and can do what no scenario or mod may, such as saving a file.
+#pragma once
+
+#include "view/stage.h"
+
+typedef struct vl_workbench vl_workbench;
+
+/// Failures of the panels are told to the run as notices.
+vl_workbench *vl_workbench_create(vl_stage *stage);
+void vl_workbench_destroy(vl_workbench *workbench);
+/// Starts the panels afresh if one of their files has been saved.
+void vl_workbench_refresh(vl_workbench *workbench);
+/// Once a frame. It may do anything to the run but close it.
+void vl_workbench_run(vl_workbench *workbench);
+
+/// Opens `panels.native`, which is the table at VL_NATIVE_INDEX.
+struct lua_State;
+void vl_open_stage(struct lua_State *L, vl_stage *stage);

@@ -1,0 +1,31 @@
+-- The window's own panels. This returns the function that makes them, once a frame.
+local console = require("panels.console")
+local failure = require("panels.failure")
+local inspector = require("panels.inspector")
+local keys = require("panels.keys")
+local native = require("panels.native")
+local notices = require("panels.notices")
+local plots = require("panels.plots")
+local state = require("panels.state")
+local time_bar = require("panels.time_bar")
+local workbench = require("panels.workbench")
+
+return function()
+   state.status = native.status()
+   keys.update()
+   notices.update()
+   local open, status = state.open, state.status
+   if open.workbench or (status.paused or status.speed ~= 1) and not status.filming then
+      time_bar.show()
+   end
+   if open.workbench then workbench.show() end
+   if open.inspector then inspector.show() end
+   plots.show_panel()
+   if open.console then console.show() end
+   if open.help then keys.show_help() end
+   failure.show()
+   notices.show()
+   state.ask("draw_overlays")
+   local is_needed = open.workbench or open.inspector or open.console or status.paused
+   native.claim_pointer(is_needed or status.failure, open.inspector)
+end

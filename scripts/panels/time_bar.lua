@@ -1,0 +1,92 @@
+-- Pausing, stepping, slow motion and the scrubber.
+local native = require("panels.native")
+local state = require("panels.state")
+
+local time_bar = {}
+
+local ui = volley.ui
+local SPEEDS = { 0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16 }
+local POINTS_A_MARK = 3
+local WIDE = 820 -- Points: a narrower window has no room for the clock beside the buttons.
+
+function time_bar.toggle_pause()
+   native.pause(not state.status.paused)
+end
+
+function time_bar.step()
+   native.pause(true)
+   native.command(":step 1")
+end
+
+function time_bar.restart()
+   native.command(":restart")
+end
+
+function time_bar.slower()
+   for i = #SPEEDS, 1, -1 do
+      if SPEEDS[i] < state.status.speed * 0.99 then return native.set_speed(SPEEDS[i]) end
+   end
+end
+
+function time_bar.faster()
+   for _, speed in ipairs(SPEEDS) do
+      if speed > state.status.speed * 1.01 then return native.set_speed(speed) end
+   end
+end
+
+---@param tick integer
+local function go_to(tick)
+   native.pause(true)
+   native.command(":goto " .. tick)
+end
+
+---@param label string
+---@param tip string
+---@param width? number
+---@return boolean
+local function button(label, tip, width)
+   local clicked = ui.button(label, { tip = tip, width = width })
+   ui.same_line()
+   return clicked
+end
+
+---@param status panels.Status
+local function show_buttons(status)
+   if button(status.paused and "Play" or "Pause", "F5", 56) then time_bar.toggle_pause() end
+   if button("◀", "One step back") and status.tick > 0 then go_to(status.tick - 1) end
+   if button("▶", "One step (F6)") then time_bar.step() end
+   local options = { log = true, width = 110, tip = "Simulated seconds for each real one (F7, F8)" }
+   local speed, changed = ui.slider("", status.speed, SPEEDS[1], SPEEDS[#SPEEDS], options)
+   if changed then native.set_speed(speed) end
+   ui.same_line()
+   if button("×1", "Real time") then native.set_speed(1) end
+   if not status.replaying then
+      if button("Restart", "Start over (F9)") then time_bar.restart() end
+      if button("Resim", "Play the same inputs up to this tick under the newest code") then
+         native.command(":resim")
+      end
+      if button("Save", "Write a recording of the run so far") then native.save_recording() end
+   end
+end
+
+---@param status panels.Status
+---@return string
+local function clock(status)
+   local ticks = math.max(status.tick - 1 + status.fraction, 0)
+   local format = status.speed < 0.1 and "%.5f s  tick %.2f" or "%.2f s  tick %.0f"
+   local text = format:format(ticks / status.hz, ticks)
+   return status.width < WIDE and text:match("^.- s") or ("%s of %d"):format(text, status.last_tick)
+end
+
+function time_bar.show()
+   local status = state.status
+   ui.panel("Time", function()
+      local marks = native.marks(math.min(math.ceil(status.width / POINTS_A_MARK), 1000))
+      local tick, moved = native.scrubber("history", status.tick, status.last_tick, marks)
+      if moved then go_to(tick) end
+      show_buttons(status)
+      ui.text(clock(status), { mono = true })
+   end, { anchor = "bottom", width = -20, bare = true })
+end
+
+return time_bar

@@ -1,0 +1,83 @@
+-- What the window's panels ask about the scenario. They are in another Lua state, so an answer
+-- crosses over as Lua text. It is given as in `draw`, where nothing can change.
+local fields = require("runtime.entity_fields")
+local literal = require("runtime.literal")
+local mods = require("runtime.mods")
+local native = require("runtime.native")
+local program = require("runtime.program")
+local rules = require("runtime.rules")
+
+-- The files of scripts/overlays.
+local OVERLAYS = {
+   "shapes",
+   "bounds",
+   "velocities",
+   "sweeps",
+   "contacts",
+   "trajectories",
+   "intercepts",
+   "sensors",
+   "joints",
+   "sleep",
+}
+
+local answers = { mods = mods.list, script_seconds = native.script_seconds }
+
+function answers.draw_overlays()
+   for _, name in ipairs(OVERLAYS) do
+      local overlay = require("overlays." .. name)
+      if native.overlay_is_on(name, false, overlay.doc) then overlay.draw() end
+   end
+end
+
+---@param name string
+function answers.switch_on(name)
+   native.switch_overlay(name, true)
+end
+
+---@param name string
+function answers.switch_off(name)
+   native.switch_overlay(name, false)
+end
+
+function answers.rules()
+   local list = rules.list()
+   for _, rule in ipairs(list) do
+      if rule.type == "vec3" then
+         rule.value, rule.default = literal.parts(rule.value), literal.parts(rule.default)
+      elseif rule.type == "function" or rule.type == "table" then
+         rule.value, rule.default, rule.choices = nil, nil, nil
+      end
+   end
+   return list
+end
+
+---Also outlines it.
+---@param id string
+function answers.entity(id)
+   local entity = volley.find(math.tointeger(tonumber(id)) or 0)
+   if not entity then return nil end
+   native.outline(entity, "white", true)
+   return fields.describe(entity)
+end
+
+---@param expression string Among the scenario's globals.
+---@return number|string value Or what is wrong.
+function answers.number(expression)
+   local chunk, why =
+      load("return " .. expression, "=plot", "t", program.current.owners.scenario.globals)
+   if not chunk then return tostring(why) end
+   local ok, value = pcall(chunk)
+   if not ok then return type(value) == "string" and value or native.describe(value) end
+   if type(value) == "boolean" then return value and 1 or 0 end
+   if getmetatable(value) == "vec3" then value = value:length() end
+   if type(value) == "number" and value - value == 0 then return value end
+   return "it is " .. native.describe(value)
+end
+
+---@param question string
+---@param detail string
+---@return string
+return function(question, detail)
+   return literal.of(answers[question](detail), math.huge) or "nil"
+end
