@@ -51,6 +51,8 @@ buildoptions { "-isystem /usr/include/lua5.4", "-isystem /usr/include/imgui" }
 buildoptions { "-ffp-contract=off" }
 -- These let it vectorise plain loops, and change no result.
 buildoptions { "-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math" }
+-- Pairing up the x and y of scalar vectors makes loads wait on the stores before them.
+buildoptions { "-fno-tree-slp-vectorize" }
 
 when "release"
 targetdir "build/release"

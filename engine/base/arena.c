@@ -23,6 +23,7 @@ enum {
     SMALL_LIMIT = SLAB_ROOM / 2,
     CLASSES = FINE_CLASSES + SLAB_ROOM / FINE_LIMIT + 1,
     BINS = 32,
+    SMALL_PAGES = 1 << 20, ///< Bytes.
 };
 
 typedef struct run {
@@ -321,6 +322,8 @@ vl_arena *vl_arena_create(size_t limit)
     char *mapping = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) return NULL;
+    // Huge pages spare a large world its TLB misses. A small one never reaches them.
+    if (mapped > SMALL_PAGES) madvise(mapping + SMALL_PAGES, mapped - SMALL_PAGES, MADV_HUGEPAGE);
     vl_arena *arena = (vl_arena *)run_of(mapping + PAGE - 1);
     *arena = (vl_arena){.mapping = mapping, .mapped = mapped, .page_limit = pages, .top = 1};
     return arena;

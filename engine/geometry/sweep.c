@@ -1,13 +1,9 @@
-// Conservative advancement against a separating plane.
-//
-// A convex part lies wholly behind the plane through its point nearest to the sphere. The distance
-// to that plane, which is fixed in the part, is a lower bound on the gap; and a parabola with the
-// same value and slope and the least possible curvature is a lower bound on that. So the sphere
-// can safely go on to the parabola's first root. A flat face that does not turn takes one step,
-// and anything else converges like Newton's method, without ever overshooting.
+// Conservative advancement, as in advance.h, for any shape in any motion.
 #include "geometry/sweep.h"
 
-enum { MAX_STEPS = 20000, MAX_SLICES = 64, BISECTIONS = 60 };
+#include "geometry/advance.h"
+
+enum { MAX_SLICES = 64, BISECTIONS = 60 };
 
 /// A sweep over one stretch of time, in the frame that the shape has at its start.
 typedef struct chase {
@@ -19,7 +15,7 @@ typedef struct chase {
     const vl_shape *shape;
     double begin, duration;
     double radius;
-    double skin; ///< A gap that counts as none: above the rounding of these coordinates.
+    double skin;
     bool overlap_counts, found;
     vl_touch touch; ///< With its time from `begin` and its normal in this frame.
 } chase;
@@ -30,11 +26,6 @@ typedef struct probe {
     vl_vec3 normal;
     double gap;
 } probe;
-
-static double longest_side(vl_vec3 v)
-{
-    return vl_max(fabs(v.x), vl_max(fabs(v.y), fabs(v.z)));
-}
 
 static vl_vec3 spin_that_shows(const vl_shape *shape, const vl_segment *segment)
 {
@@ -61,8 +52,7 @@ static void start_chase(chase *c, const vl_sweep *sweep, const vl_shape *shape,
     c->begin = begin;
     c->duration = end - begin;
     c->radius = sweep->radius;
-    c->skin = 1e-9 + 1e-14 * (longest_side(ours.position) + longest_side(theirs.position) +
-                              longest_side(c->arc.velocity) * end);
+    c->skin = vl_skin(ours.position, theirs.position, c->arc.velocity, end);
     c->overlap_counts = sweep->overlap_counts;
     c->found = false;
 }
@@ -121,20 +111,9 @@ static double local_bend(const chase *c)
     return most.acceleration + c->rate * (2 * most.speed + c->rate * most.distance);
 }
 
-// The first positive root of room + slope t + bend t^2 / 2, for room >= 0. Each branch is the form
-// of it that subtracts no nearly equal numbers.
-static double first_root(double room, double slope, double bend)
-{
-    const double discriminant = slope * slope - 2 * bend * room;
-    if (slope >= 0) return bend < 0 ? (slope + sqrt(discriminant)) / -bend : INFINITY;
-    return discriminant < 0 ? INFINITY : 2 * room / (sqrt(discriminant) - slope);
-}
-
-/// The least that the sphere's acceleration along `normal` can be from `t` on.
 static double least_bend(const chase *c, vl_vec3 normal, double t)
 {
-    const double jerk = vl_dot(normal, c->arc.jerk);
-    return vl_dot(normal, c->arc.acceleration) + jerk * (jerk < 0 ? c->duration : t);
+    return vl_least_bend(&c->arc, normal, t, c->duration);
 }
 
 // With d the offset and n the plane's normal, which turns, (n . d)'' = n . d'' + 2 n' . d' + n'' .
@@ -151,14 +130,14 @@ static double safe_time_spinning(const chase *c, const probe *p, double t, doubl
     const double swing = vl_length(vl_cross(c->spin, p->normal));
     const double bend = least_bend(c, p->normal, t) - vl_min(2, swing * span) * most.acceleration -
                         swing * (2 * most.speed + c->rate * most.distance);
-    double safe = first_root(room, slope, bend);
+    double safe = vl_first_root(room, slope, bend);
     if (span < c->duration - t) safe = vl_min(safe, span);
     if (distance <= reach + 2 * c->skin) return safe;
 
     // Outside the ball that the shape turns in, spin does not matter.
     const vl_vec3 out = vl_scale(p->offset, 1 / distance);
     const double clear = distance - reach - c->skin;
-    return vl_max(safe, first_root(clear, vl_dot(out, p->velocity), least_bend(c, out, t)));
+    return vl_max(safe, vl_first_root(clear, vl_dot(out, p->velocity), least_bend(c, out, t)));
 }
 
 static void note_touch(chase *c, const vl_part *part, double t, const probe *p, bool gave_up)
@@ -178,24 +157,18 @@ static bool chase_part(void *context, const vl_part *part)
     for (int steps = 0; t <= limit; steps++) {
         const probe p = probe_at(c, part, t);
         const double slope = vl_dot(p.normal, slip(c, &p));
-        double room = p.gap - c->skin / 2;
-        if (p.gap <= c->skin) {
-            const bool closing = slope < -1e-12 * (1 + longest_side(p.velocity));
-            if (closing || (c->overlap_counts && p.gap < -VL_OVERLAP_SLOP)) {
-                if (!c->found || t < limit || p.gap < c->touch.gap)
-                    note_touch(c, part, t, &p, false);
-                break;
-            }
-            // Halving never crosses a triangle, which has no inside to tell that it was crossed.
-            room = p.gap > 0 ? p.gap / 2 : c->skin;
+        if (p.gap <= c->skin && vl_is_touch(p.gap, slope, p.velocity, c->overlap_counts)) {
+            if (!c->found || t < limit || p.gap < c->touch.gap) note_touch(c, part, t, &p, false);
+            break;
         }
-        if (steps == MAX_STEPS) {
+        const double room = vl_room_in(p.gap, c->skin);
+        if (steps == VL_MAX_ADVANCES) {
             note_touch(c, part, t, &p, true);
             break;
         }
         if (t == c->duration) break;
         t += c->rate > 0 ? safe_time_spinning(c, &p, t, room, slope)
-                         : first_root(room, slope, least_bend(c, p.normal, t));
+                         : vl_first_root(room, slope, least_bend(c, p.normal, t));
     }
     return true;
 }
@@ -272,7 +245,7 @@ static double leave_part(const chase *c, const vl_part *part, double t, probe *p
     const double stride = sqrt(8 * LEAVING_SAG / local_bend(c));
     double inside = t;
     for (int steps = 0; !is_clear(c, p); steps++) {
-        if (t == c->duration || steps == MAX_STEPS) return INFINITY;
+        if (t == c->duration || steps == VL_MAX_ADVANCES) return INFINITY;
         inside = t;
         t = vl_min(t + vl_max(p->gap < 0 ? -p->gap / speed : 0, stride), c->duration);
         *p = probe_at(c, part, t);
@@ -307,7 +280,8 @@ static bool outlast_part(void *context, const vl_part *part)
 static bool outlast_shape(chase *c)
 {
     c->touch = (vl_touch){.normal = {0, 1, 0}, .gap = INFINITY};
-    for (int rounds = 0; rounds < MAX_STEPS && !c->found && c->touch.time < INFINITY; rounds++) {
+    for (int rounds = 0; rounds < VL_MAX_ADVANCES && !c->found && c->touch.time < INFINITY;
+         rounds++) {
         const vl_vec3 at = local_point(c, c->touch.time);
         const vl_aabb near = vl_aabb_grown((vl_aabb){at, at}, c->radius + 8 * c->skin);
         c->found = true;

@@ -64,11 +64,7 @@ void vl_world_clear_contacts(vl_world *world)
 
 vl_material vl_world_mix(const vl_world *world, const vl_traits *a, const vl_traits *b)
 {
-    const vl_material usual = {
-        sqrt(a->material.friction * b->material.friction),
-        vl_max(a->material.restitution, b->material.restitution),
-        vl_max(a->material.rolling_resistance, b->material.rolling_resistance),
-    };
+    const vl_material usual = vl_usual_mix(a->material, b->material);
     const vl_contact_rule *rule = find_rule(world, a->layer, b->layer);
     return rule ? overlay(usual, rule->material) : usual;
 }

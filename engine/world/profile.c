@@ -94,6 +94,7 @@ static vl_profile *create_profile(vl_world *world, const vl_traits *traits, uint
     profile->mass = vl_traits_mass(traits);
     profile->reach = vl_shape_reach(&traits->shape);
     profile->hash = hash;
+    profile->is_plain = vl_traits_is_plain(traits);
     insert(world->state, profile);
     world->state->profile_count++;
     return profile;

@@ -18,6 +18,7 @@ typedef struct vl_profile {
     uint64_t hash;           ///< Of `traits`.
     struct vl_profile *next; ///< In the same bucket.
     uint32_t users;
+    bool is_plain; ///< vl_traits_is_plain()
 } vl_profile;
 
 typedef struct vl_entity {
@@ -98,6 +99,13 @@ static inline bool vl_entities_meet(const vl_world *world, uint32_t a, uint32_t 
     const vl_traits *second = &vl_entity_at(world, b)->profile->traits;
     return vl_filter_admits(&first->filter, second->layer, vl_id_at(world, b)) &&
            vl_filter_admits(&second->filter, first->layer, vl_id_at(world, a));
+}
+
+/// vl_world_mix(), without a call in a world that has no contact rules.
+static inline vl_material vl_mix(const vl_world *world, const vl_traits *a, const vl_traits *b)
+{
+    if (world->state->contact_rules.count > 0) return vl_world_mix(world, a, b);
+    return vl_usual_mix(a->material, b->material);
 }
 
 /// Frees the slots of the entities that have ended. Not during a step.

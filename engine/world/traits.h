@@ -82,6 +82,20 @@ static inline bool vl_traits_is_sensor(const vl_traits *traits)
     return traits->sensor || traits->is_force_field;
 }
 
+static inline vl_material vl_usual_mix(vl_material a, vl_material b)
+{
+    return (vl_material){sqrt(a.friction * b.friction), vl_max(a.restitution, b.restitution),
+                         vl_max(a.rolling_resistance, b.rolling_resistance)};
+}
+
+/// Solid and swept, with no filter: two such entities always meet.
+static inline bool vl_traits_is_plain(const vl_traits *traits)
+{
+    const vl_filter *filter = &traits->filter;
+    return traits->continuous && !vl_traits_is_sensor(traits) && !filter->ignored_layers &&
+           !filter->has_only && !filter->ignored_count;
+}
+
 static inline bool vl_filter_admits(const vl_filter *filter, uint8_t layer, vl_id id)
 {
     const uint64_t bit = (uint64_t)1 << layer;

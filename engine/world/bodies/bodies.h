@@ -57,6 +57,7 @@ vl_aabb vl_body_bounds(const vl_world *world, uint32_t slot);
 typedef struct vl_body_lists {
     const uint32_t *still, *moving;
     uint32_t still_count, moving_count;
+    uint32_t slot_count;    ///< Every slot is below this.
     uint64_t still_version; ///< Changes when that list, or the pose or profile of one on it, does.
 } vl_body_lists;
 

@@ -38,8 +38,8 @@ void vl_body_enlist(vl_world *world, uint32_t slot, bool moving)
 vl_body_lists vl_bodies_list(const vl_world *world)
 {
     const vl_bodies *bodies = world->state->bodies;
-    return (vl_body_lists){bodies->still.items, bodies->moving.items, bodies->still.count,
-                           bodies->moving.count, bodies->still_version};
+    return (vl_body_lists){bodies->still.items,  bodies->moving.items, bodies->still.count,
+                           bodies->moving.count, bodies->all.count,    bodies->still_version};
 }
 
 // Drops whatever motion the body may not have.

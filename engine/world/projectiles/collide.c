@@ -42,15 +42,11 @@ static vl_vec3 rebound(const vl_clash *clash, const vl_reply replies[2])
 static vl_clash clash_of(const vl_world *world, const party *a, const party *b, vl_vec3 normal)
 {
     const double give = 1 / b->profile->mass;
-    return (vl_clash){
-        .normal = normal,
-        .slip = vl_sub(a->now.velocity, b->now.velocity),
-        .mass = a->profile->mass,
-        .yields = true,
-        .give = {{give, 0, 0}, {0, give, 0}, {0, 0, give}},
-        .material = vl_world_mix(world, &a->profile->traits, &b->profile->traits),
-        .threshold = vl_bounce_threshold(world),
-    };
+    vl_clash clash = vl_clash_of(world, a->profile, b->profile, normal,
+                                 vl_sub(a->now.velocity, b->now.velocity));
+    clash.yields = true;
+    clash.give = (vl_mat3){{give, 0, 0}, {0, give, 0}, {0, 0, give}};
+    return clash;
 }
 
 void vl_collide_pieces(vl_world *world, const vl_piece *a, const vl_piece *b, const vl_touch *touch)

@@ -1,5 +1,5 @@
 // Flying a block of projectiles, round by round: each round is one leg of every shot still going.
-#include "world/bodies/bodies.h"
+#include "geometry/advance.h"
 #include "world/lifetime.h"
 #include "world/projectiles/lanes.h"
 #include "world/projectiles/rebound.h"
@@ -27,7 +27,7 @@ static void keep_piece(const vl_world *world, vl_crew *crew, const vl_shot *shot
 {
     const uint32_t index = vl_projectile_entity(world, shot->slot);
     *vl_array_push(crew->arena, &crew->pieces) = (vl_piece){
-        .arc = shot->leg.arc,
+        .arc = shot->leg.sweep.arc,
         .bias = shot->leg.bias,
         .begin = shot->now.time,
         .end = end,
@@ -48,30 +48,52 @@ static void make_stop(const vl_world *world, vl_crew *crew, const vl_shot *shot,
     vl_commit(world, shot->slot, &shot->now);
 }
 
-/// Bounces at once, if the hit changes nothing but this shot's velocity.
-static bool bounce_quietly(const vl_world *world, vl_crew *crew, vl_shot *shot)
+/// From the grid if it is in use, and otherwise made in `spare`.
+static inline const vl_obstacle *obstacle_at(const vl_world *world, uint32_t slot,
+                                             vl_obstacle *spare)
+{
+    const vl_grid *grid = &world->projectile_work->grid;
+    if (grid->in_use && slot < grid->obstacles.count) return &grid->obstacles.items[slot];
+    vl_describe_obstacle(world, slot, spare);
+    return spare;
+}
+
+static vl_vec3 surface_velocity(const vl_world *world, const vl_shot *shot)
 {
     const vl_touch *touch = &shot->first.touch;
-    const vl_entity *body = vl_entity_at(world, shot->first.other);
+    vl_segment still;
+    const vl_path path = vl_body_path(world, shot->first_slot, &still);
+    return vl_segment_velocity(vl_path_segment(path, touch->time), touch->time,
+                               vl_touch_point(touch, shot->now.position, shot->profile->reach));
+}
+
+/// Bounces at once, if the hit changes nothing but this shot's velocity.
+static inline bool bounce_quietly(const vl_world *world, vl_crew *crew, vl_shot *shot)
+{
+    const vl_touch *touch = &shot->first.touch;
+    vl_obstacle spare;
+    const vl_obstacle *body = obstacle_at(world, shot->first_slot, &spare);
     const vl_traits *own = &shot->profile->traits, *other = &body->profile->traits;
     if (shot->extras || own->response != VL_BOUNCE || other->motion == VL_DYNAMIC ||
         ((own->listens | other->listens) & VL_LISTENS_HIT) || touch->gap < -VL_OVERLAP_SLOP)
         return false;
 
     vl_progress *now = &shot->now;
-    vl_segment still;
-    const vl_segment *segment = vl_path_segment(vl_body_path(world, body->slot, &still), now->time);
-    const vl_vec3 point = vl_touch_point(touch, now->position, shot->profile->reach);
-    const vl_clash clash =
-        vl_clash_with_body(world, shot->profile, now->velocity, other, segment, touch, point);
-    const vl_vec3 change = vl_rebound(&clash, VL_BOUNCE);
-    if (vl_dot(vl_add(clash.slip, change), clash.normal) <= VL_PARTING_SPEED) return false;
+    const vl_vec3 surface = body->is_steady ? body->steady.velocity : surface_velocity(world, shot);
+    const vl_clash clash = vl_clash_of(world, shot->profile, body->profile, touch->normal,
+                                       vl_sub(now->velocity, surface));
+    const vl_vec3 change = vl_bounce(&clash);
+    const double parting = vl_dot(vl_add(clash.slip, change), clash.normal);
+    if (parting <= VL_PARTING_SPEED) return false;
 
     vl_stop *bounce = vl_array_push(crew->arena, &crew->bounces);
-    *bounce = (vl_stop){.at = *now, .meeting = shot->first, .slot = shot->slot};
+    bounce->at = *now;
+    bounce->meeting = shot->first;
     bounce->meeting.kind = VL_STOP_BOUNCE;
+    bounce->slot = shot->slot;
     now->velocity = vl_add(now->velocity, change);
     now->owned = false;
+    shot->parting = body->is_steady ? parting : 0;
     return true;
 }
 
@@ -85,11 +107,11 @@ static void move_to_meeting(vl_shot *shot)
 {
     vl_progress *now = &shot->now;
     const vl_leg *leg = &shot->leg;
-    const double t = shot->first.touch.time - now->time, whole = leg->end - now->time;
+    const double t = shot->first.touch.time - now->time, whole = leg->sweep.end - now->time;
     if (shot->extras && whole > 0)
         shot->extras->spin = vl_lerp(shot->extras->spin, leg->after.spin, t / whole);
-    now->position = vl_arc_position(&leg->arc, t);
-    now->velocity = vl_sub(vl_arc_velocity(&leg->arc, t), leg->bias);
+    now->position = vl_arc_position(&leg->sweep.arc, t);
+    now->velocity = vl_sub(vl_arc_velocity(&leg->sweep.arc, t), leg->bias);
     now->time = shot->first.touch.time;
 }
 
@@ -98,7 +120,7 @@ static void move_to_end(vl_shot *shot)
     if (shot->extras) shot->extras->spin = shot->leg.after.spin;
     shot->now.position = shot->leg.after.position;
     shot->now.velocity = shot->leg.after.velocity;
-    shot->now.time = shot->leg.end;
+    shot->now.time = shot->leg.sweep.end;
 }
 
 /// True if the shot goes on to another leg.
@@ -108,8 +130,11 @@ static bool finish_leg(const vl_world *world, vl_crew *crew, vl_shot *shot)
     const bool met = shot->first.kind != VL_NO_STOP;
     const double began = now->time;
     if (world->projectile_work->tracing)
-        keep_piece(world, crew, shot, met ? shot->first.touch.time : shot->leg.end);
-    (met ? move_to_meeting : move_to_end)(shot);
+        keep_piece(world, crew, shot, met ? shot->first.touch.time : shot->leg.sweep.end);
+    if (met)
+        move_to_meeting(shot);
+    else
+        move_to_end(shot);
 
     vl_stop_kind stop = met ? shot->first.kind : shot->at_end;
     const bool fresh_crossing = stop == VL_STOP_ENTER || stop == VL_STOP_LEAVE;
@@ -126,13 +151,14 @@ static bool finish_leg(const vl_world *world, vl_crew *crew, vl_shot *shot)
     return false;
 }
 
-static void set_chord(vl_chords *chords, uint32_t i, const vl_shot *shot, vl_vec3 origin)
+static inline void set_chord(vl_chords *chords, uint32_t i, const vl_shot *shot, vl_vec3 origin)
 {
     const vl_leg *leg = &shot->leg;
-    const double duration = leg->end - shot->now.time;
-    const vl_vec3 half = vl_scale(vl_sub(leg->after.position, leg->arc.position), 0.5);
-    const vl_vec3 middle = vl_add(vl_sub(leg->arc.position, origin), half);
-    const vl_vec3 sag = vl_arc_sag(&leg->arc, duration);
+    const double duration = leg->sweep.end - shot->now.time;
+    const vl_vec3 half = vl_scale(vl_sub(leg->after.position, leg->sweep.arc.position), 0.5);
+    const vl_vec3 middle = vl_add(vl_sub(leg->sweep.arc.position, origin), half);
+    const vl_vec3 sag = vl_arc_sag(&leg->sweep.arc, duration);
+#pragma GCC unroll 3
     for (int a = 0; a < 3; a++) {
         chords->middle[a][i] = (float)vl_component(middle, a);
         chords->half[a][i] = (float)vl_component(half, a);
@@ -142,32 +168,67 @@ static void set_chord(vl_chords *chords, uint32_t i, const vl_shot *shot, vl_vec
     chords->half_time[i] = (float)(duration / 2);
 }
 
+/// vl_plan_leg() for a shot that only falls, which after a bounce is nearly all of them.
+static inline void plan_fall(const vl_world *world, vl_shot *shot)
+{
+    vl_leg *leg = &shot->leg;
+    const vl_progress *now = &shot->now;
+    const vl_vec3 pull = vl_scale(world->air.gravity, shot->profile->flyer.gravity_scale);
+    const double duration = world->dt - now->time;
+    vl_begin_leg(shot);
+    leg->sweep.arc = (vl_arc){now->position, now->velocity, pull, VL_ZERO};
+    leg->sweep.end = world->dt;
+    leg->bias = VL_ZERO;
+    leg->after.position =
+        vl_add_scaled(now->position, vl_add_scaled(now->velocity, pull, duration / 2), duration);
+    leg->after.velocity = vl_add_scaled(now->velocity, pull, duration);
+}
+
+// A leg that never turns back towards the plane that it bounced off cannot meet that body again.
+static inline void plan(const vl_world *world, vl_shot *shot)
+{
+    if (!shot->extras && shot->expiry == INFINITY &&
+        vl_flight_is_ballistic(&shot->profile->flyer, &world->air))
+        plan_fall(world, shot);
+    else
+        vl_plan_leg(world, shot);
+    if (shot->parting == 0) return;
+    const vl_sweep *sweep = &shot->leg.sweep;
+    const double duration = sweep->end - sweep->begin;
+    if (shot->parting +
+            vl_least_bend(&sweep->arc, shot->first.touch.normal, 0, duration) * duration >
+        0)
+        shot->clear_of = shot->first_slot;
+    shot->parting = 0;
+}
+
 static void fly_squad(vl_world *world, vl_crew *crew, squad *going)
 {
     vl_grid *grid = &world->projectile_work->grid;
     while (going->count > 0) {
         for (uint32_t i = 0; i < going->count; i++) {
-            vl_plan_leg(world, going->shots[i]);
+            plan(world, going->shots[i]);
             set_chord(&crew->chords, i, going->shots[i], grid->origin);
         }
         vl_grid_search(world, grid, &crew->chords, going->count, crew->arena, &crew->candidates);
         for (uint32_t k = 0; k < crew->candidates.count; k++) {
             const vl_candidate candidate = crew->candidates.items[k];
             vl_shot *shot = going->shots[candidate.chord];
-            if (!(shot->extras && shot->extras->step.bound))
-                vl_meet_body(world, shot, candidate.body);
+            vl_obstacle spare;
+            if (candidate.body != shot->clear_of)
+                vl_meet_body(world, shot, obstacle_at(world, candidate.body, &spare));
         }
         uint32_t left = 0;
         for (uint32_t i = 0; i < going->count; i++) {
             vl_shot *shot = going->shots[left] = going->shots[i];
-            if (shot->extras && !shot->extras->step.bound) vl_meet_exits(world, shot);
+            if (shot->extras) vl_meet_exits(world, shot);
             left += finish_leg(world, crew, shot);
         }
         going->count = left;
     }
 }
 
-static void take_up(vl_shot *shot, const vl_block *block, uint32_t slot)
+static inline void take_up(vl_shot *shot, const vl_block *block, uint32_t slot)
 {
     const uint32_t i = slot % VL_BLOCK;
     shot->slot = slot;
@@ -177,7 +238,8 @@ static void take_up(vl_shot *shot, const vl_block *block, uint32_t slot)
                               .velocity = vl_gather(block->velocity, i),
                               .owned = block->flags[i] & VL_OWNED};
     shot->expiry = INFINITY;
-    shot->first.kind = shot->at_end = VL_NO_STOP;
+    shot->parting = 0;
+    vl_begin_leg(shot);
 }
 
 static const vl_entity *take_up_alone(const vl_world *world, vl_shot *shot, uint32_t slot)
@@ -234,12 +296,12 @@ static bool flies_alone(const first_round *round, uint32_t lane)
            (round->bends.in_air && round->bends.too_curved[lane]);
 }
 
-static vl_shot *lane_shot(first_round *round, uint32_t lane)
+static inline vl_shot *lane_shot(first_round *round, uint32_t lane)
 {
     vl_shot *shot = &round->crew->shots[round->shot_count];
     take_up(shot, round->block, round->base + lane);
-    shot->leg.arc = vl_lane_arc(round->world, round->block, &round->bends, lane);
-    shot->leg.end = round->world->dt;
+    shot->leg.sweep.arc = vl_lane_arc(round->world, round->block, &round->bends, lane);
+    shot->leg.sweep.end = round->world->dt;
     shot->leg.bias = VL_ZERO;
     return shot;
 }
@@ -255,8 +317,8 @@ static void meet_candidates(first_round *round)
             next++;
         if (flies_alone(round, lane)) continue;
         vl_shot *shot = lane_shot(round, lane);
-        for (; k < next; k++)
-            vl_meet_body(round->world, shot, all->items[k].body);
+        for (vl_obstacle spare; k < next; k++)
+            vl_meet_body(round->world, shot, obstacle_at(round->world, all->items[k].body, &spare));
         if (shot->first.kind == VL_NO_STOP) continue;
         round->met.shots[round->met.count++] = shot;
         round->shot_count++;

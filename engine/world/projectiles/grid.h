@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "world/projectiles/obstacle.h"
 #include "world/projectiles/store.h"
 
 /// Legs as thick line segments, in floats, measured from the grid's origin. Each array is filled
@@ -22,15 +23,17 @@ typedef struct vl_candidate {
 typedef vl_array(vl_candidate) vl_candidates;
 
 enum {
-    VL_CELL = 128, ///< A cell's width, in the grid's units.
-    VL_PAGE = 16,  ///< Entries on one page of a cell's list.
-    VL_LINK = 15,  ///< The entry that, when there is a next page, matches everything.
+    VL_CELL = 128,           ///< A cell's width, in the grid's units.
+    VL_PAGE = 16,            ///< Entries on one page of a cell's list.
+    VL_LINK = 15,            ///< The entry that, when there is a next page, matches everything.
+    VL_CROWDED = UINT16_MAX, ///< The cell has more than its pages list.
 };
 
 /// Each body that a chord starting in the cell could reach, as a box of bytes from the cell's
 /// corner: the low x, y, z, then 255 minus the high x, y, z. An empty entry is all 255.
 typedef struct vl_page {
     uint8_t bounds[6][VL_PAGE];
+    uint16_t entries[VL_PAGE]; ///< Slots. At VL_LINK, which overflow page is next, or VL_CROWDED.
 } vl_page;
 
 typedef float vl_f32x4 __attribute__((vector_size(16)));
@@ -47,10 +50,10 @@ typedef struct vl_grid {
     bool in_use; ///< Otherwise every chord searches the bodies' own trees.
     float scale; ///< Units to the metre.
     int32_t cells[3];
-    vl_array(vl_page) pages;             ///< First one for each cell, then their overflow.
-    vl_array(uint32_t[VL_PAGE]) entries; ///< A body's slot, or at VL_LINK the next page.
+    vl_array(vl_page) pages; ///< First one for each cell, then their overflow.
     vl_array(struct vl_cell) lists;
-    vl_array(vl_target) targets; ///< By slot.
+    vl_array(vl_target) targets;     ///< By slot.
+    vl_array(vl_obstacle) obstacles; ///< By slot.
     vl_array(struct vl_mover) movers;
     uint64_t still_version;
     int age; ///< Steps since it was built.

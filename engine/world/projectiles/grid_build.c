@@ -33,8 +33,8 @@ static vl_f32x4 floats(vl_vec3 v)
     return (vl_f32x4){(float)v.x, (float)v.y, (float)v.z, 0};
 }
 
-static vl_target target_from(const vl_mat3 *axes, vl_vec3 centre, vl_vec3 velocity, vl_vec3 half,
-                             double dt)
+static inline vl_target target_from(const vl_mat3 *axes, vl_vec3 centre, vl_vec3 velocity,
+                                    vl_vec3 half, double dt)
 {
     const vl_vec3 size = vl_add_scaled(vl_add(vl_abs(centre), half), vl_abs(velocity), dt);
     const double slack = VL_FLOAT_SLACK * (size.x + size.y + size.z);
@@ -48,37 +48,48 @@ static vl_target target_from(const vl_mat3 *axes, vl_vec3 centre, vl_vec3 veloci
     };
 }
 
-static vl_target target_for(const vl_world *world, const vl_grid *grid, uint32_t slot)
+/// For a body that turns, curves or is no simple shape.
+static vl_target loose_target(const vl_world *world, const vl_grid *grid,
+                              const vl_obstacle *obstacle)
 {
     vl_segment still;
-    const vl_path path = vl_body_path(world, slot, &still);
+    const vl_path path = vl_body_path(world, obstacle->slot, &still);
     const vl_segment *segment = path.segments;
-    const vl_profile *profile = vl_entity_at(world, vl_body_entity(world, slot))->profile;
     vl_pose pose = VL_NO_POSE;
     vl_vec3 velocity = VL_ZERO;
     vl_aabb box;
     if (path.count > 1) {
-        box = vl_body_bounds(world, slot);
+        box = vl_body_bounds(world, obstacle->slot);
     } else {
         const double dt = world->dt, sag = vl_length(vl_arc_sag(&segment->centre, dt));
-        const double swing = profile->reach + vl_length(segment->local_centre);
+        const double swing = obstacle->profile->reach + vl_length(segment->local_centre);
         velocity = vl_arc_velocity(&segment->centre, dt / 2);
         pose = vl_segment_pose(segment, 0);
-        box = vl_shape_bounds(&profile->traits.shape, VL_NO_POSE);
+        box = vl_shape_bounds(&obstacle->profile->traits.shape, VL_NO_POSE);
         // The mid-step velocity misses the chord's by less than the sag does again.
         box = vl_aabb_grown(box, 2 * sag + swing * vl_min(vl_length(segment->spin) * dt, 2));
     }
     const vl_mat3 axes = vl_mat3_of(pose.rotation);
-    const vl_vec3 centre =
-        vl_add(pose.position, vl_mat3_apply(&axes, vl_lerp(box.low, box.high, 0.5)));
-    return target_from(&axes, vl_sub(centre, grid->origin), velocity,
+    const vl_vec3 middle = vl_mat3_apply(&axes, vl_lerp(box.low, box.high, 0.5));
+    return target_from(&axes, vl_sub(vl_add(pose.position, middle), grid->origin), velocity,
                        vl_scale(vl_sub(box.high, box.low), 0.5), world->dt);
+}
+
+static void describe(const vl_world *world, vl_grid *grid, uint32_t slot)
+{
+    vl_obstacle *obstacle = &grid->obstacles.items[slot];
+    vl_describe_obstacle(world, slot, obstacle);
+    const vl_steady *s = &obstacle->steady;
+    grid->targets.items[slot] =
+        obstacle->is_steady
+            ? target_from(&s->axes, vl_sub(s->position, grid->origin), s->velocity,
+                          vl_add_scaled(s->half, (vl_vec3){1, 1, 1}, s->radius), world->dt)
+            : loose_target(world, grid, obstacle);
 }
 
 static uint32_t add_page(vl_world *world, vl_grid *grid)
 {
     memset(vl_array_push(world->scratch, &grid->pages), 255, sizeof(vl_page));
-    vl_array_resize(world->scratch, &grid->entries, grid->pages.count);
     return grid->pages.count - 1;
 }
 
@@ -87,20 +98,19 @@ static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const u
 {
     struct vl_cell *list = &grid->lists.items[cell];
     const uint32_t place = list->entries % VL_LINK;
-    if (list->entries == MOST_PAGES * VL_LINK) {
-        grid->entries.items[cell][VL_LINK] = VL_NONE;
-        return;
-    }
     if (place == 0 && list->entries > 0) {
-        const uint32_t next = add_page(world, grid);
+        const uint32_t next = grid->pages.count - grid->lists.count;
+        const bool crowded = list->entries == MOST_PAGES * VL_LINK || next == VL_CROWDED;
+        vl_page *full = &grid->pages.items[crowded ? cell : list->last_page];
         for (int i = 0; i < 6; i++)
-            grid->pages.items[list->last_page].bounds[i][VL_LINK] = 0;
-        grid->entries.items[list->last_page][VL_LINK] = next;
-        list->last_page = next;
+            full->bounds[i][VL_LINK] = 0;
+        full->entries[VL_LINK] = crowded ? VL_CROWDED : (uint16_t)next;
+        if (crowded) return;
+        list->last_page = add_page(world, grid);
     }
     for (int i = 0; i < 6; i++)
         grid->pages.items[list->last_page].bounds[i][place] = bounds[i];
-    grid->entries.items[list->last_page][place] = slot;
+    grid->pages.items[list->last_page].entries[place] = (uint16_t)slot;
     list->entries++;
 }
 
@@ -136,8 +146,7 @@ static void enter(vl_world *world, vl_grid *grid, uint32_t slot, vl_aabb box)
             }
         }
     }
-    if (slot >= grid->targets.count) vl_array_resize(world->scratch, &grid->targets, slot + 1);
-    grid->targets.items[slot] = target_for(world, grid, slot);
+    describe(world, grid, slot);
 }
 
 /// The value that has OUTLIERS of the samples above it.
@@ -218,6 +227,8 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
     const double width = lay_out(world, grid, bodies);
     const uint32_t cells = grid->cells[0] * grid->cells[1] * grid->cells[2];
     grid->pages.count = 0;
+    vl_array_resize(world->scratch, &grid->targets, bodies->slot_count);
+    vl_array_resize(world->scratch, &grid->obstacles, bodies->slot_count);
     vl_array_resize(world->scratch, &grid->lists, cells);
     for (uint32_t i = 0; i < cells; i++)
         grid->lists.items[i] = (struct vl_cell){.last_page = add_page(world, grid)};
@@ -258,7 +269,7 @@ static void follow_movers(void *context, uint32_t begin, uint32_t end, int worke
             job->strayed = true;
             return;
         }
-        job->grid->targets.items[mover->slot] = target_for(job->world, job->grid, mover->slot);
+        describe(job->world, job->grid, mover->slot);
     }
 }
 
@@ -278,8 +289,8 @@ void vl_grid_prepare(vl_world *world, vl_grid *grid)
     const vl_body_lists bodies = vl_bodies_list(world);
     const uint32_t body_count = bodies.still_count + bodies.moving_count;
     const uint32_t projectiles = vl_projectile_count(world);
-    const bool pays =
-        projectiles >= FEWEST_PROJECTILES && projectiles >= body_count && body_count > 0;
+    const bool pays = projectiles >= FEWEST_PROJECTILES && projectiles >= body_count &&
+                      body_count > 0 && bodies.slot_count <= UINT16_MAX;
     if (!pays)
         grid->origin = vl_projectile_position(world, 0);
     else if (!carry_over(world, grid, &bodies))

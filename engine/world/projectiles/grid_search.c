@@ -9,7 +9,10 @@
 #include <immintrin.h>
 #endif
 
-enum { MOST_STRIDES = 8 }; // A chord that is more cells long than this asks the trees.
+enum {
+    MOST_STRIDES = 8, ///< A chord that is more cells long than this asks the trees.
+    AHEAD = 16,       ///< How many chords ahead a page is fetched.
+};
 
 /// Where the chords are in the grid. A key's bytes are to be compared with a page's bounds.
 typedef struct places {
@@ -152,14 +155,14 @@ VL_LANES_INLINE bool walk_cell(search *s, uint32_t matches, matcher *match)
     const uint32_t chord = s->chord;
     for (uint32_t page = s->places.cell[chord];;) {
         vl_array_reserve(s->arena, s->found, s->found->count + VL_PAGE);
-        const uint32_t *entries = grid->entries.items[page];
+        const uint16_t *entries = grid->pages.items[page].entries;
         vl_candidate *next = s->found->items + s->found->count;
         for (uint32_t rest = matches & ~(1U << VL_LINK); rest; rest &= rest - 1)
             *next++ = (vl_candidate){chord, entries[__builtin_ctz(rest)]};
         s->found->count = (uint32_t)(next - s->found->items);
         if (!(matches >> VL_LINK)) return true;
-        page = entries[VL_LINK];
-        if (page == VL_NONE) return false;
+        if (entries[VL_LINK] == VL_CROWDED) return false;
+        page = grid->lists.count + entries[VL_LINK];
         matches =
             match(&grid->pages.items[page], s->places.high_key[chord], s->places.low_key[chord]);
     }
@@ -243,6 +246,12 @@ VL_LANES_INLINE bool may_touch(const search *s, vl_candidate candidate)
 #endif
 }
 
+static inline void prefetch_page(const vl_page *page)
+{
+    __builtin_prefetch(page->bounds);
+    __builtin_prefetch(page->entries);
+}
+
 VL_LANES_INLINE void search_cells(search *s, uint32_t count, matcher *match)
 {
     const places *p = &s->places;
@@ -250,8 +259,12 @@ VL_LANES_INLINE void search_cells(search *s, uint32_t count, matcher *match)
 
     const vl_page *pages = s->grid->pages.items;
     uint32_t matches[VL_BLOCK], near[VL_BLOCK], near_count = 0;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count && i < AHEAD; i++)
+        prefetch_page(&pages[p->cell[i]]);
+    for (uint32_t i = 0; i < count; i++) {
+        prefetch_page(&pages[p->cell[i + AHEAD < count ? i + AHEAD : i]]);
         matches[i] = match(&pages[p->cell[i]], p->high_key[i], p->low_key[i]);
+    }
     for (uint32_t i = 0; i < count; i++) {
         near[near_count] = i;
         near_count += (matches[i] | p->too_long[i]) != 0;

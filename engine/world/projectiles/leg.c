@@ -36,8 +36,8 @@ static void plan_free(vl_shot *shot, const vl_air *air, double end)
     leg->after = (vl_flight_state){now->position, now->velocity,
                                    shot->extras ? shot->extras->spin : VL_ZERO};
     const double flown =
-        vl_flight_advance(&shot->profile->flyer, air, &leg->after, wanted, &leg->arc);
-    leg->end = flown == wanted ? end : vl_min(now->time + flown, end);
+        vl_flight_advance(&shot->profile->flyer, air, &leg->after, wanted, &leg->sweep.arc);
+    leg->sweep.end = flown == wanted ? end : vl_min(now->time + flown, end);
     leg->bias = VL_ZERO;
 }
 
@@ -49,11 +49,13 @@ static void plan_delivery(vl_shot *shot, double end)
     const vl_vec3 velocity = distance > 0 ? vl_scale(way, speed / distance) : now->velocity;
     const double arrival = distance > 0 ? now->time + distance / speed : now->time;
     vl_leg *leg = &shot->leg;
-    *leg = (vl_leg){.arc = {.position = now->position, .velocity = velocity}, .end = end};
-    leg->after = (vl_flight_state){vl_arc_position(&leg->arc, end - now->time), velocity,
+    leg->sweep.arc = (vl_arc){.position = now->position, .velocity = velocity};
+    leg->sweep.end = end;
+    leg->bias = VL_ZERO;
+    leg->after = (vl_flight_state){vl_arc_position(&leg->sweep.arc, end - now->time), velocity,
                                    shot->extras->spin};
     if (arrival > end * (1 + 1e-12)) return;
-    leg->end = vl_min(arrival, end);
+    leg->sweep.end = vl_min(arrival, end);
     leg->after.position = destination;
     shot->at_end = VL_STOP_ARRIVAL;
 }
@@ -86,9 +88,9 @@ static void steer(const vl_world *world, vl_shot *shot)
 {
     vl_leg *leg = &shot->leg;
     const vl_seek *seek = &shot->extras->seek;
-    const double duration = leg->end - shot->now.time, speed = vl_length(leg->after.velocity);
+    const double duration = leg->sweep.end - shot->now.time, speed = vl_length(leg->after.velocity);
     if (!(duration > 0)) return;
-    vl_arc quarry = quarry_at(world, shot->extras, leg->end);
+    vl_arc quarry = quarry_at(world, shot->extras, leg->sweep.end);
     vl_vec3 offset = vl_sub(quarry.position, leg->after.position);
     if (vl_length(offset) < 2 * speed * duration) { // The leg may end beyond the target.
         quarry = quarry_at(world, shot->extras, shot->now.time);
@@ -97,7 +99,7 @@ static void steer(const vl_world *world, vl_shot *shot)
     const vl_vec3 goal = seek->lead ? vl_lead_offset(offset, quarry.velocity, speed) : offset;
     const vl_vec3 turned = turn_towards(leg->after.velocity, goal, seek->turn_rate * duration);
     const vl_vec3 change = vl_sub(turned, leg->after.velocity);
-    leg->arc.acceleration = vl_add_scaled(leg->arc.acceleration, change, 1 / duration);
+    leg->sweep.arc.acceleration = vl_add_scaled(leg->sweep.arc.acceleration, change, 1 / duration);
     leg->after.position = vl_add_scaled(leg->after.position, change, duration / 2);
     leg->after.velocity = turned;
 }
@@ -113,8 +115,8 @@ static void plan_with_extras(const vl_world *world, vl_shot *shot, double end)
     if (seeking) steer(world, shot);
     if (!vl_is_zero(extras->lag)) {
         leg->bias = extras->lag;
-        leg->arc.velocity = vl_add(leg->arc.velocity, leg->bias);
-        leg->after.position = vl_arc_position(&leg->arc, leg->end - shot->now.time);
+        leg->sweep.arc.velocity = vl_add(leg->sweep.arc.velocity, leg->bias);
+        leg->after.position = vl_arc_position(&leg->sweep.arc, leg->sweep.end - shot->now.time);
     }
     if (extras->known.count > 0) vl_plan_slide(world, shot);
 }
@@ -122,14 +124,15 @@ static void plan_with_extras(const vl_world *world, vl_shot *shot, double end)
 void vl_plan_leg(const vl_world *world, vl_shot *shot)
 {
     const double end = vl_max(vl_min(shot->expiry, world->dt), shot->now.time);
-    shot->first.kind = shot->at_end = VL_NO_STOP;
+    vl_begin_leg(shot);
     if (!shot->extras)
         plan_free(shot, &world->air, end);
     else if (shot->extras->step.bound)
         plan_delivery(shot, end);
     else
         plan_with_extras(world, shot, end);
-    if (shot->at_end == VL_NO_STOP && shot->leg.end >= shot->expiry) shot->at_end = VL_STOP_EXPIRY;
+    if (shot->at_end == VL_NO_STOP && shot->leg.sweep.end >= shot->expiry)
+        shot->at_end = VL_STOP_EXPIRY;
 }
 
 static bool have_parted(const vl_world *world, uint32_t slot, vl_id partner)

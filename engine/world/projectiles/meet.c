@@ -24,62 +24,94 @@ static bool may_meet(const vl_world *world, const vl_shot *shot, uint32_t index)
 static bool make_sweep(const vl_world *world, const vl_shot *shot, const vl_traits *other,
                        vl_sweep *sweep)
 {
-    const vl_leg *leg = &shot->leg;
-    *sweep = (vl_sweep){leg->arc, shot->now.time, leg->end, shot->profile->reach, true};
+    const vl_sweep *whole = &shot->leg.sweep;
+    *sweep = *whole;
     if (shot->profile->traits.continuous && other->continuous) return true;
-    sweep->arc = vl_arc_from(&leg->arc, leg->end - shot->now.time);
-    sweep->begin = leg->end;
-    return leg->end == world->dt;
+    sweep->arc = vl_arc_from(&whole->arc, whole->end - whole->begin);
+    sweep->begin = whole->end;
+    return whole->end == world->dt;
 }
 
-static void keep_first(const vl_world *world, vl_shot *shot, const vl_meeting *meeting)
+static void keep_first(const vl_world *world, vl_shot *shot, const vl_meeting *meeting,
+                       uint32_t slot)
 {
     const vl_meeting *first = &shot->first;
     if (first->kind == VL_NO_STOP || meeting->touch.time < first->touch.time ||
         (meeting->touch.time == first->touch.time &&
-         vl_entity_at(world, meeting->other)->serial < vl_entity_at(world, first->other)->serial))
+         vl_entity_at(world, meeting->other)->serial < vl_entity_at(world, first->other)->serial)) {
         shot->first = *meeting;
+        shot->first_slot = slot;
+    }
+}
+
+static bool touch_of(const vl_world *world, const vl_sweep *sweep, const vl_obstacle *obstacle,
+                     vl_touch *touch)
+{
+    if (obstacle->is_steady) return vl_sweep_steady(sweep, &obstacle->steady, touch);
+    vl_segment still;
+    return vl_sweep_touch(sweep, &obstacle->profile->traits.shape,
+                          vl_body_path(world, obstacle->slot, &still), touch);
 }
 
 /// In the very middle of a wall both faces are nearest. The one that it came by is the better.
-static void prefer_face_behind(vl_sweep sweep, const vl_shape *shape, vl_path path, vl_touch *touch)
+static void prefer_face_behind(const vl_world *world, vl_sweep sweep, const vl_obstacle *obstacle,
+                               vl_touch *touch)
 {
     const vl_vec3 heading = vl_direction_or(sweep.arc.velocity, VL_ZERO);
     sweep.arc.position = vl_add_scaled(sweep.arc.position, heading, -1e-7);
     sweep.end = sweep.begin;
-    vl_sweep_touch(&sweep, shape, path, touch);
+    touch_of(world, &sweep, obstacle, touch);
 }
 
-void vl_meet_body(const vl_world *world, vl_shot *shot, uint32_t body)
+static inline void meet(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle,
+                        const vl_sweep *sweep, vl_stop_kind kind)
 {
-    vl_meeting meeting = {.kind = VL_STOP_HIT, .other = vl_body_entity(world, body)};
-    if (!may_meet(world, shot, meeting.other)) return;
-    const vl_traits *own = &shot->profile->traits;
-    const vl_traits *other = &vl_entity_at(world, meeting.other)->profile->traits;
-    if (own->sensor || vl_traits_is_sensor(other)) {
-        const bool heard = (own->listens | other->listens) & VL_LISTENS_CROSSING;
-        const bool both = own->sensor && vl_traits_is_sensor(other);
-        if (!other->is_force_field && (both || !heard)) return;
-        meeting.kind = VL_STOP_ENTER;
-    }
-    const vl_relation relation = vl_relation_to(shot->extras, vl_id_at(world, meeting.other));
+    // Nearly every meeting is the first, so it is written straight to its place.
+    vl_meeting later, *meeting = shot->first.kind == VL_NO_STOP ? &shot->first : &later;
+    vl_touch *touch = &meeting->touch;
+    if (!touch_of(world, sweep, obstacle, touch)) return;
+    if (touch->gap < -sweep->radius - VL_OVERLAP_SLOP && touch->time == sweep->begin)
+        prefer_face_behind(world, *sweep, obstacle, touch);
+    meeting->kind = touch->gave_up ? VL_STOP_HELD : kind;
+    meeting->other = obstacle->entity;
+    if (meeting == &later)
+        keep_first(world, shot, meeting, obstacle->slot);
+    else
+        shot->first_slot = obstacle->slot;
+}
+
+static void meet_with_care(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle)
+{
+    const vl_traits *own = &shot->profile->traits, *other = &obstacle->profile->traits;
+    if ((shot->extras && shot->extras->step.bound) || !may_meet(world, shot, obstacle->entity))
+        return;
+    const bool crossing = own->sensor || vl_traits_is_sensor(other);
+    const bool heard = (own->listens | other->listens) & VL_LISTENS_CROSSING;
+    const bool both_sense = own->sensor && vl_traits_is_sensor(other);
+    if (crossing && !other->is_force_field && (both_sense || !heard)) return;
+
+    const vl_relation relation = vl_relation_to(shot->extras, vl_id_at(world, obstacle->entity));
     vl_sweep sweep;
     if (relation == VL_PIERCING || relation == VL_SENSED || !make_sweep(world, shot, other, &sweep))
         return;
     sweep.overlap_counts = relation != VL_TOUCHING;
+    meet(world, shot, obstacle, &sweep, crossing ? VL_STOP_ENTER : VL_STOP_HIT);
+}
 
-    vl_segment still;
-    const vl_path path = vl_body_path(world, body, &still);
-    if (!vl_sweep_touch(&sweep, &other->shape, path, &meeting.touch)) return;
-    if (meeting.touch.gave_up) meeting.kind = VL_STOP_HELD;
-    if (meeting.touch.gap < -sweep.radius - VL_OVERLAP_SLOP && meeting.touch.time == sweep.begin)
-        prefer_face_behind(sweep, &other->shape, path, &meeting.touch);
-    keep_first(world, shot, &meeting);
+void vl_meet_body(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle)
+{
+    const bool untouched =
+        world->state->ended.count == 0 && world->state->last_serial == world->step_serial;
+    if (untouched && obstacle->is_plain && shot->profile->is_plain && !shot->extras &&
+        !shot->now.owned)
+        meet(world, shot, obstacle, &shot->leg.sweep, VL_STOP_HIT);
+    else
+        meet_with_care(world, shot, obstacle);
 }
 
 void vl_meet_exits(const vl_world *world, vl_shot *shot)
 {
-    for (uint32_t i = 0; i < shot->extras->known.count; i++) {
+    for (uint32_t i = 0; !shot->extras->step.bound && i < shot->extras->known.count; i++) {
         const vl_acquaintance known = shot->extras->known.items[i];
         if (known.relation != VL_PIERCING && known.relation != VL_SENSED) continue;
         const vl_entity *body = vl_entity_at(world, known.other.index);
@@ -90,6 +122,6 @@ void vl_meet_exits(const vl_world *world, vl_shot *shot)
         if (make_sweep(world, shot, other, &sweep) &&
             vl_sweep_leave(&sweep, &other->shape, vl_body_path(world, body->slot, &still),
                            &meeting.touch))
-            keep_first(world, shot, &meeting);
+            keep_first(world, shot, &meeting, body->slot);
     }
 }

@@ -6,7 +6,7 @@
 // until the stop's turn comes among the step's events.
 #pragma once
 
-#include "geometry/sweep.h"
+#include "world/projectiles/obstacle.h"
 #include "world/projectiles/store.h"
 
 typedef enum vl_stop_kind {
@@ -44,9 +44,8 @@ typedef struct vl_stop {
 } vl_stop;
 
 typedef struct vl_leg {
-    vl_arc arc;
-    double end;   ///< Seconds into the step.
-    vl_vec3 bias; ///< The part of the arc's velocity that only steers clear of a surface.
+    vl_sweep sweep; ///< In seconds into the step.
+    vl_vec3 bias;   ///< The part of the arc's velocity that only steers clear of a surface.
     vl_flight_state after;
 } vl_leg;
 
@@ -58,8 +57,20 @@ typedef struct vl_shot {
     double expiry; ///< Seconds into the step, or INFINITY.
     vl_leg leg;
     vl_stop_kind at_end; ///< What the end of this leg is, if nothing comes first.
+    uint32_t first_slot; ///< Of the body in `first`.
+    double parting;      ///< From that body, if it is steady and was just bounced off; otherwise 0.
+    uint32_t clear_of;   ///< The slot of a body that this leg is known to miss, or VL_NONE.
     vl_meeting first;    ///< The earliest found on this leg so far.
 } vl_shot;
+
+static inline void vl_begin_leg(vl_shot *shot)
+{
+    shot->first.kind = shot->at_end = VL_NO_STOP;
+    shot->clear_of = VL_NONE;
+    shot->leg.sweep.begin = shot->now.time;
+    shot->leg.sweep.radius = shot->profile->reach;
+    shot->leg.sweep.overlap_counts = true;
+}
 
 /// Plans `shot->leg` from `shot->now`.
 void vl_plan_leg(const vl_world *world, vl_shot *shot);
@@ -69,7 +80,7 @@ void vl_plan_slide(const vl_world *world, vl_shot *shot);
 void vl_watch(const vl_world *world, uint32_t slot);
 
 /// Sweeps the leg against one body, and keeps the meeting if it is the first.
-void vl_meet_body(const vl_world *world, vl_shot *shot, uint32_t body);
+void vl_meet_body(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle);
 /// Likewise for leaving each thing that the shot is inside.
 void vl_meet_exits(const vl_world *world, vl_shot *shot);
 

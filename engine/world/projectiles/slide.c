@@ -200,7 +200,7 @@ void vl_plan_slide(const vl_world *world, vl_shot *shot)
     }
     vl_leg *leg = &shot->leg;
     const vl_progress *now = &shot->now;
-    const double planned = leg->end - now->time;
+    const double planned = leg->sweep.end - now->time;
     if (all.count == 0 || !(planned > 0)) return;
 
     vl_arc arc = {
@@ -210,12 +210,12 @@ void vl_plan_slide(const vl_world *world, vl_shot *shot)
     };
     double duration = vl_min(planned, longest_leg(&all, arc.velocity));
     bear(&all, &arc, &duration);
-    if (duration < planned * (1 - 1e-9)) leg->end = now->time + duration;
+    if (duration < planned * (1 - 1e-9)) leg->sweep.end = now->time + duration;
 
     leg->after.velocity = vl_arc_velocity(&arc, duration);
     leg->after.spin = vl_lerp(extras->spin, leg->after.spin, duration / planned);
     leg->bias = vl_add(extras->lag, lift_off(&all, vl_max(duration, SHORTEST_LEG)));
     arc.velocity = vl_add(arc.velocity, leg->bias);
-    leg->after.position = vl_arc_position(&arc, leg->end - now->time);
-    leg->arc = arc;
+    leg->after.position = vl_arc_position(&arc, leg->sweep.end - now->time);
+    leg->sweep.arc = arc;
 }

@@ -57,8 +57,9 @@ static encounter work_out(const vl_world *world, const vl_stop *stop)
     };
     e.pose = vl_segment_pose(segment, touch->time);
     e.arm = vl_sub(e.hit.point, centre.position);
-    e.clash = vl_clash_with_body(world, e.profile, stop->at.velocity, e.traits, segment, touch,
-                                 e.hit.point);
+    const vl_vec3 surface = vl_segment_velocity(segment, touch->time, e.hit.point);
+    e.clash = vl_clash_of(world, e.profile, body->profile, touch->normal,
+                          vl_sub(stop->at.velocity, surface));
     if (e.traits->motion == VL_DYNAMIC) let_body_yield(world, &e, path);
     return e;
 }
