@@ -3,7 +3,7 @@
 
 const vl_type vl_entity_type = {"entity"};
 
-/// From the name of each field to its number, and of each method to its function.
+/// Its keys are the names of the fields and the methods. A method's value is its function.
 #define MEMBERS lua_upvalueindex(1)
 
 enum { SELF = 1, KEY = 2, VALUE = 3 };
@@ -96,20 +96,20 @@ static void push_field(lua_State *L, const vl_entity_object *entity, vl_field fi
     }
 }
 
-/// Pushes the field's number or the method, and returns its type.
-static int push_member(lua_State *L)
+static void push_method(lua_State *L)
 {
     lua_pushvalue(L, KEY);
-    const int type = lua_rawget(L, MEMBERS);
-    if (type == LUA_TNIL) vl_refuse_key(L, KEY, "entity field", NULL, MEMBERS);
-    return type;
+    if (lua_rawget(L, MEMBERS) == LUA_TNIL) vl_refuse_key(L, KEY, "entity field", NULL, MEMBERS);
 }
 
 static int l_index(lua_State *L)
 {
-    if (push_member(L) == LUA_TFUNCTION) return 1;
+    const vl_field field = vl_to_field(L, KEY);
+    if (field == VL_FIELD_COUNT) {
+        push_method(L);
+        return 1;
+    }
     const vl_entity_object *entity = self_of(L);
-    const vl_field field = (vl_field)lua_tointeger(L, -1);
     check_readable(L, entity, field);
     push_field(L, entity, field);
     return 1;
@@ -162,21 +162,20 @@ static bool is_vector(vl_field field)
     return field <= VL_FIELD_ANGULAR_VELOCITY && field != VL_FIELD_ROTATION;
 }
 
-static vl_entity_object *assigning(lua_State *L, vl_field field)
+static void check_assignable(lua_State *L, const vl_entity_object *entity, vl_field field)
 {
-    vl_entity_object *entity = self_of(L);
     if (entity->life != VL_LIVING || vl_host_of(L)->phase != VL_RUNNING)
         changing(L, lua_pushfstring(L, "set %s", vl_field_name(field)));
-    return entity;
 }
 
 static int l_newindex(lua_State *L)
 {
-    const bool method = push_member(L) == LUA_TFUNCTION;
-    const vl_field field = (vl_field)lua_tointeger(L, -1);
-    if (method || field >= VL_FIELD_ID)
+    const vl_field field = vl_to_field(L, KEY);
+    if (field == VL_FIELD_COUNT) push_method(L);
+    if (field >= VL_FIELD_ID)
         vl_raise(L, "%s is read-only; keep values of your own in data", lua_tostring(L, KEY));
-    vl_entity_object *entity = assigning(L, field);
+    vl_entity_object *entity = self_of(L);
+    check_assignable(L, entity, field);
     if (is_vector(field))
         store_vector(L, entity, field, vl_arg_vec3(L, VALUE, vl_field_name(field)));
     else
@@ -193,11 +192,8 @@ static int l_tostring(lua_State *L)
 
 static vl_field arg_vector_field(lua_State *L)
 {
-    lua_pushvalue(L, KEY);
-    const bool known = lua_rawget(L, MEMBERS) == LUA_TNUMBER;
-    const vl_field field = (vl_field)lua_tointeger(L, -1);
-    lua_pop(L, 1);
-    if (!known || !is_vector(field))
+    const vl_field field = vl_to_field(L, KEY);
+    if (!is_vector(field))
         vl_refuse(L, KEY, "field", "\"position\", \"velocity\" or \"angular_velocity\"");
     return field;
 }
@@ -216,9 +212,9 @@ static int l_get(lua_State *L)
 
 static int l_set(lua_State *L)
 {
-    self_of(L);
+    vl_entity_object *entity = self_of(L);
     const vl_field field = arg_vector_field(L);
-    vl_entity_object *entity = assigning(L, field);
+    check_assignable(L, entity, field);
     const double x = vl_arg_number(L, 3, "x"), y = vl_arg_number(L, 4, "y");
     store_vector(L, entity, field, (vl_vec3){x, y, vl_arg_number(L, 5, "z")});
     return 0;
@@ -276,8 +272,7 @@ void vl_open_entities(lua_State *L)
     };
     static const luaL_Reg metamethods[] = {
         {"__index", l_index}, {"__newindex", l_newindex}, {"__tostring", l_tostring}, {NULL, NULL}};
-    vl_push_field_numbers(L);
-    lua_pushvalue(L, -1);
-    luaL_setfuncs(L, methods, 1);
+    vl_index_fields(L, &vl_bindings_of(L)->fields);
+    luaL_setfuncs(L, methods, 0);
     vl_define_type(L, &vl_entity_type, metamethods, 1);
 }

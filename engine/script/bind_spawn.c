@@ -132,8 +132,10 @@ void vl_end_entity(lua_State *L, int self, const char *reason, bool heard)
     lua_pushnil(L);
     vl_set_entry(L, bindings->entities, (lua_Integer)entity->id.index + 1);
     if (!heard) forget(L, self, entity);
-    vl_push_kept(L, self, VL_FIELD_NAME);
-    vl_index_name(L, self, false);
+    if (entity->named) {
+        vl_push_kept(L, self, VL_FIELD_NAME);
+        vl_index_name(L, self, false);
+    }
     if (!heard) return;
 
     lua_Debug frame;

@@ -63,10 +63,7 @@ void vl_push_vec3(lua_State *L, vl_vec3 vector)
 
 static inline int give(lua_State *L, vl_vec3 vector)
 {
-    vl_vec3_object *object = lua_newuserdatauv(L, sizeof *object, 0);
-    *object = (vl_vec3_object){&vl_vec3_type, vector};
-    lua_pushvalue(L, METATABLE);
-    lua_setmetatable(L, -2);
+    vl_push_vec3_with(L, vector, METATABLE);
     return 1;
 }
 

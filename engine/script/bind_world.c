@@ -191,8 +191,6 @@ static void open_state(lua_State *L)
     bindings->named = new_table(L);
     bindings->kinds = new_table(L);
     bindings->kind_values = new_table(L);
-    vl_push_field_numbers(L);
-    bindings->field_numbers = luaL_ref(L, LUA_REGISTRYINDEX);
 }
 
 void vl_open_world(lua_State *L)

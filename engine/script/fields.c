@@ -93,12 +93,17 @@ const char *vl_field_name(vl_field field)
     return FIELDS[field].name;
 }
 
-void vl_push_field_numbers(lua_State *L)
+void vl_index_fields(lua_State *L, vl_field_index *index)
 {
-    lua_createtable(L, 0, 2 * VL_FIELD_COUNT); // Room to spare makes for short chains.
+    memset(index->fields, VL_FIELD_COUNT, sizeof index->fields);
+    lua_createtable(L, 0, VL_FIELD_COUNT);
     for (int field = 0; field < VL_FIELD_COUNT; field++) {
-        lua_pushinteger(L, field);
-        lua_setfield(L, -2, FIELDS[field].name);
+        lua_pushstring(L, FIELDS[field].name);
+        const size_t slot = vl_field_slot(index, lua_topointer(L, -1));
+        index->names[slot] = lua_topointer(L, -1);
+        index->fields[slot] = (uint8_t)field;
+        lua_pushboolean(L, true);
+        lua_rawset(L, -3);
     }
 }
 
@@ -129,17 +134,13 @@ void vl_gather_fields(lua_State *L, int index, vl_given *given)
     if (lua_isnoneornil(L, index)) return;
     vl_arg_table(L, index, "fields");
     luaL_checkstack(L, 2 * VL_FIELD_COUNT + LUA_MINSTACK, NULL);
-    lua_rawgeti(L, LUA_REGISTRYINDEX, vl_bindings_of(L)->field_numbers);
-    const int numbers = lua_gettop(L);
     // Each key and value stay on the stack, under a copy of the key for the next turn.
     lua_pushnil(L);
-    for (int key = numbers + 1; lua_next(L, index); key += 2) {
+    for (int key = lua_gettop(L); lua_next(L, index); key += 2) {
+        const vl_field field = vl_to_field(L, key);
+        if (field >= VL_FIELD_ID) refuse_keys(L, index);
+        vl_give_field(L, key + 1, field, given);
         lua_pushvalue(L, key);
-        const bool known = lua_rawget(L, numbers) == LUA_TNUMBER;
-        const lua_Integer field = lua_tointeger(L, -1);
-        if (!known || field >= VL_FIELD_ID) refuse_keys(L, index);
-        vl_give_field(L, key + 1, (vl_field)field, given);
-        lua_copy(L, key, -1);
     }
     if ((given->fields & VL_WEIGHT_FIELDS) == VL_WEIGHT_FIELDS)
         vl_raise(L, "both mass and density are given; expected one of them");

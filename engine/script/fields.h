@@ -90,6 +90,23 @@ static inline vl_field vl_take_field(vl_field_set *set)
     return field;
 }
 
+enum { VL_FIELD_SLOTS = 256 };
+
+/// Finds a field by the address of its name, which works because Lua keeps each short string once.
+typedef struct vl_field_index {
+    const void *names[VL_FIELD_SLOTS];
+    uint8_t fields[VL_FIELD_SLOTS];
+} vl_field_index;
+
+/// The slot that has the name, or else the empty one where it would go.
+static inline size_t vl_field_slot(const vl_field_index *index, const void *name)
+{
+    size_t slot = (uintptr_t)name / 16 % VL_FIELD_SLOTS;
+    while (index->names[slot] && index->names[slot] != name)
+        slot = (slot + 1) % VL_FIELD_SLOTS;
+    return slot;
+}
+
 /// A table of fields, laid out on the stack.
 typedef struct vl_given {
     vl_field_set fields;
@@ -101,8 +118,8 @@ typedef struct vl_given {
 extern const char *const vl_response_names[];
 const char *vl_field_name(vl_field field);
 
-/// Pushes a new table from each field's name to its number.
-void vl_push_field_numbers(lua_State *L);
+/// Fills in the index, and pushes a table whose keys are the names. The index needs it kept.
+void vl_index_fields(lua_State *L, vl_field_index *index);
 /// Pushes the fields of the table at `index`, or of none for nil. Refuses any other key.
 void vl_gather_fields(lua_State *L, int index, vl_given *given);
 /// Adds the value at `index`, which must not be negative. Here nil too means "none".

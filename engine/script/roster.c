@@ -100,6 +100,21 @@ int vl_push_kept(lua_State *L, int self, vl_field field)
     return type;
 }
 
+bool vl_push_handler(lua_State *L, int self, vl_field field, int kinds)
+{
+    const vl_entity_object *entity = lua_touserdata(L, self);
+    if (!entity || entity->life != VL_LIVING || vl_host_of(L)->quitting) return false;
+    if (entity->own & VL_BIT(field)) {
+        if (lua_getiuservalue(L, self, 1) != LUA_TTABLE) return false;
+    } else {
+        lua_rawgeti(L, kinds, (lua_Integer)entity->kind + 1);
+    }
+    if (lua_rawgeti(L, -1, field) == LUA_TNIL) return false;
+    vl_charge(L, -1);
+    lua_pushvalue(L, self);
+    return true;
+}
+
 void vl_keep(lua_State *L, int self, vl_field field)
 {
     vl_entity_object *entity = lua_touserdata(L, self);
@@ -191,6 +206,8 @@ void vl_start_updating(lua_State *L, int self)
 void vl_index_name(lua_State *L, int self, bool present)
 {
     const int name = lua_gettop(L), named = name + 1, set = name + 2;
+    vl_entity_object *entity = lua_touserdata(L, self);
+    entity->named = present && !lua_isnil(L, name);
     if (lua_isnil(L, name)) {
         lua_pop(L, 1);
         return;

@@ -23,6 +23,7 @@ typedef struct vl_entity_object {
     uint32_t kind;    ///< 0 for none.
     uint8_t life;     ///< A vl_life.
     bool updated;     ///< It is in the list of those with on_update.
+    bool named;       ///< It is in the index of names.
 } vl_entity_object;
 
 typedef struct vl_remains {
@@ -50,18 +51,18 @@ typedef struct vl_kind {
 
 /// The ints are references into the registry.
 typedef struct vl_bindings {
-    int entities;      ///< Living entities, by the index of their id plus 1.
-    int updated;       ///< A list of those that have had on_update since it was last gone through.
-    int parting;       ///< A list of those whose on_destroy has been put off.
-    int named;         ///< By name: the set of those that have it, with their number at [1].
-    int kinds;         ///< Each vl_kind by its number and, while it is defined, by its name.
-    int kind_values;   ///< By number plus 1: its kept values, and its name as VL_FIELD_KIND.
-    int field_numbers; ///< By name.
-    int dispatch;      ///< function(event, ...), which runs an event's handlers.
+    int entities;    ///< Living entities, by the index of their id plus 1.
+    int updated;     ///< A list of those that have had on_update since it was last gone through.
+    int parting;     ///< A list of those whose on_destroy has been put off.
+    int named;       ///< By name: the set of those that have it, with their number at [1].
+    int kinds;       ///< Each vl_kind by its number and, while it is defined, by its name.
+    int kind_values; ///< By number plus 1: its kept values, and its name as VL_FIELD_KIND.
+    int dispatch;    ///< function(event, ...), which runs an event's handlers.
     uint32_t partings, parted; ///< How many are in `parting`, and have been seen to.
     double moment;             ///< Seconds into the step at which the running hit handler stands.
     bool hits_heard;           ///< The `hit` event has a handler.
     bool declared;             ///< The top levels have run once.
+    vl_field_index fields;
 } vl_bindings;
 
 extern const vl_type vl_entity_type;
@@ -74,6 +75,13 @@ static inline vl_world *vl_world_of(lua_State *L)
 static inline vl_bindings *vl_bindings_of(lua_State *L)
 {
     return vl_host_of(L)->bindings;
+}
+
+/// The field that the value names, or VL_FIELD_COUNT.
+static inline vl_field vl_to_field(lua_State *L, int index)
+{
+    const vl_field_index *fields = &vl_bindings_of(L)->fields;
+    return (vl_field)fields->fields[vl_field_slot(fields, lua_topointer(L, index))];
 }
 
 /// Pushes table[key], for one of the tables of vl_bindings, and returns its type.
@@ -107,6 +115,10 @@ _Noreturn void vl_refuse_destroyed(lua_State *L, int self, const char *action);
 
 /// Pushes the entity's own value of a kept field, or else its kind's, and returns its type.
 int vl_push_kept(lua_State *L, int self, vl_field field);
+/// Pushes the table that a handler is in, the handler, which is charged from now on, and the
+/// entity. False if it has no such handler or has ended, or if the run is ending; then too it may
+/// have pushed some. The table vl_bindings.kind_values is at `kinds`.
+bool vl_push_handler(lua_State *L, int self, vl_field field, int kinds);
 /// Pops a value, and makes it the entity's own.
 void vl_keep(lua_State *L, int self, vl_field field);
 /// Pushes the entity's `data`, which is made when it is first asked for.
@@ -132,6 +144,9 @@ bool vl_store_fields(vl_world *world, vl_id id, const vl_entity_def *def, vl_fie
 void vl_end_entity(lua_State *L, int self, const char *reason, bool heard);
 /// Runs each on_destroy that was put off.
 void vl_finish_partings(lua_State *L);
+
+/// Steps the world, with a listener that runs the handlers. It uses the whole stack.
+void vl_step_with_handlers(lua_State *L);
 
 /// Kind 0 is that of entities without one. It lasts until the kind changes.
 const vl_kind *vl_kind_at(lua_State *L, uint32_t number);

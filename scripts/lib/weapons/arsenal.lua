@@ -1,6 +1,6 @@
 -- The definitions of weapons. Guns and turrets look theirs up by name at every update, so they
 -- follow a reload or a mod's patch at once.
-local check = require("volley.weapons.check")
+local check = require("volley.internal.check")
 
 local arsenal = {}
 

@@ -1,5 +1,5 @@
 -- Explosions, which reach only what they can see.
-local check = require("volley.weapons.check")
+local check = require("volley.internal.check")
 
 local explosion = {}
 

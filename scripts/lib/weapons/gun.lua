@@ -1,7 +1,7 @@
 -- Weapons in someone's hands: a trigger, recoil, and switching between them.
 local action = require("volley.weapons.action")
 local arsenal = require("volley.weapons.arsenal")
-local check = require("volley.weapons.check")
+local check = require("volley.internal.check")
 local shot = require("volley.weapons.shot")
 
 local HIGHEST_KICK = math.pi / 4

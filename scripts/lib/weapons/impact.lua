@@ -1,5 +1,5 @@
 -- What a projectile does to a material: glances off, goes through with less speed, or is stopped.
-local check = require("volley.weapons.check")
+local check = require("volley.internal.check")
 
 local impact = {}
 

@@ -1,6 +1,6 @@
 -- One shot: where it starts, how it scatters, and what it does to whoever fires it.
 local arsenal = require("volley.weapons.arsenal")
-local check = require("volley.weapons.check")
+local check = require("volley.internal.check")
 
 local shot = {}
 

@@ -1,7 +1,7 @@
 -- A weapon on a pivot, which turns at a limited rate and fires where its target will be.
 local action = require("volley.weapons.action")
 local arsenal = require("volley.weapons.arsenal")
-local check = require("volley.weapons.check")
+local check = require("volley.internal.check")
 local shot = require("volley.weapons.shot")
 
 ---@class weapons.TurretOptions

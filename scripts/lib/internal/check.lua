@@ -1,7 +1,7 @@
 -- Checks a table of options against a table of rules.
 local check = {}
 
----@class weapons.Rule
+---@class internal.Rule
 ---@field expected string What would work, for the error.
 ---@field accepts fun(value: any): boolean
 ---@field default any
@@ -9,7 +9,7 @@ local check = {}
 
 ---@param expected string
 ---@param accepts fun(value: any): boolean
----@return fun(default: any): weapons.Rule # Without a default, the option may be nil.
+---@return fun(default: any): internal.Rule # Without a default, the option may be nil.
 local function rule(expected, accepts)
    return function(default)
       return { expected = expected, accepts = accepts, default = default }
@@ -55,7 +55,7 @@ check.direction = rule("a vector that is not zero", function(value)
    return is_vector(value) and vec3(value):length() > 0
 end)
 
----@param optional weapons.Rule
+---@param optional internal.Rule
 function check.required(optional)
    optional.required = true
    return optional
@@ -82,7 +82,7 @@ function check.unknown(known, what, given)
 end
 
 ---Errors are placed at the caller of this function's caller.
----@param rules table<string, weapons.Rule>
+---@param rules table<string, internal.Rule>
 ---@param given any
 ---@param what string
 ---@return table # A copy, with the defaults filled in.
