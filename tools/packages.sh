@@ -9,7 +9,7 @@ build)
         libcjson-dev libxxhash-dev libedit-dev libcmocka-dev zlib1g-dev"
     command -v premake5 > /dev/null || packages="$packages premake4"
     ;;
-test) packages="python3-pytest python3-pytest-xdist python3-pil xvfb xauth xdotool ffmpeg" ;;
+test) packages="python3-pytest python3-pytest-xdist python3-pil xvfb xauth xdotool ffmpeg parallel" ;;
 lint) packages="git clang-format clang-tidy lua-check mypy shellcheck" ;;
 *)
     echo "usage: $0 build|test|lint" >&2

@@ -95,11 +95,6 @@ static bool ends_with(const char *text, const char *ending)
            strcasecmp(text + strlen(text) - strlen(ending), ending) == 0;
 }
 
-static char *copy_of(const parser *p, const char *text)
-{
-    return memcpy(vl_arena_new(p->arena, strlen(text) + 1), text, strlen(text));
-}
-
 static bool read_range(const parser *p, const char *text, vl_variation *variation)
 {
     int64_t count;
@@ -113,7 +108,7 @@ static bool read_range(const parser *p, const char *text, vl_variation *variatio
 
 static bool read_variation(parser *p)
 {
-    char *rule = copy_of(p, p->value), *text = strchr(rule, '=');
+    char *rule = vl_arena_copy(p->arena, p->value, strlen(p->value)), *text = strchr(rule, '=');
     if (!text || text == rule || !text[1]) return refuse(p, "RULE=FROM:TO:COUNT or RULE=A,B");
     *text++ = '\0';
     vl_sweep_options *sweep = &p->result->sweep;
@@ -267,7 +262,7 @@ static int find_option(const parser *p, const char *name)
 /// Takes "--name value" and "--name=value". Moves `*at` to the last word that it uses.
 static bool read_option(parser *p, vl_words words, size_t *at)
 {
-    char *value = copy_of(p, words.items[*at]);
+    char *value = vl_arena_copy(p->arena, words.items[*at], strlen(words.items[*at]));
     p->option = strsep(&value, "=");
     const int which = find_option(p, p->option);
     if (which < 0) return false;

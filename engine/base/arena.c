@@ -314,6 +314,12 @@ void *vl_arena_new(vl_arena *arena, size_t size)
     return memset(block, 0, size);
 }
 
+void *vl_arena_copy(vl_arena *arena, const void *data, size_t size)
+{
+    char *copy = vl_arena_new(arena, size + 1);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
 vl_arena *vl_arena_create(size_t limit)
 {
     if (limit / PAGE >= INT32_MAX) return NULL;

@@ -20,6 +20,8 @@ void vl_arena_destroy(vl_arena *arena);
 void *vl_arena_resize(vl_arena *arena, void *block, size_t size);
 /// Zeroed memory, for callers whose own limits keep them far from the arena's. Never NULL.
 void *vl_arena_new(vl_arena *arena, size_t size);
+/// A copy with a NUL after it. Never NULL, likewise.
+void *vl_arena_copy(vl_arena *arena, const void *data, size_t size);
 /// Takes NULL.
 void vl_arena_free(vl_arena *arena, void *block);
 /// The start of the block that an address is in, given one within its first 4 KB.

@@ -18,7 +18,6 @@ bool vl_store_keep(vl_shape_store *store, vl_shape_key key, const vl_shape *shap
 
 /// For work that ends with the call. It is large enough for any input within the limits.
 vl_arena *vl_scratch_create(void);
-void *vl_arena_copy(vl_arena *arena, const void *bytes, size_t size);
 
 static inline bool vl_is_in_range(vl_vec3 point)
 {

@@ -92,11 +92,6 @@ vl_arena *vl_scratch_create(void)
     return arena_of_size(GIGABYTE);
 }
 
-void *vl_arena_copy(vl_arena *arena, const void *bytes, size_t size)
-{
-    return memcpy(vl_arena_new(arena, size), bytes, size);
-}
-
 bool vl_check_points(const char *owner, const vl_vec3 *points, uint32_t count, vl_error *error)
 {
     for (uint32_t i = 0; i < count; i++) {

@@ -118,7 +118,7 @@ static bool obey(vl_run *run, char *name)
 
 bool vl_run_command(vl_run *run, const char *line)
 {
-    char *copy = vl_copy_bytes(run->arena, line, strlen(line));
+    char *copy = vl_arena_copy(run->arena, line, strlen(line));
     char *text = trimmed(copy);
     const bool is_command = text[0] == ':' && text[1] != ':'; // A Lua label starts with two.
     const bool ok = is_command ? obey(run, text + 1) : !*text || vl_run_line(run, text, true);

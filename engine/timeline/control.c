@@ -9,35 +9,10 @@ enum {
     FURTHEST_AHEAD = 100000, ///< Ticks. Going further is more likely a slip than a wish to wait.
 };
 
-/// Keys that differ from what the last tick saw, as after a rewind, are pressed or released now.
-static void join_up(vl_input *input, const vl_input *carried)
-{
-    for (size_t i = 0; i < sizeof input->down.bits; i++) {
-        const uint8_t was = carried->down.bits[i], is = input->down.bits[i];
-        input->pressed.bits[i] |= is & ~was;
-        input->released.bits[i] = (input->released.bits[i] & is) | (was & ~is);
-    }
-}
-
-static void enter_input(vl_run *run)
-{
-    const vl_input carried = vl_input_carried(&run->take->now.input);
-    vl_input input = vl_controls_sample(&run->controls);
-    join_up(&input, &carried);
-    char code[VL_INPUT_CODE_SIZE];
-    const uint32_t size = vl_input_encode(&carried, &input, code);
-    if (size) vl_run_perform(run, (vl_action){.kind = VL_DO_INPUT, .size = size, .data = code});
-    for (uint32_t i = 0; i < run->messages.count; i++) {
-        vl_run_perform(run, run->messages.items[i]);
-        vl_arena_free(run->arena, (void *)run->messages.items[i].data);
-    }
-    run->messages.count = 0;
-}
-
 static bool step_live(vl_run *run)
 {
     const vl_controls unsampled = run->controls;
-    enter_input(run);
+    vl_feed_step(run);
     if (!vl_run_perform(run, (vl_action){.kind = VL_DO_STEPS, .number = 1})) {
         run->controls = unsampled; // The tap that found the fault is there to try the mended code.
         return false;
@@ -93,13 +68,6 @@ static bool request(vl_run *run, vl_action action)
     return ok;
 }
 
-/// With no keyboard to say otherwise, the keys that were held then are held again.
-static void rewind_controls(vl_run *run)
-{
-    if (!run->has_window)
-        run->controls = (vl_controls){.next = vl_input_carried(&run->take->now.input)};
-}
-
 bool vl_run_goto(vl_run *run, uint64_t tick)
 {
     if (run->options.replay) return vl_playback_goto(run, tick);
@@ -113,7 +81,7 @@ bool vl_run_goto(vl_run *run, uint64_t tick)
     }
     const bool ok =
         request(run, (vl_action){.kind = VL_DO_GOTO, .number = tick < last ? tick : last});
-    if (run->take->now.tick != before) rewind_controls(run);
+    if (run->take->now.tick != before) vl_feed_rewind(run);
     return ok && (tick <= last || vl_run_step_by(run, tick - last));
 }
 
@@ -131,12 +99,14 @@ static bool start_over(vl_run *run, vl_action_kind kind)
 bool vl_run_restart(vl_run *run)
 {
     if (!start_over(run, VL_DO_START)) return false;
-    rewind_controls(run);
+    vl_feed_rewind(run);
+    run->echo_until = 0;
     return true;
 }
 
 bool vl_run_resim(vl_run *run)
 {
+    vl_feed_keep_future(run);
     return start_over(run, run->started ? VL_DO_RESIM : VL_DO_START);
 }
 

@@ -13,7 +13,7 @@ static void keep(vl_run *run, vl_notice_kind kind, const char *text, size_t size
     vl_arena_free(run->arena, (void *)notice->text);
     if (size > 0 && text[size - 1] == '\n') size--;
     const char *copy =
-        vl_copy_bytes(run->arena, text, size < LONGEST_NOTICE ? size : LONGEST_NOTICE);
+        vl_arena_copy(run->arena, text, size < LONGEST_NOTICE ? size : LONGEST_NOTICE);
     *notice = (vl_notice){.kind = kind, .real_time = vl_real_time(), .text = copy};
 }
 
@@ -36,6 +36,10 @@ void vl_run_notify(vl_run *run, vl_notice_kind kind, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     keep(run, kind, text, strlen(text));
+    if (run->options.tell) {
+        run->options.tell(kind, text);
+        return;
+    }
     fflush(stdout); // Where both streams go to one place, they stay in order.
     fprintf(kind == VL_NOTICE_OUTPUT ? stdout : stderr, "%s\n", text);
 }
@@ -43,7 +47,7 @@ void vl_run_notify(vl_run *run, vl_notice_kind kind, const char *format, ...)
 void vl_run_print(void *context, const char *text, size_t size)
 {
     vl_run *run = context;
-    if (run->muted || run->options.quiet) return;
+    if (run->muted || run->options.tell) return;
     keep(run, VL_NOTICE_OUTPUT, text, size);
     fwrite(text, 1, size, stdout);
     if (run->options.interactive) fflush(stdout);

@@ -36,7 +36,7 @@ static void on_message(void *context, const char *bytes, size_t size)
     vl_run *run = context;
     // While it is paused, `draw` goes on and nothing is delivered.
     if (run->options.replay || run->messages.count == MOST_MESSAGES) return;
-    const char *copy = vl_copy_bytes(run->arena, bytes, size);
+    const char *copy = vl_arena_copy(run->arena, bytes, size);
     *vl_array_push(run->arena, &run->messages) =
         (vl_action){.kind = VL_DO_MESSAGE, .size = (uint32_t)size, .data = copy};
 }

@@ -75,9 +75,8 @@ static vl_read_status read_asset(void *context, const char *mount, const char *p
     const vl_sources *sources = &((const vl_run *)context)->sources;
     const bool bundled = strcmp(mount, VL_BUNDLED_MOUNT) == 0;
     *file = (vl_file){0};
-    for (size_t i = 0; bundled && i < vl_embedded_count; i++)
-        if (strcmp(vl_embedded_files[i].name, path) == 0)
-            *file = (vl_file){.data = vl_embedded_files[i].data, .size = vl_embedded_files[i].size};
+    const vl_embedded_file *embedded = bundled ? vl_embedded_find(path) : NULL;
+    if (embedded) *file = (vl_file){.data = embedded->data, .size = embedded->size};
     for (uint32_t i = 0; !bundled && i < sources->files.count; i++) {
         const vl_kept_file *kept = &sources->files.items[i];
         if (kept->status != VL_READ_OK || strcmp(kept->path, path) != 0 ||

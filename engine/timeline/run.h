@@ -16,6 +16,12 @@
 
 typedef struct vl_run vl_run;
 
+typedef enum vl_notice_kind {
+    VL_NOTICE_OUTPUT, ///< A line that a script printed, or a console line's value.
+    VL_NOTICE_INFO,
+    VL_NOTICE_ERROR,
+} vl_notice_kind;
+
 /// Start from vl_default_run_options(). What it points at must outlive the run.
 typedef struct vl_run_options {
     const char *scenario;          ///< A file, a folder or a bundled name.
@@ -35,7 +41,8 @@ typedef struct vl_run_options {
     bool watch;                          ///< Reload when a script's file is saved.
     const char *record, *events, *stats; ///< Files to write; each may be NULL.
     struct vl_canvas *canvas;            ///< NULL: the run has one of its own.
-    bool quiet;                          ///< What scripts print goes nowhere.
+    /// If set, it gets the notices in place of standard error, and what scripts print goes nowhere.
+    void (*tell)(vl_notice_kind kind, const char *text);
     /// While this is not 0, commands that take many steps stop early. May be NULL.
     const volatile sig_atomic_t *interrupt;
 } vl_run_options;
@@ -130,12 +137,6 @@ void vl_run_refresh(vl_run *run);
 bool vl_run_save(vl_run *run, const char *path);
 
 // What to show.
-
-typedef enum vl_notice_kind {
-    VL_NOTICE_OUTPUT, ///< A line that a script printed, or a console line's value.
-    VL_NOTICE_INFO,
-    VL_NOTICE_ERROR,
-} vl_notice_kind;
 
 typedef struct vl_notice {
     vl_notice_kind kind;

@@ -3,7 +3,7 @@
 //     run.c       opening, closing and the frame      notices.c   where text goes
 //     perform.c   doing one action                    results.c   the files that it writes
 //     control.c   turning requests into actions       playback.c  taking them from a recording
-//     commands.c  the console's commands
+//     commands.c  the console's commands              feed.c      each step's input
 #pragma once
 
 #include "timeline/clock.h"
@@ -48,6 +48,9 @@ struct vl_run {
     uint32_t newest; ///< The last edition that loaded.
     vl_controls controls;
     vl_array(vl_action) messages; ///< From `draw`, for the next step.
+    vl_entries echo;              ///< The input of a future that has been dropped.
+    uint32_t echo_next;
+    uint64_t echo_until; ///< The last tick that takes its input from there.
     vl_playback playback;
 
     vl_clock clock;
@@ -88,6 +91,13 @@ bool vl_run_step_once(vl_run *run);
 /// Stops at a failure, the end or an interrupt.
 bool vl_run_step_by(vl_run *run, uint64_t count);
 bool vl_run_line(vl_run *run, const char *lua, bool prints);
+
+/// Performs the input and the messages of the coming step.
+void vl_feed_step(vl_run *run);
+/// Call before dropping the future, to keep its input.
+void vl_feed_keep_future(vl_run *run);
+/// After a jump, with no keyboard to say otherwise, the keys that were held then are held again.
+void vl_feed_rewind(vl_run *run);
 
 /// Plays the recording's next step, with what was done before the one after it.
 void vl_playback_step(vl_run *run);

@@ -11,12 +11,6 @@ struct vl_source_slot {
     uint32_t number; ///< The item's index plus 1; 0 in an empty slot.
 };
 
-char *vl_copy_bytes(vl_arena *arena, const void *data, size_t size)
-{
-    char *copy = vl_arena_new(arena, size + 1);
-    return size ? memcpy(copy, data, size) : copy;
-}
-
 static void place(vl_source_index *index, struct vl_source_slot slot)
 {
     uint32_t at = slot.hash;
@@ -68,7 +62,7 @@ static uint32_t intern(vl_sources *sources, vl_blob blob)
     while ((i = next_match(&sources->blob_index, hash, &probes)) != VL_NONE)
         if (same_bytes(sources->blobs.items[i], blob)) return i;
     sources->bytes += blob.size;
-    blob.data = vl_copy_bytes(sources->arena, blob.data, blob.size);
+    blob.data = vl_arena_copy(sources->arena, blob.data, blob.size);
     i = vl_sources_add_blob(sources, blob);
     index_item(sources->arena, &sources->blob_index, hash, i);
     return i;
@@ -105,7 +99,7 @@ static const char *keep_text(vl_sources *sources, const char *text)
 {
     if (!text) return NULL;
     sources->bytes += strlen(text);
-    return vl_copy_bytes(sources->arena, text, strlen(text));
+    return vl_arena_copy(sources->arena, text, strlen(text));
 }
 
 static const vl_kept_file *fetch(vl_sources *sources, const char *mount, const char *path)

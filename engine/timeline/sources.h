@@ -75,6 +75,3 @@ uint32_t vl_sources_choose(vl_sources *sources, uint32_t base, vl_choice_kind ki
 uint32_t vl_sources_add_blob(vl_sources *sources, vl_blob blob);
 /// Keeps the pointers.
 uint32_t vl_sources_add_file(vl_sources *sources, vl_kept_file file);
-
-/// A copy in the arena, with a NUL after it.
-char *vl_copy_bytes(vl_arena *arena, const void *data, size_t size);

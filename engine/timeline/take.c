@@ -100,7 +100,7 @@ bool vl_take_load(vl_take *take, vl_failure *failure)
 
 static void append(vl_take *take, vl_entries *list, uint64_t tick, vl_action action)
 {
-    action.data = action.size ? vl_copy_bytes(take->arena, action.data, action.size) : NULL;
+    action.data = action.size ? vl_arena_copy(take->arena, action.data, action.size) : NULL;
     *vl_array_push(take->arena, list) = (vl_entry){tick, action};
 }
 
