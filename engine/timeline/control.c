@@ -92,7 +92,6 @@ static bool start_over(vl_run *run, vl_action_kind kind)
     const uint32_t revised = vl_sources_revise(&run->sources, run->newest);
     if (request(run, (vl_action){.kind = kind, .number = revised})) return true;
     if (!run->started || !vl_edition_is_stale(&run->sources, run->newest)) return false;
-    vl_run_notify(run, VL_NOTICE_INFO, "using the last code that loaded instead");
     return request(run, (vl_action){.kind = kind, .number = run->newest});
 }
 

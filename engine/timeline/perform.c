@@ -217,6 +217,8 @@ static bool start_over(vl_run *run, vl_action action)
 {
     vl_take *old = run->take;
     const uint32_t version = run->sources.version;
+    if (run->started && action.number == run->newest)
+        vl_run_notify(run, VL_NOTICE_INFO, "using the last code that loaded instead");
     vl_error error;
     if (!vl_run_new_take(run, &error)) {
         vl_run_notify(run, VL_NOTICE_ERROR, "%s", error.message);
