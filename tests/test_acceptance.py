@@ -14,7 +14,7 @@ def verdict(check, *options):
     return run(sys.executable, ROOT / "tests/acceptance" / check, *options).stdout.splitlines()[-1]
 
 
-@pytest.mark.parametrize("motion", ["projectile"])
+@pytest.mark.parametrize("motion", ["projectile", "dynamic"])
 def test_gauntlet(motion):
     each = 20 if SANITIZED else 100
     last = verdict("gauntlet.py", "--motion", motion, "--per-family", each)
@@ -24,3 +24,7 @@ def test_gauntlet(motion):
 def test_aim():
     each = 8 if SANITIZED else 40
     assert verdict("aim.py", "--per-family", each) == f"0 wrong of {18 * each}"
+
+
+def test_flight():
+    assert verdict("flight.py") == "0 wrong of 12"

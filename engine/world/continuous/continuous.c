@@ -55,14 +55,23 @@ static bool is_hopeless(const vl_world *world, const vl_forecast *forecast)
            vain_presses(world, forecast) >= PRESSES_TO_HOLD;
 }
 
+static void release(vl_world *world, vl_pair pair)
+{
+    vl_body_at(world, vl_is_leaving(world, pair.a, pair.b) ? pair.a : pair.b)->leaving_owner =
+        false;
+    *vl_array_push(world->scratch, &world->continuous_work->rerouted) = pair.a;
+}
+
 static void take_forecast(vl_world *world, const vl_forecast *forecast)
 {
     const vl_pair pair = {forecast->slots[0], forecast->slots[1]};
     if (forecast->kind == VL_FORECAST_ENTRY || forecast->kind == VL_FORECAST_EXIT) {
         if (vl_cross_sensor(world, forecast))
-            *vl_array_push(world->scratch, &world->continuous_work->blown) = pair.a;
+            *vl_array_push(world->scratch, &world->continuous_work->rerouted) = pair.a;
         else
             vl_forecast_after_crossing(world, forecast);
+    } else if (forecast->kind == VL_FORECAST_RELEASE) {
+        release(world, pair);
     } else if (vl_body_at(world, pair.b)->motion == VL_KINEMATIC &&
                vain_presses(world, forecast) >= PRESSES_TO_CRUSH) {
         vl_touch_of(world, pair)->crushing = true;
@@ -80,12 +89,12 @@ static void run_instant(vl_world *world, vl_forecast forecast)
     const vl_cluster *cluster = work->cluster;
     const double time = forecast.impact.time;
     vl_cluster_begin(world, time);
-    work->blown.count = work->hopeless.count = 0;
+    work->rerouted.count = work->hopeless.count = 0;
     do {
         take_forecast(world, &forecast);
     } while (vl_next_forecast(world, time + INSTANT, &forecast));
-    for (uint32_t i = 0; i < work->blown.count; i++)
-        vl_cluster_open(world, vl_cluster_member(world, work->blown.items[i]));
+    for (uint32_t i = 0; i < work->rerouted.count; i++)
+        vl_cluster_open(world, vl_cluster_member(world, work->rerouted.items[i]));
 
     vl_cluster_resolve(world);
     for (uint32_t i = 0; i < cluster->members.count; i++)

@@ -59,6 +59,7 @@ typedef enum vl_forecast_kind {
     VL_FORECAST_IMPACT,  ///< Found by a sweep.
     VL_FORECAST_CONTACT, ///< The two are in contact and closing as the step begins.
     VL_FORECAST_PARTING, ///< Only `impact.parted` is news.
+    VL_FORECAST_RELEASE, ///< One comes clear of the other, which is its owner.
     VL_FORECAST_ENTRY,
     VL_FORECAST_EXIT,
 } vl_forecast_kind;
@@ -97,7 +98,7 @@ typedef struct vl_continuous_work {
     vl_heap queue; ///< Of indices into `forecasts`.
     vl_segments segments;
     struct vl_cluster *cluster;
-    vl_indices blown;      ///< Bodies whose air changes in the present instant.
+    vl_indices rerouted;   ///< Bodies that need a new path in the present instant, impact or not.
     vl_forecasts hopeless; ///< Of the present instant: those whose bodies must be held.
     vl_worker_notes workers[VL_MAX_WORKERS];
 } vl_continuous_work;
@@ -112,6 +113,21 @@ static inline vl_pair vl_pair_of(const vl_world *world, uint32_t a, uint32_t b)
     const bool both = vl_body_at(world, a)->motion == vl_body_at(world, b)->motion;
     const bool in_order = both ? a < b : vl_body_at(world, a)->motion == VL_DYNAMIC;
     return in_order ? (vl_pair){a, b} : (vl_pair){b, a};
+}
+
+/// Whether the first body has yet to come clear of its owner, and that is the second.
+static inline bool vl_is_leaving(const vl_world *world, uint32_t slot, uint32_t owner)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    return body->leaving_owner &&
+           vl_id_equal(body->owner, vl_id_at(world, vl_body_at(world, owner)->entity));
+}
+
+/// `still` is as for vl_body_path().
+static inline vl_mover vl_mover_of(const vl_world *world, uint32_t slot, vl_segment *still)
+{
+    return (vl_mover){&vl_body_at(world, slot)->profile->traits.shape,
+                      vl_body_path(world, slot, still)};
 }
 
 /// The measure of how deep two bodies may sink into each other, m.

@@ -3,7 +3,7 @@
 #include "world/bodies/contact.h"
 #include "world/continuous/sensors.h"
 
-enum { BODIES_PER_TASK = 64, PRESSES_PER_DOUBLING = 4 };
+enum { BODIES_PER_TASK = 64, PRESSES_PER_DOUBLING = 16 };
 
 // Lengths in metres, for vl_impact_rules. Small bodies get less, in proportion.
 #define GRAZE 0.0002
@@ -133,7 +133,7 @@ static vl_impact_rules rules_for(const vl_world *world, vl_pair pair, bool touch
 {
     const double inner = vl_pair_inner(world, pair);
     const vl_touch *touch = vl_touch_find(world, pair);
-    const int doublings = touch ? (int)vl_min(touch->presses, 64) / PRESSES_PER_DOUBLING : 0;
+    const int doublings = touch ? (int)vl_min(touch->presses, 256) / PRESSES_PER_DOUBLING : 0;
     const bool fixed = vl_body_at(world, pair.b)->motion != VL_DYNAMIC;
     return (vl_impact_rules){.touching = touching,
                              .part_gap = VL_PART_GAP,
@@ -152,11 +152,9 @@ static bool can_yield(const vl_world *world, uint32_t slot)
 static void sweep_pair(const scan *s, vl_forecast forecast, const vl_impact_rules *rules)
 {
     vl_segment stills[2];
-    vl_mover movers[2];
-    for (int i = 0; i < 2; i++)
-        movers[i] = (vl_mover){&vl_body_at(s->world, forecast.slots[i])->profile->traits.shape,
-                               vl_body_path(s->world, forecast.slots[i], &stills[i])};
-    forecast.impact = vl_first_impact(&movers[0], &movers[1], s->time, s->world->dt, rules);
+    const vl_mover a = vl_mover_of(s->world, forecast.slots[0], &stills[0]);
+    const vl_mover b = vl_mover_of(s->world, forecast.slots[1], &stills[1]);
+    forecast.impact = vl_first_impact(&a, &b, s->time, s->world->dt, rules);
     forecast.sink = rules->sink;
     forecast.kind = VL_FORECAST_IMPACT;
     if (forecast.impact.kind != VL_NO_IMPACT) *vl_array_push(s->arena, s->found) = forecast;
@@ -164,16 +162,12 @@ static void sweep_pair(const scan *s, vl_forecast forecast, const vl_impact_rule
     if (forecast.impact.parted < INFINITY) *vl_array_push(s->arena, s->found) = forecast;
 }
 
-static void forecast_impact(const scan *s, uint32_t other)
+static void forecast_impact(const scan *s, vl_forecast forecast, double travel)
 {
     const vl_world *world = s->world;
-    const track others = track_of(world, other, s->time);
-    if (!tracks_meet(&s->track, &others) || !vl_bodies_collide(world, s->slot, other)) return;
-    if (s->first && other < s->slot && seeks_impacts(world, other)) return;
-    const vl_pair pair = vl_pair_of(world, s->slot, other);
+    const vl_pair pair = {forecast.slots[0], forecast.slots[1]};
     const vl_touch *touch = vl_touch_find(world, pair);
-    if ((touch && touch->crushing) || !(can_yield(world, pair.a) || can_yield(world, pair.b)))
-        return;
+    if (touch && touch->crushing) return;
 
     const uint32_t contact = vl_contact_find(world, pair.a, pair.b);
     const bool withheld = contact != VL_NONE && vl_contact_at(world, contact)->withheld;
@@ -181,20 +175,47 @@ static void forecast_impact(const scan *s, uint32_t other)
     const vl_traits *a = &vl_body_at(world, pair.a)->profile->traits;
     const vl_traits *b = &vl_body_at(world, pair.b)->profile->traits;
     const bool continuous = a->continuous && b->continuous;
-    const vl_forecast forecast = {
-        VL_FORECAST_CONTACT,
-        {pair.a, pair.b},
-        .versions = {vl_course_version(world, pair.a), vl_course_version(world, pair.b)}};
+    forecast.kind = VL_FORECAST_CONTACT;
     if (s->first && withheld && (touching || !continuous))
         *vl_array_push(s->arena, s->found) = forecast;
 
-    const double travel = vl_max(s->track.travel, others.travel);
     const bool bouncy = may_be_bouncy(world) && vl_world_mix(world, a, b).restitution > 0;
     const bool fast = vl_is_fast(travel, vl_pair_inner(world, pair));
     if (!continuous || !(withheld || fast || (bouncy && travel > CREEP && !(touching && s->first))))
         return;
     const vl_impact_rules rules = rules_for(world, pair, touching, bouncy);
     sweep_pair(s, forecast, &rules);
+}
+
+// A fast body can leave its owner and be back within the step. Ticks will do for a slow one.
+static void forecast_release(const scan *s, vl_forecast forecast)
+{
+    vl_segment stills[2];
+    const vl_mover a = vl_mover_of(s->world, forecast.slots[0], &stills[0]);
+    const vl_mover b = vl_mover_of(s->world, forecast.slots[1], &stills[1]);
+    forecast.kind = VL_FORECAST_RELEASE;
+    if (vl_first_parting(&a, &b, s->time, s->world->dt, &forecast.impact.time,
+                         &forecast.impact.gap))
+        *vl_array_push(s->arena, s->found) = forecast;
+}
+
+static void forecast_solids(const scan *s, uint32_t other)
+{
+    const vl_world *world = s->world;
+    if (!can_yield(world, s->slot) && !can_yield(world, other)) return;
+    const track others = track_of(world, other, s->time);
+    if (!tracks_meet(&s->track, &others)) return;
+    if (s->first && other < s->slot && seeks_impacts(world, other)) return;
+    const vl_pair pair = vl_pair_of(world, s->slot, other);
+    const vl_forecast forecast = {
+        .slots = {pair.a, pair.b},
+        .versions = {vl_course_version(world, pair.a), vl_course_version(world, pair.b)}};
+    const double travel = vl_max(s->track.travel, others.travel);
+    if (vl_bodies_collide(world, pair.a, pair.b))
+        forecast_impact(s, forecast, travel);
+    else if ((vl_is_leaving(world, pair.a, pair.b) || vl_is_leaving(world, pair.b, pair.a)) &&
+             vl_is_fast(travel, vl_pair_inner(world, pair)))
+        forecast_release(s, forecast);
 }
 
 // False if nothing has changed for the two, or if the scan of the other has them in hand.
@@ -219,7 +240,7 @@ static bool visit_neighbour(void *context, uint32_t other)
     vl_forecast entry;
     if (!vl_body_is_sensor(vl_body_at(world, s->slot)) &&
         !vl_body_is_sensor(vl_body_at(world, other))) {
-        if (s->impacts) forecast_impact(s, other);
+        if (s->impacts) forecast_solids(s, other);
     } else if (s->crossings && watches_crossing(s, other) &&
                vl_forecast_entry(world, s->slot, other, s->time, &entry)) {
         *vl_array_push(s->arena, s->found) = entry;

@@ -148,9 +148,8 @@ static bool begin_visit(const vl_world *world, double time, vl_forecast *forecas
     v->from = time;
     for (int i = 0; i < 2; i++) {
         const uint32_t slot = forecast->slots[i];
-        const vl_traits *traits = &vl_body_at(world, slot)->profile->traits;
-        v->movers[i] = (vl_mover){&traits->shape, vl_body_path(world, slot, &v->stills[i])};
-        if (!traits->continuous) v->from = world->dt;
+        v->movers[i] = vl_mover_of(world, slot, &v->stills[i]);
+        if (!vl_body_at(world, slot)->profile->traits.continuous) v->from = world->dt;
         forecast->versions[i] = vl_course_version(world, slot);
     }
     const vl_course *course = vl_course_find(world, forecast->slots[0]);
