@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef float vl_f32x4 __attribute__((vector_size(16), aligned(4), may_alias));
 typedef float vl_f32x8 __attribute__((vector_size(32), aligned(4), may_alias));
 typedef int32_t vl_i32x8 __attribute__((vector_size(32), aligned(4), may_alias));
 typedef double vl_f64x4 __attribute__((vector_size(32), aligned(8), may_alias));

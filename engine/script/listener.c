@@ -1,6 +1,7 @@
 // The world's step, with the handlers that it calls.
 #include <string.h>
 
+#include "script/bind_joint.h"
 #include "script/roster.h"
 #include "script/vectors.h"
 
@@ -227,6 +228,13 @@ static void on_crossing(void *context, const vl_hit *hit, bool entering)
     end_callback(L);
 }
 
+static void on_joint_broke(void *context, vl_id joint)
+{
+    lua_State *L = ((const step *)context)->L;
+    vl_run_joint_broke(L, joint);
+    end_callback(L);
+}
+
 static void on_ending(void *context, vl_id id, vl_ending reason)
 {
     static const char *const reasons[] = {"hit", "lifetime", "arrived", "out_of_bounds"};
@@ -254,7 +262,8 @@ void vl_step_with_handlers(lua_State *L)
                                   .every_hit = context.hits_heard || host->def->tap.hit,
                                   .hit = on_hit,
                                   .crossing = on_crossing,
-                                  .ending = on_ending};
+                                  .ending = on_ending,
+                                  .joint_broke = on_joint_broke};
     vl_charge_engine(L);
     vl_world_step(host->world, &listener);
 }

@@ -4,6 +4,7 @@
 
 #include "script/bind_aim.h"
 #include "script/bind_input.h"
+#include "script/bind_joint.h"
 #include "script/bind_shape.h"
 #include "script/bind_view.h"
 #include "script/bind_world.h"
@@ -140,6 +141,7 @@ static void (*const openers[])(lua_State *L) = {
     vl_open_world,
     vl_open_shapes,
     vl_open_aim,
+    vl_open_joints,
     vl_open_input,
     vl_open_messages,
     vl_open_view,

@@ -52,16 +52,18 @@ typedef struct vl_joint_state {
 } vl_joint_state;
 
 vl_joint_def vl_default_joint_def(vl_joint_type type);
-/// As scripts spell it: "hinge".
-const char *vl_joint_type_name(vl_joint_type type);
 
 /// It lasts until it breaks, or it or either body is destroyed. On failure returns VL_NO_ID.
 vl_id vl_joint_create(vl_world *world, const vl_joint_def *def, vl_error *error);
 /// Does nothing for an id that is not alive.
 void vl_joint_destroy(vl_world *world, vl_id id);
 bool vl_joint_alive(const vl_world *world, vl_id id);
-/// The living joint after `id` in an order that repeats from run to run; start from VL_NO_ID.
-vl_id vl_joint_after(const vl_world *world, vl_id id);
+
+/// It must not change the world.
+typedef void vl_joint_visitor(void *context, vl_id joint);
+
+/// Visits the living joints of a living entity or, for VL_NO_ID, all of them.
+void vl_world_joints(const vl_world *world, vl_id entity, vl_joint_visitor *visit, void *context);
 
 // These take only a living joint.
 

@@ -1,9 +1,12 @@
-// The order of the bodies' phase.
+// The order of the bodies' phase. Workers do what concerns one body alone, and leave whatever
+// touches a shared list as a chore for one thread, which does those in a fixed order.
 #include "world/bodies/broad_phase.h"
-#include "world/bodies/contact.h"
-#include "world/bodies/joint_set.h"
+#include "world/bodies/solver.h"
 #include "world/continuous/continuous.h"
 #include "world/events.h"
+
+enum { GRAIN = 256 };
+enum chore { NEW_ROOM = 1, JOINTED = 2, IDLE = 4, OUT_OF_BOUNDS = 8, STRAYED = 16, SLEEPY = 32 };
 
 // How long a body that has stopped stays on the moving list, in case it starts again.
 static const float IDLE_SECONDS = 0.5F;
@@ -13,7 +16,9 @@ void vl_bodies_create(vl_world *world)
     vl_bodies *bodies = world->state->bodies = vl_arena_new(world->arena, sizeof *bodies);
     bodies->contacts = vl_arena_new(world->arena, sizeof(vl_contacts));
     bodies->joints = vl_arena_new(world->arena, sizeof(vl_joints));
-    world->body_work = vl_arena_new(world->scratch, sizeof(vl_body_work));
+    vl_body_work *work = world->body_work = vl_arena_new(world->scratch, sizeof *work);
+    work->narrow_phase = vl_arena_new(world->scratch, sizeof(vl_narrow_phase));
+    work->solver = vl_arena_new(world->scratch, sizeof(vl_solver));
     vl_broad_phase_create(world);
     vl_continuous_create(world);
 }
@@ -23,67 +28,183 @@ void vl_bodies_restored(vl_world *world)
     vl_broad_phase_reset(world);
 }
 
-static void end_if_out_of_bounds(vl_world *world, const vl_body *body)
+static bool overlaps_owner(const vl_world *world, const vl_body *body)
+{
+    if (!vl_entity_alive(world, body->owner)) return false;
+    const vl_entity *entity = vl_entity_at(world, body->owner.index);
+    if (vl_is_projectile(entity)) return false;
+    const vl_body *owner = vl_body_at(world, entity->slot);
+    // Only a dynamic body is sure not to be a mesh, and without one the two cannot collide.
+    const vl_body *a = body->motion == VL_DYNAMIC ? body : owner, *b = a == body ? owner : body;
+    vl_gap gap;
+    return a->motion == VL_DYNAMIC &&
+           vl_shapes_gap(&a->profile->traits.shape, a->pose, &b->profile->traits.shape, b->pose,
+                         VL_PART_GAP, &gap);
+}
+
+static void release_from_owners(vl_world *world)
+{
+    vl_indices *leaving = &world->state->bodies->leaving;
+    for (uint32_t i = leaving->count; i-- > 0;) {
+        vl_body *body = vl_body_at(world, leaving->items[i]);
+        if (body->leaving_owner && overlaps_owner(world, body)) continue;
+        body->leaving_owner = false;
+        vl_body_search(world, leaving->items[i]);
+        vl_array_swap_remove(leaving, i);
+    }
+}
+
+static unsigned out_of_bounds(const vl_body *body)
 {
     const vl_vec3 at = vl_abs(body->pose.position);
-    if (vl_max(at.x, vl_max(at.y, at.z)) > VL_MAX_DISTANCE)
-        vl_report_ending(world, vl_id_at(world, body->entity), world->dt, VL_ENDED_OUT_OF_BOUNDS);
+    return vl_max(at.x, vl_max(at.y, at.z)) > VL_MAX_DISTANCE ? OUT_OF_BOUNDS : 0;
 }
 
-// Forgets the last step's paths, moves the kinematic bodies, and retires what has stopped.
-static void move_kinematic_bodies(vl_world *world)
+// Where a dynamic body is likely to go in this step. Past its own size that is for the sweeps.
+static vl_aabb needed_by(const vl_world *world, const vl_body *body, const vl_stance *stance)
 {
-    vl_bodies *bodies = world->state->bodies;
-    bodies->segments.count = 0;
-    for (uint32_t i = 0; i < bodies->moving.count;) {
-        const uint32_t slot = bodies->moving.items[i];
+    if (body->motion != VL_DYNAMIC) return body->bounds;
+    const double dt = world->dt, most = 2 * body->profile->reach;
+    const vl_vec3 fall = vl_scale(world->air.gravity, body->profile->flyer.gravity_scale * dt);
+    vl_vec3 step = vl_scale(vl_add(body->velocity, fall), dt);
+    if (vl_dot(step, step) > most * most) step = vl_scale(step, most / vl_length(step));
+    const vl_aabb now = vl_box_of(body), next = {vl_add(now.low, step), vl_add(now.high, step)};
+    return vl_aabb_grown(vl_aabb_union(now, next),
+                         VL_PART_GAP + vl_min(stance->turning, body->lever / 2));
+}
+
+static unsigned begin_body(vl_world *world, vl_body *body, vl_stance *stance)
+{
+    *stance = vl_stance_of(world, body);
+    body->first_segment = body->list_index;
+    body->segment_count = 0;
+    body->segment_capacity = 1;
+    body->pushed = body->withheld = false;
+    body->bounds = vl_box_of(body);
+    if (!stance->active) {
+        body->rest += (float)world->dt;
+        return body->rest > IDLE_SECONDS ? IDLE : 0;
+    }
+    unsigned chores = body->first_joint != VL_NONE ? JOINTED : 0;
+    if (!stance->awake) {
+        body->rest = 0;
+        vl_body_coast(world, body);
+        chores |= out_of_bounds(body);
+    }
+    const vl_aabb needed = needed_by(world, body, stance);
+    if (vl_room_fits(body, needed)) return chores;
+    body->room = vl_room_for(body, needed, world->dt);
+    stance->searching = true;
+    return chores | NEW_ROOM;
+}
+
+static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    vl_world *world = context;
+    const vl_body_work *work = world->body_work;
+    for (uint32_t i = begin; i < end; i++) {
+        vl_body *body = vl_body_at(world, world->state->bodies->moving.items[i]);
+        work->chores.items[i] = begin_body(world, body, &work->stances.items[i]);
+    }
+}
+
+static void end_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    const vl_world *world = context;
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t slot = world->state->bodies->awake.items[i];
         vl_body *body = vl_body_at(world, slot);
-        body->segment_count = body->segment_capacity = 0;
-        if (vl_body_is_awake(body)) {
-            body->pushed = body->withheld = false;
-        } else if (vl_body_is_active(body)) {
-            body->rest = 0;
-            vl_body_coast(world, slot);
-            end_if_out_of_bounds(world, body);
-        } else {
-            body->bounds = vl_box_of(body);
-            body->rest += (float)world->dt;
-            if (body->rest > IDLE_SECONDS) {
-                vl_body_enlist(world, slot, false);
-                continue;
-            }
+        if (!vl_is_zero(body->force) || !vl_is_zero(body->torque))
+            body->force = body->torque = VL_ZERO;
+        world->body_work->chores.items[i] = out_of_bounds(body) | (body->strayed ? STRAYED : 0) |
+                                            (vl_body_count_rest(world, slot) ? SLEEPY : 0);
+    }
+}
+
+// Returns every chore that any of them had.
+static unsigned for_each_body(vl_world *world, const vl_indices *list, vl_task *task)
+{
+    vl_body_work *work = world->body_work;
+    vl_array_resize(world->scratch, &work->chores, list->count);
+    vl_pool_run(world->pool, list->count, GRAIN, task, world);
+    unsigned all = 0;
+    for (uint32_t i = 0; i < list->count; i++) {
+        const unsigned chores = work->chores.items[i];
+        if (chores == 0) continue;
+        all |= chores;
+        const uint32_t slot = list->items[i];
+        if (chores & NEW_ROOM) {
+            vl_broad_phase_note(world, slot);
+            vl_body_search(world, slot);
         }
-        i++;
+        if (chores & STRAYED) vl_broad_phase_note_path(world, slot);
+        if (chores & JOINTED) *vl_array_push(world->scratch, &work->jointed) = slot;
+        if (chores & IDLE) *vl_array_push(world->scratch, &work->idle) = slot;
+        if (chores & OUT_OF_BOUNDS)
+            vl_report_ending(world, vl_id_at(world, vl_body_entity(world, slot)), world->dt,
+                             VL_ENDED_OUT_OF_BOUNDS);
+    }
+    return all;
+}
+
+void vl_stances_catch_up(vl_world *world, uint32_t awake_count)
+{
+    const vl_bodies *bodies = world->state->bodies;
+    vl_body_work *work = world->body_work;
+    vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
+    for (uint32_t i = awake_count; i < bodies->awake.count; i++) {
+        const uint32_t slot = bodies->awake.items[i];
+        const vl_body *body = vl_body_at(world, slot);
+        work->stances.items[body->list_index] = vl_stance_of(world, body);
+        vl_body_reserve_path(world, slot, 1);
+        if (body->first_joint != VL_NONE) *vl_array_push(world->scratch, &work->jointed) = slot;
     }
 }
 
-static void note_starts(vl_world *world)
+// A kinematic body that moves drags along whatever is jointed to it.
+static void wake_dragged_bodies(vl_world *world)
 {
-    const vl_indices *awake = &world->state->bodies->awake;
-    vl_array_resize(world->scratch, &world->body_work->starts, awake->count);
-    for (uint32_t i = 0; i < awake->count; i++) {
-        vl_body_reserve_path(world, awake->items[i], 1);
-        world->body_work->starts.items[i] = vl_state_of(vl_body_at(world, awake->items[i]));
+    const uint32_t awake_count = world->state->bodies->awake.count;
+    const vl_indices *jointed = &world->body_work->jointed;
+    for (uint32_t i = 0; i < jointed->count; i++) {
+        if (vl_body_at(world, jointed->items[i])->motion != VL_KINEMATIC) continue;
+        for (vl_joint_walk w = vl_joints_of(world, jointed->items[i]); vl_next_joint(world, &w);)
+            if (w.other != VL_NONE) vl_body_wake(world, w.other);
     }
+    vl_stances_catch_up(world, awake_count);
 }
 
-static void finish_dynamic_bodies(vl_world *world)
+static void retire_idle_bodies(vl_world *world)
 {
-    const vl_indices *awake = &world->state->bodies->awake;
-    for (uint32_t i = 0; i < awake->count; i++) {
-        vl_body *body = vl_body_at(world, awake->items[i]);
-        body->force = body->torque = VL_ZERO;
-        vl_broad_phase_note_path(world, awake->items[i]);
-        end_if_out_of_bounds(world, body);
+    const vl_indices *idle = &world->body_work->idle;
+    for (uint32_t i = 0; i < idle->count; i++) {
+        vl_body *body = vl_body_at(world, idle->items[i]);
+        if (vl_body_is_active(body) || body->segment_count > 0) continue;
+        body->segment_capacity = 0;
+        vl_body_enlist(world, idle->items[i], false);
     }
-    world->body_work->starts.count = 0;
 }
 
 void vl_bodies_step(vl_world *world)
 {
-    world->state->bodies->steps++;
-    move_kinematic_bodies(world);
-    note_starts(world);
+    vl_bodies *bodies = world->state->bodies;
+    vl_body_work *work = world->body_work;
+    bodies->steps++;
+    work->jointed.count = work->idle.count = 0;
+    vl_array_resize(world->arena, &bodies->segments, bodies->moving.count);
+    vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
+
+    vl_joints_clear_broken(world);
+    release_from_owners(world);
+    for_each_body(world, &bodies->moving, begin_bodies);
+    wake_dragged_bodies(world);
+    vl_contacts_find_new(world);
+    vl_narrow_phase_run(world);
+    if (bodies->awake.count > 0) vl_solver_run(world);
     vl_continuous_step(world);
-    finish_dynamic_bodies(world);
+    if (for_each_body(world, &bodies->awake, end_bodies) & SLEEPY) vl_islands_sleep(world);
+    work->stances.count = 0;
+    retire_idle_bodies(world);
 }

@@ -28,6 +28,7 @@ typedef struct vl_body {
     vl_vec3 local_centre;  ///< Zero unless it is dynamic: a kinematic body turns about its origin.
     double inner;          ///< vl_shape_inner_radius()
     double lever;          ///< How far its spin can move its surface, m/rad: 0 for a sphere.
+    double roll_arm;       ///< Its rolling resistance is a torque of this times the load, m.
     double inverse_mass;   ///< 0 unless it is dynamic.
     vl_vec3 agility;       ///< One over the root of each principal moment; zero unless dynamic.
     vl_quat principal;     ///< Turns the principal axes into the shape's frame.
@@ -59,12 +60,24 @@ typedef struct vl_bodies {
     struct vl_joints *joints;
 } vl_bodies;
 
+/// A body as this step began, gathered into two cache lines for its contacts to read.
+typedef struct vl_stance {
+    vl_body_state start;
+    float lever, inner;
+    float turning; ///< How far its spin moves its surface in this step, m.
+    float travel;  ///< Likewise for all of its motion.
+    uint8_t motion;
+    bool awake, active, searching;
+} vl_stance;
+
 typedef struct vl_body_work {
-    vl_array(vl_body_state) starts; ///< Of the bodies that were awake for the solver.
+    vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
+    vl_array(uint8_t) chores;    ///< What a parallel pass leaves for one thread, for each body.
+    vl_indices jointed, idle, islands;
     struct vl_broad_phase *broad_phase;
-    struct vl_contact_work *contacts;
+    struct vl_pair_search *pair_search;
+    struct vl_narrow_phase *narrow_phase;
     struct vl_solver *solver;
-    vl_indices islands;
 } vl_body_work;
 
 static inline vl_body *vl_body_at(const vl_world *world, uint32_t slot)
@@ -115,15 +128,16 @@ vl_vec3 vl_body_precess(const vl_body *body, vl_quat rotation, vl_vec3 spin, dou
 
 // Paths.
 
-/// As this step began, for a body that is awake.
+/// As this step began. Only during the bodies' phase.
 vl_body_state vl_body_start(const vl_world *world, uint32_t slot);
 /// Copies the whole of this step's path, and puts the body in the state in which that ends.
 /// Threads may call this together for paths of one segment, if the solver saw their bodies awake.
 void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_body_state *end);
 /// Makes room for that many segments, forgetting those that it has if they must move.
 void vl_body_reserve_path(vl_world *world, uint32_t slot, uint32_t count);
-/// Moves a kinematic body through the step.
-void vl_body_coast(vl_world *world, uint32_t slot);
+/// Moves a kinematic body through the step. It has room for one segment.
+void vl_body_coast(vl_world *world, vl_body *body);
+vl_stance vl_stance_of(const vl_world *world, const vl_body *body);
 
 // Lists and sleep.
 
@@ -132,7 +146,10 @@ void vl_body_enlist(vl_world *world, uint32_t slot, bool moving);
 void vl_body_wake(vl_world *world, uint32_t slot);
 /// Puts a dynamic body on the awake list or takes it off, and no more.
 void vl_body_set_awake(vl_world *world, uint32_t slot, bool awake);
-/// Puts to sleep each island whose bodies have all been at rest for long enough.
+/// Adds this step to the time for which it has been at rest, or starts that again. True once it is
+/// ready to sleep.
+bool vl_body_count_rest(const vl_world *world, uint32_t slot);
+/// Puts to sleep each island whose bodies are all ready.
 void vl_islands_sleep(vl_world *world);
 
 /// Whether two bodies block each other: neither is a sensor, one is dynamic, and no filter, owner

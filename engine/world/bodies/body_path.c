@@ -82,10 +82,8 @@ void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_bod
     body->strayed |= !vl_aabb_contains(body->room, body->bounds);
 }
 
-void vl_body_coast(vl_world *world, uint32_t slot)
+void vl_body_coast(vl_world *world, vl_body *body)
 {
-    vl_body *body = vl_body_at(world, slot);
-    vl_body_reserve_path(world, slot, 1);
     body->segment_count = 1;
     vl_segment *segment = &world->state->bodies->segments.items[body->first_segment];
     *segment = (vl_segment){.end = world->dt,
@@ -104,19 +102,31 @@ void vl_body_coast(vl_world *world, uint32_t slot)
         body->pose.rotation = rotation;
         body->extent = extent;
     }
-    if (!vl_room_fits(body, body->bounds))
-        vl_body_set_room(world, slot, vl_room_for(body, body->bounds, world->dt));
+}
+
+vl_stance vl_stance_of(const vl_world *world, const vl_body *body)
+{
+    const double dt = world->dt, turning = vl_length(body->spin) * body->lever * dt;
+    return (vl_stance){.start = vl_state_of(body),
+                       .lever = body->lever,
+                       .inner = body->inner,
+                       .turning = turning,
+                       .travel = vl_length(body->velocity) * dt + turning,
+                       .motion = body->motion,
+                       .awake = vl_body_is_awake(body),
+                       .active = vl_body_is_active(body),
+                       .searching = body->searching};
 }
 
 vl_body_state vl_body_start(const vl_world *world, uint32_t slot)
 {
     const vl_body *body = vl_body_at(world, slot);
     const vl_body_work *work = world->body_work;
-    if (body->awake_index < work->starts.count) return work->starts.items[body->awake_index];
+    if (body->moving && body->list_index < work->stances.count)
+        return work->stances.items[body->list_index].start;
     vl_segment still;
     const vl_segment *first = vl_body_path(world, slot, &still).segments;
-    return (vl_body_state){first->centre.position, first->rotation, first->centre.velocity,
-                           first->spin};
+    return (vl_body_state){.centre = first->centre.position, .rotation = first->rotation};
 }
 
 vl_path vl_body_path(const vl_world *world, uint32_t slot, vl_segment *still)

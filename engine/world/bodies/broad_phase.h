@@ -17,6 +17,9 @@ void vl_broad_phase_note_paths(vl_world *world);
 void vl_rooms_in_box(const vl_world *world, vl_aabb box, bool static_too, vl_item_visitor *visit,
                      void *context);
 
+/// Makes the contacts that the searching bodies have gained.
+void vl_contacts_find_new(vl_world *world);
+
 /// Whether the body's room still suits it, given the box that it may need in this step.
 bool vl_room_fits(const vl_body *body, vl_aabb needed);
 /// A room that holds `needed`, and is likely to do for some steps to come.

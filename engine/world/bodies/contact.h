@@ -1,26 +1,35 @@
 // Contacts: one for each pair of bodies that collide and whose rooms overlap.
 #pragma once
 
+#include "base/lanes.h"
 #include "geometry/manifold.h"
 #include "world/bodies/body.h"
 #include "world/bodies/links.h"
 
-typedef struct vl_patch_point {
-    float arm[3];     ///< From the centre of the first body, in the world's axes.
-    float separation; ///< When the patch was made.
-} vl_patch_point;
+enum { VL_MAX_PATCHES = 16 };
 
-/// A manifold, with the impulses of the last substep, N s, from which the next step starts.
+/// The separation of a point that a patch does not have, m: too far for any step to close.
+#define VL_NO_POINT 1e9F
+
+/// Up to four points that share a normal, in the world's axes. It is laid out in rows of four
+/// floats, which the solver turns into lanes. Impulses are those of the last substep, N s.
 typedef struct vl_patch {
-    vl_patch_point points[VL_MAX_MANIFOLD_POINTS];
-    float normal[3]; ///< From the first body towards the second.
-    uint32_t count;
-    float impulses[VL_MAX_MANIFOLD_POINTS];
-    float friction[3], twist; ///< On the second body.
+    vl_f32x4 arms[3];     ///< x, y and z, from the centre of the first body.
+    vl_f32x4 separations; ///< When it was made.
+    vl_f32x4 gaps;        ///< As this step began.
+    float normal[3];      ///< From the first body towards the second.
+    float friction;       ///< The coefficient.
+    float offset[3];      ///< From the first centre to the second.
+    float roll_arm;       ///< Times the rolling resistance, m.
+    vl_f32x4 impulses;
+    float sliding[3], twisting; ///< The impulses of friction, on the second body.
     float rolling[3];
-    float total; ///< Along the normal, over the whole of the last step.
+    float most_force; ///< At each point, N.
+    float total;      ///< The impulse along the normal over the whole of the last step.
+    uint16_t count;
+    bool awaited;      ///< The touch has yet to begin.
+    uint32_t parts[2]; ///< VL_NONE where it spans several.
     uint32_t features[VL_MAX_MANIFOLD_POINTS];
-    uint32_t parts[2];
 } vl_patch;
 
 typedef struct vl_contact {
@@ -28,8 +37,7 @@ typedef struct vl_contact {
     uint32_t active_index; ///< VL_NONE while neither body moves.
     uint16_t patch_count;
     bool touching : 1; ///< Its touch has begun, and has not ended.
-    bool withheld : 1; ///< The solver leaves it to the sweeps in this step.
-    bool solved : 1;   ///< The solver takes it in this step.
+    bool withheld : 1; ///< The solver leaves it, or a patch of it, to the sweeps in this step.
     bool measured : 1; ///< What follows is set.
     vl_manifold_cache cache;
 
@@ -39,7 +47,7 @@ typedef struct vl_contact {
     float clearance; ///< What is not in a patch was at least this far apart.
     float friction, restitution, rolling_resistance;
 
-    uint32_t capacity; ///< Of `many`.
+    uint32_t capacity; ///< For patches.
     vl_patch *many;    ///< In place of `one`, once that has not been enough.
     vl_patch one;
 } vl_contact;
@@ -53,6 +61,22 @@ typedef struct vl_contacts {
 static inline vl_contact *vl_contact_at(const vl_world *world, uint32_t index)
 {
     return &world->state->bodies->contacts->all.items[index];
+}
+
+static inline vl_vec3 vl_vec3_of(const float *floats)
+{
+    return (vl_vec3){floats[0], floats[1], floats[2]};
+}
+
+static inline vl_vec3 vl_patch_arm(const vl_patch *patch, unsigned point)
+{
+    return (vl_vec3){patch->arms[0][point], patch->arms[1][point], patch->arms[2][point]};
+}
+
+static inline double vl_least_of(vl_f32x4 row)
+{
+    const float first = row[0] < row[1] ? row[0] : row[1], last = row[2] < row[3] ? row[2] : row[3];
+    return first < last ? first : last;
 }
 
 static inline vl_patch *vl_patches_of(vl_contact *contact)

@@ -83,6 +83,7 @@ uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b)
     const bool in_order = vl_body_at(world, entry.low)->motion == VL_DYNAMIC;
     vl_contact *contact = vl_contact_at(world, index);
     memset(contact, 0, offsetof(vl_contact, one));
+    contact->capacity = 1;
     contact->link.bodies[!in_order] = entry.low;
     contact->link.bodies[in_order] = entry.high;
     for (unsigned side = 0; side < 2; side++) {
@@ -106,7 +107,7 @@ void vl_contact_remove(vl_world *world, uint32_t index)
     }
     vl_arena_free(world->arena, contact->many);
     contact->many = NULL;
-    contact->touching = contact->solved = false;
+    contact->touching = false;
     *vl_array_push(world->arena, &contacts->free) = index;
 }
 
@@ -122,7 +123,7 @@ void vl_contact_set_active(vl_world *world, uint32_t index, bool active)
         vl_contact_at(world, list->items[list->count - 1])->active_index = contact->active_index;
         vl_array_swap_remove(list, contact->active_index);
         contact->active_index = VL_NONE;
-        contact->withheld = contact->solved = false;
+        contact->withheld = false;
     }
 }
 

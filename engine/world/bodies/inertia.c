@@ -34,6 +34,17 @@ static vl_quat principal_axes(const vl_mat3 *tensor, vl_vec3 *moments)
     return q;
 }
 
+// A torque T slows a rolling body's centre by T / (r (m + I / r^2)). For that to be the resistance
+// times the load over m, the torque's arm must be r + I / (m r).
+static double roll_arm_of(const vl_body *body, double least_moment)
+{
+    const vl_shape *shape = &body->profile->traits.shape;
+    if (shape->type == VL_BOX) return 0;
+    if (shape->type == VL_CYLINDER) return shape->radius * (body->profile->traits.hollow ? 2 : 1.5);
+    const double radius = vl_max(body->inner, VL_MIN_SIZE);
+    return radius + vl_min(least_moment * body->inverse_mass / radius, radius);
+}
+
 void vl_body_weigh(vl_body *body)
 {
     const vl_profile *profile = body->profile;
@@ -41,7 +52,7 @@ void vl_body_weigh(vl_body *body)
     body->motion = traits->motion;
     body->upright = traits->upright && traits->motion == VL_DYNAMIC;
     body->inner = vl_shape_inner_radius(&traits->shape);
-    body->inverse_mass = 0;
+    body->inverse_mass = body->roll_arm = 0;
     body->local_centre = body->agility = VL_ZERO;
     body->principal = VL_NO_ROTATION;
     if (traits->motion == VL_DYNAMIC) {
@@ -53,6 +64,7 @@ void vl_body_weigh(vl_body *body)
         body->agility = (vl_vec3){1 / sqrt(moments.x), 1 / sqrt(moments.y), 1 / sqrt(moments.z)};
         body->inverse_mass = 1 / profile->mass;
         body->local_centre = mass.centre;
+        body->roll_arm = roll_arm_of(body, vl_min(moments.x, vl_min(moments.y, moments.z)));
     }
     body->lever =
         traits->shape.type == VL_SPHERE ? 0 : profile->reach + vl_length(body->local_centre);

@@ -1,18 +1,294 @@
-// Keeps the joints.
+// Makes, changes, reads and ends joints.
+#include "world/bodies/broad_phase.h"
+#include "world/bodies/contact.h"
 #include "world/bodies/joint_set.h"
+#include "world/events.h"
+
+static const double MOST_FREQUENCY = 1e6; // Hz
+static const double MOST_STIFFNESS = 1e20;
+
+vl_joint_def vl_default_joint_def(vl_joint_type type)
+{
+    return (vl_joint_def){
+        .settings = {.type = type, .break_force = INFINITY, .break_torque = INFINITY},
+        .axis = {0, 1, 0}};
+}
+
+static bool check_load(double load, const char *what, vl_error *error)
+{
+    return load >= 0 || vl_fail(error, "%s is %g; expected 0 or more", what, load);
+}
+
+static bool check_limits(const vl_joint_settings *s, vl_error *error)
+{
+    if (s->type == VL_WELD) return vl_fail(error, "a weld has no limits; use a hinge or a slider");
+    if (!(s->lower <= s->upper) || s->lower == INFINITY || s->upper == -INFINITY)
+        return vl_fail(error, "limits are {%g, %g}; expected the lower one first", s->lower,
+                       s->upper);
+    if ((s->type == VL_BALL || s->type == VL_DISTANCE) && s->upper < 0)
+        return vl_fail(error, "the upper limit is %g; expected 0 or more for a %s joint", s->upper,
+                       s->type == VL_BALL ? "ball" : "distance");
+    return true;
+}
+
+static bool check_motor(const vl_joint_settings *s, vl_error *error)
+{
+    if (s->type == VL_WELD) return vl_fail(error, "a weld has no motor; use a hinge or a slider");
+    return vl_check_range(s->motor.speed, -VL_MAX_SPEED, VL_MAX_SPEED, "motor.speed", "", error) &&
+           check_load(s->motor.max_force, "the motor's greatest force", error);
+}
+
+static bool check_spring(const vl_spring *s, vl_error *error)
+{
+    return vl_check_range(s->frequency, 0, MOST_FREQUENCY, "spring.frequency", "Hz", error) &&
+           vl_check_range(s->damping_ratio, 0, 1e6, "spring.damping_ratio", "", error) &&
+           vl_check_range(s->stiffness, 0, MOST_STIFFNESS, "spring.stiffness", "", error) &&
+           vl_check_range(s->damping, 0, MOST_STIFFNESS, "spring.damping", "", error) &&
+           vl_check_range(s->rest, -VL_MAX_DISTANCE, VL_MAX_DISTANCE, "spring.rest", "", error);
+}
+
+static bool check_settings(const vl_joint_settings *s, vl_error *error)
+{
+    return (!s->has_limits || check_limits(s, error)) && (!s->has_motor || check_motor(s, error)) &&
+           (!s->has_spring || check_spring(&s->spring, error)) &&
+           vl_check_range(s->length, 0, 4 * VL_MAX_DISTANCE, "length", "m", error) &&
+           check_load(s->break_force, "break_force", error) &&
+           check_load(s->break_torque, "break_torque", error);
+}
+
+static bool check_body(const vl_world *world, vl_id id, const char *what, vl_error *error)
+{
+    if (!vl_entity_alive(world, id)) return vl_fail(error, "%s was destroyed", what);
+    return !vl_is_projectile(vl_entity_at(world, id.index)) ||
+           vl_fail(error, "%s is a projectile; expected a static, kinematic or dynamic entity",
+                   what);
+}
+
+static bool check_def(const vl_world *world, const vl_joint_def *def, vl_error *error)
+{
+    const vl_joints *joints = world->state->bodies->joints;
+    if (joints->all.count - joints->free.count >= VL_MAX_JOINTS)
+        return vl_fail(error, "there are already %d joints, which is the limit", VL_MAX_JOINTS);
+    if (!check_body(world, def->a, "a", error) ||
+        (vl_id_is_set(def->b) && !check_body(world, def->b, "b", error)))
+        return false;
+    if (vl_id_equal(def->a, def->b))
+        return vl_fail(error, "a and b are the same entity; leave out b to hold on to the world");
+    const double length = vl_length(def->axis);
+    if (!(length > 0 && length < INFINITY))
+        return vl_fail(error, "axis is (%g, %g, %g); expected a direction", def->axis.x,
+                       def->axis.y, def->axis.z);
+    return vl_check_position(def->anchors[0], "anchor", error) &&
+           vl_check_position(def->anchors[1], "anchor_b", error) &&
+           check_settings(&def->settings, error);
+}
+
+// The least rotation that takes X to the unit vector `axis`.
+static vl_quat facing(vl_vec3 axis)
+{
+    if (axis.x < -1 + 1e-12) return (vl_quat){0, 1, 0, 0};
+    return vl_quat_normalized((vl_quat){0, -axis.z, axis.y, 1 + axis.x});
+}
+
+static vl_pose pose_of(const vl_world *world, uint32_t slot)
+{
+    return slot == VL_NONE ? VL_NO_POSE : vl_body_at(world, slot)->pose;
+}
+
+static vl_links links_of(const vl_world *world)
+{
+    return (vl_links){world->state->bodies->joints->all.items, sizeof(vl_joint)};
+}
+
+// Wakes its bodies, and gives them a contact or takes it away as the joint now requires.
+static void stir(vl_world *world, const vl_joint *joint)
+{
+    const uint32_t *slots = joint->link.bodies;
+    for (unsigned side = 0; side < 2 && slots[side] != VL_NONE; side++) {
+        vl_body_wake(world, slots[side]);
+        vl_body_at(world, slots[side])->rest = 0;
+    }
+    if (slots[1] == VL_NONE) return;
+    const uint32_t contact = vl_contact_find(world, slots[0], slots[1]);
+    if (contact == VL_NONE)
+        vl_body_search(world, slots[vl_body_at(world, slots[0])->motion != VL_DYNAMIC]);
+    else if (!vl_bodies_collide(world, slots[0], slots[1]))
+        vl_contact_remove(world, contact);
+}
+
+static void find_frames(const vl_world *world, const vl_joint *joint, vl_pose frames[2])
+{
+    for (unsigned side = 0; side < 2; side++)
+        frames[side] = vl_pose_mul(pose_of(world, joint->link.bodies[side]), joint->frames[side]);
+}
+
+vl_id vl_joint_create(vl_world *world, const vl_joint_def *def, vl_error *error)
+{
+    if (!check_def(world, def, error)) return VL_NO_ID;
+    vl_joints *joints = world->state->bodies->joints;
+    if (joints->free.count == 0) {
+        *vl_array_push(world->arena, &joints->free) = joints->all.count;
+        *vl_array_push(world->arena, &joints->all) = (vl_joint){.generation = 1};
+    }
+    const uint32_t index = joints->free.items[--joints->free.count];
+    vl_joint *joint = vl_joint_at(world, index);
+    *joint = (vl_joint){.serial = ++joints->last_serial,
+                        .generation = joint->generation,
+                        .settings = def->settings};
+    const vl_quat rotation = facing(vl_direction_or(def->axis, VL_ZERO));
+    for (unsigned side = 0; side < 2; side++) {
+        const vl_id id = side ? def->b : def->a;
+        const uint32_t slot = vl_id_is_set(id) ? vl_entity_at(world, id.index)->slot : VL_NONE;
+        joint->link.bodies[side] = slot;
+        joint->frames[side] =
+            vl_pose_relative(pose_of(world, slot), (vl_pose){def->anchors[side], rotation});
+        if (slot != VL_NONE)
+            vl_link_insert(links_of(world), &vl_body_at(world, slot)->first_joint,
+                           2 * index + side);
+    }
+    stir(world, joint);
+    return (vl_id){index, joint->generation};
+}
+
+static void unlink_joint(vl_world *world, uint32_t index)
+{
+    vl_joint *joint = vl_joint_at(world, index);
+    for (unsigned side = 0; side < 2 && joint->link.bodies[side] != VL_NONE; side++)
+        vl_link_remove(links_of(world), &vl_body_at(world, joint->link.bodies[side])->first_joint,
+                       2 * index + side);
+    stir(world, joint);
+    joint->serial = 0;
+    joint->generation++;
+}
 
 void vl_joint_remove(vl_world *world, uint32_t index)
 {
+    unlink_joint(world, index);
+    *vl_array_push(world->arena, &world->state->bodies->joints->free) = index;
+}
+
+void vl_joint_break(vl_world *world, uint32_t index)
+{
+    vl_report_joint_broke(world, (vl_id){index, vl_joint_at(world, index)->generation});
+    unlink_joint(world, index);
+    *vl_array_push(world->arena, &world->state->bodies->joints->broken) = index;
+}
+
+void vl_joints_clear_broken(vl_world *world)
+{
     vl_joints *joints = world->state->bodies->joints;
-    vl_joint *joint = vl_joint_at(world, index);
-    for (unsigned side = 0; side < 2; side++) {
-        const uint32_t slot = joint->link.bodies[side];
-        if (slot == VL_NONE) continue;
-        vl_link_remove((vl_links){joints->all.items, sizeof *joint},
-                       &vl_body_at(world, slot)->first_joint, 2 * index + side);
-        vl_body_wake(world, slot);
+    while (joints->broken.count > 0)
+        *vl_array_push(world->arena, &joints->free) = joints->broken.items[--joints->broken.count];
+}
+
+static vl_id entity_of(const vl_world *world, uint32_t slot)
+{
+    return slot == VL_NONE ? VL_NO_ID : vl_id_at(world, vl_body_entity(world, slot));
+}
+
+// A body that ends during a step keeps its slot and its joints until the step is over.
+static bool has_ended(const vl_world *world, uint32_t slot)
+{
+    return slot != VL_NONE && vl_entity_at(world, vl_body_entity(world, slot))->serial == 0;
+}
+
+bool vl_joint_alive(const vl_world *world, vl_id id)
+{
+    if (id.index >= world->state->bodies->joints->all.count) return false;
+    const vl_joint *joint = vl_joint_at(world, id.index);
+    return joint->serial != 0 && joint->generation == id.generation &&
+           !has_ended(world, joint->link.bodies[0]) && !has_ended(world, joint->link.bodies[1]);
+}
+
+void vl_joint_destroy(vl_world *world, vl_id id)
+{
+    if (vl_joint_alive(world, id)) vl_joint_remove(world, id.index);
+}
+
+static void visit_if_alive(const vl_world *world, uint32_t index, vl_joint_visitor *visit,
+                           void *context)
+{
+    const vl_id id = {index, vl_joint_at(world, index)->generation};
+    if (vl_joint_alive(world, id)) visit(context, id);
+}
+
+void vl_world_joints(const vl_world *world, vl_id entity, vl_joint_visitor *visit, void *context)
+{
+    if (!vl_id_is_set(entity)) {
+        for (uint32_t index = 0; index < world->state->bodies->joints->all.count; index++)
+            visit_if_alive(world, index, visit, context);
+    } else if (!vl_is_projectile(vl_entity_at(world, entity.index))) {
+        const uint32_t slot = vl_entity_at(world, entity.index)->slot;
+        for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);)
+            visit_if_alive(world, w.index, visit, context);
     }
-    joint->serial = 0;
-    joint->generation++;
-    *vl_array_push(world->arena, &joints->free) = index;
+}
+
+vl_joint_settings vl_joint_get(const vl_world *world, vl_id id)
+{
+    return vl_joint_at(world, id.index)->settings;
+}
+
+bool vl_joint_set(vl_world *world, vl_id id, const vl_joint_settings *settings, vl_error *error)
+{
+    vl_joint *joint = vl_joint_at(world, id.index);
+    if (settings->type != joint->settings.type)
+        return vl_fail(error, "a joint's type cannot change; destroy it and make another");
+    if (!check_settings(settings, error)) return false;
+    const vl_joint_settings *old = &joint->settings;
+    if (settings->has_limits != old->has_limits || settings->has_motor != old->has_motor ||
+        settings->has_spring != old->has_spring)
+        joint->impulses = (vl_joint_impulses){0};
+    joint->settings = *settings;
+    stir(world, joint);
+    return true;
+}
+
+double vl_joint_measure(const vl_joint *joint, const vl_pose frames[2])
+{
+    const vl_pose local = vl_pose_relative(frames[1], frames[0]);
+    const vl_quat q = local.rotation;
+    switch (joint->settings.type) {
+    case VL_HINGE: {
+        const double angle = 2 * vl_atan2(q.x, q.w);
+        return angle + 2 * VL_PI * floor((joint->position - angle) / (2 * VL_PI) + 0.5);
+    }
+    case VL_SLIDER: return local.position.x;
+    case VL_BALL: return 2 * vl_atan2(sqrt(q.y * q.y + q.z * q.z), sqrt(q.x * q.x + q.w * q.w));
+    case VL_DISTANCE: return vl_length(local.position);
+    default: return 0;
+    }
+}
+
+static double speed_of(const vl_world *world, const vl_joint *joint, const vl_joint_state *state)
+{
+    vl_vec3 velocity = VL_ZERO, spin = VL_ZERO;
+    for (unsigned side = 0; side < 2 && joint->link.bodies[side] != VL_NONE; side++) {
+        const vl_body *body = vl_body_at(world, joint->link.bodies[side]);
+        const vl_vec3 arm = vl_sub(state->anchors[0], vl_centre_of(body));
+        const double sign = side ? -1 : 1;
+        velocity = vl_add_scaled(velocity, vl_add(body->velocity, vl_cross(body->spin, arm)), sign);
+        spin = vl_add_scaled(spin, body->spin, sign);
+    }
+    const bool slides = joint->settings.type == VL_SLIDER || joint->settings.type == VL_DISTANCE;
+    return vl_dot(slides ? velocity : spin, state->axis);
+}
+
+vl_joint_state vl_joint_read(const vl_world *world, vl_id id)
+{
+    const vl_joint *joint = vl_joint_at(world, id.index);
+    vl_pose frames[2];
+    find_frames(world, joint, frames);
+    vl_joint_state state = {.serial = joint->serial,
+                            .a = entity_of(world, joint->link.bodies[0]),
+                            .b = entity_of(world, joint->link.bodies[1]),
+                            .anchors = {frames[0].position, frames[1].position},
+                            .axis = vl_rotate(frames[1].rotation, (vl_vec3){1, 0, 0}),
+                            .position = vl_joint_measure(joint, frames),
+                            .force = joint->force,
+                            .torque = joint->torque};
+    if (joint->settings.type == VL_DISTANCE)
+        state.axis = vl_direction_or(vl_sub(state.anchors[0], state.anchors[1]), state.axis);
+    state.speed = speed_of(world, joint, &state);
+    return state;
 }

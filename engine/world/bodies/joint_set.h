@@ -5,8 +5,12 @@
 #include "world/bodies/links.h"
 #include "world/joint.h"
 
-/// The most constraints that one joint makes: six freedoms, a second limit, a motor and a spring.
-enum { VL_JOINT_ROWS = 9 };
+/// Those of the last substep, N s or N m s, from which the next step starts.
+typedef struct vl_joint_impulses {
+    double locks[6]; ///< One for each freedom that the joint takes away.
+    double limits[2];
+    double motor[3], spring[3];
+} vl_joint_impulses;
 
 typedef struct vl_joint {
     vl_link link;    ///< The second body is VL_NONE for the world.
@@ -16,13 +20,14 @@ typedef struct vl_joint {
     /// In the frames of the two shapes: at the anchor, with X along the axis. They start out alike.
     vl_pose frames[2];
     double position; ///< vl_joint_state.position, which counts a hinge's whole turns.
-    double impulses[VL_JOINT_ROWS]; ///< Of the last substep.
-    vl_vec3 force, torque;          ///< On the first body, over the last step.
+    vl_joint_impulses impulses;
+    vl_vec3 force, torque; ///< On the first body, over the last step.
 } vl_joint;
 
 typedef struct vl_joints {
     vl_array(vl_joint) all;
     vl_indices free;
+    vl_indices broken; ///< Not reused until the listener has been told.
     uint64_t last_serial;
 } vl_joints;
 
@@ -53,5 +58,12 @@ static inline bool vl_next_joint(const vl_world *world, vl_joint_walk *walk)
     return true;
 }
 
+/// The joint's position, given its two frames in the world. Of a hinge's many angles, that is the
+/// nearest to the one that it last had.
+double vl_joint_measure(const vl_joint *joint, const vl_pose frames[2]);
 /// Wakes both of its bodies.
 void vl_joint_remove(vl_world *world, uint32_t index);
+/// Likewise, and reports it.
+void vl_joint_break(vl_world *world, uint32_t index);
+/// Frees the slots of those that broke in an earlier step.
+void vl_joints_clear_broken(vl_world *world);

@@ -3,6 +3,13 @@
 #include "world/bodies/contact.h"
 #include "world/bodies/joint_set.h"
 
+// A body is at rest while no point of it moves faster than the lesser of these.
+static const double REST_SPEED = 0.01; // m/s
+static const double REST_RATE = 0.2;   // Times its reach, 1/s.
+static const float SLEEP_SECONDS = 0.5F;
+// A restless body keeps its island awake, and the search for islands is not worth every step.
+static const double SEARCHES_PER_SECOND = 10;
+
 void vl_body_set_awake(vl_world *world, uint32_t slot, bool awake)
 {
     vl_indices *list = &world->state->bodies->awake;
@@ -40,5 +47,101 @@ void vl_bodies_wake_all(vl_world *world)
         vl_body_wake(world, slot);
         body->rest = 0;
         vl_contacts_disturb(world, slot);
+    }
+}
+
+// A body that drifts with nothing to hold it never rests, however slowly it goes.
+static bool is_resting(const vl_world *world, uint32_t slot)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    if (!body->profile->traits.sleep) return false;
+    if (!body->pushed) return vl_is_zero(body->velocity) && vl_is_zero(body->spin);
+    const double reach = body->profile->reach, most = vl_min(REST_SPEED, REST_RATE * reach);
+    const double moved = vl_distance(vl_centre_of(body), vl_body_start(world, slot).centre);
+    return vl_length(body->velocity) + vl_length(body->spin) * reach <= most &&
+           moved <= most * world->dt;
+}
+
+bool vl_body_count_rest(const vl_world *world, uint32_t slot)
+{
+    vl_body *body = vl_body_at(world, slot);
+    body->rest = is_resting(world, slot) ? body->rest + (float)world->dt : 0;
+    return body->rest >= SLEEP_SECONDS;
+}
+
+// Islands are a disjoint-set forest over the awake list. Its last entry is the island of all that
+// must stay awake, and since the greater root wins, that stays a root.
+static uint32_t root_of(uint32_t *parents, uint32_t i)
+{
+    while (parents[i] != i)
+        i = parents[i] = parents[parents[i]];
+    return i;
+}
+
+static void unite(uint32_t *parents, uint32_t a, uint32_t b)
+{
+    a = root_of(parents, a);
+    b = root_of(parents, b);
+    parents[a < b ? a : b] = a < b ? b : a;
+}
+
+static void link_to(const vl_world *world, const vl_body *body, uint32_t other_slot)
+{
+    const vl_indices *islands = &world->body_work->islands;
+    const vl_body *other = vl_body_at(world, other_slot);
+    if (vl_body_is_active(other))
+        unite(islands->items, body->awake_index,
+              vl_body_is_awake(other) ? other->awake_index : islands->count - 1);
+}
+
+static bool is_driven(const vl_joint *joint)
+{
+    const vl_joint_settings *settings = &joint->settings;
+    return settings->has_motor && settings->motor.speed != 0 && settings->motor.max_force > 0;
+}
+
+static void find_islands(vl_world *world)
+{
+    const vl_indices *awake = &world->state->bodies->awake;
+    vl_indices *islands = &world->body_work->islands;
+    const uint32_t restless = awake->count;
+    vl_array_resize(world->scratch, islands, restless + 1);
+    islands->items[restless] = restless;
+    for (uint32_t i = 0; i < awake->count; i++)
+        islands->items[i] = vl_body_at(world, awake->items[i])->rest < SLEEP_SECONDS ? restless : i;
+    for (uint32_t i = 0; i < awake->count; i++) {
+        const uint32_t slot = awake->items[i];
+        const vl_body *body = vl_body_at(world, slot);
+        if (body->rest < SLEEP_SECONDS) continue;
+        for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
+            if (w.contact->touching) link_to(world, body, w.other);
+        for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);) {
+            if (w.other != VL_NONE) link_to(world, body, w.other);
+            if (is_driven(w.joint)) unite(islands->items, i, restless);
+        }
+    }
+}
+
+void vl_islands_sleep(vl_world *world)
+{
+    const vl_bodies *bodies = world->state->bodies;
+    if (bodies->steps % (uint64_t)ceil(1 / (SEARCHES_PER_SECOND * world->dt) - 1e-6) != 0) return;
+    find_islands(world);
+    uint32_t *parents = world->body_work->islands.items;
+    const uint32_t count = bodies->awake.count;
+
+    // From the top down, each root comes before the rest of its island.
+    for (uint32_t i = count; i-- > 0;) {
+        const uint32_t root = root_of(parents, i), slot = bodies->awake.items[i];
+        if (root == count) continue;
+        vl_body *first = vl_body_at(world, bodies->awake.items[root]);
+        vl_body_at(world, slot)->next_asleep = first->next_asleep;
+        first->next_asleep = slot;
+    }
+    for (uint32_t i = count; i-- > 0;) {
+        if (root_of(parents, i) == count) continue;
+        vl_body *body = vl_body_at(world, bodies->awake.items[i]);
+        body->velocity = body->spin = VL_ZERO;
+        vl_body_set_awake(world, bodies->awake.items[i], false);
     }
 }

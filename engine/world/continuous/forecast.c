@@ -122,8 +122,7 @@ static double sunk_depth(const vl_world *world, uint32_t slot)
         if (!w.contact->touching || vl_body_at(world, w.other)->motion == VL_DYNAMIC) continue;
         const vl_patch *patches = vl_patches_of(w.contact);
         for (uint32_t i = 0; i < w.contact->patch_count; i++)
-            for (uint32_t k = 0; k < patches[i].count; k++)
-                depth = vl_max(depth, -patches[i].points[k].separation);
+            depth = vl_max(depth, -vl_least_of(patches[i].gaps));
     }
     return vl_min(depth, MOST_SUNK);
 }

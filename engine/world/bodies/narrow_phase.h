@@ -1,0 +1,45 @@
+// Brings the active contacts up to date, and decides which patches the solver takes.
+#pragma once
+
+#include "world/bodies/contact.h"
+
+/// What the solver is to do about one active contact. All zeroes is nothing.
+typedef struct vl_finding {
+    vl_patch *patches;
+    uint32_t contact;
+    uint32_t bodies[2]; ///< One more than the place on the moving list; 0 for what stands still.
+    uint16_t solved;    ///< A bit for each patch.
+    uint16_t broad;     ///< Likewise: it has several points.
+    bool between_dynamic;
+} vl_finding;
+
+typedef struct vl_narrow_phase {
+    vl_array(vl_finding) findings; ///< Beside the active list, as that was when they were made.
+    vl_array(uint8_t) chores;
+    vl_indices removed, stilled, woken; ///< Contacts.
+    _Atomic bool changed; ///< The findings differ from those before. The solver clears this.
+} vl_narrow_phase;
+
+/// Wakes the bodies that are run into, and gives them stances.
+void vl_narrow_phase_run(vl_world *world);
+/// Gives a stance and room for a path to each body that has woken since `awake_count` were awake.
+void vl_stances_catch_up(vl_world *world, uint32_t awake_count);
+
+/// Makes the contact's patches afresh, out to `margin`, and hands them the old impulses. If it
+/// returns more than the contact's capacity, that is how many it needs, and nothing has changed.
+unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl_stance *a,
+                            const vl_stance *b, double margin);
+
+/// Whether a patch that has just been made might be against a seam. Threads may ask together.
+bool vl_contact_may_catch(const vl_world *world, vl_contact *contact, const vl_stance *a,
+                          const vl_stance *b);
+/// Drops the patches that are against the buried edges of flush, immovable bodies.
+void vl_contact_smooth_seams(const vl_world *world, vl_contact *contact);
+
+/// The pose of a body's shape as the step began.
+static inline vl_pose vl_start_pose(const vl_body *body, const vl_body_state *start)
+{
+    if (vl_is_zero(body->local_centre)) return (vl_pose){start->centre, start->rotation};
+    return (vl_pose){vl_sub(start->centre, vl_rotate(start->rotation, body->local_centre)),
+                     start->rotation};
+}

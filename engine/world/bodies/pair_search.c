@@ -1,0 +1,103 @@
+// Finds the pairs whose rooms have come to overlap. Workers search the trees, in whatever order
+// those give; sorting each body's finds makes the order of the new contacts a matter of state
+// alone.
+#include <stdlib.h>
+
+#include "world/bodies/broad_phase.h"
+#include "world/bodies/contact.h"
+
+enum { GRAIN = 32, SHORT_LIST = 24 };
+
+/// The bodies that one searcher found, in one worker's list.
+typedef struct finds {
+    uint32_t first, count;
+    int worker;
+} finds;
+
+typedef struct vl_pair_search {
+    struct {
+        vl_indices list;
+        char own_cache_line[112];
+    } found[VL_MAX_WORKERS];
+    vl_array(finds) by_searcher;
+} vl_pair_search;
+
+typedef struct searcher {
+    const vl_world *world;
+    uint32_t slot;
+    vl_arena *arena;
+    vl_indices *found;
+} searcher;
+
+static bool consider(void *context, uint32_t other)
+{
+    const searcher *s = context;
+    // Of two that are both searching, one leaves the pair to the other.
+    const vl_body *body = vl_body_at(s->world, other);
+    const bool finds_us = other <= s->slot && body->searching;
+    if (!finds_us && vl_contact_find(s->world, s->slot, other) == VL_NONE &&
+        vl_bodies_collide(s->world, s->slot, other))
+        *vl_array_push(s->arena, s->found) = other;
+    return true;
+}
+
+static int compare_slots(const void *a, const void *b)
+{
+    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+static void sort_slots(uint32_t *slots, uint32_t count)
+{
+    if (count > SHORT_LIST) {
+        qsort(slots, count, sizeof *slots, compare_slots);
+        return;
+    }
+    for (uint32_t i = 1; i < count; i++) {
+        const uint32_t slot = slots[i];
+        uint32_t j = i;
+        for (; j > 0 && slots[j - 1] > slot; j--)
+            slots[j] = slots[j - 1];
+        slots[j] = slot;
+    }
+}
+
+static void search_rooms(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    const vl_world *world = context;
+    vl_pair_search *search = world->body_work->pair_search;
+    searcher s = {world, 0, world->worker_scratch[worker], &search->found[worker].list};
+    for (uint32_t i = begin; i < end; i++) {
+        s.slot = world->state->bodies->searching.items[i];
+        const vl_body *body = vl_body_at(world, s.slot);
+        const uint32_t first = s.found->count;
+        if (body->entity != VL_NONE && !vl_traits_is_sensor(&body->profile->traits))
+            vl_rooms_in_box(world, body->room, body->motion == VL_DYNAMIC, consider, &s);
+        const uint32_t count = s.found->count - first;
+        if (count > 1) sort_slots(s.found->items + first, count);
+        search->by_searcher.items[i] = (finds){first, count, worker};
+    }
+}
+
+void vl_contacts_find_new(vl_world *world)
+{
+    vl_indices *searching = &world->state->bodies->searching;
+    if (searching->count == 0) return;
+    vl_body_work *work = world->body_work;
+    if (!work->pair_search)
+        work->pair_search = vl_arena_new(world->scratch, sizeof(vl_pair_search));
+    vl_pair_search *search = work->pair_search;
+    for (int worker = 0; worker < vl_pool_workers(world->pool); worker++)
+        search->found[worker].list.count = 0;
+    vl_array_resize(world->scratch, &search->by_searcher, searching->count);
+    vl_bodies_index(world);
+    vl_pool_run(world->pool, searching->count, GRAIN, search_rooms, world);
+
+    for (uint32_t i = 0; i < searching->count; i++) {
+        const finds mine = search->by_searcher.items[i];
+        for (uint32_t k = mine.first; k < mine.first + mine.count; k++)
+            vl_contact_add(world, searching->items[i], search->found[mine.worker].list.items[k]);
+        vl_body_at(world, searching->items[i])->searching = false;
+    }
+    searching->count = 0;
+}

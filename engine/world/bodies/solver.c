@@ -1,0 +1,327 @@
+// Runs the substeps, and does the bodies' part in them.
+#include "world/bodies/solver.h"
+
+#include "world/continuous/continuous.h"
+#include "world/continuous/free_flight.h"
+#include "world/events.h"
+
+enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BATCH_GRAIN = 8, BODY_GRAIN = 128 };
+
+static const double SUBSTEPS_PER_SECOND = 240;
+static const double LEAST_PRECESSION = 1e-4; // rad^2/s: spin squared times dt.
+
+/// What acts on a body besides its constraints, in the lanes of vl_solver_body.
+typedef struct vl_drive {
+    vl_f32x8 gain, loss; ///< In each substep the velocity gains this, less `loss` times itself.
+    vl_f32x8 unheld;     ///< What the velocity would be without this substep's constraints.
+    vl_f32x8 first;      ///< What it was as the step began.
+} vl_drive;
+
+// An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
+static vl_softness softness(double pace, double damping_ratio, double h)
+{
+    const double damped = 2 * damping_ratio + pace;
+    return (vl_softness){pace / (damped * h), pace * damped / (1 + pace * damped)};
+}
+
+static void choose_substeps(vl_solver *solver, double dt)
+{
+    solver->substeps =
+        (unsigned)vl_clamp(ceil(dt * SUBSTEPS_PER_SECOND - 1e-6), FEWEST_SUBSTEPS, MOST_SUBSTEPS);
+    solver->h = (float)(dt / solver->substeps);
+    solver->between_dynamic = softness(1.6, 10, solver->h);
+    solver->against_fixed = softness(3.2, 10, solver->h);
+    solver->of_joints = softness(3.2, 4, solver->h);
+}
+
+// (1 - exp(-x)) / x, closely, and never above 1 / x.
+static double fading(double x)
+{
+    return (1 + x / 2) / (1 + x + x * x / 2);
+}
+
+// u for a spin w. The columns of M are at right angles, and those that are zero are ruled out.
+static vl_vec3 normalised_spin(const vl_mat3 *root, vl_vec3 spin)
+{
+    const vl_vec3 along = vl_mat3_apply_transposed(root, spin);
+    const vl_vec3 size = {vl_dot(root->x, root->x), vl_dot(root->y, root->y),
+                          vl_dot(root->z, root->z)};
+    return (vl_vec3){size.x > 0 ? along.x / size.x : 0, size.y > 0 ? along.y / size.y : 0,
+                     size.z > 0 ? along.z / size.z : 0};
+}
+
+// The flight model's acceleration, with how fast that falls off as the body gains speed: its drag
+// goes as the square of the airspeed, and its damping as the airspeed.
+static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, double *resistance)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    const vl_flyer *flyer = &body->profile->flyer;
+    const vl_air air = vl_continuous_air(world, slot);
+    const vl_vec3 steady = vl_add_scaled(air.push, air.gravity, flyer->gravity_scale);
+    *resistance = flyer->damping + air.damping;
+    if (vl_flight_is_ballistic(flyer, &air)) return steady;
+    const vl_vec3 acceleration = vl_flight_acceleration(flyer, &air, body->velocity, body->spin);
+    const vl_vec3 airspeed = vl_sub(body->velocity, air.wind);
+    if (vl_dot(airspeed, airspeed) > 1e-12) {
+        const double rate =
+            vl_dot(vl_sub(steady, acceleration), airspeed) / vl_dot(airspeed, airspeed);
+        *resistance = vl_max(2 * rate - *resistance, *resistance);
+    }
+    return acceleration;
+}
+
+static void drive_body(const vl_solver *solver, uint32_t slot, const vl_mat3 *root, vl_drive *drive)
+{
+    const vl_world *world = solver->world;
+    const vl_body *body = vl_body_at(world, slot);
+    const double h = world->dt / solver->substeps;
+    double resistance;
+    const vl_vec3 acceleration =
+        vl_add_scaled(acceleration_of(world, slot, &resistance), body->force, body->inverse_mass);
+    const double time = h * fading(resistance * h), loss = resistance * time;
+
+    const double damping = body->profile->flyer.angular_damping;
+    const double spin_time = h * fading(damping * h), spin_loss = damping * spin_time;
+    vl_vec3 turning = vl_scale(vl_mat3_apply_transposed(root, body->torque), spin_time);
+    if (vl_dot(body->spin, body->spin) * world->dt > LEAST_PRECESSION && body->lever > 0) {
+        const vl_vec3 spin = vl_body_precess(body, body->pose.rotation, body->spin, world->dt);
+        turning = vl_add_scaled(turning, normalised_spin(root, vl_sub(spin, body->spin)),
+                                1.0 / solver->substeps);
+    }
+    vl_add_parts(&drive->gain, vl_add_scaled(vl_scale(acceleration, time), body->velocity, loss),
+                 turning);
+    vl_add_parts(&drive->loss, (vl_vec3){loss, loss, loss},
+                 (vl_vec3){spin_loss, spin_loss, spin_loss});
+}
+
+static void take_body(vl_solver *solver, uint32_t place)
+{
+    const vl_world *world = solver->world;
+    const uint32_t slot = world->state->bodies->moving.items[place - 1];
+    const vl_body *body = vl_body_at(world, slot);
+    vl_drive *drive = &solver->drives.items[place];
+    *drive = (vl_drive){0};
+    vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const bool jointed = body->first_joint != VL_NONE;
+    const bool yields = vl_body_is_awake(body) && (jointed || solver->colouring.ties.items[place]);
+    if (yields) {
+        m = vl_body_inertia_root(body, body->pose.rotation);
+        drive_body(solver, slot, &m, drive);
+    }
+    vl_add_parts(&drive->first, body->velocity,
+                 yields ? normalised_spin(&m, body->spin) : body->spin);
+    drive->unheld = drive->first + (drive->gain - drive->loss * drive->first);
+    solver->movers.items[place] = (vl_solver_body){.velocity = drive->unheld};
+    solver->hefts.items[place] = (vl_heft){{m.x.x, m.x.y, m.x.z}, yields ? body->inverse_mass : 0,
+                                           {m.y.x, m.y.y, m.y.z}, yields,
+                                           {m.z.x, m.z.y, m.z.z}, 0};
+    solver->pushed.items[place] = yields && jointed;
+}
+
+static void take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    for (uint32_t i = begin; i < end; i++)
+        take_body(context, i + 1);
+}
+
+static void move_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    const vl_solver *solver = context;
+    const float h = solver->h;
+    for (vl_solver_body *mover = solver->movers.items + begin + 1; begin < end; begin++, mover++)
+        mover->shift += mover->velocity * h;
+}
+
+// Warm starting applies every constraint's last impulse again. What those add up to on a body is
+// just what they did to it in the last substep, so no pass over the constraints is needed.
+static void drive_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    const vl_solver *solver = context;
+    for (uint32_t place = begin + 1; place <= end; place++) {
+        vl_drive *drive = &solver->drives.items[place];
+        const vl_f32x8 velocity = solver->movers.items[place].velocity;
+        const vl_f32x8 held = velocity - drive->unheld;
+        drive->unheld = velocity + (drive->gain - drive->loss * velocity);
+        solver->movers.items[place].velocity = drive->unheld + held;
+    }
+}
+
+// Moving at each substep's final speed puts a body ahead of the truth by half a substep of the
+// speed that it gained. One that touches nothing else which moves can be taken back along its way.
+static double overshoot(const vl_solver *solver, vl_vec3 velocity, vl_vec3 gain)
+{
+    const double squared = vl_dot(velocity, velocity), along = vl_dot(gain, velocity);
+    return fabs(along) < squared ? solver->h / 2 * along / squared : 0;
+}
+
+static void return_body(const vl_solver *solver, uint32_t place)
+{
+    vl_world *world = solver->world;
+    const uint32_t slot = world->state->bodies->moving.items[place - 1];
+    vl_body *body = vl_body_at(world, slot);
+    const vl_solver_body *mover = &solver->movers.items[place];
+    const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
+    const vl_body_state start = vl_state_of(body);
+
+    // Only the changes come from floats, so what the solver left alone keeps all of its digits.
+    const vl_f32x8 change = mover->velocity - solver->drives.items[place].first;
+    const vl_vec3 gain = vl_linear_part(&change);
+    vl_body_state end = {.velocity = vl_add(start.velocity, gain),
+                         .spin =
+                             vl_add(start.spin, vl_mat3_apply(&root, vl_angular_part(&change)))};
+    vl_vec3 shift = vl_linear_part(&mover->shift);
+    vl_vec3 turn = vl_mat3_apply(&root, vl_angular_part(&mover->shift));
+    if (solver->colouring.ties.items[place] == VL_TIED_TO_FIXED && body->first_joint == VL_NONE) {
+        const double time = overshoot(solver, end.velocity, gain);
+        shift = vl_add_scaled(shift, end.velocity, -time);
+        turn = vl_add_scaled(turn, end.spin, -time);
+    }
+    if (!vl_is_finite(vl_add(vl_add(shift, turn), vl_add(end.velocity, end.spin))))
+        shift = turn = end.velocity = end.spin = VL_ZERO;
+    vl_limit_speeds(&end);
+
+    end.centre = vl_add(start.centre, shift);
+    end.rotation = vl_quat_turned(start.rotation, turn);
+    const vl_segment segment = {
+        .end = world->dt,
+        .centre = {.position = start.centre, .velocity = vl_scale(shift, 1 / world->dt)},
+        .rotation = start.rotation,
+        .spin = vl_scale(turn, 1 / world->dt),
+        .local_centre = body->local_centre};
+    vl_body_set_path(world, slot, (vl_path){&segment, 1}, &end);
+    body->pushed = true;
+}
+
+static void return_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    const vl_solver *solver = context;
+    for (uint32_t place = begin + 1; place <= end; place++)
+        if (solver->pushed.items[place]) return_body(solver, place);
+}
+
+static void for_bodies(vl_solver *solver, uint32_t grain, vl_task *task)
+{
+    vl_pool_run(solver->world->pool, solver->movers.count - 1, grain, task, solver);
+}
+
+typedef void batch_work(vl_solver *solver, uint32_t begin, uint32_t end);
+
+typedef struct colour_task {
+    vl_solver *solver;
+    batch_work *work;
+    uint32_t first;
+} colour_task;
+
+static void run_batches(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    const colour_task *task = context;
+    task->work(task->solver, task->first + begin, task->first + end);
+}
+
+static void for_colours(vl_solver *solver, batch_work *work)
+{
+    const uint32_t *starts = solver->colouring.starts;
+    for (unsigned colour = 0; colour < VL_COLOURS && starts[colour] < starts[VL_COLOURS];
+         colour++) {
+        colour_task task = {solver, work, starts[colour]};
+        vl_pool_run(solver->world->pool, starts[colour + 1] - starts[colour], BATCH_GRAIN,
+                    run_batches, &task);
+    }
+    if (starts[VL_COLOURS] < starts[VL_COLOURS + 1])
+        work(solver, starts[VL_COLOURS], starts[VL_COLOURS + 1]);
+}
+
+// A slow touch is timed within its step by how fast the gap was closing.
+static void report_touch(vl_world *world, vl_contact *contact, const vl_patch *patch)
+{
+    const uint32_t *slots = contact->link.bodies;
+    const vl_body_state a = vl_body_start(world, slots[0]), b = vl_body_start(world, slots[1]);
+    const double gap = vl_least_of(patch->gaps);
+    vl_vec3 arm = VL_ZERO;
+    unsigned count = 0;
+    for (unsigned i = 0; i < patch->count; i++) {
+        if (patch->gaps[i] > gap + VL_TOUCH_GAP) continue;
+        arm = vl_lerp(arm, vl_patch_arm(patch, i), 1.0 / ++count);
+    }
+    const vl_vec3 normal = vl_vec3_of(patch->normal), point = vl_add(a.centre, arm);
+    const vl_vec3 first = vl_add(a.velocity, vl_cross(a.spin, arm));
+    const vl_vec3 second = vl_add(b.velocity, vl_cross(b.spin, vl_sub(point, b.centre)));
+    const double closing = vl_dot(vl_sub(first, second), normal);
+
+    const uint32_t entities[2] = {vl_body_entity(world, slots[0]), vl_body_entity(world, slots[1])};
+    const bool swap =
+        vl_entity_at(world, entities[1])->serial > vl_entity_at(world, entities[0])->serial;
+    vl_hit hit = {.entity = vl_id_at(world, entities[swap]),
+                  .other = vl_id_at(world, entities[!swap]),
+                  .normal = vl_direction_or(swap ? normal : vl_neg(normal), normal),
+                  .velocity = swap ? b.velocity : a.velocity,
+                  .other_velocity = swap ? a.velocity : b.velocity};
+    if (gap > 0 && closing * world->dt > gap)
+        hit.time = gap / closing;
+    else if (gap > VL_TOUCH_GAP)
+        hit.time = world->dt;
+    hit.point =
+        vl_add_scaled(vl_add_scaled(point, hit.normal, -gap / 2), hit.other_velocity, hit.time);
+    for (unsigned i = 0; i < contact->patch_count; i++)
+        hit.impulse += vl_patches_of(contact)[i].total;
+    vl_report_hit(world, &hit);
+}
+
+static void report_touches(const vl_solver *solver)
+{
+    const vl_colouring *colouring = &solver->colouring;
+    for (uint32_t place = 0; place < colouring->order.count; place++) {
+        for (unsigned left = solver->begun.items[place]; left; left &= left - 1) {
+            const vl_batch *batch = &colouring->batches.items[colouring->order.items[place]];
+            const int lane = __builtin_ctz(left);
+            vl_contact *contact = vl_contact_at(solver->world, batch->contacts[lane]);
+            if (!contact->touching) report_touch(solver->world, contact, batch->patches[lane]);
+            contact->touching = true;
+        }
+    }
+}
+
+static void make_room(vl_solver *solver)
+{
+    vl_arena *arena = solver->world->scratch;
+    const uint32_t count = solver->world->state->bodies->moving.count + 1;
+    vl_array_resize(arena, &solver->movers, count);
+    vl_array_resize(arena, &solver->hefts, count);
+    vl_array_resize(arena, &solver->drives, count);
+    vl_array_resize(arena, &solver->pushed, count);
+    solver->movers.items[0] = (vl_solver_body){0};
+    solver->hefts.items[0] = (vl_heft){0};
+    vl_contacts_make_room(solver);
+}
+
+void vl_solver_run(vl_world *world)
+{
+    vl_solver *solver = world->body_work->solver;
+    solver->world = world;
+    vl_colour_contacts(solver);
+    vl_joints_gather(solver);
+    if (solver->colouring.order.count == 0 && solver->joints.count == 0) return;
+
+    choose_substeps(solver, world->dt);
+    make_room(solver);
+    for_bodies(solver, BODY_GRAIN, take_bodies);
+    vl_joints_prepare(solver);
+    for_colours(solver, vl_contacts_prepare);
+    for (unsigned substep = 0; substep < solver->substeps; substep++) {
+        if (substep > 0) for_bodies(solver, 4 * BODY_GRAIN, drive_bodies);
+        vl_joints_push(solver);
+        for_colours(solver, vl_contacts_push);
+        for_bodies(solver, 4 * BODY_GRAIN, move_bodies);
+        vl_joints_relax(solver);
+        for_colours(solver,
+                    substep + 1 < solver->substeps ? vl_contacts_relax : vl_contacts_finish);
+    }
+    for_bodies(solver, BODY_GRAIN, return_bodies);
+    report_touches(solver);
+    vl_joints_finish(solver);
+}

@@ -1,0 +1,128 @@
+// The sub-stepped soft solver, after Erin Catto's "Solver2D" and Macklin et al.'s "Small Steps".
+//
+// Each substep adds forces, solves the constraints with a bias that closes their errors, moves the
+// bodies, and solves again without the bias, so that pushing things apart leaves them no speed.
+//
+// Inertia is held fixed through a step. With M M^T for its inverse, the solver keeps a spin w as u,
+// where w = M u. One vector, M^T times a constraint's lever, then serves both to measure the
+// constraint and to apply its impulse, which halves what a pass must read.
+#pragma once
+
+#include "world/bodies/joint_set.h"
+#include "world/bodies/narrow_phase.h"
+
+enum { VL_LANES = 8, VL_COLOURS = 64 };
+
+/// Linear in lanes 0 to 2, and angular, as u, in lanes 4 to 6.
+typedef struct vl_solver_body {
+    vl_f32x8 velocity;
+    vl_f32x8 shift; ///< Since the step began.
+} vl_solver_body;
+
+/// In rows of four floats. A kinematic body has the identity for M, and does not yield.
+typedef struct vl_heft {
+    float x[3], inverse_mass;
+    float y[3], yields; ///< 1 or 0.
+    float z[3], unused;
+} vl_heft;
+
+/// A spring and damper so stiff as to pass for a constraint. Its impulse becomes
+/// `share` * (impulse - mass * (speed + `rate` * error)).
+typedef struct vl_softness {
+    float rate, share;
+} vl_softness;
+
+/// Up to eight patches that share no dynamic body.
+typedef struct vl_batch {
+    vl_patch *patches[VL_LANES];
+    uint32_t bodies[2][VL_LANES];
+    uint32_t contacts[VL_LANES];
+    uint8_t count, colour;
+    bool broad;
+} vl_batch;
+
+typedef enum vl_tie { VL_TIED_TO_FIXED = 1, VL_TIED_TO_DYNAMIC = 2 } vl_tie;
+
+/// Batches of one colour share no dynamic body, so their order cannot matter. Those of the colour
+/// past the last have one patch each, and are for one thread.
+typedef struct vl_colouring {
+    vl_array(vl_batch) batches;
+    vl_indices order;                ///< Of the batches, by colour.
+    uint32_t starts[VL_COLOURS + 2]; ///< In `order`.
+    vl_array(uint64_t) colours;      ///< Those taken, for each body.
+    vl_array(uint8_t) ties;          ///< For each body, a set of vl_tie.
+    vl_indices fixed;                ///< The findings against what cannot give way.
+} vl_colouring;
+
+/// Arrays by body are indexed as in vl_finding.
+typedef struct vl_solver {
+    vl_world *world;
+    unsigned substeps;
+    float h; ///< The length of a substep, s.
+    vl_softness between_dynamic, against_fixed, of_joints;
+    vl_colouring colouring;
+    vl_array(vl_solver_body) movers;
+    vl_array(vl_heft) hefts;
+    vl_array(struct vl_drive) drives;
+    vl_array(uint8_t) pushed;
+    vl_array(struct vl_wide_contact) wides; ///< Beside the colouring's `order`.
+    vl_array(uint8_t) begun;                ///< Likewise: a bit for each lane whose touch began.
+    vl_array(vl_solver_body) sinks;         ///< Likewise: written, and never read.
+    vl_array(struct vl_joint_rows) joints;
+} vl_solver;
+
+/// Moves the bodies that contacts or joints push, and reports the touches that begin.
+void vl_solver_run(vl_world *world);
+
+/// Sorts the findings into batches.
+void vl_colour_contacts(vl_solver *solver);
+
+// These work on the batches from `begin` up to `end` in the colouring's order.
+
+void vl_contacts_make_room(vl_solver *solver);
+/// Turns patches into lanes, and applies their last impulses.
+void vl_contacts_prepare(vl_solver *solver, uint32_t begin, uint32_t end);
+void vl_contacts_push(vl_solver *solver, uint32_t begin, uint32_t end);
+void vl_contacts_relax(vl_solver *solver, uint32_t begin, uint32_t end);
+/// Relaxes, and writes the impulses back to the patches.
+void vl_contacts_finish(vl_solver *solver, uint32_t begin, uint32_t end);
+
+/// Takes the joints of the work's `jointed` bodies.
+void vl_joints_gather(vl_solver *solver);
+void vl_joints_prepare(vl_solver *solver);
+void vl_joints_push(vl_solver *solver);
+void vl_joints_relax(vl_solver *solver);
+/// Notes their loads, and breaks those that bore too much.
+void vl_joints_finish(vl_solver *solver);
+
+static inline vl_mat3 vl_heft_root(const vl_heft *heft)
+{
+    return (vl_mat3){vl_vec3_of(heft->x), vl_vec3_of(heft->y), vl_vec3_of(heft->z)};
+}
+
+static inline vl_vec3 vl_linear_part(const vl_f32x8 *lanes)
+{
+    return (vl_vec3){(*lanes)[0], (*lanes)[1], (*lanes)[2]};
+}
+
+static inline vl_vec3 vl_angular_part(const vl_f32x8 *lanes)
+{
+    return (vl_vec3){(*lanes)[4], (*lanes)[5], (*lanes)[6]};
+}
+
+static inline void vl_add_parts(vl_f32x8 *lanes, vl_vec3 linear, vl_vec3 angular)
+{
+    *lanes += (vl_f32x8){linear.x, linear.y, linear.z, 0, angular.x, angular.y, angular.z, 0};
+}
+
+/// `q` after turning by a rotation vector.
+static inline vl_quat vl_quat_turned(vl_quat q, vl_vec3 turn)
+{
+    const double s = vl_dot(turn, turn);
+    if (s == 0) return q;
+    if (s > 0.01) return vl_quat_spun(q, turn, 1);
+    // The series for sin(a/2) / a and cos(a/2), which are good to 1e-15 this far.
+    const vl_vec3 v = vl_scale(turn, 0.5 - s * (1.0 / 48 - s * (1.0 / 3840 - s * (1.0 / 645120))));
+    const double w = 1 - s * (1.0 / 8 - s * (1.0 / 384 - s * (1.0 / 46080)));
+    return vl_quat_normalized(vl_quat_mul((vl_quat){v.x, v.y, v.z, w}, q));
+}

@@ -1,0 +1,96 @@
+// Eight patches as the solver works on them. Impulses are on the second body; the first gets the
+// opposite. Friction acts once for a whole patch, at its middle, which is both cheaper than at
+// each point and the same in every direction.
+#pragma once
+
+#include "world/bodies/solver.h"
+#include "world/bodies/wide.h"
+
+/// A constraint's angular part for each body, times M^T.
+typedef struct wide_levers {
+    wide3 a, b;
+} wide_levers;
+
+typedef struct wide_point {
+    wide_levers levers;
+    wide mass, impulse;
+    wide first_gap, gap; ///< As the step began, and after the last substep.
+} wide_point;
+
+/// Two directions across the normal that share one limit.
+typedef struct wide_disc {
+    wide_levers levers[2];
+    wide mass, impulses[2];
+} wide_disc;
+
+typedef struct vl_wide_contact {
+    char *movers[2][VL_LANES];
+    char *targets[VL_LANES]; ///< Where the second body is written: a sink if it does not yield.
+    uint32_t point_count;
+    bool rolls, crushes;
+    char padding[26]; ///< Keeps the lanes from straddling cache lines.
+    wide3 normal;
+    wide inverse_masses[2], yields;
+    wide total, pushed; ///< Sums of the normal impulses after relaxing, and after pushing.
+    wide friction, twist_arm, twist_mass, twist_impulse;
+    wide_levers twist;
+    wide3 tangents[2];
+    wide_disc sliding;
+    wide_point points[VL_MAX_MANIFOLD_POINTS];
+    wide most_impulse, roll_arm;
+    wide_disc rolling;
+} vl_wide_contact;
+
+typedef struct wide_motion {
+    wide3 linear, angular;
+} wide_motion;
+
+/// The velocities of eight pairs of bodies.
+typedef struct wide_pair {
+    wide_motion a, b;
+    wide yields;
+} wide_pair;
+
+/// A single point has no arm with which to resist twisting.
+VL_LANES_INLINE bool wide_twists(const vl_wide_contact *c)
+{
+    return c->point_count > 1 || c->rolls;
+}
+
+/// `offset` is that of a member of vl_solver_body.
+VL_LANES_INLINE wide_motion wide_load(char *const movers[VL_LANES], size_t offset)
+{
+    return (wide_motion){wide_gather(movers, offset).v,
+                         wide_gather(movers, offset + sizeof(vl_f32x4)).v};
+}
+
+VL_LANES_INLINE wide_pair wide_load_pair(const vl_wide_contact *c)
+{
+    return (wide_pair){wide_load(c->movers[0], 0), wide_load(c->movers[1], 0), c->yields};
+}
+
+VL_LANES_INLINE void wide_store_pair(const vl_wide_contact *c, const wide_pair *pair)
+{
+    wide_scatter(c->movers[0], 0, pair->a.linear, wide_of(0));
+    wide_scatter(c->movers[0], sizeof(vl_f32x4), pair->a.angular, wide_of(0));
+    wide_scatter(c->targets, 0, pair->b.linear, wide_of(0));
+    wide_scatter(c->targets, sizeof(vl_f32x4), pair->b.angular, wide_of(0));
+}
+
+VL_LANES_INLINE wide wide_turning(const wide_levers *levers, const wide_motion *a,
+                                  const wide_motion *b)
+{
+    return wide_dot(levers->b, b->angular) - wide_dot(levers->a, a->angular);
+}
+
+VL_LANES_INLINE void wide_turn(wide_pair *pair, const wide_levers *levers, wide impulse)
+{
+    pair->a.angular = wide_sub(pair->a.angular, wide_scale(levers->a, impulse));
+    pair->b.angular = wide_add(pair->b.angular, wide_scale(levers->b, impulse * pair->yields));
+}
+
+VL_LANES_INLINE void wide_shove(wide_pair *pair, const vl_wide_contact *c, wide3 impulse)
+{
+    pair->a.linear = wide_sub(pair->a.linear, wide_scale(impulse, c->inverse_masses[0]));
+    pair->b.linear = wide_add(pair->b.linear, wide_scale(impulse, c->inverse_masses[1]));
+}
