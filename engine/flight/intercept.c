@@ -1,4 +1,4 @@
-// Shots that fly on one parabola. For them, meeting each arc of the target's course is a polynomial
+// Shots that fly on one parabola. For them, meeting each arc of the target's route is a polynomial
 // equation, all of whose roots can be found. Other shots go to flight/shooting.h.
 #include "flight/intercept.h"
 
@@ -8,13 +8,13 @@
 typedef struct parabola {
     const vl_shot *shot;
     vl_vec3 from, inherited, pull;
-    vl_course target;
+    vl_route target;
 } parabola;
 
 // The target's motion as seen from the muzzle, `time` into the flight.
 static vl_arc target_at(const parabola *p, double time)
 {
-    vl_arc arc = vl_course_arc_from(&p->target, p->shot->mover.wait + time);
+    vl_arc arc = vl_route_arc_from(&p->target, p->shot->mover.wait + time);
     arc.position = vl_sub(arc.position, p->from);
     if (!p->shot->ground) return arc;
     return (vl_arc){vl_level(arc.position), vl_level(arc.velocity), vl_level(arc.acceleration),
@@ -82,7 +82,7 @@ static vl_aim_outcome search(parabola *p, int wanted, vl_aim *aim)
     // A hair before the top, so that a target at exactly that height is not lost to rounding.
     const double earliest =
         shot->by == VL_BY_APEX ? sqrt(2 * shot->amount / vl_length(p->pull)) * (1 - 1e-9) : 0;
-    if (!vl_course_seek(&p->target, delay + earliest)) return VL_AIM_OUT_OF_REACH;
+    if (!vl_route_seek(&p->target, delay + earliest)) return VL_AIM_OUT_OF_REACH;
     int found = 0;
     double latest = -1;
     do {
@@ -98,7 +98,7 @@ static vl_aim_outcome search(parabola *p, int wanted, vl_aim *aim)
             *aim = aim_for(p, time);
             return VL_AIM_FOUND;
         }
-    } while (vl_course_next(&p->target));
+    } while (vl_route_next(&p->target));
     return found > 0 ? VL_AIM_ONLY_ONE : VL_AIM_OUT_OF_REACH;
 }
 
@@ -111,14 +111,14 @@ static vl_aim_outcome solve(parabola *p, vl_aim *aim)
     if (shot->by == VL_BY_APEX && vl_is_zero(p->pull)) return VL_AIM_NO_GRAVITY;
 
     if (shot->ground ? mover->has_floor : !vl_flight_is_ballistic(&mover->flyer, &mover->air)) {
-        if (!vl_course_seek(&p->target, mover->wait)) return VL_AIM_OUT_OF_REACH;
+        if (!vl_route_seek(&p->target, mover->wait)) return VL_AIM_OUT_OF_REACH;
         const bool on_muzzle = by_speed && vl_length(target_at(p, 0).position) < 1e-9;
         if (!on_muzzle || wanted == 2) return vl_shoot(shot, &p->target, wanted, on_muzzle, aim);
         *aim = aim_for(p, 0);
         return VL_AIM_FOUND;
     }
     if (shot->by != VL_BY_TIME) return search(p, wanted, aim);
-    if (!vl_course_seek(&p->target, mover->wait + shot->amount)) return VL_AIM_OUT_OF_REACH;
+    if (!vl_route_seek(&p->target, mover->wait + shot->amount)) return VL_AIM_OUT_OF_REACH;
     *aim = aim_for(p, shot->amount);
     return VL_AIM_FOUND;
 }
@@ -131,7 +131,7 @@ vl_aim_outcome vl_intercept(const vl_shot *shot, const vl_mover *target, vl_aim 
     p.from = mover->start.position;
     p.inherited = shot->ground ? vl_level(mover->start.velocity) : mover->start.velocity;
     p.pull = shot->ground ? VL_ZERO : vl_flight_pull(&mover->flyer, &mover->air);
-    vl_course_start(&p.target, target, mover->wait + shot->max_time);
+    vl_route_start(&p.target, target, mover->wait + shot->max_time);
 
     vl_aim found;
     const vl_aim_outcome outcome = solve(&p, &found);

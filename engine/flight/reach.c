@@ -56,12 +56,12 @@ static double first_meeting(chase c, double span)
 
 bool vl_reach(const vl_runner *runner, const vl_mover *target, double *time, vl_vec3 *point)
 {
-    vl_course course;
-    vl_course_start(&course, target, runner->max_time);
-    for (double begin = 0; begin < course.end || vl_course_next(&course);) {
+    vl_route route;
+    vl_route_start(&route, target, runner->max_time);
+    for (double begin = 0; begin < route.end || vl_route_next(&route);) {
         const bool running = begin >= runner->reaction;
-        const double end = running ? course.end : vl_min(course.end, runner->reaction);
-        chase c = {vl_course_arc_from(&course, begin), runner->radius, 0, runner->height, INFINITY};
+        const double end = running ? route.end : vl_min(route.end, runner->reaction);
+        chase c = {vl_route_arc_from(&route, begin), runner->radius, 0, runner->height, INFINITY};
         c.offset.position = vl_sub(c.offset.position, runner->from);
         if (running) {
             c.growth = runner->speed;
@@ -70,7 +70,7 @@ bool vl_reach(const vl_runner *runner, const vl_mover *target, double *time, vl_
         const double meeting = first_meeting(c, end - begin);
         if (meeting < INFINITY) {
             *time = begin + meeting;
-            *point = vl_course_arc_from(&course, *time).position;
+            *point = vl_route_arc_from(&route, *time).position;
             return true;
         }
         begin = end;

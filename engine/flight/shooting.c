@@ -3,6 +3,7 @@
 // with its slope. The search walks along that function until it crosses the amount asked for.
 #include "flight/shooting.h"
 
+#include "flight/roots.h"
 #include "flight/trial.h"
 
 enum { MAX_ROUNDS = 60, MAX_PROBES = 400 };
@@ -11,12 +12,13 @@ enum { MAX_ROUNDS = 60, MAX_PROBES = 400 };
 #define CLOSE 1e-4
 /// m: the most by which an answer may miss when it is flown again.
 #define WIDEST_MISS 2e-4
+#define WIDEST_GROUND_MISS 5e-3
 /// From one time of flight to the next, unless a solution seems to be nearer.
 #define GROWTH 1.6
 
 typedef struct search {
     const vl_shot *shot;
-    vl_course *target;
+    vl_route *target;
     vl_vec3 inherited, pull;
     double fastest; ///< Relative to the shooter. Past it, what a time takes is only estimated.
     int probes;
@@ -51,8 +53,8 @@ static vl_vec3 within_limit(const search *s, vl_vec3 launch)
 static bool find_target(search *s, double time, vl_arc *arc)
 {
     const vl_mover *mover = &s->shot->mover;
-    if (!vl_course_seek(s->target, mover->wait + time)) return false;
-    *arc = vl_course_arc_from(s->target, mover->wait + time);
+    if (!vl_route_seek(s->target, mover->wait + time)) return false;
+    *arc = vl_route_arc_from(s->target, mover->wait + time);
     arc->position = vl_sub(arc->position, mover->start.position);
     if (s->shot->ground) arc->position.y = 0;
     return true;
@@ -88,6 +90,12 @@ static double scale_of(vl_vec3 launch, const vl_arc *target, double time)
     return vl_length(launch) + 0.1 * vl_length(target->position) / time + 1e-3;
 }
 
+// Nudged balls roll in steps of their own, so their differences are noisier than those of a fan.
+static double nudge_for(const search *s, double scale)
+{
+    return scale * (s->shot->ground ? 1e-3 : 1e-5);
+}
+
 // Far from a solution only the sign of the excess matters, and one trial is enough for that.
 static bool take_probe(search *s, double time, vl_vec3 guess, probe *p)
 {
@@ -99,7 +107,7 @@ static bool take_probe(search *s, double time, vl_vec3 guess, probe *p)
         const vl_vec3 launch = vl_add(base, step);
         const double scale = scale_of(launch, &target, time);
         vl_trial trial;
-        if (!vl_try_shot(s->shot, launch, 1e-5 * scale, time, &trial)) return false;
+        if (!vl_try_shot(s->shot, launch, nudge_for(s, scale), time, &trial)) return false;
         const probe next = extrapolate(s, time, launch, &trial, &target);
         if (!vl_is_finite(next.launch) || !isfinite(next.excess + next.excess_rate))
             return round > 0;
@@ -143,7 +151,7 @@ static bool probe_afresh(search *s, double time, probe *p)
 static double step_to_root(const search *s, const probe *p)
 {
     const double stretch = s->shot->by == VL_BY_SPEED ? 1 + p->excess / s->shot->amount : 1;
-    return p->excess == 0 ? 0 : -p->excess / p->excess_rate * stretch;
+    return -p->excess / p->excess_rate * stretch;
 }
 
 static bool heads_for_root(const probe *p)
@@ -163,13 +171,14 @@ static bool confirm(search *s, double time, vl_vec3 launch, vl_aim *aim)
     vl_arc target;
     vl_trial trial;
     if (!find_target(s, time, &target)) return false;
-    if (!vl_try_shot(shot, launch, 1e-5 * scale_of(launch, &target, time), time, &trial))
+    if (!vl_try_shot(shot, launch, nudge_for(s, scale_of(launch, &target, time)), time, &trial))
         return false;
     *aim = (vl_aim){launch, vl_shot_spin(shot, launch), time,
                     vl_add(shot->mover.start.position, target.position), trial.velocity};
     if (shot->ground) aim->point.y = trial.height;
     const bool too_soon = shot->by == VL_BY_APEX && trial.measure_rate > 1e-2; // Still rising.
-    return !too_soon && vl_distance(trial.position, target.position) <= WIDEST_MISS;
+    const double widest = shot->ground ? WIDEST_GROUND_MISS : WIDEST_MISS;
+    return !too_soon && vl_distance(trial.position, target.position) <= widest;
 }
 
 static bool refine(search *s, probe early, probe late, vl_aim *aim)
@@ -178,12 +187,13 @@ static bool refine(search *s, probe early, probe late, vl_aim *aim)
     for (int round = 0; round < MAX_ROUNDS; round++) {
         // Sloping the wrong way, it would lead to the neighbouring solution.
         const bool slopes_right = (best.excess_rate > 0) == (early.excess < 0);
-        const double step = slopes_right ? step_to_root(s, &best) : INFINITY;
+        const bool exact = fabs(best.excess) <= 1e-8 * s->shot->amount;
+        const double step = exact ? 0 : (slopes_right ? step_to_root(s, &best) : INFINITY);
         if (best.miss <= CLOSE && fabs(step) * best.pace <= CLOSE && fabs(step) <= 1e-5 * best.time)
             return confirm(s, vl_min(best.time + step, s->shot->max_time),
                            vl_add_scaled(best.launch, best.launch_rate, step), aim);
-        // The ends may be a little out, since they were probed roughly.
-        const double margin = 0.01 * (late.time - early.time) + 1e-5 * best.time;
+        // A rough probe can have the wrong sign, so now and then the ends are overruled.
+        const double margin = round % 4 == 3 ? 0.05 * best.time : 1e-5 * best.time;
         double time = best.time + step;
         if (!(time > early.time - margin && time < late.time + margin))
             time = (early.time + late.time) / 2;
@@ -238,9 +248,22 @@ static bool first_probe(search *s, bool on_muzzle, probe *p)
     const double gain = pull + vl_length(target.acceleration);
     double time =
         vl_min(2 * distance / (speed + sqrt(speed * speed + 2 * gain * distance)), shot->max_time);
+    if (shot->by == VL_BY_ARRIVAL_SPEED) time /= 2; // It flies faster than it arrives.
     for (; probe_afresh(s, time, p); time /= 2)
-        if (p->excess > 0) return true;
+        if (p->excess > 0 && heads_for_root(p)) return true;
     return false;
+}
+
+// Whether two probes that slope the same way could have two solutions between them, going by the
+// cubic that joins them.
+static bool may_wiggle(const probe *a, const probe *b)
+{
+    if (a->excess_rate * b->excess_rate <= 0) return false;
+    const double span = b->time - a->time, rise = b->excess - a->excess;
+    const double first = a->excess_rate * span, last = b->excess_rate * span;
+    const vl_polynomial cubic = {
+        3, {a->excess, first, 3 * rise - 2 * first - last, first + last - 2 * rise}};
+    return vl_roots_of(&cubic, 1, 2).count == 2;
 }
 
 // The next probe, which is just past a solution if one seems near.
@@ -249,7 +272,10 @@ static bool next_probe(search *s, const probe *from, probe *p)
     if (from->time >= s->shot->max_time) return false;
     double time = vl_min(from->time * GROWTH, s->shot->max_time);
     if (heads_for_root(from)) time = vl_min(time, 1.002 * from->time + 1.1 * step_to_root(s, from));
-    if (!probe_near(s, from, time, p)) return false;
+    for (int tries = 0; tries < 4; tries++, time = (from->time + time) / 2) {
+        if (!probe_near(s, from, time, p)) return false;
+        if (!may_wiggle(from, p)) break;
+    }
     probe dip;
     if (!root_between(from, p) && heads_for_root(from) && !heads_for_root(p) &&
         find_dip(s, *from, *p, &dip))
@@ -257,7 +283,7 @@ static bool next_probe(search *s, const probe *from, probe *p)
     return true;
 }
 
-static search search_for(const vl_shot *shot, vl_course *target)
+static search search_for(const vl_shot *shot, vl_route *target)
 {
     const vl_mover *mover = &shot->mover;
     search s = {shot, target, mover->start.velocity, VL_ZERO, shot->fastest, 0};
@@ -271,7 +297,7 @@ static search search_for(const vl_shot *shot, vl_course *target)
     return s;
 }
 
-vl_aim_outcome vl_shoot(const vl_shot *shot, vl_course *target, int wanted, bool on_muzzle,
+vl_aim_outcome vl_shoot(const vl_shot *shot, vl_route *target, int wanted, bool on_muzzle,
                         vl_aim *aim)
 {
     search s = search_for(shot, target);

@@ -98,10 +98,10 @@ static bool try_on_floor(const vl_shot *shot, const vl_vec3x4 *launch, double nu
         if (lane != 2) { // That one is nudged in y, so it goes as the first does.
             ball.start.velocity = v;
             ball.start.spin = vl_shot_spin(shot, v);
-            vl_course course;
-            vl_course_start(&course, &ball, time);
-            if (!vl_course_seek(&course, time)) return false;
-            end = vl_course_arc_from(&course, time);
+            vl_route route;
+            vl_route_start(&route, &ball, time);
+            if (!vl_route_seek(&route, time)) return false;
+            end = vl_route_arc_from(&route, time);
             vl_vec3x4_set_lane(&position, lane, vl_sub(end.position, ball.start.position));
             vl_vec3x4_set_lane(&velocity, lane, end.velocity);
         }

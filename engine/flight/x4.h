@@ -64,5 +64,9 @@ VL_LANES_INLINE vl_f64x4 vl_vec3x4_size(vl_vec3x4 a)
 
 VL_LANES_INLINE vl_f64x4 vl_x4_sqrt(vl_f64x4 a)
 {
-    return (vl_f64x4){sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3])};
+    vl_f64x4 root;
+#pragma GCC unroll 1 // Left as a loop, it becomes one instruction.
+    for (int lane = 0; lane < 4; lane++)
+        root[lane] = sqrt(a[lane]);
+    return root;
 }

@@ -199,13 +199,13 @@ static void push_samples(lua_State *L, const vl_trajectory *trajectory, double i
 {
     // The last sample is at the very end, in place of one that would be just before it.
     const int last = (int)ceil(trajectory->duration / interval - 1e-6);
-    vl_course course;
-    vl_course_start(&course, &trajectory->mover, trajectory->duration + interval);
+    vl_route route;
+    vl_route_start(&route, &trajectory->mover, trajectory->duration + interval);
     lua_createtable(L, last + 1, 0);
     for (int i = 0; i <= last; i++) {
         const double time = i < last ? i * interval : trajectory->duration;
-        if (!vl_course_seek(&course, time)) break;
-        const vl_arc arc = vl_course_arc_from(&course, time);
+        if (!vl_route_seek(&route, time)) break;
+        const vl_arc arc = vl_route_arc_from(&route, time);
         lua_createtable(L, 0, 3);
         vl_set_number(L, "time", time);
         vl_set_vec3(L, "position", arc.position);

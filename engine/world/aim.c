@@ -109,15 +109,15 @@ bool vl_predict_ground(vl_world *world, const vl_traits *traits, vl_mover *mover
 static void find_landing(vl_world *world, const vl_traits *traits, vl_id self, vl_mover *mover)
 {
     for (int tries = 0; tries < 4; tries++) {
-        vl_course course;
-        vl_course_start(&course, mover, LONGEST_FALL);
-        while (!course.lands && vl_course_next(&course)) {
+        vl_route route;
+        vl_route_start(&route, mover, LONGEST_FALL);
+        while (!route.lands && vl_route_next(&route)) {
         }
-        if (!course.lands) break;
+        if (!route.lands) break;
 
         vl_mover there = *mover;
         there.start.position =
-            vl_add_scaled(course.state.position, mover->floor.velocity, -course.end);
+            vl_add_scaled(route.state.position, mover->floor.velocity, -route.end);
         vl_id other;
         if (!put_floor_under(world, traits, self, &there, &other)) break;
         mover->floor = there.floor;

@@ -1,5 +1,5 @@
 // The first hit of something that has not been spawned. Bodies that stand still are found by the
-// broad phase; each moving one is followed along its own course.
+// broad phase; each moving one is followed along its own route.
 #include "world/aim.h"
 
 #include "geometry/sweep.h"
@@ -14,11 +14,20 @@ typedef struct lookout {
     vl_array(vl_segment) flight; ///< In the world's scratch memory.
 } lookout;
 
+// The flight of a ball that is about to be kicked begins inside that very ball.
+static bool is_itself(const lookout *l, vl_id other)
+{
+    const uint32_t kind = l->def->traits.kind;
+    return kind != 0 && vl_entity_traits(l->world, other)->kind == kind &&
+           vl_distance(vl_entity_position(l->world, other), l->def->pose.position) < 1e-3;
+}
+
 static bool can_hit(const lookout *l, vl_id other)
 {
     const vl_traits *own = &l->def->traits, *theirs = vl_entity_traits(l->world, other);
-    return !vl_id_equal(other, l->floor) && !vl_id_equal(other, l->def->orders.owner) &&
-           !vl_traits_is_sensor(theirs) && vl_filter_admits(&own->filter, theirs->layer, other) &&
+    return !is_itself(l, other) && !vl_id_equal(other, l->floor) &&
+           !vl_id_equal(other, l->def->orders.owner) && !vl_traits_is_sensor(theirs) &&
+           vl_filter_admits(&own->filter, theirs->layer, other) &&
            vl_filter_admits(&theirs->filter, own->layer, VL_NO_ID);
 }
 
@@ -69,11 +78,11 @@ static bool meet_still(void *context, uint32_t slot)
 static void fly_among_still(lookout *l)
 {
     vl_bodies_index(l->world);
-    vl_course course;
-    vl_course_start(&course, &l->found.mover, l->found.duration);
-    for (double begin = 0; !l->found.hits && (begin < course.end || vl_course_next(&course));) {
-        const double end = vl_min(course.end, begin + vl_max(0.25, begin / 8));
-        const vl_arc arc = vl_course_arc_from(&course, begin);
+    vl_route route;
+    vl_route_start(&route, &l->found.mover, l->found.duration);
+    for (double begin = 0; !l->found.hits && (begin < route.end || vl_route_next(&route));) {
+        const double end = vl_min(route.end, begin + vl_max(0.25, begin / 8));
+        const vl_arc arc = vl_route_arc_from(&route, begin);
         *vl_array_push(l->world->scratch, &l->flight) =
             (vl_segment){begin, end, arc, .rotation = VL_NO_ROTATION};
         const double margin = l->radius + vl_length(vl_arc_sag(&arc, end - begin));
@@ -81,7 +90,7 @@ static void fly_among_still(lookout *l)
                         meet_still, l);
         begin = end;
     }
-    if (!l->found.hits) l->found.duration = course.end;
+    if (!l->found.hits) l->found.duration = route.end;
 }
 
 static bool come_near(const vl_segment *a, const vl_segment *b, double reach)
@@ -97,20 +106,20 @@ static void meet_moving(lookout *l, const vl_body *body, vl_id other)
 {
     const vl_mover mover = vl_predict_entity(l->world, other);
     const double reach = l->radius + body->profile->reach + vl_length(body->local_centre);
-    vl_course course;
-    vl_course_start(&course, &mover, l->found.duration);
+    vl_route route;
+    vl_route_start(&route, &mover, l->found.duration);
     uint32_t at = 0;
     do {
         const vl_segment theirs = {
-            course.begin, course.end,
-            course.arc,   vl_quat_spun(body->pose.rotation, body->spin, course.begin),
-            body->spin,   body->local_centre};
+            route.begin, route.end,
+            route.arc,   vl_quat_spun(body->pose.rotation, body->spin, route.begin),
+            body->spin,  body->local_centre};
         for (; at < l->flight.count; at++) {
             const vl_segment *own = &l->flight.items[at];
             if (come_near(own, &theirs, reach)) sweep_against(l, own, other, &theirs);
             if (own->end > theirs.end) break;
         }
-    } while (course.end < l->found.duration && vl_course_next(&course));
+    } while (route.end < l->found.duration && vl_route_next(&route));
 }
 
 vl_trajectory vl_predict_trajectory(vl_world *world, const vl_entity_def *def, double max_time)

@@ -12,10 +12,10 @@ static const vl_floor grass = {{0, 0, 0}, {0, 1, 0}, {0, 0, 0}, 0.6, 0.6, 0.1, 0
 
 static vl_arc motion_at(const vl_mover *mover, double time)
 {
-    vl_course course;
-    vl_course_start(&course, mover, time + 1e-3);
-    assert_true(vl_course_seek(&course, time));
-    return vl_course_arc_from(&course, time);
+    vl_route route;
+    vl_route_start(&route, mover, time + 1e-3);
+    assert_true(vl_route_seek(&route, time));
+    return vl_route_arc_from(&route, time);
 }
 
 static vl_mover fired(const vl_shot *shot, const vl_aim *aim)
@@ -28,11 +28,11 @@ static vl_mover fired(const vl_shot *shot, const vl_aim *aim)
 
 static double apex_of(const vl_mover *mover, double time)
 {
-    vl_course course;
-    vl_course_start(&course, mover, mover->wait + time);
+    vl_route route;
+    vl_route_start(&route, mover, mover->wait + time);
     double top = -INFINITY;
-    for (int i = 0; i <= 2000 && vl_course_seek(&course, mover->wait + time * i / 2000); i++)
-        top = vl_max(top, vl_course_arc_from(&course, mover->wait + time * i / 2000).position.y);
+    for (int i = 0; i <= 2000 && vl_route_seek(&route, mover->wait + time * i / 2000); i++)
+        top = vl_max(top, vl_route_arc_from(&route, mover->wait + time * i / 2000).position.y);
     return top - mover->start.position.y;
 }
 
@@ -231,7 +231,7 @@ TEST(lead_time_is_the_first_meeting_on_straight_lines)
                     1e-12);
 }
 
-TEST(course_of_a_ball_slides_then_rolls_then_stops)
+TEST(route_of_a_ball_slides_then_rolls_then_stops)
 {
     const vl_mover ball = {{.velocity = {10, 0, 0}},
                            .flyer = {.gravity_scale = 1},
@@ -245,7 +245,7 @@ TEST(course_of_a_ball_slides_then_rolls_then_stops)
     assert_vec_near(motion_at(&ball, 100).position, ((vl_vec3){8 * slide + 3 * roll, 0, 0}), 1e-6);
 }
 
-TEST(course_of_a_ball_rolls_up_a_slope_and_back)
+TEST(route_of_a_ball_rolls_up_a_slope_and_back)
 {
     vl_mover ball = {{.velocity = {-4, 3, 0}},
                      .flyer = {.gravity_scale = 1},
@@ -260,7 +260,7 @@ TEST(course_of_a_ball_rolls_up_a_slope_and_back)
                 1e-3);
 }
 
-TEST(course_of_a_dropped_ball_bounces_ever_lower)
+TEST(route_of_a_dropped_ball_bounces_ever_lower)
 {
     const vl_mover ball = {{.position = {0, 5, 0}},
                            .flyer = {.gravity_scale = 1},
@@ -304,11 +304,11 @@ TEST(reach_is_the_first_moment_that_a_runner_can_meet_a_bouncing_ball)
             assert_vec_near(point, motion_at(&ball, time).position, 1e-3);
             assert_true(can_meet(&runner, point, time, 1e-5));
         }
-        vl_course course;
-        vl_course_start(&course, &ball, 5);
-        for (int ms = 0; ms < time * 1000 && vl_course_seek(&course, ms * 1e-3); ms++)
-            assert_false(can_meet(&runner, vl_course_arc_from(&course, ms * 1e-3).position,
-                                  ms * 1e-3, -1e-5));
+        vl_route route;
+        vl_route_start(&route, &ball, 5);
+        for (int ms = 0; ms < time * 1000 && vl_route_seek(&route, ms * 1e-3); ms++)
+            assert_false(
+                can_meet(&runner, vl_route_arc_from(&route, ms * 1e-3).position, ms * 1e-3, -1e-5));
     }
     assert_in_range(met, 30, 95);
 }

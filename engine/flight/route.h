@@ -15,7 +15,7 @@ typedef struct vl_mover {
 } vl_mover;
 
 /// A mover's future, an arc at a time.
-typedef struct vl_course {
+typedef struct vl_route {
     const vl_mover *mover;
     double horizon;    ///< No arc goes past this.
     double begin, end; ///< Of `arc`, in seconds from now.
@@ -24,20 +24,20 @@ typedef struct vl_course {
     bool down;             ///< It slides, rolls or lies on the floor from `end` on.
     bool lands;            ///< `arc` ends on the floor.
     uint32_t arcs;         ///< So far.
-} vl_course;
+} vl_route;
 
 /// True if it starts on its floor, and stays there.
 bool vl_mover_is_down(const vl_mover *mover);
 
-/// Finds the first arc. `mover` must outlive the course, and `horizon` is above 0.
-void vl_course_start(vl_course *course, const vl_mover *mover, double horizon);
-/// Finds the next arc. False at the horizon, or once the course has used up its arcs.
-bool vl_course_next(vl_course *course);
+/// Finds the first arc. `mover` must outlive the route, and `horizon` is above 0.
+void vl_route_start(vl_route *route, const vl_mover *mover, double horizon);
+/// Finds the next arc. False at the horizon, or once the route has used up its arcs.
+bool vl_route_next(vl_route *route);
 /// Moves to the arc that holds `time`, from the start again if need be. False if it cannot.
-bool vl_course_seek(vl_course *course, double time);
+bool vl_route_seek(vl_route *route, double time);
 
 /// The motion from `time` on, which is within the present arc.
-static inline vl_arc vl_course_arc_from(const vl_course *course, double time)
+static inline vl_arc vl_route_arc_from(const vl_route *route, double time)
 {
-    return vl_arc_from(&course->arc, time - course->begin);
+    return vl_arc_from(&route->arc, time - route->begin);
 }

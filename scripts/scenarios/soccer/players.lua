@@ -1,0 +1,135 @@
+-- The teams, and running. Whoever is in charge of a player sets `data.wish`, the velocity that they
+-- want, and their legs do the rest.
+local pitch = require("pitch")
+local rules = require("rules")
+
+---@class soccer.Team
+---@field name string
+---@field rival string
+---@field side 1|-1 The end that it attacks.
+---@field color string
+---@field players volley.Entity[] The keeper is first.
+
+local players = {
+   ---@type table<string, soccer.Team>
+   teams = {
+      blue = { name = "blue", rival = "red", side = 1, color = "#5aa9ff", players = {} },
+      red = { name = "red", rival = "blue", side = -1, color = "#ff6b5e", players = {} },
+   },
+   ---@type volley.Entity[]
+   all = {},
+}
+
+local HEIGHT = 1.9
+local STRIDE = 1.1 -- m from one picture of a run to the next.
+local FORMATION =
+   { vec3(-19, 0, 0), vec3(-11, 0, -4), vec3(-11, 0, 4), vec3(-4, 0, -7), vec3(-4, 0, 7) }
+
+volley.define("player", {
+   motion = "kinematic",
+   shape = volley.capsule(0.3, HEIGHT - 0.6),
+   layer = "player",
+   data = { wish = vec3(0, 0, 0), facing = vec3(1, 0, 0), stumbles_until = 0, covered = 0 },
+})
+
+function players.spawn()
+   for _, team in pairs(players.teams) do
+      for number = 1, #FORMATION do
+         local data = { team = team.name, number = number, keeper = number == 1 }
+         team.players[number] = volley.spawn("player", { name = team.name .. number, data = data })
+         table.insert(players.all, team.players[number])
+      end
+   end
+end
+
+---@param player volley.Entity
+---@return soccer.Team own
+---@return soccer.Team rivals
+function players.teams_of(player)
+   local team = players.teams[player.data.team]
+   return team, players.teams[team.rival]
+end
+
+---@param player volley.Entity
+---@return vec3 # Their place in the formation.
+function players.home(player)
+   return FORMATION[player.data.number] * players.teams_of(player).side
+end
+
+---@param player volley.Entity
+---@param spot vec3
+function players.place(player, spot)
+   player.position, player.velocity = vec3(spot.x, HEIGHT / 2, spot.z), vec3(0, 0, 0)
+   player.data.wish, player.data.run_to = vec3(0, 0, 0), nil
+   player.data.facing = vec3(players.teams_of(player).side, 0, 0)
+end
+
+---What a player can get to, in the terms of volley.passing.
+---@param player volley.Entity
+---@return passing.Runner
+function players.runner(player)
+   local keeper = player.data.keeper
+   return {
+      speed = rules.run_speed,
+      -- Getting up to speed costs about as much as setting off this much later.
+      reaction = rules.reaction + rules.run_speed / rules.acceleration / 3,
+      radius = keeper and rules.keeper_reach or rules.reach,
+      height = keeper and 1.4 or 0.6,
+   }
+end
+
+---@param among volley.Entity[]
+---@param point vec3
+---@param except? table<volley.Entity, any>
+---@return volley.Entity nearest Nil if there is none.
+---@return number distance
+function players.nearest(among, point, except)
+   local nearest, least = nil, math.huge
+   for _, other in ipairs(among) do
+      local distance = pitch.distance(other.position, point)
+      if distance < least and not (except and except[other]) then
+         nearest, least = other, distance
+      end
+   end
+   return nearest, --[[@as volley.Entity]]
+      least
+end
+
+---@param player volley.Entity
+---@param spot vec3
+---@param speed number At most; they slow down as they get there.
+function players.head_for(player, spot, speed)
+   local way = pitch.level(spot - player.position)
+   player.data.wish = way:normalized() * math.min(speed, 3 * way:length())
+end
+
+---@param player volley.Entity
+---@param pose string
+local function strike(player, pose)
+   local data = player.data
+   if data.pose == pose then return end
+   data.pose = pose
+   player.sprite = ("images/%s%s_%s.png"):format(data.team, data.keeper and "_keeper" or "", pose)
+end
+
+---@param dt number
+function players.run(dt)
+   local most = rules.acceleration * dt
+   for _, player in ipairs(players.all) do
+      local data, velocity = player.data, player.velocity
+      local change = data.wish - velocity
+      velocity = velocity + change * math.min(1, most / change:length())
+      player.velocity = velocity
+
+      local speed = velocity:length()
+      if speed > 0.7 then
+         data.facing, data.covered = velocity / speed, data.covered + speed * dt
+         local leg = data.covered % (2 * STRIDE) < STRIDE and "1" or "2"
+         strike(player, (velocity.x < 0 and "left" or "right") .. leg)
+      else
+         strike(player, "stand")
+      end
+   end
+end
+
+return players
