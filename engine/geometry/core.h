@@ -69,9 +69,9 @@ static inline vl_vec3 vl_solid_centre(const vl_solid *solid)
     return vl_solid_point(solid, solid->shape->hull->summary.solid.centre);
 }
 
-/// The two ends of a capsule's axis, in the world.
-static inline void vl_capsule_ends(const vl_solid *capsule, vl_vec3 ends[2])
+/// The two ends of a capsule's or cylinder's axis, in the world.
+static inline void vl_axis_ends(const vl_solid *solid, vl_vec3 ends[2])
 {
-    ends[0] = vl_add_scaled(capsule->position, capsule->axes.y, -capsule->shape->half.y);
-    ends[1] = vl_add_scaled(capsule->position, capsule->axes.y, capsule->shape->half.y);
+    ends[0] = vl_add_scaled(solid->position, solid->axes.y, -solid->shape->half.y);
+    ends[1] = vl_add_scaled(solid->position, solid->axes.y, solid->shape->half.y);
 }

@@ -45,8 +45,8 @@ static bool between_points(vl_vec3 on_a, vl_vec3 on_b, vl_gap *gap)
 static bool capsule_to_capsule(const vl_solid *a, const vl_solid *b, vl_gap *gap)
 {
     vl_vec3 ends_a[2], ends_b[2], on_a, on_b;
-    vl_capsule_ends(a, ends_a);
-    vl_capsule_ends(b, ends_b);
+    vl_axis_ends(a, ends_a);
+    vl_axis_ends(b, ends_b);
     vl_nearest_of_edges(ends_a, ends_b, &on_a, &on_b);
     return between_points(on_a, on_b, gap);
 }

@@ -15,9 +15,10 @@ typedef struct vl_solid {
 } vl_solid;
 
 /// All of `b` lies at least `distance` further along `normal` than all of `a`, so the distance is
-/// never too great, and it is safe to advance by it.
+/// never too great, and it is safe to advance by it. It is good to a micrometre, except that a
+/// cylinder's overlap with something round on its own axis may be overstated by half a percent.
 typedef struct vl_gap {
-    double distance;    ///< If negative, the least that would part them. Good to a micrometre.
+    double distance;    ///< If negative, the least that would part them.
     vl_vec3 normal;     ///< From `a` towards `b`, and always of unit length.
     vl_vec3 on_a, on_b; ///< The nearest points, or the deepest.
 } vl_gap;

@@ -99,7 +99,7 @@ void vl_find_facet(const vl_solid *solid, vl_vec3 direction, vl_facet *facet)
     facet->rounding = 0;
     facet->number = 0;
     if (vl_solid_is(solid, VL_CAPSULE)) {
-        vl_capsule_ends(solid, facet->corners);
+        vl_axis_ends(solid, facet->corners);
         facet->count = 2;
         facet->rounding = shape->radius;
         return;

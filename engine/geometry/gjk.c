@@ -146,8 +146,9 @@ vl_gap vl_cores_gap(const vl_core *a, const vl_core *b, vl_vec3 hint)
         const vl_vec3 direction = vl_scale(nearest, -1 / length);
         const vl_difference_point point = vl_difference_support(a, b, direction);
         const double bound = -vl_dot(point.at, direction);
+        if (length - bound <= TOLERANCE * (1 + length))
+            return vl_simplex_gap(&s, a, direction, bound);
         if (bound > distance) distance = bound, normal = direction;
-        if (length - distance <= TOLERANCE * (1 + length)) break;
         s.points[s.count++] = point;
         nearest = s.count == 2   ? reduce_edge(&s)
                   : s.count == 3 ? vl_simplex_reduce_triangle(&s)

@@ -22,7 +22,7 @@ typedef struct draft {
     vl_array(ranked) in_plane;
     vl_array(vl_hull_face) faces;
     vl_indices corners;
-    uint32_t *uses; ///< For each point, how many faces it is a corner of.
+    bool *is_corner; ///< For each point.
 } draft;
 
 static int compare_ranked(const void *left, const void *right)
@@ -86,6 +86,22 @@ static void trace_outline(draft *d, vl_vec3 normal)
     }
 }
 
+/// Passes over the points of an outline that lie on the way from the last corner to the next point.
+static void mark_corners(draft *d, const vl_hull_face *face)
+{
+    const uint32_t *outline = d->corners.items + face->first;
+    uint32_t from = outline[face->count - 1], first = VL_NONE;
+    for (uint32_t i = 0; i < face->count; i++) {
+        const uint32_t to = i + 1 < face->count ? outline[i + 1] : first;
+        if (to == VL_NONE || bulge(d, face->normal, from, outline[i], to) <=
+                                 d->tolerance * vl_distance(d->points[from], d->points[to]))
+            continue;
+        from = outline[i];
+        d->is_corner[from] = true;
+        if (first == VL_NONE) first = from;
+    }
+}
+
 static void add_face(draft *d, uint32_t seed)
 {
     vl_vec3 corners[3];
@@ -95,13 +111,7 @@ static void add_face(draft *d, uint32_t seed)
     if (d->in_plane.count == 0) return;
     trace_outline(d, face.normal);
     face.count = d->corners.count - face.first;
-    const uint32_t *outline = d->corners.items + face.first;
-    for (uint32_t i = 0; i < face.count; i++) {
-        const uint32_t from = outline[(i + face.count - 1) % face.count];
-        const uint32_t to = outline[(i + 1) % face.count];
-        d->uses[outline[i]] += bulge(d, face.normal, from, outline[i], to) >
-                               d->tolerance * 1e-3 * vl_distance(d->points[from], d->points[to]);
-    }
+    if (face.count >= 3) mark_corners(d, &face);
     *vl_array_push(d->scratch, &d->faces) = face;
 }
 
@@ -111,7 +121,7 @@ static void find_faces(draft *d)
     const uint32_t count = d->surface.triangles.count;
     d->tolerance = vl_min(d->surface.size * 1e-5, vl_min(d->surface.thickness / 100, 1e-4));
     d->merged = vl_arena_new(d->scratch, count);
-    d->uses = vl_arena_new(d->scratch, d->point_count * sizeof *d->uses);
+    d->is_corner = vl_arena_new(d->scratch, d->point_count * sizeof *d->is_corner);
     ranked *order = vl_arena_new(d->scratch, count * sizeof *order);
     for (uint32_t i = 0; i < count; i++) {
         vl_vec3 c[3];
@@ -128,10 +138,10 @@ static void copy_faces(const draft *d, vl_arena *arena, vl_hull *hull)
 {
     uint32_t *places = vl_arena_new(d->scratch, d->point_count * sizeof *places);
     for (uint32_t i = 0; i < d->point_count; i++)
-        places[i] = d->uses[i] ? hull->point_count++ : VL_NONE;
+        places[i] = d->is_corner[i] ? hull->point_count++ : VL_NONE;
     vl_vec3 *points = vl_arena_new(arena, hull->point_count * sizeof *points);
     for (uint32_t i = 0; i < d->point_count; i++)
-        if (d->uses[i]) points[places[i]] = d->points[i];
+        if (d->is_corner[i]) points[places[i]] = d->points[i];
 
     vl_hull_face *faces = vl_arena_new(arena, d->faces.count * sizeof *faces);
     uint16_t *corners = vl_arena_new(arena, d->corners.count * sizeof *corners);

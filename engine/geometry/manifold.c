@@ -7,8 +7,9 @@
 #include "geometry/features.h"
 
 #define SQUARE_ON 0.9998 ///< The cosine within which the normal is taken to be a face's.
-#define PARALLEL 0.995   ///< The cosine within which two lines lie along each other.
+#define PARALLEL 0.999   ///< The cosine within which two lines lie along each other.
 #define SLACK 1e-4       ///< m: how much shallower than the gap a patch may be.
+#define SHALLOW 5e-4     ///< m: a corner no deeper than this in a face is pushed straight out.
 
 #define NEAREST_POINTS 0xffffffffu ///< The feature of a point that comes straight from the gap.
 
@@ -57,29 +58,43 @@ static vl_patch *over_facet(const vl_facet *face, const vl_facet *other, vl_vec3
     return &patches[now];
 }
 
-/// The two ends of the stretch along which two lines lie side by side, if they do.
-static void side_by_side(const vl_facet *a, const vl_facet *b, vl_vec3 normal, vl_patch patches[2])
+/// From the surface of a capsule or cylinder, level with one `end` of its axis, to `other`.
+static void measure_end(const vl_solid *own, vl_vec3 end, vl_vec3 towards, const vl_solid *other,
+                        vl_manifold_point *point)
 {
-    const vl_vec3 along = vl_sub(a->corners[1], a->corners[0]);
-    const vl_vec3 other = vl_sub(b->corners[1], b->corners[0]);
-    const double shared = vl_dot(along, other);
-    patches[0].count = 0;
-    if (shared * shared <= PARALLEL * PARALLEL * vl_dot(along, along) * vl_dot(other, other))
-        return;
-    start_patch(b, &patches[0]);
-    vl_patch_clip(&patches[0], along, vl_dot(along, a->corners[1]), VL_FIRST_CLIP_LINE,
-                  &patches[1]);
-    vl_patch_clip(&patches[1], vl_neg(along), -vl_dot(along, a->corners[0]), VL_FIRST_CLIP_LINE + 1,
-                  &patches[0]);
+    const vl_vec3 out = vl_direction_or(vl_reject(towards, own->axes.y), own->axes.x);
+    const vl_vec3 surface = vl_add_scaled(end, out, own->shape->radius);
+    const vl_vec3 local = vl_solid_local(other, surface);
+    const double beside = sqrt(local.x * local.x + local.z * local.z) - other->shape->radius;
+    const bool is_past = fabs(local.y) > other->shape->half.y + SHALLOW;
+    point->separation = is_past ? vl_convex_nearest(other->shape, local).distance : beside;
+    point->position = vl_add_scaled(surface, out, point->separation / 2);
+}
+
+/// For capsules and cylinders: the ends of the stretch along which they lie side by side, if any.
+static void side_by_side(const vl_solid *a, const vl_solid *b, vl_vec3 normal, vl_patch patches[2])
+{
+    const vl_vec3 axis = a->axes.y;
+    if (fabs(vl_dot(axis, b->axes.y)) < PARALLEL) return;
+    vl_facet other = {.count = 2};
+    vl_axis_ends(b, other.corners);
+    start_patch(&other, &patches[0]);
+    const double middle = vl_dot(axis, a->position), half = a->shape->half.y;
+    vl_patch_clip(&patches[0], axis, half + middle, VL_FIRST_CLIP_LINE, &patches[1]);
+    vl_patch_clip(&patches[1], vl_neg(axis), half - middle, VL_FIRST_CLIP_LINE + 1, &patches[0]);
+    uint32_t count = 0;
     for (uint32_t i = 0; i < patches[0].count; i++) {
-        vl_manifold_point *p = &patches[0].points[i];
-        const vl_vec3 on_a = vl_nearest_on_edge(a->corners[0], a->corners[1], p->position);
-        const vl_vec3 apart = vl_sub(p->position, on_a);
-        const double height = vl_dot(apart, normal);
-        p->separation = (height > 0 ? vl_length(apart) : height) - a->rounding - b->rounding;
-        p->position =
-            vl_add_scaled(vl_lerp(on_a, p->position, 0.5), normal, (a->rounding - b->rounding) / 2);
+        vl_manifold_point p = patches[0].points[i];
+        const vl_vec3 apart = vl_reject(vl_sub(p.position, a->position), axis);
+        const bool ends_a = p.feature & vl_corner_feature(VL_FIRST_CLIP_LINE, VL_FIRST_CLIP_LINE);
+        if (vl_dot(apart, normal) <= PARALLEL * vl_length(apart)) continue;
+        if (ends_a)
+            measure_end(a, vl_sub(p.position, apart), apart, b, &p);
+        else
+            measure_end(b, p.position, vl_neg(apart), a, &p);
+        patches[0].points[count++] = p;
     }
+    patches[0].count = count;
 }
 
 static double least_separation(const vl_patch *patch)
@@ -110,7 +125,7 @@ static void spread_out(const vl_solid *a, const vl_solid *b, const vl_gap *gap, 
         for (uint32_t i = 0; i < patch->count; i++)
             patch->points[i].feature |= (uint32_t)is_b << 30;
     } else if (facets[0].count == 2 && facets[1].count == 2) {
-        side_by_side(&facets[0], &facets[1], gap->normal, patches);
+        side_by_side(a, b, gap->normal, patches);
     }
     if (least_separation(patch) > vl_min(gap->distance + SLACK, margin))
         patch->points[patch->count++] = point_of(gap);
@@ -129,6 +144,31 @@ static void on_triangle(const vl_solid *triangle, const vl_solid *other, vl_vec3
     if (least_separation(patch) >= lowest) vl_patch_thin(patch, margin, manifold);
 }
 
+/// At the manifold's gap. `out` points at the sphere, and `sign` is 1 if that is the second of the
+/// pair, or -1 if it is the first.
+static void touch_sphere(const vl_solid *sphere, vl_vec3 out, double sign, vl_manifold *manifold)
+{
+    const double gap = manifold->gap;
+    manifold->normal = vl_scale(out, sign);
+    manifold->points[manifold->count++] =
+        (vl_manifold_point){vl_add_scaled(sphere->position, out, -sphere->shape->radius - gap / 2),
+                            gap, NEAREST_POINTS};
+}
+
+/// `normal` is the face's, on the side of the sphere. Over a seam, a neighbouring triangle is
+/// nearer and has the contact.
+static void triangle_and_sphere(const vl_solid *triangle, const vl_solid *sphere, vl_vec3 normal,
+                                double margin, vl_manifold *manifold)
+{
+    const vl_nearest nearest =
+        vl_part_nearest(triangle->triangle, vl_solid_local(triangle, sphere->position));
+    manifold->gap = nearest.distance - sphere->shape->radius;
+    if (manifold->gap > margin) return;
+    const vl_seam seam = vl_part_seam(triangle->triangle, nearest.normal);
+    if (seam == VL_RIDGE) normal = vl_mat3_apply(&triangle->axes, nearest.normal);
+    if (seam == VL_RIDGE || seam == VL_FACE) touch_sphere(sphere, normal, 1, manifold);
+}
+
 static void collide_triangle(const vl_solid *triangle, const vl_solid *other, double margin,
                              vl_manifold *manifold)
 {
@@ -136,53 +176,47 @@ static void collide_triangle(const vl_solid *triangle, const vl_solid *other, do
     const vl_vec3 corner = vl_solid_point(triangle, part->corners[0]);
     vl_vec3 face = vl_mat3_apply(&triangle->axes, vl_triangle_normal(part->corners));
     if (vl_dot(face, vl_sub(vl_solid_centre(other), corner)) < 0) face = vl_neg(face);
-    manifold->gap = vl_dot(face, vl_sub(vl_solid_support(other, vl_neg(face)), corner));
-    if (manifold->gap > margin) return;
-
+    if (vl_solid_is(other, VL_SPHERE)) {
+        triangle_and_sphere(triangle, other, face, margin, manifold);
+        return;
+    }
+    const vl_vec3 lowest = vl_solid_support(other, vl_neg(face));
+    const double height = manifold->gap = vl_dot(face, vl_sub(lowest, corner));
+    if (height > margin) return;
+    if (height > -SHALLOW &&
+        vl_part_nearest(part, vl_solid_local(triangle, lowest)).distance <= fabs(height) + 1e-12) {
+        on_triangle(triangle, other, face, -INFINITY, margin, manifold);
+        return;
+    }
     const vl_gap gap = vl_solids_gap(triangle, other, face);
     manifold->gap = gap.distance;
     if (gap.distance > margin) return;
     const double facing = vl_dot(face, gap.normal);
     const vl_seam seam = vl_part_seam(part, vl_mat3_apply_transposed(&triangle->axes, gap.normal));
-    if (vl_solid_is(other, VL_SPHERE)) {
-        // Over a seam, a neighbouring triangle is nearer and has the contact.
-        manifold->normal = seam == VL_FACE ? vl_scale(face, copysign(1, facing)) : gap.normal;
-        manifold->points[0] = point_of(&gap);
-        manifold->count = seam == VL_FACE || seam == VL_RIDGE;
-    } else if (seam == VL_FACE || seam == VL_RIDGE) {
+    if (seam == VL_RIDGE)
         spread_out(triangle, other, &gap, margin, manifold);
-    } else if (seam == VL_SMOOTH_SEAM || fabs(facing) > 0.9) {
+    else if (seam != VL_CREASE || fabs(facing) > 0.9)
         on_triangle(triangle, other, facing < -0.5 ? vl_neg(face) : face,
                     gap.distance > 0 ? -SLACK : -INFINITY, margin, manifold);
-    }
+}
+
+static void collide_sphere(const vl_solid *solid, const vl_solid *sphere, double sign,
+                           double margin, vl_manifold *manifold)
+{
+    const vl_nearest nearest =
+        vl_convex_nearest(solid->shape, vl_solid_local(solid, sphere->position));
+    manifold->gap = nearest.distance - sphere->shape->radius;
+    if (manifold->gap <= margin)
+        touch_sphere(sphere, vl_mat3_apply(&solid->axes, nearest.normal), sign, manifold);
 }
 
 static void collide_spheres(const vl_solid *a, const vl_solid *b, double margin,
                             vl_manifold *manifold)
 {
     const vl_vec3 apart = vl_sub(b->position, a->position);
-    const double separation = vl_length(apart) - a->shape->radius - b->shape->radius;
-    manifold->gap = separation;
-    if (separation > margin) return;
-    manifold->normal = vl_direction_or(apart, (vl_vec3){0, 1, 0});
-    manifold->points[manifold->count++] = (vl_manifold_point){
-        vl_add_scaled(a->position, manifold->normal, a->shape->radius + separation / 2), separation,
-        NEAREST_POINTS};
-}
-
-/// `sign` is 1 if the sphere is the second of the pair, and -1 if it is the first.
-static void collide_sphere(const vl_solid *solid, const vl_solid *sphere, double sign,
-                           double margin, vl_manifold *manifold)
-{
-    const vl_nearest nearest =
-        vl_convex_nearest(solid->shape, vl_solid_local(solid, sphere->position));
-    const double radius = sphere->shape->radius, separation = nearest.distance - radius;
-    manifold->gap = separation;
-    if (separation > margin) return;
-    const vl_vec3 out = vl_mat3_apply(&solid->axes, nearest.normal);
-    manifold->normal = vl_scale(out, sign);
-    manifold->points[manifold->count++] = (vl_manifold_point){
-        vl_add_scaled(sphere->position, out, -radius - separation / 2), separation, NEAREST_POINTS};
+    manifold->gap = vl_length(apart) - a->shape->radius - b->shape->radius;
+    if (manifold->gap <= margin)
+        touch_sphere(b, vl_direction_or(apart, (vl_vec3){0, 1, 0}), 1, manifold);
 }
 
 void vl_collide(const vl_solid *a, const vl_solid *b, double margin, vl_manifold_cache *cache,

@@ -2,7 +2,7 @@
 
 #include "geometry/features.h"
 
-/// A later point must beat an earlier one by this much, so that ties fall the same way each step.
+// Smaller differences are ties, which then fall the same way at each step.
 #define DEEPER 2e-5 ///< m
 #define LARGER 1.01
 
@@ -30,11 +30,22 @@ void vl_patch_clip(const vl_patch *patch, vl_vec3 normal, double offset, uint32_
     clipped->count = count;
 }
 
+/// Of the deepest points, the one furthest from the middle.
 static uint32_t deepest(const vl_patch *patch)
 {
+    vl_aabb box = VL_EMPTY_AABB;
+    double least = INFINITY, most = -1;
+    for (uint32_t i = 0; i < patch->count; i++) {
+        box = vl_aabb_union(box, (vl_aabb){patch->points[i].position, patch->points[i].position});
+        least = vl_min(least, patch->points[i].separation);
+    }
+    const vl_vec3 middle = vl_lerp(box.low, box.high, 0.5);
     uint32_t best = 0;
-    for (uint32_t i = 1; i < patch->count; i++)
-        if (patch->points[i].separation < patch->points[best].separation - DEEPER) best = i;
+    for (uint32_t i = 0; i < patch->count; i++) {
+        const vl_vec3 out = vl_sub(patch->points[i].position, middle);
+        if (patch->points[i].separation <= least + DEEPER && vl_dot(out, out) > most * LARGER)
+            best = i, most = vl_dot(out, out);
+    }
     return best;
 }
 

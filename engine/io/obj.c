@@ -147,10 +147,11 @@ static int64_t take_index(text *word)
 {
     const bool negative = word->at < word->end && *word->at == '-';
     int64_t value = 0;
-    for (word->at += negative;
-         word->at < word->end && *word->at >= '0' && *word->at <= '9' && value <= UINT32_MAX;
-         word->at++)
+    word->at += negative;
+    for (; word->at < word->end && *word->at >= '0' && *word->at <= '9'; word->at++) {
+        if (value > UINT32_MAX) return 0;
         value = value * 10 + (*word->at - '0');
+    }
     if (word->at < word->end && *word->at == '/') word->at++;
     return negative ? -value : value;
 }

@@ -1,0 +1,115 @@
+#include "shapes.h"
+
+#ifndef TRIALS
+#define TRIALS 200
+#endif
+
+static double separation_along(const sample *a, const sample *b, vl_vec3 normal)
+{
+    return -extent_along(b, vl_neg(normal)) - extent_along(a, normal);
+}
+
+/// Two points, one on each solid, that are as far apart as a plane parts the solids, prove the
+/// distance. An overlap has no such proof, so other ways out are tried.
+static void check_gap(dice *d, const sample *a, const sample *b, vl_gap gap)
+{
+    const bool round = a->shape.type == VL_CYLINDER || b->shape.type == VL_CYLINDER;
+    const double exact = 1e-6, depth = round && gap.distance < 0 ? 5e-3 * -gap.distance : 0;
+    assert_near(vl_length(gap.normal), 1, 1e-12);
+    assert_near(separation_along(a, b, gap.normal), gap.distance, exact);
+    assert_near(fmax(distance_to(a, gap.on_a), 0), 0, exact);
+    assert_near(fmax(distance_to(b, gap.on_b), 0), 0, exact);
+    assert_near(vl_distance(gap.on_a, gap.on_b), fabs(gap.distance), exact + depth);
+    for (int i = 0; gap.distance < 0 && i < 40; i++) {
+        const vl_vec3 way = vl_add_scaled(gap.normal, roll_direction(d), i % 2 ? 10 : 0.02);
+        const double other = separation_along(a, b, vl_direction_or(way, gap.normal));
+        assert_near(fmax(other, gap.distance), gap.distance, exact + depth);
+    }
+}
+
+/// Quarter turns and a coarse grid make faces parallel, and edges and centres coincide.
+static vl_pose roll_pose(dice *d, bool square)
+{
+    if (!square) return (vl_pose){roll_point(d, 0.8), roll_rotation(d)};
+    const vl_vec3 p = roll_point(d, 1.5), axes[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const vl_vec3 axis = axes[roll_index(d, 3)];
+    return (vl_pose){{trunc(p.x) / 2, trunc(p.y) / 2, trunc(p.z) / 2},
+                     vl_quat_axis_angle(axis, roll_index(d, 4) * VL_PI / 2)};
+}
+
+TEST(distance_between_any_two_parts_comes_with_its_proof)
+{
+    dice d = {3};
+    vl_shape_store *store = new_store();
+    for (int trial = 0; trial < TRIALS * PART_KINDS * PART_KINDS; trial++) {
+        const bool square = roll_index(&d, 3) == 0;
+        sample a, b;
+        roll_sample(&d, store, trial % PART_KINDS, roll_pose(&d, square), &a);
+        roll_sample(&d, store, trial / PART_KINDS % PART_KINDS, roll_pose(&d, square), &b);
+        const vl_gap gap = vl_solids_gap(&a.solid, &b.solid, VL_ZERO);
+        check_gap(&d, &a, &b, gap);
+
+        // Then just touching, or nearly, and far from the origin.
+        static const double gaps[] = {0, 1e-9, -1e-9, 1e-6, -1e-6, 1e-3, -1e-3};
+        const double wanted = gaps[roll_index(&d, vl_count_of(gaps))];
+        const vl_vec3 far = {trial % 5 ? 0 : 1e4, 0, 0};
+        place_sample(&a, (vl_pose){vl_add(a.pose.position, far), a.pose.rotation});
+        place_sample(&b, (vl_pose){vl_add_scaled(vl_add(b.pose.position, far), gap.normal,
+                                                 wanted - gap.distance),
+                                   b.pose.rotation});
+        check_gap(&d, &a, &b, vl_solids_gap(&a.solid, &b.solid, roll_point(&d, trial % 2)));
+    }
+    vl_shape_store_destroy(store);
+}
+
+TEST(distance_to_a_core_is_greater_by_at_least_the_inset)
+{
+    dice d = {4};
+    vl_shape_store *store = new_store();
+    for (int trial = 0; trial < 1000; trial++) {
+        sample a, b;
+        roll_sample(&d, store, trial % TRIANGLE, roll_pose(&d, false), &a);
+        roll_sample(&d, store, (int)roll_index(&d, PART_KINDS), roll_pose(&d, false), &b);
+        const double whole = vl_solids_gap(&a.solid, &b.solid, VL_ZERO).distance;
+        a.solid.inset = vl_shape_inner_radius(&a.shape) * (trial % 7 ? roll(&d, 0, 1) : 1);
+        const vl_gap gap = vl_solids_gap(&a.solid, &b.solid, VL_ZERO);
+        assert_true(gap.distance >= whole + a.solid.inset - 1e-6 + fmin(whole, 0) * 1e-3);
+        assert_true(distance_to(&a, gap.on_a) <= 1e-6 - a.solid.inset);
+        assert_near(vl_dot(vl_solid_support(&a.solid, gap.normal), gap.normal),
+                    -extent_along(&b, vl_neg(gap.normal)) - gap.distance, 1e-6);
+    }
+    vl_shape_store_destroy(store);
+}
+
+TEST(distance_between_whole_shapes_is_the_least_of_their_parts)
+{
+    dice d = {5};
+    vl_shape_store *store = new_store();
+    vl_child children[12];
+    double heights[36];
+    for (int i = 0; i < 12; i++)
+        children[i] = (vl_child){roll_convex(&d, store, i % TRIANGLE), roll_pose(&d, false)};
+    for (int i = 0; i < 36; i++)
+        heights[i] = roll(&d, -1, 1);
+    vl_shape compound, ground;
+    vl_error error;
+    assert_true(vl_make_compound(store, children, 12, &compound, &error));
+    assert_true(vl_make_heightfield(store, heights, 6, 6, 2, &ground, &error));
+    int near = 0;
+    for (int trial = 0; trial < 40; trial++) {
+        const vl_shape *other = trial % 2 ? &ground : &compound;
+        const vl_pose pose = {roll_point(&d, 5), roll_rotation(&d)}, rest = roll_pose(&d, false);
+        double least = INFINITY;
+        for (uint32_t i = 0; i < 12 * vl_part_count(other); i++) {
+            const vl_part one = vl_part_at(&compound, i % 12), two = vl_part_at(other, i / 12);
+            const vl_solid a = vl_solid_of_part(&one, pose), b = vl_solid_of_part(&two, rest);
+            least = fmin(least, vl_solids_gap(&a, &b, VL_ZERO).distance);
+        }
+        vl_gap gap;
+        assert_int_equal(vl_shapes_gap(&compound, pose, other, rest, 0.5, &gap), least <= 0.5);
+        if (least <= 0.5) assert_near(gap.distance, least, 0);
+        near += least <= 0.5;
+    }
+    assert_in_range(near, 5, 35);
+    vl_shape_store_destroy(store);
+}
