@@ -123,6 +123,7 @@ static bool mesh_from_obj(vl_shape_store *store, const char *name, const char *t
 static const vl_triangle *arg_triangles(lua_State *L, uint32_t point_count, uint32_t *count)
 {
     const uint32_t length = vl_arg_list(L, 2, "a mesh's indices", 3 * VL_MAX_TRIANGLES);
+    if (point_count == 0) vl_raise(L, "a mesh has no points; expected at least 3");
     *count = length / 3;
     vl_triangle *triangles = lua_newuserdatauv(L, (*count + 1) * sizeof *triangles, 0);
     for (uint32_t i = 0; i < length; i++) {
