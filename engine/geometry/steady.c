@@ -21,15 +21,12 @@ bool vl_steady_of(const vl_shape *shape, vl_path path, vl_steady *steady)
 static inline double face_time(double position, double velocity, double acceleration, double jerk,
                                double extent, double duration)
 {
-    const double room = fabs(position) - extent, side = copysign(1, position);
-    const double slope = side * velocity,
-                 bend = side * acceleration + vl_min(side * jerk, 0) * duration;
-    // vl_first_root() without branches, which could not be predicted here.
-    const double discriminant = slope * slope - 2 * bend * room, root = sqrt(fabs(discriminant));
-    const double above = slope < 0 ? 2 * room : slope + root,
-                 below = slope < 0 ? root - slope : -bend;
-    const double time = discriminant >= 0 && below > 0 ? above / below : INFINITY;
-    return room > 0 ? time : 0;
+    const double room = vl_max(fabs(position) - extent, 0), side = copysign(1, position);
+    const double slope = side * velocity;
+    const double bend = side * acceleration + vl_min(side * jerk, 0) * duration;
+    // Never later than vl_first_root(), and without its branches, which nothing could predict here.
+    const double root = sqrt(vl_max(slope * slope - 2 * bend * room, 0));
+    return 2 * room / (vl_max(root - slope, 1e-100) + 1e-15 * fabs(slope));
 }
 
 static inline double beyond(double position, double half)

@@ -1,4 +1,5 @@
 // Flying a block of projectiles, round by round: each round is one leg of every shot still going.
+#include "base/lanes.h"
 #include "geometry/advance.h"
 #include "world/lifetime.h"
 #include "world/projectiles/lanes.h"
@@ -14,14 +15,6 @@ typedef struct squad {
     vl_shot *shots[VL_BLOCK];
     uint32_t count;
 } squad;
-
-void vl_commit(const vl_world *world, uint32_t slot, const vl_progress *progress)
-{
-    const vl_lane lane = vl_lane_of(world, slot);
-    vl_scatter(lane.block->position, lane.i, progress->position);
-    vl_scatter(lane.block->velocity, lane.i, progress->velocity);
-    if (!progress->owned) lane.block->flags[lane.i] &= ~VL_OWNED;
-}
 
 static void keep_piece(const vl_world *world, vl_crew *crew, const vl_shot *shot, double end)
 {
@@ -40,12 +33,11 @@ static void keep_piece(const vl_world *world, vl_crew *crew, const vl_shot *shot
     };
 }
 
-static void make_stop(const vl_world *world, vl_crew *crew, const vl_shot *shot, vl_stop_kind kind)
+static void make_stop(vl_crew *crew, const vl_shot *shot, vl_stop_kind kind)
 {
     vl_stop *stop = vl_array_push(crew->arena, &crew->stops);
     *stop = (vl_stop){.at = shot->now, .meeting = shot->first, .slot = shot->slot};
     stop->meeting.kind = kind;
-    vl_commit(world, shot->slot, &shot->now);
 }
 
 /// From the grid if it is in use, and otherwise made in `spare`.
@@ -58,17 +50,17 @@ static inline const vl_obstacle *obstacle_at(const vl_world *world, uint32_t slo
     return spare;
 }
 
-static vl_vec3 surface_velocity(const vl_world *world, const vl_shot *shot)
+static vl_vec3 surface_velocity(const vl_world *world, const vl_shot *shot, vl_vec3 centre)
 {
     const vl_touch *touch = &shot->first.touch;
     vl_segment still;
     const vl_path path = vl_body_path(world, shot->first_slot, &still);
     return vl_segment_velocity(vl_path_segment(path, touch->time), touch->time,
-                               vl_touch_point(touch, shot->now.position, shot->profile->reach));
+                               vl_touch_point(touch, centre, shot->profile->reach));
 }
 
 /// Bounces at once, if the hit changes nothing but this shot's velocity.
-static inline bool bounce_quietly(const vl_world *world, vl_crew *crew, vl_shot *shot)
+VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, vl_shot *shot, vl_progress *now)
 {
     const vl_touch *touch = &shot->first.touch;
     vl_obstacle spare;
@@ -78,8 +70,7 @@ static inline bool bounce_quietly(const vl_world *world, vl_crew *crew, vl_shot 
         ((own->listens | other->listens) & VL_LISTENS_HIT) || touch->gap < -VL_OVERLAP_SLOP)
         return false;
 
-    vl_progress *now = &shot->now;
-    const vl_vec3 surface = body->is_steady ? body->steady.velocity : surface_velocity(world, shot);
+    const vl_vec3 surface = body->is_steady ? body->steady.velocity : surface_velocity(world, shot, now->position);
     const vl_clash clash = vl_clash_of(world, shot->profile, body->profile, touch->normal,
                                        vl_sub(now->velocity, surface));
     const vl_vec3 change = vl_bounce(&clash);
@@ -103,51 +94,47 @@ static bool is_in_bounds(vl_vec3 p)
            fabs(p.z) <= VL_MAX_DISTANCE;
 }
 
-static void move_to_meeting(vl_shot *shot)
+static inline vl_progress progress_at_meeting(const vl_world *world, const vl_shot *shot)
 {
-    vl_progress *now = &shot->now;
     const vl_leg *leg = &shot->leg;
-    const double t = shot->first.touch.time - now->time, whole = leg->sweep.end - now->time;
+    const double t = shot->first.touch.time - shot->now.time, whole = leg->sweep.end - shot->now.time;
+    const vl_progress at = {.position = vl_arc_position(&leg->sweep.arc, t),
+                            .velocity = vl_sub(vl_arc_velocity(&leg->sweep.arc, t), leg->bias),
+                            .time = shot->first.touch.time};
+    if (shot->first.kind == VL_STOP_HIT && !shot->extras) return at;
+    const vl_vec3 velocity = vl_refine_velocity(world, shot, t, at.velocity);
     if (shot->extras && whole > 0)
         shot->extras->spin = vl_lerp(shot->extras->spin, leg->after.spin, t / whole);
-    now->position = vl_arc_position(&leg->sweep.arc, t);
-    now->velocity = vl_sub(vl_arc_velocity(&leg->sweep.arc, t), leg->bias);
-    now->time = shot->first.touch.time;
+    return (vl_progress){.position = at.position, .velocity = velocity, .time = at.time};
 }
 
-static void move_to_end(vl_shot *shot)
+static inline vl_progress progress_at_end(const vl_shot *shot)
 {
-    if (shot->extras) shot->extras->spin = shot->leg.after.spin;
-    shot->now.position = shot->leg.after.position;
-    shot->now.velocity = shot->leg.after.velocity;
-    shot->now.time = shot->leg.sweep.end;
+    const vl_leg *leg = &shot->leg;
+    if (shot->extras) shot->extras->spin = leg->after.spin;
+    return (vl_progress){.position = leg->after.position, .velocity = leg->after.velocity, .time = leg->sweep.end};
 }
 
 /// True if the shot goes on to another leg.
-static bool finish_leg(const vl_world *world, vl_crew *crew, vl_shot *shot)
+VL_LANES_INLINE bool finish_leg(const vl_world *world, vl_crew *crew, vl_shot *shot)
 {
-    vl_progress *now = &shot->now;
     const bool met = shot->first.kind != VL_NO_STOP;
-    const double began = now->time;
-    if (world->projectile_work->tracing)
-        keep_piece(world, crew, shot, met ? shot->first.touch.time : shot->leg.sweep.end);
-    if (met)
-        move_to_meeting(shot);
-    else
-        move_to_end(shot);
-
     vl_stop_kind stop = met ? shot->first.kind : shot->at_end;
-    const bool fresh_crossing = stop == VL_STOP_ENTER || stop == VL_STOP_LEAVE;
-    now->stalls = now->time > began + 1e-12 * world->dt ? 0 : now->stalls + !fresh_crossing;
-    if (++now->legs >= MAX_LEGS || now->stalls >= MAX_STALLS) stop = VL_STOP_HELD;
-    if (!is_in_bounds(now->position)) stop = VL_STOP_ESCAPE;
-    if (stop == VL_STOP_HIT && bounce_quietly(world, crew, shot)) return true;
-    if (stop != VL_NO_STOP)
-        make_stop(world, crew, shot, stop);
-    else if (now->time < world->dt)
-        return true;
-    else
-        vl_commit(world, shot->slot, now);
+    vl_progress now = met ? progress_at_meeting(world, shot) : progress_at_end(shot);
+    if (world->projectile_work->tracing) keep_piece(world, crew, shot, now.time);
+
+    const bool stalled = now.time <= shot->now.time + 1e-12 * world->dt;
+    now.stalls = stalled ? shot->now.stalls + (stop == VL_STOP_HIT) : 0;
+    now.legs = shot->now.legs + 1;
+    now.owned = shot->now.owned;
+    if (now.legs >= MAX_LEGS || now.stalls >= MAX_STALLS) stop = VL_STOP_HELD;
+    if (!is_in_bounds(now.position)) stop = VL_STOP_ESCAPE;
+    const bool goes_on = stop == VL_NO_STOP ? now.time < world->dt
+                                            : stop == VL_STOP_HIT && bounce_quietly(world, crew, shot, &now);
+    shot->now = now;
+    if (goes_on) return true;
+    vl_commit(world, shot->slot, &now);
+    if (stop != VL_NO_STOP) make_stop(crew, shot, stop);
     return false;
 }
 
@@ -274,7 +261,7 @@ static bool start_alone(const vl_world *world, vl_crew *crew, vl_shot *shot, uin
     if (!stuck && shot->now.time < world->dt) return true;
     if (shot->expiry < INFINITY) {
         shot->now.time = shot->expiry;
-        make_stop(world, crew, shot, VL_STOP_EXPIRY);
+        make_stop(crew, shot, VL_STOP_EXPIRY);
     }
     return false;
 }
@@ -349,7 +336,7 @@ static void stop_escapees(first_round *round)
         take_up(&shot, round->block, round->base + lane);
         shot.now.time = round->world->dt;
         if (!is_in_bounds(shot.now.position))
-            make_stop(round->world, round->crew, &shot, VL_STOP_ESCAPE);
+            make_stop(round->crew, &shot, VL_STOP_ESCAPE);
     }
 }
 

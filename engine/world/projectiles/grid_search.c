@@ -9,16 +9,13 @@
 #include <immintrin.h>
 #endif
 
-enum {
-    MOST_STRIDES = 8, ///< A chord that is more cells long than this asks the trees.
-    AHEAD = 16,       ///< How many chords ahead a page is fetched.
-};
+enum { MOST_STRIDES = 8 }; // A chord that is more cells long than this asks the trees.
 
 /// Where the chords are in the grid. A key's bytes are to be compared with a page's bounds.
 typedef struct places {
     uint32_t cell[VL_BLOCK];
     uint32_t high_key[VL_BLOCK], low_key[VL_BLOCK]; ///< The high x, y, z; 255 minus the low ones.
-    uint32_t too_long[VL_BLOCK];                    ///< 0 if one cell will do.
+    uint32_t too_long[VL_BLOCK];                    ///< 0 if one cell will do; else the link's bit.
     float margin[VL_BLOCK];                         ///< With room for rounding.
 } places;
 
@@ -61,7 +58,7 @@ static inline void place(places *p, uint32_t i, const int32_t cells[3], span x, 
                      (uint32_t)(y.high - (y.low & corner)) << 8 |
                      (uint32_t)(z.high - (z.low & corner)) << 16;
     p->low_key[i] = ~((x.low & ~corner) | (y.low & ~corner) << 8 | (z.low & ~corner) << 16);
-    p->too_long[i] = ((x.high - x.low) | (y.high - y.low) | (z.high - z.low)) & corner;
+    p->too_long[i] = ((x.high - x.low) | (y.high - y.low) | (z.high - z.low)) & corner ? 1U << VL_LINK : 0;
 }
 
 VL_LANES_INLINE void locate_lanes(const vl_grid *grid, const vl_chords *restrict c, uint32_t count,
@@ -252,38 +249,85 @@ static inline void prefetch_page(const vl_page *page)
     __builtin_prefetch(page->entries);
 }
 
-VL_LANES_INLINE void search_cells(search *s, uint32_t count, matcher *match)
+// Each stage only reads, or only files what an earlier one found. Where a store's address hangs on a
+// slow load, every load after it may have to wait.
+
+/// Sets a bit in `near` for each chord that matches anything.
+VL_LANES_INLINE void match_cells(const search *s, uint32_t count, matcher *match, uint32_t *restrict matches,
+                                 uint64_t *restrict near)
 {
     const places *p = &s->places;
-    locate_lanes(s->grid, s->chords, count, &s->places);
-
     const vl_page *pages = s->grid->pages.items;
-    uint32_t matches[VL_BLOCK], near[VL_BLOCK], near_count = 0;
-    for (uint32_t i = 0; i < count && i < AHEAD; i++)
+    for (uint32_t i = 0; i < count; i++)
         prefetch_page(&pages[p->cell[i]]);
-    for (uint32_t i = 0; i < count; i++) {
-        prefetch_page(&pages[p->cell[i + AHEAD < count ? i + AHEAD : i]]);
-        matches[i] = match(&pages[p->cell[i]], p->high_key[i], p->low_key[i]);
+    for (uint32_t word = 0; word * 64 < count; word++) {
+        uint64_t bits = 0;
+        for (uint32_t i = count < word * 64 + 64 ? count : word * 64 + 64; i-- > word * 64;) {
+            matches[i] = match(&pages[p->cell[i]], p->high_key[i], p->low_key[i]) | p->too_long[i];
+            bits = 2 * bits + (matches[i] != 0);
+        }
+        near[word] = bits;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        near[near_count] = i;
-        near_count += (matches[i] | p->too_long[i]) != 0;
-    }
+}
 
-    for (uint32_t k = 0; k < near_count; k++) {
-        const uint32_t before = s->found->count, i = s->chord = near[k];
-        if (p->too_long[i] ? walk_in_strides(s) : walk_cell(s, matches[i], match)) continue;
-        s->found->count = before;
-        search_trees(s);
-    }
+/// For a chord that is too long for one cell, or whose cell has more than one page.
+VL_LANES_INLINE void walk_further(search *s, uint32_t chord, uint32_t matches, matcher *match)
+{
+    const uint32_t before = s->found->count;
+    s->chord = chord;
+    if (s->places.too_long[chord] ? walk_in_strides(s) : walk_cell(s, matches, match)) return;
+    s->found->count = before;
+    search_trees(s);
+}
 
+VL_LANES_INLINE void list_matches(search *s, uint32_t count, matcher *match, const uint32_t *matches,
+                                  const uint64_t *near)
+{
+    vl_candidates *found = s->found;
+    const vl_page *pages = s->grid->pages.items;
+    vl_array_reserve(s->arena, found, count * VL_PAGE);
+    vl_candidate *next = found->items;
+    for (uint32_t word = 0; word * 64 < count; word++) {
+        for (uint64_t bits = near[word]; bits; bits &= bits - 1) {
+            const uint32_t i = word * 64 + __builtin_ctzll(bits);
+            if (matches[i] >> VL_LINK) {
+                found->count = (uint32_t)(next - found->items);
+                walk_further(s, i, matches[i], match);
+                vl_array_reserve(s->arena, found, found->count + count * VL_PAGE);
+                next = found->items + found->count;
+                continue;
+            }
+            const uint16_t *entries = pages[s->places.cell[i]].entries;
+            for (uint32_t rest = matches[i]; rest; rest &= rest - 1)
+                *next++ = (vl_candidate){i, entries[__builtin_ctz(rest)]};
+        }
+    }
+    found->count = (uint32_t)(next - found->items);
+}
+
+VL_LANES_INLINE void cull(search *s)
+{
     vl_candidate *items = s->found->items;
+    const uint32_t count = s->found->count, known = s->grid->targets.count;
     uint32_t kept = 0;
-    for (uint32_t k = 0, all = s->found->count; k < all; k++) {
-        const vl_candidate candidate = items[kept] = items[k];
-        kept += candidate.body >= s->grid->targets.count || may_touch(s, candidate);
+    for (uint32_t first = 0; first < count; first += 64) {
+        uint64_t bits = 0;
+        for (uint32_t k = count < first + 64 ? count : first + 64; k-- > first;)
+            bits = 2 * bits + (items[k].body >= known || may_touch(s, items[k]));
+        for (; bits; bits &= bits - 1)
+            items[kept++] = items[first + __builtin_ctzll(bits)];
     }
     s->found->count = kept;
+}
+
+VL_LANES_INLINE void search_cells(search *s, uint32_t count, matcher *match)
+{
+    uint32_t matches[VL_BLOCK];
+    uint64_t near[VL_BLOCK / 64];
+    locate_lanes(s->grid, s->chords, count, &s->places);
+    match_cells(s, count, match, matches, near);
+    list_matches(s, count, match, matches, near);
+    cull(s);
 }
 
 VL_AVX2 static void search_cells_avx2(search *s, uint32_t count)

@@ -118,7 +118,7 @@ static void plan_with_extras(const vl_world *world, vl_shot *shot, double end)
         leg->sweep.arc.velocity = vl_add(leg->sweep.arc.velocity, leg->bias);
         leg->after.position = vl_arc_position(&leg->sweep.arc, leg->sweep.end - shot->now.time);
     }
-    if (extras->known.count > 0) vl_plan_slide(world, shot);
+    if (vl_has_relation(extras, VL_TOUCHING)) vl_plan_slide(world, shot);
 }
 
 void vl_plan_leg(const vl_world *world, vl_shot *shot)
@@ -133,6 +133,21 @@ void vl_plan_leg(const vl_world *world, vl_shot *shot)
         plan_with_extras(world, shot, end);
     if (shot->at_end == VL_NO_STOP && shot->leg.sweep.end >= shot->expiry)
         shot->at_end = VL_STOP_EXPIRY;
+}
+
+// An arc's velocity is less exact between its ends than its position is. A crossing changes neither,
+// so the error would stay with the shot for the rest of its flight.
+vl_vec3 vl_refine_velocity(const vl_world *world, const vl_shot *shot, double t, vl_vec3 rough)
+{
+    const vl_extras *extras = shot->extras;
+    if (vl_is_zero(shot->leg.sweep.arc.jerk) || !vl_is_zero(shot->leg.bias) ||
+        (extras && (extras->step.seeking || vl_has_relation(extras, VL_TOUCHING))))
+        return rough;
+    const vl_air air = extras ? air_around(world, shot->extras) : world->air;
+    
+    vl_flight_state state = {shot->now.position, shot->now.velocity, extras ? extras->spin : VL_ZERO};
+    vl_arc arc;
+    return vl_flight_advance(&shot->profile->flyer, &air, &state, t, &arc) == t ? state.velocity : rough;
 }
 
 static bool have_parted(const vl_world *world, uint32_t slot, vl_id partner)

@@ -63,6 +63,15 @@ typedef struct vl_shot {
     vl_meeting first;    ///< The earliest found on this leg so far.
 } vl_shot;
 
+/// Makes that the projectile's own state.
+static inline void vl_commit(const vl_world *world, uint32_t slot, const vl_progress *progress)
+{
+    const vl_lane lane = vl_lane_of(world, slot);
+    vl_scatter(lane.block->position, lane.i, progress->position);
+    vl_scatter(lane.block->velocity, lane.i, progress->velocity);
+    if (!progress->owned) lane.block->flags[lane.i] &= ~VL_OWNED;
+}
+
 static inline void vl_begin_leg(vl_shot *shot)
 {
     shot->first.kind = shot->at_end = VL_NO_STOP;
@@ -74,6 +83,8 @@ static inline void vl_begin_leg(vl_shot *shot)
 
 /// Plans `shot->leg` from `shot->now`.
 void vl_plan_leg(const vl_world *world, vl_shot *shot);
+/// The velocity `t` seconds into the leg, as exact as it is at the end of one. `rough` is the arc's.
+vl_vec3 vl_refine_velocity(const vl_world *world, const vl_shot *shot, double t, vl_vec3 rough);
 /// Bends a planned leg along the surfaces that the shot is touching, if any.
 void vl_plan_slide(const vl_world *world, vl_shot *shot);
 /// Before a step: lets a VL_WATCHING projectile look at the others while they hold still.

@@ -158,6 +158,7 @@ static void bear(const supports *all, vl_arc *arc, double *duration)
                        ? -INFINITY
                        : vl_dot(vl_add(s->acceleration, coriolis), s->normal);
     }
+    const vl_vec3 free = arc->acceleration;
     press(all, least, &arc->acceleration, loads);
     double grip = 0;
     int main = 0;
@@ -166,6 +167,8 @@ static void bear(const supports *all, vl_arc *arc, double *duration)
         if (loads[i] > loads[main]) main = i;
     }
     if (grip > 0) rub(&all->items[main], grip, arc, duration);
+    // The surface's push turns with the surface.
+    arc->jerk = vl_cross(all->items[main].spin, vl_sub(arc->acceleration, free));
 }
 
 /// The velocity that brings the shot to its hover by the end of the leg, where there is room to.

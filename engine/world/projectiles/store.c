@@ -35,13 +35,6 @@ void vl_acquaint(vl_world *world, uint32_t slot, vl_acquaintance acquaintance)
     vl_classify(world, slot);
 }
 
-static bool is_watching(const vl_extras *extras)
-{
-    for (uint32_t i = 0; i < extras->known.count; i++)
-        if (extras->known.items[i].relation == VL_PARTNER) return true;
-    return vl_id_is_set(extras->seek.target);
-}
-
 static bool is_busy(const vl_extras *extras)
 {
     return extras->known.count > 0 || extras->has_destination || vl_id_is_set(extras->stuck.host) ||
@@ -58,7 +51,7 @@ void vl_classify(const vl_world *world, uint32_t slot)
     uint8_t flags = lane.block->flags[lane.i] & VL_OWNED;
     if (!vl_flight_is_ballistic(&profile->flyer, &(vl_air){0})) flags |= VL_IN_AIR;
     if (delayed || !profile->traits.continuous || (extras && is_busy(extras))) flags |= VL_ALONE;
-    if (extras && is_watching(extras)) flags |= VL_ALONE | VL_WATCHING;
+    if (extras && (vl_id_is_set(extras->seek.target) || vl_has_relation(extras, VL_PARTNER))) flags |= VL_ALONE | VL_WATCHING;
     lane.block->flags[lane.i] = flags;
 }
 
@@ -204,11 +197,7 @@ void vl_follow_host(const vl_world *world, uint32_t slot)
 bool vl_projectile_asleep(const vl_world *world, uint32_t slot)
 {
     const vl_extras *extras = vl_extras_of(world, slot);
-    bool touching = false;
-    for (uint32_t i = 0; extras && i < extras->known.count; i++)
-        touching |= extras->known.items[i].relation == VL_TOUCHING;
-    return vl_is_stuck(world, extras) ||
-           (touching && vl_length(vl_projectile_velocity(world, slot)) < 1e-9);
+    return vl_is_stuck(world, extras) || (vl_has_relation(extras, VL_TOUCHING) && vl_length(vl_projectile_velocity(world, slot)) < 1e-9);
 }
 
 vl_vec3 vl_projectile_position(const vl_world *world, uint32_t slot)

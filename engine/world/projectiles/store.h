@@ -123,6 +123,13 @@ static inline vl_relation vl_relation_to(const vl_extras *extras, vl_id other)
     return known ? known->relation : VL_STRANGER;
 }
 
+static inline bool vl_has_relation(const vl_extras *extras, vl_relation relation)
+{
+    for (uint32_t i = 0; extras && i < extras->known.count; i++)
+        if (extras->known.items[i].relation == relation) return true;
+    return false;
+}
+
 static inline bool vl_is_stuck(const vl_world *world, const vl_extras *extras)
 {
     return extras && vl_entity_alive(world, extras->stuck.host);

@@ -53,8 +53,7 @@ typedef struct vl_projectile_work {
 void vl_fly_block(vl_world *world, vl_crew *crew, uint32_t block);
 /// Likewise for one projectile, from the middle of the step.
 void vl_fly_on(vl_world *world, vl_crew *crew, uint32_t slot, const vl_progress *from);
-/// Makes that the projectile's own state.
-void vl_commit(const vl_world *world, uint32_t slot, const vl_progress *progress);
+
 
 // phase.c
 

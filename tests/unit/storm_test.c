@@ -1,0 +1,277 @@
+// Many projectiles in a closed room of obstacles: whatever the broad phase, the threads and the
+// listener do, the same things happen.
+#include "unit.h"
+
+#include <stdlib.h>
+
+#include "geometry/sweep.h"
+#include "world/entity.h"
+#include "world/sight.h"
+
+enum { OBSTACLES = 150, SHOTS = 1200, STEPS = 20 };
+
+typedef struct room {
+    vl_world *world;
+    double size; ///< Half its width, m.
+    vl_id bodies[OBSTACLES + 6], shots[SHOTS];
+    int hits;
+    double last_time;
+} room;
+
+typedef struct recipe {
+    uint64_t seed;
+    int threads;
+    double size;
+    bool clumped, hunters, mixed;
+} recipe;
+
+static vl_id spawn(vl_world *world, const vl_entity_def *def)
+{
+    vl_error error = {""};
+    const vl_id id = vl_entity_create(world, def, &error);
+    assert_string_equal(error.message, "");
+    return id;
+}
+
+static void build_walls(room *r)
+{
+    for (int i = 0; i < 6; i++) {
+        const vl_vec3 axis = {i / 2 == 0, i / 2 == 1, i / 2 == 2};
+        vl_entity_def def = vl_default_entity_def(VL_STATIC);
+        const vl_vec3 size = vl_scale(vl_add_scaled((vl_vec3){3, 3, 3}, axis, -2.9999), r->size);
+        def.traits.shape = vl_box(size.x, size.y, size.z);
+        def.pose.position = vl_scale(axis, i % 2 ? r->size : -r->size);
+        r->bodies[OBSTACLES + i] = spawn(r->world, &def);
+    }
+}
+
+static void build_obstacles(room *r, dice *d, bool clumped)
+{
+    for (int i = 0; i < OBSTACLES; i++) {
+        vl_entity_def def = vl_default_entity_def(i % 3 == 0 ? VL_STATIC : VL_KINEMATIC);
+        const double size = r->size * roll(d, 0.02, 0.08);
+        const vl_shape shapes[] = {vl_sphere(size), vl_box(size, 2 * size, size / 9), vl_capsule(size / 3, size),
+                                   vl_cylinder(size, size)};
+        def.traits.shape = shapes[roll_index(d, 4)];
+        def.pose.position = roll_point(d, r->size * (clumped ? 0.1 : 0.6));
+        def.pose.rotation = roll_rotation(d);
+        if (i % 3 != 0) def.velocity = roll_point(d, r->size * 0.4);
+        if (i % 6 == 1) def.spin = roll_point(d, 20);
+        r->bodies[i] = spawn(r->world, &def);
+    }
+}
+
+static room *build(recipe how)
+{
+    room *r = calloc(1, sizeof *r);
+    dice d = {how.seed};
+    r->world = vl_world_create(how.threads, &(vl_error){""});
+    r->size = how.size;
+    build_walls(r);
+    build_obstacles(r, &d, how.clumped);
+    for (int i = 0; i < SHOTS; i++) {
+        vl_entity_def def = vl_default_entity_def(VL_PROJECTILE);
+        def.traits.shape = vl_sphere(i % 5 == 0 ? 0 : r->size * roll(&d, 0, 0.01));
+        def.traits.response = how.mixed ? (vl_response)(i % 4) : VL_BOUNCE;
+        def.traits.material.restitution = how.mixed ? roll(&d, 0, 1) : 1;
+        def.traits.hits_projectiles = how.hunters && i % 3 == 0;
+        def.traits.listens = how.mixed && i % 7 == 0 ? VL_LISTENS_HIT : 0;
+        if (how.mixed && i % 11 == 0) def.traits.damping = 2;
+        def.pose.position = roll_point(&d, r->size * 0.95);
+        def.pose.position.y = r->size * roll(&d, 0.85, 0.95); // Above the obstacles.
+        // A few are far too fast for the grid's cells.
+        def.velocity = vl_scale(roll_direction(&d), r->size * (i % 150 == 0 ? 300 : roll(&d, 1, 9)));
+        r->shots[i] = spawn(r->world, &def);
+    }
+    return r;
+}
+
+/// Returns the world's hash, with the count of hits mixed in.
+static uint64_t demolish(room *r)
+{
+    const uint64_t hash = vl_world_hash(r->world) + vl_world_counts(r->world).hits;
+    vl_world_destroy(r->world);
+    free(r);
+    return hash;
+}
+
+static void assert_trace_misses_every_body(void *context, const vl_trace *trace)
+{
+    const room *r = context;
+    if (trace->traits->motion != VL_PROJECTILE) return;
+    const double now = vl_world_time(r->world);
+    const vl_sweep sweep = {trace->arc, trace->begin, trace->end, trace->traits->shape.radius, true};
+    const vl_aabb bounds = vl_aabb_grown(vl_arc_bounds(&trace->arc, trace->end - trace->begin), r->size * 0.15);
+    for (int i = 0; i < OBSTACLES + 6; i++) {
+        const vl_id id = r->bodies[i];
+        const vl_vec3 at = vl_entity_position(r->world, id);
+        if (i < OBSTACLES && !vl_aabb_overlaps(bounds, (vl_aabb){at, at})) continue;
+        // Bodies keep their velocities, so their paths run back from where they are now.
+        const vl_segment segment = {.begin = now, .end = now, .rotation = vl_entity_rotation(r->world, id),
+                                    .centre = {at, vl_entity_velocity(r->world, id), VL_ZERO, VL_ZERO},
+                                    .spin = vl_entity_spin(r->world, id)};
+        vl_touch touch;
+        if (vl_sweep_touch(&sweep, &vl_entity_traits(r->world, id)->shape, (vl_path){&segment, 1}, &touch))
+            assert_near(touch.time, trace->end, 1e-7);
+    }
+}
+
+TEST(storm_misses_no_obstacle_at_any_scale_or_density)
+{
+    const recipe recipes[] = {{.seed = 1, .size = 100}, {.seed = 2, .size = 1}, {.seed = 3, .size = 3000}};
+    for (int i = 0; i < 3; i++) {
+        recipe how = recipes[i];
+        how.threads = 2;
+        room *r = build(how);
+        vl_world_keep_traces(r->world, true);
+        for (int step = 0; step < STEPS; step++) {
+            vl_world_step(r->world, NULL);
+            vl_world_traces(r->world, assert_trace_misses_every_body, r);
+        }
+        assert_true(vl_world_counts(r->world).hits > SHOTS);
+        assert_int_equal(vl_world_counts(r->world).held, 0);
+        demolish(r);
+    }
+}
+
+TEST(storm_stays_inside_paper_walls_even_when_crushed)
+{
+    room *r = build((recipe){.seed = 4, .threads = 2, .size = 10, .clumped = true, .hunters = true});
+    for (int step = 0; step < 2 * STEPS; step++)
+        vl_world_step(r->world, NULL);
+    for (int i = 0; i < SHOTS; i++) {
+        const vl_vec3 p = vl_abs(vl_entity_position(r->world, r->shots[i]));
+        assert_true(p.x < r->size && p.y < r->size && p.z < r->size);
+    }
+    demolish(r);
+}
+
+/// Only a shot that listens acts, so hearing of the other hits too must change nothing.
+static void wreck(void *context, const vl_hit *hit, vl_reply replies[2])
+{
+    room *r = context;
+    assert_true(hit->time >= r->last_time);
+    r->last_time = hit->time;
+    r->hits++;
+    if (!(vl_entity_traits(r->world, hit->entity)->listens & VL_LISTENS_HIT)) return;
+    const uint64_t serial = vl_entity_serial(r->world, hit->entity);
+    if (serial % 3 == 0) replies[0].response = VL_BOUNCE;
+    vl_entity_destroy(r->world, r->bodies[serial % OBSTACLES]);
+    vl_entity_destroy(r->world, r->shots[serial * 31 % SHOTS]);
+}
+
+static uint64_t outcome(recipe how, bool every_hit, bool traces)
+{
+    room *r = build(how);
+    const vl_listener listener = {.context = r, .every_hit = every_hit, .hit = wreck};
+    vl_world_keep_traces(r->world, traces);
+    for (int step = 0; step < STEPS; step++)
+        vl_world_step(r->world, &listener);
+    assert_true(r->hits > 50);
+    if (every_hit) assert_int_equal(r->hits, vl_world_counts(r->world).hits);
+    return demolish(r);
+}
+
+TEST(storm_ends_the_same_for_any_threads_listener_and_traces)
+{
+    for (int variant = 0; variant < 4; variant++) {
+        recipe how = {.seed = 5 + variant, .threads = 1, .size = 20, .mixed = true, .hunters = variant & 1,
+                      .clumped = variant & 2};
+        const uint64_t expected = outcome(how, false, false);
+        assert_int_equal(outcome(how, true, false), expected);
+        how.threads = 3;
+        assert_int_equal(outcome(how, false, true), expected);
+    }
+}
+
+TEST(storm_restored_from_a_snapshot_plays_the_same_steps)
+{
+    room *r = build((recipe){.seed = 9, .threads = 2, .size = 20, .mixed = true, .hunters = true});
+    for (int step = 0; step < 5; step++)
+        vl_world_step(r->world, NULL);
+    vl_arena *arena = vl_world_arena(r->world);
+    const size_t extent = vl_arena_extent(arena);
+    void *snapshot = malloc(extent);
+    vl_arena_save(arena, snapshot);
+
+    uint64_t hashes[2];
+    for (int pass = 0; pass < 2; pass++) {
+        for (int step = 0; step < STEPS; step++)
+            vl_world_step(r->world, NULL);
+        hashes[pass] = vl_world_hash(r->world);
+        vl_arena_restore(arena, snapshot, extent);
+        vl_world_restored(r->world);
+    }
+    assert_int_equal(hashes[0], hashes[1]);
+    assert_int_not_equal(hashes[0], vl_world_hash(r->world));
+    free(snapshot);
+    demolish(r);
+}
+
+typedef struct traces {
+    vl_trace items[4 * SHOTS];
+    int count;
+} traces;
+
+static void keep_trace(void *context, const vl_trace *trace)
+{
+    traces *all = context;
+    assert_true(all->count < 4 * SHOTS);
+    if (trace->traits->motion == VL_PROJECTILE) all->items[all->count++] = *trace;
+}
+
+/// How deep two traces overlap. All fall alike, so their relative motion is a straight line.
+static double overlap_of(const vl_trace *a, const vl_trace *b)
+{
+    const double begin = vl_max(a->begin, b->begin), span = vl_min(a->end, b->end) - begin;
+    if (span <= 0) return 0;
+    const vl_arc one = vl_arc_from(&a->arc, begin - a->begin), two = vl_arc_from(&b->arc, begin - b->begin);
+    const vl_vec3 p = vl_sub(one.position, two.position), v = vl_sub(one.velocity, two.velocity);
+    const double nearest = vl_clamp(-vl_dot(p, v) / vl_dot(v, v), 0, span);
+    return a->traits->shape.radius + b->traits->shape.radius - vl_length(vl_add_scaled(p, v, nearest));
+}
+
+TEST(storm_of_hunters_is_an_ideal_gas)
+{
+    enum { SIDE = 8 };
+    room r = {.world = vl_world_create(2, &(vl_error){""}), .size = 1};
+    build_walls(&r);
+    dice d = {10};
+    double energy = 0;
+    for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
+        vl_entity_def def = vl_default_entity_def(VL_PROJECTILE);
+        def.traits.shape = vl_sphere(0.03);
+        def.traits.response = VL_BOUNCE;
+        def.traits.material.restitution = def.traits.hits_projectiles = true;
+        def.traits.gravity_scale = 0;
+        def.traits.mass = 1 + i % 3;
+        const div_t row = div(i, SIDE), layer = div(row.quot, SIDE);
+        def.pose.position = (vl_vec3){row.rem * 0.2 - 0.7, layer.rem * 0.2 - 0.7, layer.quot * 0.2 - 0.7};
+        def.velocity = roll_point(&d, 40);
+        energy += def.traits.mass * vl_dot(def.velocity, def.velocity);
+        r.shots[i] = spawn(r.world, &def);
+    }
+    vl_settings settings = *vl_world_settings(r.world);
+    settings.bounce_threshold = 0;
+    assert_true(vl_world_configure(r.world, &settings, &(vl_error){""}));
+
+    traces *all = malloc(sizeof *all);
+    for (int step = 0; step < 5; step++) {
+        vl_world_step(r.world, NULL);
+        all->count = 0;
+        vl_world_traces(r.world, keep_trace, all);
+        int overlaps = 0;
+        for (int a = 0; a < all->count; a++)
+            for (int b = 0; b < a; b++)
+                overlaps += all->items[a].serial != all->items[b].serial && !(overlap_of(&all->items[a], &all->items[b]) < 1e-9);
+        assert_int_equal(overlaps, 0);
+        assert_true(all->count > 2 * SIDE * SIDE * SIDE);
+    }
+    for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
+        const vl_vec3 v = vl_entity_velocity(r.world, r.shots[i]);
+        energy -= (1 + i % 3) * vl_dot(v, v);
+    }
+    assert_near(energy, 0, 1e-5);
+    free(all);
+    vl_world_destroy(r.world);
+}
