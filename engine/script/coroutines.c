@@ -84,8 +84,11 @@ static int l_close(lua_State *L)
 {
     lua_State *coroutine = arg_coroutine(L);
     lua_settop(L, 1);
-    for (const vl_running *link = vl_script_of(L)->running; link; link = link->outer)
-        if (link->thread == coroutine) vl_raise(L, "cannot close a running coroutine");
+    lua_Debug frame;
+    if (lua_status(coroutine) == LUA_OK && lua_getstack(coroutine, 0, &frame))
+        vl_raise(L, "cannot close a running coroutine");
+    for (const vl_running *link = vl_script_of(L)->running; link->outer; link = link->outer)
+        if (link->thread == coroutine) vl_raise(L, "cannot close a coroutine that is closing");
     lua_pushboolean(L, close_coroutine(L, coroutine));
     lua_replace(L, 1);
     return lua_gettop(L);

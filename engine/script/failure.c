@@ -164,9 +164,19 @@ static int l_rethrow(lua_State *L)
     return lua_error(L);
 }
 
+static int l_protect(lua_State *L)
+{
+    lua_pushcfunction(L, l_trace);
+    lua_insert(L, 1);
+    lua_pushboolean(L, lua_pcall(L, lua_gettop(L) - 2, 1, 1) == LUA_OK);
+    lua_replace(L, 1);
+    return 2;
+}
+
 void vl_open_failures(lua_State *L)
 {
-    static const luaL_Reg natives[] = {{"trace", l_trace}, {"rethrow", l_rethrow}, {NULL, NULL}};
+    static const luaL_Reg natives[] = {
+        {"protect", l_protect}, {"rethrow", l_rethrow}, {NULL, NULL}};
     lua_pushvalue(L, VL_NATIVE_INDEX);
     luaL_setfuncs(L, natives, 0);
 }

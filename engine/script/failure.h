@@ -13,6 +13,6 @@ int vl_handle_error(lua_State *L);
 /// Sets the message of a traced failure. A place at the start of `text` beats the traced one.
 void vl_set_message(const vl_script *script, const char *text, vl_failure *failure);
 
-/// native.trace(error), a message handler for an error that will be raised again, and
-/// native.rethrow(coroutine, error), which raises the error that a coroutine died of.
+/// native.protect(fn, ...) is a pcall that cannot yield, for an error that will be raised again.
+/// native.rethrow(coroutine, error) raises the error that a coroutine died of.
 void vl_open_failures(lua_State *L);

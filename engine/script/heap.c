@@ -47,8 +47,3 @@ uint64_t vl_serial_of(lua_State *L, int index)
     }
     return *(const uint64_t *)vl_arena_block_of(lua_topointer(L, index));
 }
-
-void vl_set_key_order(lua_State *L, int index, uint64_t place)
-{
-    *(uint64_t *)vl_arena_block_of(lua_touserdata(L, index)) = place;
-}

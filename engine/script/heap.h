@@ -4,9 +4,6 @@
 
 #include "script/state.h"
 
-/// Those below it are for vl_set_key_order().
-#define VL_FIRST_SERIAL (UINT64_C(1) << 48)
-
 /// A lua_Alloc whose context is the vl_script.
 void *vl_heap_allocate(void *context, void *block, size_t old_size, size_t size);
 /// 0 for a value that has none, which includes a C function without upvalues.

@@ -63,6 +63,5 @@ void vl_charge_engine(lua_State *L);
 /// For a loop in C that a script can make long: does not return if the time is up.
 void vl_check_watchdog(lua_State *L);
 
-/// `pairs` takes tables, functions and userdata in the order that they were made. For a userdata
-/// that may be made lazily, give its place instead: a number below 2^48 that no other has.
-void vl_set_key_order(lua_State *L, int index, uint64_t place);
+/// lua_setmetatable() for a metatable that is a script's, and may have gained a __gc since.
+void vl_pass_on_metatable(lua_State *L, int index);

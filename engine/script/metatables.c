@@ -25,6 +25,12 @@ static int l_getmetatable(lua_State *L)
     return 1;
 }
 
+static void refuse_finalizer(lua_State *L)
+{
+    vl_raise(L, "cannot use __gc, since the moment when it runs differs from run to run; use "
+                "on_destroy or __close");
+}
+
 /// Upvalues: the strings "__gc", "__mode" and "__metatable", since this is called for every object.
 static int push_field(lua_State *L, int table, int upvalue)
 {
@@ -40,9 +46,7 @@ static int l_setmetatable(lua_State *L)
     if (lua_getmetatable(L, 1) && (push_field(L, 3, 3) != LUA_TNIL || has_engine_metatable(L, 1)))
         vl_raise(L, "cannot change a protected metatable");
     if (lua_istable(L, 2)) {
-        if (push_field(L, 2, 1) != LUA_TNIL)
-            vl_raise(L, "cannot use __gc, since the moment when it runs differs from run to run; "
-                        "use on_destroy or __close");
+        if (push_field(L, 2, 1) != LUA_TNIL) refuse_finalizer(L);
         // A weak value could be seen to vanish. Lua never promises that it will, so it stays.
         if (push_field(L, 2, 2) == LUA_TSTRING && strchr(lua_tostring(L, -1), 'v')) {
             lua_pushvalue(L, lua_upvalueindex(2));
@@ -55,8 +59,29 @@ static int l_setmetatable(lua_State *L)
     return 1;
 }
 
+void vl_pass_on_metatable(lua_State *L, int index)
+{
+    index = lua_absindex(L, index);
+    if (lua_istable(L, -1)) {
+        lua_pushliteral(L, "__gc");
+        if (lua_rawget(L, -2) != LUA_TNIL) refuse_finalizer(L);
+        lua_pop(L, 1);
+    }
+    lua_setmetatable(L, index);
+}
+
+static int l_runtime_setmetatable(lua_State *L)
+{
+    luaL_argexpected(L, lua_isnil(L, 2) || lua_istable(L, 2), 2, "nil or table");
+    lua_settop(L, 2);
+    vl_pass_on_metatable(L, 1);
+    return 1;
+}
+
 void vl_open_metatables(lua_State *L)
 {
+    static const luaL_Reg for_runtime[] = {{"setmetatable", l_runtime_setmetatable}, {NULL, NULL}};
+    vl_replace_functions(L, "debug", for_runtime);
     lua_pushcfunction(L, l_getmetatable);
     lua_setfield(L, VL_NATIVE_INDEX, "script_getmetatable");
     lua_pushliteral(L, "__gc");

@@ -103,7 +103,8 @@ static int l_random(lua_State *L)
     }
     luaL_argcheck(L, low <= high, count, "interval is empty");
     const uint64_t above = next_up_to(stream_of(L, &scratch), (uint64_t)high - (uint64_t)low);
-    lua_pushinteger(L, (lua_Integer)((uint64_t)low + above));
+    const uint64_t drawn = (uint64_t)low + above; // Unsigned, since the span may pass 2^63.
+    lua_pushinteger(L, (lua_Integer)drawn);
     return 1;
 }
 
@@ -118,7 +119,8 @@ static int l_randomseed(lua_State *L)
         lua_Integer integer;
     } seed = {number, lua_tointeger(L, 1)};
     if (core->host.phase == VL_AT_TOP_LEVEL) core->random.top_level_is_seeded = true;
-    *stream_of(L, NULL) = state_from(&seed, sizeof seed, luaL_optinteger(L, 2, 0));
+    uint64_t scratch = 0;
+    *stream_of(L, &scratch) = state_from(&seed, sizeof seed, luaL_optinteger(L, 2, 0));
     return 0;
 }
 

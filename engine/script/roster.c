@@ -157,7 +157,7 @@ void vl_make_data(lua_State *L, int self, int extra)
         lua_createtable(L, 0, inherits || extra ? 4 : 0);
         if (inherits) add_entries(L, inherited);
         if (extra) add_entries(L, extra);
-        if (extra && lua_getmetatable(L, extra)) lua_setmetatable(L, -2);
+        if (extra && lua_getmetatable(L, extra)) vl_pass_on_metatable(L, -2);
     }
     lua_copy(L, -1, -3);
     lua_copy(L, -1, -2);

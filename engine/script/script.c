@@ -91,7 +91,7 @@ static bool start(vl_script *script, vl_error *error)
     script->core = core;
     *core = (vl_core){
         .host = {.world = script->def.world, .def = &script->def, .script = script},
-        .next_serial = VL_FIRST_SERIAL,
+        .next_serial = 1,
     };
     script->L = lua_newstate(vl_heap_allocate, script);
     if (!script->L) return refuse_memory(&script->def, error);

@@ -99,7 +99,7 @@ static void walk_table(walk *w)
         lua_insert(L, -2);
         lua_rawset(L, moves);
     }
-    if (lua_getmetatable(L, OBJECT) && visit(w)) lua_setmetatable(L, OBJECT);
+    if (lua_getmetatable(L, OBJECT) && visit(w)) vl_pass_on_metatable(L, OBJECT);
     if (lua_isnil(L, moves)) return;
     for (lua_pushnil(L); lua_next(L, moves);) {
         lua_pushvalue(L, -2);

@@ -93,10 +93,11 @@ local function run_files(old)
    end
    -- No top level asks for these, but what they declared has to be declared again.
    for _, file in ipairs(old and old.files or {}) do
-      local owner = file.late and owners[file.owner]
-      local is_new = owner and not program.current.by_name[file.name]
-      local again = is_new and program.run(owner, file.path, file.module)
-      if again then again.late = true end
+      local owner = owners[file.owner]
+      if file.late and owner and not program.current.by_name[file.name] then
+         local again = program.run(owner, file.path, file.module)
+         if again then again.late = true end
+      end
    end
    rules.complete()
    world_rules.complete()

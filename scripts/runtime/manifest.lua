@@ -43,9 +43,8 @@ local operators = {
 ---@param mod { file: string, text: string }
 ---@param word string
 ---@return string place The first line of the manifest that mentions the word, as "file:line".
-function manifest.place(mod, word)
-   local lines = source.code_lines(mod.text)
-   for number, line in ipairs(lines) do
+local function place_of(mod, word)
+   for number, line in ipairs(source.lines_of(mod)) do
       if line:find(word, 1, true) then return ("%s:%d"):format(mod.file, number) end
    end
    return mod.file .. ":1"
@@ -55,7 +54,7 @@ end
 ---@param word string
 ---@param message string
 function manifest.fail(mod, word, message, ...)
-   error(manifest.place(mod, word) .. ": " .. message:format(...), 0)
+   error(place_of(mod, word) .. ": " .. message:format(...), 0)
 end
 
 ---@param mod runtime.Mod

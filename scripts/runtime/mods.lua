@@ -11,7 +11,8 @@ local WHERE = "beside the scenario, in $XDG_DATA_HOME/volley/mods or among the b
 local switched_off = {}
 ---@type table<string, true> Those that the user has switched on, which --mod need not name.
 local added = {}
----@type { name: string, version: string, description: string?, on: boolean }[]
+---@alias runtime.ListedMod { name: string, version: string, description: string?, on: boolean }
+---@type runtime.ListedMod[]
 local listed = {}
 
 ---@param place string A name or a path.
@@ -79,7 +80,8 @@ local function gather()
       found[mod.name] = mod
    end
    for name in pairs(added) do
-      found[name] = found[name] or read(name)
+      local mod = not found[name] and read(name)
+      if mod and not found[mod.name] then found[mod.name] = mod end
    end
    for _, mod in pairs(found) do
       pending[#pending + 1] = mod
@@ -122,16 +124,9 @@ local function check_company(mod, on)
    for _, requirement in ipairs(mod.requires) do
       local other = on[requirement.name]
       if not manifest.accepts(requirement, other.version) then
-         local message = "mod %s requires %s, but %s is version %s"
-         manifest.fail(
-            mod,
-            "requires",
-            message,
-            mod.name,
-            requirement.text,
-            other.name,
-            other.version
-         )
+         local problem = ("%s is version %s"):format(other.name, other.version)
+         local message = "mod %s requires %s, but %s"
+         manifest.fail(mod, "requires", message, mod.name, requirement.text, problem)
       end
    end
    for _, conflict in ipairs(mod.conflicts) do
@@ -157,12 +152,12 @@ end
 
 ---@param waiting table<string, runtime.Mod> Each waits for another.
 local function refuse_cycle(waiting)
-   local _, mod = next(waiting)
+   local mod = waiting[next(waiting)]
    local names, places = {}, {}
    while not places[mod] do
       names[#names + 1] = mod.name
       places[mod] = #names
-      mod = awaited_by(mod, waiting)
+      mod = awaited_by(mod, waiting) --[[@as runtime.Mod]]
    end
    local cycle = table.concat(names, " after ", places[mod]) .. " after " .. mod.name
    local word = names[places[mod] + 1] or mod.name
@@ -209,7 +204,7 @@ function mods.find()
    return order
 end
 
----@return { name: string, version: string, description: string?, on: boolean }[] mods Those that are on first, in order.
+---@return runtime.ListedMod[] mods Those that are on first, in order.
 function mods.list()
    return listed
 end

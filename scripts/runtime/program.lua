@@ -77,7 +77,7 @@ local function run_late(run)
    local now, phase, epoch = program.current, native.phase(), native.serial({})
    local first = #now.files + 1
    if phase == "running" then native.set_phase("top_level") end
-   local ok, why = xpcall(run, native.trace)
+   local ok, why = native.protect(run)
    native.set_phase(phase)
    local files = table.move(now.files, first, #now.files, 1, {})
    for _, file in ipairs(files) do
@@ -91,17 +91,13 @@ end
 ---@param file runtime.File
 local function run_file(owner, file)
    local now = program.current
-   native.add_source(
-      file.name,
-      owner.mount,
-      owner.folder .. file.path,
-      owner.mod and owner.name or ""
-   )
+   local mod_name = owner.mod and owner.name or ""
+   native.add_source(file.name, owner.mount, owner.folder .. file.path, mod_name)
    file.text = source.clean(file.text, file.name)
    local chunk, outer = compile(file, owner.globals), now.acting
    now.by_name[file.name] = file
    now.acting = owner.name ~= "volley" and owner.name or outer or "scenario"
-   local ok, value = xpcall(chunk, native.trace, table.unpack { file.module })
+   local ok, value = native.protect(chunk, table.unpack { file.module })
    now.acting = outer
    if not ok then
       now.by_name[file.name] = nil
@@ -183,11 +179,8 @@ end
 ---@return any
 local function require_module(asker, name)
    if type(name) ~= "string" or ("." .. name .. "."):find("[./][./]") then
-      native.refuse(
-         "the module",
-         name,
-         'a name inside the script\'s own folder, such as "ai.passing"'
-      )
+      local expected = 'a name inside the script\'s own folder, such as "ai.passing"'
+      native.refuse("the module", name, expected)
    end
    local owner, inner = locate(asker, name)
    local stem = inner:gsub("%.", "/")
@@ -197,15 +190,8 @@ local function require_module(asker, name)
    if not file then
       local other = owner == asker and program.current.owners[name:match("^[^./]+")]
       local hint = other and other.mod and "; a mod reaches only the mods that it requires" or ""
-      local tried = name_of(owner, stem)
-      native.raise(
-         ("module '%s' not found: there is no %s.lua or %s/init.lua%s"):format(
-            name,
-            tried,
-            tried,
-            hint
-         )
-      )
+      local tried = ("%s.lua or %s/init.lua"):format(name_of(owner, stem), name_of(owner, stem))
+      native.raise(("module '%s' not found: there is no %s%s"):format(name, tried, hint))
    end
    ---@cast file -nil
    local is_shared = asker.mod and owner.name == "volley" and type(file.value) == "table"
@@ -276,8 +262,7 @@ function native.name_top_level_draw()
       if not frame then break end
       local file = frame.what == "main" and now.by_name[frame.source:sub(2)]
       if file then
-         file.code_lines = file.code_lines or source.code_lines(file.text)
-         site = file.name .. ":" .. (file.code_lines[frame.currentline] or "")
+         site = file.name .. ":" .. (source.lines_of(file)[frame.currentline] or "")
          break
       end
    end

@@ -7,13 +7,15 @@ local source = require("runtime.source")
 local reload = {}
 
 local MOST_PLACES = 5
+local SHADOWING = "%s: the number of file-level locals called '%s' has changed, and they keep "
+   .. "their running values by order; give each its own name"
 
 ---@param file runtime.File
 ---@return string
 local function code_between(file, first, last)
-   file.code_lines = file.code_lines or source.code_lines(file.text)
-   local lines = file.code_lines
-   return table.concat(lines, "", first or 1, math.min(last or #lines, #lines))
+   local lines = source.lines_of(file)
+   local text = table.concat(lines, "\n", first or 1, math.min(last or #lines, #lines))
+   return (text:gsub("\n+", "\n"))
 end
 
 ---@param program runtime.Program The one that the function was compiled in.
@@ -36,15 +38,13 @@ local function loading_code(program, fn, seen)
    local code = code_of(program, fn)
    if not code or seen[fn] then return "" end
    seen[fn] = true
-   local text, file = code.text, program.by_name[code.file]
-   local whole = table.concat(file.code_lines, "\n")
+   local text, calls = code.text, source.direct_calls(code.text)
+   local whole = code_between(program.by_name[code.file])
    for index = 1, debug.getinfo(fn, "u").nups do
       local name, callee = debug.getupvalue(fn, index)
-      if type(callee) == "function" then
-         local word = "%f[%w_]" .. name .. "%f[^%w_]"
-         local _, mentions = whole:gsub(word, "")
-         local _, calls = code.text:gsub(word .. "%s*[({]", "")
-         if mentions == calls + 1 then text = text .. loading_code(program, callee, seen) end
+      if type(callee) == "function" and calls[name] then
+         local _, mentions = whole:gsub("%f[%w_]" .. name .. "%f[^%w_]", "")
+         if mentions == calls[name] + 1 then text = text .. loading_code(program, callee, seen) end
       end
    end
    return text
@@ -80,13 +80,7 @@ local function warn_of_shadowing(old, new)
       end
       for name, count in pairs(after) do
          if before[name] and before[name] ~= count and name ~= "_" then
-            native.notice(
-               ("%s: the number of file-level locals called '%s' has changed, and they keep their "):format(
-                  file.name,
-                  name
-               )
-                  .. "running values by order; give each its own name"
-            )
+            native.notice(SHADOWING:format(file.name, name))
          end
       end
    end

@@ -29,7 +29,7 @@ local expectations = {
 
 ---@return string
 local function type_of(value)
-   return type(value) == "userdata" and getmetatable(value) or type(value)
+   return type(value) == "userdata" and tostring(getmetatable(value)) or type(value)
 end
 
 ---@param rule runtime.Rule

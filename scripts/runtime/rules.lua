@@ -1,5 +1,6 @@
 -- volley.rule and volley.override. A rule's value is its default, then that of each mod in order,
 -- then that of --set, then that of its slider.
+---@diagnostic disable: duplicate-set-field -- scripts/types only describes these functions.
 local changes = require("runtime.changes")
 local manifest = require("runtime.manifest")
 local native = require("runtime.native")
@@ -24,6 +25,8 @@ local settings = {}
 local sliders = {}
 ---@type table<string, function> They outlive reloads, so one that is kept calls the newest code.
 local callables = {}
+---@type runtime.Rule[] Declared at run time, so no top level will do it again.
+local declared_late = {}
 
 ---@param assignment string
 ---@param by string
@@ -56,17 +59,18 @@ end
 ---@param setting runtime.Setting
 ---@return any value Nil if the setting is passed over.
 local function value_of(rule, setting)
-   local value, given = nil, setting.value
+   local value
    if setting.mod then
-      value = rule_values.accept(rule, given)
+      value = rule_values.accept(rule, setting.value)
    else
-      value, given = rule_values.parse(rule, setting.text), tonumber(setting.text) or setting.text
+      value = rule_values.parse(rule, setting.text)
    end
    if value ~= nil then return value end
-   local message = "rule '%s' cannot be %s; expected %s"
+   local given = native.describe(tonumber(setting.text or "") or setting.text or setting.value)
+   local expected = rule_values.expectation(rule)
    refuse_setting(
       setting,
-      message:format(rule.name, native.describe(given), rule_values.expectation(rule))
+      ("rule '%s' cannot be %s; expected %s"):format(rule.name, given, expected)
    )
 end
 
@@ -74,7 +78,8 @@ end
 ---@param by? string Nil for the engine's own.
 function rules.add(rule, by)
    if by then
-      changes.note(rule.name, { verb = "declared", by = by, value = native.describe(rule.default) })
+      local shown = rule.type ~= "function" and native.describe(rule.default) or nil
+      changes.note(rule.name, { verb = "declared", by = by, value = shown })
    end
    for _, setting in ipairs(settings) do
       local value = nil
@@ -114,12 +119,17 @@ local function check_same_default(rule, default)
       local first, second = debug.getinfo(rule.default, "S"), debug.getinfo(default, "S")
       if first.source == second.source and first.linedefined == second.linedefined then return end
    end
-   native.raise(
-      ("rule '%s' is declared already; read it with volley.rule(%q), or set it under `rules` in a mod.lua"):format(
-         rule.name,
-         rule.name
-      )
-   )
+   local advice = "read it with volley.rule(name), or set it under `rules` in a mod.lua"
+   native.raise(("rule '%s' is declared already; %s"):format(rule.name, advice))
+end
+
+---@param name string
+---@param options? table
+local function declare(name, default, options)
+   native.need_writable("declare a rule")
+   local rule = rule_values.new_rule(name, default, options)
+   if native.phase() == "running" then table.insert(declared_late, rule) end
+   rules.add(rule, program.current.acting or "scenario")
 end
 
 function volley.rule(name, default, options)
@@ -130,11 +140,7 @@ function volley.rule(name, default, options)
       if by_name[name] then
          check_same_default(by_name[name], default)
       else
-         native.need_writable("declare a rule")
-         rules.add(
-            rule_values.new_rule(name, default, options),
-            program.current.acting or "scenario"
-         )
+         declare(name, default, options)
       end
    end
    return present_value(find(name))
@@ -155,12 +161,8 @@ function volley.override(name, wrapper)
    else
       local rule = find(name)
       if rule.type ~= "function" then
-         native.raise(
-            ("rule '%s' is a %s, not a function; set it under `rules` in mod.lua, or with --set"):format(
-               name,
-               rule.type
-            )
-         )
+         local advice = "set it under `rules` in mod.lua, or with --set"
+         native.raise(("rule '%s' is a %s, not a function; %s"):format(name, rule.type, advice))
       end
       local base = rule.value
       rule.value = function(...)
@@ -190,6 +192,10 @@ end
 
 ---Once all top levels have run, whatever is set must have been declared.
 function rules.complete()
+   for _, rule in ipairs(declared_late) do
+      rule.value, rule.is_set = rule.default, nil
+      if not by_name[rule.name] then rules.add(rule, "scenario") end
+   end
    for _, setting in ipairs(settings) do
       check_known(setting)
    end

@@ -24,14 +24,14 @@ end
 
 ---How much is in use depends on the garbage that drawing leaves, so only `draw` may know.
 ---@param option? string
----@return number
+---@return number|boolean
 local function collect(option)
    if option == "count" and native.phase() == "drawing" then return collectgarbage("count") end
-   if option ~= nil and option ~= "collect" then
+   if option ~= nil and option ~= "collect" and option ~= "step" then
       native.refuse("collectgarbage's option", option, '"collect", or in draw "count"')
    end
    collectgarbage()
-   return 0
+   return option == "step" or 0
 end
 
 ---@param globals table
@@ -61,14 +61,13 @@ function sandbox.new_globals()
    return globals
 end
 
+local string_extras = {}
+debug.getmetatable("").__index = setmetatable(copy(string, {}), string_extras)
+
 ---Lets strings find, as methods, what the scenario adds to its `string`. It can replace none.
 ---@param library table
 function sandbox.extend_strings(library)
-   local methods = {}
-   for name, method in raw_next, string do
-      methods[name] = method
-   end
-   debug.getmetatable("").__index = setmetatable(methods, { __index = library })
+   string_extras.__index = library
 end
 
 return sandbox

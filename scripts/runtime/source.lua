@@ -58,12 +58,14 @@ local function blank(text, strings_too)
 end
 
 ---Each line, without comments or white space, so that only an edit to the code tells.
----@param text string
+---@param file { text: string, code_lines: string[]? } It keeps them, for the next time.
 ---@return string[]
-function source.code_lines(text)
+function source.lines_of(file)
+   if file.code_lines then return file.code_lines end
    local lines = {}
-   for line in (blank(text, false) .. "\n"):gmatch("([^\n]*)\n") do
-      lines[#lines + 1] = line:match("^%s*(.*%S)") or ""
+   file.code_lines = lines
+   for line in (blank(file.text, false) .. "\n"):gmatch("([^\n]*)\n") do
+      lines[#lines + 1] = line:match("^.*%S", line:find("%S") or #line + 1) or ""
    end
    return lines
 end
@@ -85,6 +87,20 @@ end
 
 local nesting = { ["function"] = 1, ["do"] = 1, ["if"] = 1, ["repeat"] = 1 }
 nesting["end"], nesting["until"] = -1, -1
+
+---How often the text of a function itself calls each name, leaving out the functions inside it.
+---@param text string
+---@return table<string, integer>
+function source.direct_calls(text)
+   local calls, depth, inner_depth = {}, 0, nil
+   for word, following in blank(text, true):gmatch("([%w_]+)%s*([({]?)") do
+      if word == "function" and depth > 0 then inner_depth = inner_depth or depth end
+      if following ~= "" and not inner_depth then calls[word] = (calls[word] or 0) + 1 end
+      depth = depth + (nesting[word] or 0)
+      if depth == inner_depth then inner_depth = nil end
+   end
+   return calls
+end
 
 -- Outside all blocks, the statement before one of these is certainly over.
 local starts_statement = {}

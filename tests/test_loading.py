@@ -1,0 +1,92 @@
+"""Finding scenarios and modules, files as people save them, and where errors point."""
+
+import pytest
+
+from harness import headless, volley, write
+
+CLEAN = 'local text = [[a\nb]]\nprint(#text, 1.5, tonumber("2.5"))\nerror("here")\n'
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN + "-- no final newline",
+    ],
+)
+def test_files_as_editors_save_them(tmp_path, source):
+    folder = tmp_path / "mes scènes"
+    done = headless(folder, source, env={"LC_ALL": "de_DE.UTF-8"}, status=1)
+    assert done.stdout == "3\t1.5\t2.5\n" and "main.lua:4: here" in done.stderr
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+def test_a_shebang_keeps_its_line(tmp_path, start):
+    source = start + "#!/usr/bin/env volley\r\nerror('here')"
+    assert "main.lua:2: here" in headless(tmp_path, source, status=1).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("path", ["main.lua", "m/mod.lua"])
+def test_utf16_is_named(tmp_path, encoding, path):
+    files = {"main.lua": "", "m/mod.lua": "return { name = 'm' }"}
+    write(tmp_path, {**files, path: "return {}".encode(encoding)})
+    said = volley("check", tmp_path, "--mod", "m", status=1).stderr
+    assert f"{path}:1: the file is saved as UTF-16" in said
+
+
+def test_modules(tmp_path):
+    files = {"a/b.lua": "print(...) return {}", "c/init.lua": "return 5", "d.lua": ""}
+    source = """
+    print(require("a.b") == require("a/b"), require("c"), require("d"), select("#", ...))
+    print((pcall(require, "absent")))
+    volley.quit()
+    """
+    done = headless(write(tmp_path, files), source)
+    assert done.stdout.split() == ["a.b", "true", "5", "true", "0", "false"]
+
+
+@pytest.mark.parametrize(
+    ("module", "said"),
+    [
+        ("require('main')", "lib.lua:1: main.lua is required while it is still loading"),
+        ("\nrequire('ai.x')", "lib.lua:2: module 'ai.x' not found: there is no ai/x.lua"),
+        ("local x =\n", "lib.lua:2: unexpected symbol near <eof>"),
+        ("\n\nerror('bare', 0)", "lib.lua:3: bare"),
+        ("error(setmetatable({}, { __tostring = function() return 'own' end }))", "lib.lua:1: own"),
+    ],
+)
+def test_errors_in_modules(tmp_path, module, said):
+    write(tmp_path, {"lib.lua": module})
+    assert said in headless(tmp_path, "require('lib')", status=1).stderr
+
+
+def test_a_traceback_goes_through_coroutines(tmp_path):
+    source = """local function inner() error("deep") end
+    local function outer() coroutine.wrap(function()
+       inner() end)() end
+    volley.on("load", function() volley.task(function()
+       outer() end) end)"""
+    said = headless(tmp_path, source, status=1).stderr
+    steps = ["main.lua:1: deep", "main.lua:1: in inner", "main.lua:3:", "in outer", "main.lua:5:"]
+    places = [said.index(step) for step in steps]
+    assert places == sorted(places) and "runtime" not in said
+
+
+def test_scenarios_that_are_not_there(tmp_path):
+    def said(scenario):
+        return volley("run", scenario, "--headless", status=1).stderr
+
+    assert "has no main.lua" in said(tmp_path)
+    assert "absent.lua': No such file" in said(tmp_path / "absent.lua")
+    assert "bundled scenario called 'absent'" in said("absent")
+
+
+def test_arguments_and_status(tmp_path):
+    done = headless(
+        tmp_path, "print(#volley.args, volley.args[2]) volley.quit(7)", "--", "a", "b c", status=7
+    )
+    assert done.stdout == "2\tb c\n"

@@ -1,0 +1,358 @@
+"""What a reload keeps and what it changes; docs/reload.md is the contract."""
+
+import random
+
+import pytest
+
+from editing import Editing
+from harness import write
+
+# name: (source, what the game then does, (old text, new text), question, answer)
+MERGES = {
+    "locals keep their running values unless edited": (
+        "local kept, edited = 0, 10\n"
+        "function play() kept, edited = 5, 15 end function show() return kept, edited end",
+        "play()",
+        ("10", "20"),
+        "show()",
+        "5 20",
+    ),
+    "so do globals": ("a, b = 0, 10", "a, b, c = 5, 15, 7", ("10", "20"), "a, b, c", "5 20 7"),
+    "nil, false, NaN and 1.0 are values too": (
+        "a, b, c, d = nil, false, 0/0, 1",
+        "a, b, c, d = 2, 3, 4, 5",
+        ("0/0, 1", "0/0, 1.0"),
+        "a, b, c, d",
+        "2 3 4 1.0",
+    ),
+    "a value set to nil stays so": ("a, b = 1, 2", "a = nil", ("2", "3"), "a, b", "nil 3"),
+    "tables merge by key and keep their identity": (
+        "t = { kept = 0, edited = 1, gone = 2, deep = { kept = 0, edited = 1 } }",
+        "held = t.deep; t.kept, t.edited, t.deep.kept, t.late = 7, 8, 9, 6",
+        (
+            "edited = 1, gone = 2, deep = { kept = 0, edited = 1",
+            "edited = 3, new = 4, deep = { kept = 0, edited = 5",
+        ),
+        "t.kept, t.edited, t.gone, t.new, t.late, held.kept, held.edited, held == t.deep",
+        "7 3 nil 4 6 9 5 true",
+    ),
+    "a table that replaced the initial one takes its edits": (
+        "t = { score = 0, speed = 1 }",
+        "t = { score = 9, speed = 1 }",
+        ("speed = 1", "speed = 2"),
+        "t.score, t.speed",
+        "9 2",
+    ),
+    "vectors and shapes go by value": (
+        "a, b, s = vec3(1, 2, 3), vec3(4, 5, 6), volley.sphere(1)",
+        "a, b, s = vec3(9, 9, 9), vec3(8, 8, 8), 7",
+        ("4, 5", "0, 5"),
+        "a.x, b.x, s",
+        "9.0 0.0 7",
+    ),
+    "cycles and tables as keys": (
+        "key = {}; t = { [key] = { n = 0, m = 1 } }; t.self = t",
+        "t[key].n = 4",
+        ("m = 1", "m = 2"),
+        "t[key].n, t[key].m, t.self == t, next(t, 'self') == key, next(t, key)",
+        "4 2 true true nil",
+    ),
+    "an edited alias moves, and merges nothing": (
+        "local now; local idle, run = { n = 1 }, { n = 2 }; now = idle\n"
+        "function show() return idle.n, run.n, now == run end function play() idle.n = 5 end",
+        "play()",
+        ("now = idle", "now = run"),
+        "show()",
+        "5 2 true",
+    ),
+    "even among other aliases": (
+        "s = { idle = { n = 1 }, run = { n = 2 } }; a, b, c = s.idle, s.idle, s.run",
+        "s.idle.n, s.run.n = 5, 6",
+        ("c = s.idle,", "c = s.run,"),
+        "a.n, b.n, c.n, s.idle.n",
+        "6 5 6 5",
+    ),
+    "records keep their state when one is put before them": (
+        "t = { { name = 'b', hp = 1 }, { name = 'c', hp = 1 } }",
+        "t[1].hp, t[2].hp, t[3] = 2, 3, { name = 'late' }",
+        ("t = { ", "t = { { name = 'a', hp = 1 }, "),
+        "#t, t[1].hp, t[2].name, t[2].hp, t[3].hp, t[4].name",
+        "4 1 b 2 3 late",
+    ),
+    "or taken from among them": (
+        "t = { 'a', 'b', 'c', 'd' }",
+        "t[1], t[4] = 'A', 'D'",
+        ("'b', ", ""),
+        "table.concat(t)",
+        "AcD",
+    ),
+    "a list is lengthened and edited at once": (
+        "t = { 1, 2, 3 }",
+        "t[1], t[3] = 10, 30",
+        ("2, 3", "5, 3, 4"),
+        "table.concat(t, ',')",
+        "10,5,30,4",
+    ),
+    "a list that has been used up is refilled": (
+        "t = { 1, 2, 3 }",
+        "t[3], t[2] = nil, nil",
+        ("3", "3, 4"),
+        "table.concat(t)",
+        "1234",
+    ),
+    "live objects get new methods": (
+        "local Ship = {}; Ship.__index = Ship\nfunction Ship:speed() return 1 end\n"
+        "function new() return setmetatable({ hp = 3 }, Ship) end",
+        "ship = new(); held = ship.speed; ship.hp = 2",
+        ("return 1 end", "return 2 end function Ship:health() return self.hp end"),
+        "ship:speed(), held(), ship:health(), getmetatable(ship) == getmetatable(new())",
+        "2 2 2 true",
+    ),
+    "a function chosen at run time stays chosen": (
+        "function idle() return 1 end\nfunction run() return 2 end\nstate = idle",
+        "state = run; set = { [run] = 'yes' }",
+        ("return ", "return 10 + "),
+        "state(), set[run]",
+        "12 yes",
+    ),
+    "a function replaced at run time gives way to an edit": (
+        "function a() return 1 end\nfunction b() return 2 end",
+        "a = function() return 7 end; b = a",
+        ("return 2", "return 3"),
+        "a(), b()",
+        "7 3",
+    ),
+    "old closures and new share their variables": (
+        "local n = 0\nfunction make() return function() n = n + 1 end end\n"
+        "function show() return n end",
+        "bump = make(); bump()",
+        ("return n end", "bump() return n * 10 end"),
+        "show()",
+        "20",
+    ),
+    "a factory's locals": (
+        "local function counter(n) return function() n = n + 1 return n end end\n"
+        "a, b = counter(0), counter(10)",
+        "a(); b()",
+        ("(10)", "(20)"),
+        "a(), b()",
+        "2 21",
+    ),
+    "locals of one name go by order": (
+        "local x = 1\nfunction a() x = x + 1 return x end\n"
+        "local x = 100\nfunction b() x = x + 1 return x end",
+        "a(); b()",
+        ("100", "200"),
+        "a(), b()",
+        "3 201",
+    ),
+    "a local that only new code uses": (
+        "local t = {}; alias = t",
+        "alias.n = 4",
+        ("alias = t", "alias = t; function show() return t.n end"),
+        "show()",
+        "4",
+    ),
+    "constants and attributes": (
+        "local a <const>, t <const> = 1, { n = 0 }\nlocal k <const> = 5\n"
+        "function show() t.n = t.n + a return t.n, k end",
+        "show()",
+        ("= 5", "= 6"),
+        "show()",
+        "2 6",
+    ),
+    "keywords in strings and comments": (
+        "--[==[ do ]] if ]==] local s = 'end \\' do' .. [[ return ]] -- function\n"
+        "local n = 0 function up() n = n + 1 return n end\n"
+        "if s then return end local m = 1 goto done; local z ::done::",
+        "up()",
+        ("n + 1", "n + 10"),
+        "up()",
+        "11",
+    ),
+    "a running coroutine goes on": (
+        "function f() return 1 end\n"
+        "step = coroutine.wrap(function() local g = f\n"
+        "for i = 1, 9 do coroutine.yield(i, g()) end end)",
+        "step()",
+        ("return 1", "return 5"),
+        "step()",
+        "2 5",
+    ),
+    "a random initial value is not an edit": (
+        "a = math.random(1 << 40)\nb = math.random(1 << 40)",
+        "a, b = 1, 2",
+        ("a =", "c = math.random()\na ="),
+        "a, b",
+        "1 2",
+    ),
+    "a timer can still be cancelled": (
+        "n = 0; timer = volley.every(1 / 60, function() n = n + 1 end)",
+        ":step 3",
+        ("n + 1", "n + 10"),
+        ":step 1\ntimer:cancel()\n:step 5\nn",
+        "12",
+    ),
+    "an entity's data sees the new class": (
+        "local Brain = {}; Brain.__index = Brain\nfunction Brain.think() return 1 end\n"
+        "function go(e) setmetatable(e.data, Brain) end",
+        "go(volley.spawn { name = 'e', shape = volley.sphere(1) })",
+        ("return 1", "return 2"),
+        "volley.find('e').data.think()",
+        "2",
+    ),
+    "the wind that was set at run time holds": (
+        "volley.world.wind = { 1, 0, 0 }; volley.world.air_density = 2",
+        "volley.world.wind = { 5, 0, 0 }; volley.world.air_density = 3",
+        ("= 2", "= 4"),
+        "volley.world.wind.x, volley.world.air_density",
+        "5.0 4.0",
+    ),
+    "a deleted setting goes back to its default": (
+        "volley.world.gravity = { 0, -1, 0 }",
+        ":step 1",
+        ("volley", "-- volley"),
+        "volley.world.gravity.y",
+        "-9.81",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MERGES)
+def test_merge(tmp_path, name):
+    source, play, edit, question, answer = MERGES[name]
+    with Editing(tmp_path, source) as live:
+        live(play)
+        assert live.said() == ""
+        assert "old code" not in live.edit(*edit)
+        assert live(question) == answer, live.said()
+
+
+@pytest.mark.parametrize("name", MERGES)
+def test_more_reloads_change_nothing(tmp_path, name):
+    source, play, edit, question, answer = MERGES[name]
+    with Editing(tmp_path, source) as live:
+        live(":reload", play, ":reload")
+        live.edit(*edit)
+        write(tmp_path, {"main.lua": "-- moved down\n" + source.replace(*edit)})
+        assert live(":reload", question) == answer, live.said()
+
+
+def test_modules_and_mods_merge_too(tmp_path):
+    counter = "local n, M = 0, { step = 1 }\nfunction M.up() n = n + M.step return n end\nreturn M"
+    files = {
+        "main.lua": "counter = require('lib.counter')",
+        "lib/counter.lua": counter,
+        "mods/m/mod.lua": "return { name = 'm' }",
+        "mods/m/init.lua": "local up = require('scenario.lib.counter').up; calls = 0\n"
+        "volley.on('update', function() calls = calls + 1; print(calls, up()) end)",
+    }
+    with Editing(tmp_path, files, "--mod", "m") as live:
+        assert live(":step 1") == "1 1"
+        live.edit("step = 1", "step = 10", "lib/counter.lua")
+        live.edit("calls + 1", "calls + 100", "mods/m/init.lua")
+        assert live(":step 1", "counter == require('lib.counter')") == "101 11 true"
+
+
+def test_a_module_first_required_at_run_time(tmp_path):
+    late = "local n = 0\nvolley.on('update', function() n = n + 1 print(n) end)"
+    files = {"main.lua": "volley.on('load', function() require('late') end)", "late.lua": late}
+    with Editing(tmp_path, files) as live:
+        assert live(":step 1") == "1"
+        live.edit("n + 1", "n + 10", "late.lua")
+        assert live(":step 1", ":reload", ":step 1") == "11 21"
+
+
+NOTICED = """
+local function pace() return 1 end
+local function build()
+   level = 1
+end
+volley.on("load", function()
+   build()
+   volley.task(function()
+      while true do
+         print("old", pace()) volley.wait(volley.dt)
+      end
+   end)
+end)
+function arm()
+   volley.after(9, function() print("bang") end)
+end
+volley.define("ball", { shape = volley.sphere(1), on_update = function() local _ = 1 end })
+volley.on("update", function() local _ = 3 end)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"old"', '"new"', ["main.lua:8", "keeps its old code"]),
+        ('"bang"', '"boom"', ["main.lua:15", "keeps its old code"]),
+        ("   build()", "   build() build()", ["main.lua:6", "`load`"]),
+        ("level = 1", "level = 2", ["main.lua:6", "`load`"]),
+        ("return 1", "return 2", None),
+        ("_ = 1", "_ = 2", None),
+        ("_ = 3", "_ = 4", None),
+        ("while true do", "while true do -- for ever\n\n", None),
+    ],
+)
+def test_a_notice_comes_only_when_an_edit_is_out_of_reach(tmp_path, old, new, words):
+    with Editing(tmp_path, NOTICED) as live:
+        live("arm()", "volley.spawn('ball')", ":step 2")
+        said = live.edit(old, new)
+        assert (":restart" in said and ":resim" in said) == bool(words), said
+        assert all(word in said for word in words or []), said
+        assert live(":step 1") == ("old 2" if new == "return 2" else "old 1")
+
+
+def test_shadowing_that_changes_is_pointed_out(tmp_path):
+    with Editing(tmp_path, "local x = 1") as live:
+        assert "locals called 'x'" in live.edit("local x", "local x = 0 local x")
+
+
+def test_a_reload_wakes_nothing_and_draws_no_random_number(tmp_path):
+    source = """
+    math.randomseed(7)
+    volley.world.gravity = { 0, -5, 0 }
+    volley.on("load", function()
+       volley.spawn { motion = "static", shape = volley.box(9, 1, 9), position = { 0, -1, 0 } }
+       box = volley.spawn { shape = volley.box(1, 1, 1) }
+    end)
+    volley.on("update", function() last = math.random(1000000) end)
+    """
+    answers = []
+    for middle in ("", ":reload"):
+        with Editing(tmp_path, source) as live:
+            answers.append(live(":step 200", middle, ":step 1", "box.asleep, last, volley.hash()"))
+    assert answers[0] == answers[1] and answers[0].startswith("true")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_edits_follow_the_rule(tmp_path, seed):
+    """The model is the rule itself: an edited value takes the new one, and any other runs on."""
+    rng = random.Random(seed)
+    places = ["a", "b", "g", "t.x", "t.y", "t.deep.z", "list[1]", "list[2]"]
+    form = (
+        "local a, b = {}, {}\ng = {}\nlocal t = {{ x = {}, y = {}, deep = {{ z = {} }} }}\n"
+        "local list = {{ {}, {} }}\n"
+    )
+    code = f"function show() return {', '.join(places)} end\n" + "".join(
+        f"function set{i}(v) {place} = v end\n" for i, place in enumerate(places)
+    )
+    initial = [0] * len(places)
+    running = list(initial)
+    with Editing(tmp_path, form.format(*initial) + code) as live:
+        for _ in range(25):
+            i, value, before = rng.randrange(len(places)), rng.randrange(3), form.format(*initial)
+            if rng.random() < 0.5:
+                live(f"set{i}({value})")
+                running[i] = value
+            elif rng.random() < 0.3:
+                assert "broken" in live.edit(before, f"g = -1 {before} error('broken')")
+                live.edit(f"g = -1 {before} error('broken')", before)
+            else:
+                running[i] = running[i] if initial[i] == value else value
+                initial[i] = value
+                live.edit(before, form.format(*initial))
+            assert live("show()") == " ".join(map(str, running))
