@@ -36,6 +36,10 @@ static void on_message(void *context, const char *bytes, size_t size)
     vl_run *run = context;
     // While it is paused, `draw` goes on and nothing is delivered.
     if (run->options.replay || run->messages.count == MOST_MESSAGES) return;
+    if (run->messages.count == MOST_MESSAGES - 1)
+        vl_run_notify(run, VL_NOTICE_INFO,
+                      "%d events from `draw` are waiting for a step; any more are dropped",
+                      MOST_MESSAGES);
     const char *copy = vl_arena_copy(run->arena, bytes, size);
     *vl_array_push(run->arena, &run->messages) =
         (vl_action){.kind = VL_DO_MESSAGE, .size = (uint32_t)size, .data = copy};

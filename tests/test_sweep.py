@@ -1,0 +1,151 @@
+"""volley sweep."""
+
+import csv
+import io
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import PATIENCE, ROOT, VOLLEY, headless, run, volley, write
+
+GAME = """
+local a, kind = volley.rule("a", 1), volley.rule("kind", "x")
+volley.on("load", function()
+   print("not for the table")
+   if a == 13 then error("unlucky, and \\"quoted\\"") end
+   if a == 14 then volley.quit(3) end
+   if a == 15 then while true do end end
+   volley.report { twice = 2 * a, roll = math.random(), echo = kind }
+end)
+"""
+
+
+@pytest.fixture
+def game(tmp_path):
+    return write(tmp_path, {"main.lua": GAME})
+
+
+def sweep(game, *arguments, **options):
+    return volley("sweep", game, "--steps", 1, *arguments, **options)
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def test_every_combination_in_a_fixed_order(game):
+    words = ("--vary", "a=-0.3:0.1:5", "--vary", "kind=p,q", "--seeds", 2)
+    done = sweep(game, *words, "--jobs", 7)
+    assert done.stderr == ""
+    assert done.stdout.startswith("a,kind,seed,echo,roll,twice,error\n")
+    rows = rows_of(done.stdout)
+    values = ("-0.3", "-0.2", "-0.1", "0", "0.1")
+    wanted = [(a, kind, seed) for a in values for kind in "pq" for seed in "12"]
+    assert [(row["a"], row["echo"], row["seed"]) for row in rows] == wanted
+    assert all(float(row["twice"]) == 2 * float(row["a"]) and not row["error"] for row in rows)
+    assert sweep(game, *words, "--jobs", 1).stdout == done.stdout
+    headless(game, GAME, "--steps", 1, "--seed", 2, "--stats", game / "stats")
+    assert float(rows[1]["roll"]) == json.loads((game / "stats").read_text())["report"]["roll"]
+
+
+def test_a_failed_run_loses_no_other(game):
+    done = sweep(game, "--vary", "a=12:16:5", "--script-timeout", 0.3, status=1)
+    rows = rows_of(done.stdout)
+    assert [row["twice"] for row in rows] == ["24", "", "28", "", "32"]
+    assert rows[1]["error"].endswith('main.lua:5: unlucky, and "quoted"')
+    assert "status 3" in rows[2]["error"]
+    assert "main.lua:7" in rows[3]["error"]
+    assert "3 of 5 runs failed" in done.stderr
+
+
+def test_json_lines(game):
+    done = sweep(game, "--vary", "a=1,13", "--vary", "kind==x", "--seed", 5, "--jsonl", status=1)
+    good, bad = map(json.loads, done.stdout.splitlines())
+    assert 0 <= good.pop("roll") < 1
+    assert good == {"a": 1, "kind": "=x", "seed": 5, "echo": "=x", "twice": 2, "error": None}
+    assert (bad["twice"], "unlucky" in bad["error"]) == (None, True)
+
+
+def test_text_stays_text(tmp_path):
+    source = """
+    volley.rule("kind", "x")
+    volley.on("load", function()
+       volley.report { ["=name"] = "=1+1", at = "@x", minus = "-2+3", plus = "+1", tab = "\\t=1",
+          number = -2, seed = 9, list = { 1, 2 }, lines = 'a,"b"\\nc', ["<b>&\\1"] = 1 }
+    end)
+    """
+    write(tmp_path, {"main.lua": source})
+    done = sweep(tmp_path, "--vary", "kind==A1,</text>", "--plot", tmp_path / "chart.svg")
+    row = rows_of(done.stdout)[0]
+    guarded = {"'=name": "=1+1", "at": "@x", "minus": "-2+3", "plus": "+1", "tab": "\t=1"}
+    assert all(row[name] == "'" + text for name, text in {**guarded, "kind": "=A1"}.items())
+    assert (row["number"], row["seed"], row["report.seed"]) == ("-2", "1", "9")
+    assert (row["list"], row["lines"]) == ("[1,2]", 'a,"b"\nc')
+    texts = set(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
+    assert {"<b>&\ufffd", "</text>", "=A1"} <= texts
+
+
+def test_the_chart_draws_the_results(game):
+    sweep(game, "--vary", "a=4,0,1", "--vary", "kind=p,q", "--seeds", 2, "--plot", game / "c.svg")
+    chart = ElementTree.parse(game / "c.svg").getroot()
+    panels = {panel[0].text: panel for panel in chart.findall("{*}g")}
+    assert sorted(panels) == ["roll", "twice"]
+    lines = panels["twice"].findall("{*}polyline")
+    assert len(lines) == 2
+    points = [tuple(map(float, point.split(","))) for point in lines[0].get("points").split()]
+    for start, middle, end in zip(*points, strict=True):
+        assert (middle - start) / (end - start) == pytest.approx(1 / 4, abs=0.001)
+    assert points[0][0] < points[2][0] and points[0][1] > points[2][1]
+    assert "kind = q" in set(chart.itertext())
+
+
+@pytest.mark.parametrize("count", [3, 9])
+def test_shards_in_order_are_the_whole(game, count):
+    words = ("--vary", "a=1:7:7", "--jsonl")
+    parts = [sweep(game, *words, "--shard", f"{i + 1}/{count}").stdout for i in range(count)]
+    assert "".join(parts) == sweep(game, *words).stdout
+    assert max(part.count("\n") for part in parts) == -(-7 // count)
+
+
+def test_the_recipe_for_gnu_parallel(tmp_path):
+    (recipe,) = re.findall(r"```sh\n(parallel .*?)```", (ROOT / "docs/sweep.md").read_text(), re.S)
+    volley("new", tmp_path / "cannon")
+    env = {"PATH": f"{VOLLEY.parent}:{os.environ['PATH']}", "PARALLEL_HOME": str(tmp_path)}
+    run("sh", "-ec", recipe, cwd=tmp_path, env=env)
+    words = re.search(r"volley (sweep .*?) --shard", recipe.replace("\\\n", " ")).group(1).split()
+    assert (tmp_path / "results.csv").read_text() == volley(*words, cwd=tmp_path).stdout
+
+
+def test_an_interrupt_keeps_the_finished_rows(tmp_path):
+    source = (
+        'local a = volley.rule("a", 1) volley.after(0, function() _ = a < 3 and volley.quit() end)'
+    )
+    write(tmp_path, {"main.lua": source})
+    ours, theirs = pty.openpty()
+    words = [VOLLEY, "sweep", tmp_path, "--vary", "a=1:9:9", "--jobs", "2"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=theirs, process_group=0) as process:
+        os.close(theirs)
+        try:
+            progress = b""
+            while b"] 2/9" not in progress:
+                progress += os.read(ours, 1000)
+            os.killpg(process.pid, signal.SIGINT)
+            assert process.communicate(timeout=PATIENCE)[0] == b"a,seed,error\n1,1,\n2,1,\n"
+            assert process.returncode == 130
+        finally:
+            process.kill()
+            os.close(ours)
+
+
+def test_outputs_that_fail(game):
+    assert sweep(game, "--plot", game / "no/chart.svg", status=1).stdout == ""
+    done = sweep(game, "--output", "/dev/full", status=1)
+    assert ("No space left" in done.stderr, len(rows_of(done.stdout))) == (True, 1)
+    assert sweep(game, "--output", game / "rows.csv").stdout == ""
+    assert (game / "rows.csv").read_text() == done.stdout

@@ -1,0 +1,251 @@
+// What only a window asks of a run: frames, events from `draw`, scrubbing and saving.
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/output.h"
+#include "timeline/keyframes.h"
+#include "timeline/run.h"
+#include "unit.h"
+#include "world/sight.h"
+
+typedef struct bench {
+    char script[32], recording[32];
+    vl_run_options options;
+    vl_run *run;
+} bench;
+
+static void say_nothing(vl_notice_kind kind, const char *text)
+{
+    (void)kind, (void)text;
+}
+
+static void save_script(const bench *b, const char *source)
+{
+    vl_error error;
+    assert_true(vl_write_file(b->script, source, strlen(source), &error));
+}
+
+static void open_run(bench *b)
+{
+    vl_error error;
+    b->run = vl_run_open(&b->options, &(vl_observer){0}, &error);
+    assert_non_null(b->run);
+}
+
+static void start(bench *b, const char *source)
+{
+    *b = (bench){"/tmp/volley-XXXXXX.lua", "/tmp/volley-XXXXXX", vl_default_run_options(), NULL};
+    close(mkstemps(b->script, 4));
+    close(mkstemp(b->recording));
+    save_script(b, source);
+    b->options.scenario = b->script;
+    b->options.threads = 1;
+    b->options.interactive = true;
+    b->options.tell = say_nothing;
+    open_run(b);
+}
+
+static void finish(bench *b)
+{
+    assert_int_equal(vl_run_close(b->run), 0);
+    unlink(b->script);
+    unlink(b->recording);
+}
+
+static void expect(const bench *b, const char *condition)
+{
+    char line[256];
+    snprintf(line, sizeof line, "assert(%s)", condition);
+    if (!vl_run_evaluate(b->run, line)) fail_msg("%s is false", condition);
+}
+
+static void steps(const bench *b, int count)
+{
+    for (int i = 0; i < count; i++)
+        assert_true(vl_run_step(b->run));
+}
+
+static void tap(const bench *b, const char *name)
+{
+    const int key = vl_key_named(name, &(vl_error){""});
+    vl_controls_key(vl_run_controls(b->run), key, true);
+    vl_controls_key(vl_run_controls(b->run), key, false);
+}
+
+static void note_x(void *context, const vl_sighting *sighting)
+{
+    *(double *)context = sighting->pose.position.x;
+}
+
+static double x_in_frame(const bench *b, double seconds)
+{
+    double x = NAN;
+    vl_run_advance(b->run, seconds);
+    vl_world_sight(vl_run_world(b->run), vl_run_state(b->run).fraction, note_x, &x);
+    return x;
+}
+
+TEST(timeline_frames_are_evenly_spaced_and_a_stall_is_let_go)
+{
+    bench b;
+    start(&b, "volley.world.gravity = { 0, 0, 0 } volley.on('load', function()"
+              "   volley.spawn { shape = volley.sphere(1), velocity = { 6, 0, 0 } } end)");
+    for (int frame = 1; frame <= 300; frame++)
+        assert_near(x_in_frame(&b, 1.0 / 144), frame * 6.0 / 144, 1e-6);
+    const uint64_t before = vl_run_state(b.run).tick;
+    const double after_stall = x_in_frame(&b, 5);
+    assert_in_range(vl_run_state(b.run).tick - before, 1, 16);
+    assert_near(x_in_frame(&b, 1.0 / 144) - after_stall, 6.0 / 144, 1e-6);
+
+    vl_run_set_speed(b.run, 0.001);
+    const double slowed = x_in_frame(&b, 0);
+    assert_near(x_in_frame(&b, 0.1) - slowed, 6 * 0.1 * 0.001, 1e-6);
+    vl_run_pause(b.run, true);
+    assert_near(x_in_frame(&b, 0.2) - slowed, 6 * 0.1 * 0.001, 1e-6);
+    finish(&b);
+}
+
+static const char counts_taps[] =
+    "taps, moved = '', 0 volley.on('update', function()"
+    "   moved = moved + volley.input.axis('mouse_x')"
+    "   if volley.input.pressed('a') then taps = taps .. volley.tick .. ' ' end "
+    "end)";
+
+TEST(timeline_taps_and_movement_are_seen_once_at_any_frame_rate)
+{
+    const double rates[] = {5, 30, 60, 144, 1000};
+    for (size_t i = 0; i < vl_count_of(rates); i++) {
+        bench b;
+        start(&b, counts_taps);
+        for (int frame = 0; frame < 10; frame++) {
+            tap(&b, "a");
+            vl_controls_axis(vl_run_controls(b.run), VL_AXIS_MOUSE_X, 3);
+            vl_run_advance(b.run, 1 / rates[i]);
+        }
+        steps(&b, 10);
+        expect(&b, "select(2, taps:gsub(' ', '')) == 10 and moved == 30");
+        finish(&b);
+    }
+}
+
+TEST(timeline_playing_on_repeats_the_input_until_a_key_is_touched)
+{
+    bench b;
+    start(&b, counts_taps);
+    for (int i = 0; i < 3; i++) {
+        steps(&b, 10);
+        tap(&b, "a");
+    }
+    steps(&b, 10);
+    assert_true(vl_run_goto(b.run, 5));
+    steps(&b, 10);
+    assert_true(vl_run_goto(b.run, 2)); // The taps at 20 and 30 are no longer in the history.
+    steps(&b, 23);
+    expect(&b, "taps == '10 20 '");
+    tap(&b, "a");
+    steps(&b, 15);
+    expect(&b, "taps == '10 20 25 '");
+    finish(&b);
+}
+
+TEST(timeline_events_from_draw_rewind_and_are_saved)
+{
+    bench b;
+    start(&b, "volley.on('a.drop', function(at) volley.spawn { shape = volley.sphere(1), position "
+              "= at } end)"
+              "volley.on('draw', function() volley.emit_next_tick('a.drop', vec3(volley.tick, 0, "
+              "0)) end)");
+    uint64_t hashes[4];
+    for (int i = 0; i < 4; i++) {
+        vl_run_draw(b.run);
+        steps(&b, 40);
+        hashes[i] = vl_world_hash(vl_run_world(b.run));
+    }
+    assert_true(vl_run_goto(b.run, 40));
+    expect(&b, "volley.count() == 1");
+    assert_true(vl_run_save(b.run, b.recording));
+    assert_int_equal(vl_run_close(b.run), 0);
+
+    b.options.replay = b.recording;
+    open_run(&b);
+    steps(&b, 120);
+    assert_true(vl_run_goto(b.run, 40));
+    assert_false(vl_run_evaluate(b.run, "x = 1"));
+    for (int i = 1; i < 4; i++) {
+        vl_run_draw(b.run);
+        steps(&b, 40);
+        assert_true(vl_world_hash(vl_run_world(b.run)) == hashes[i]);
+    }
+    assert_true(vl_run_state(b.run).ended);
+    finish(&b);
+}
+
+TEST(timeline_an_error_in_draw_pauses_until_it_is_mended)
+{
+    bench b;
+    start(&b, "x = 1 volley.on('draw', function() x = 2 error('no') end)");
+    steps(&b, 3);
+    vl_run_draw(b.run);
+    vl_run_draw(b.run);
+    assert_true(vl_run_state(b.run).paused);
+    assert_contains(vl_run_state(b.run).failure->message, ":1: no");
+    assert_int_equal(vl_run_notice_count(b.run), 1);
+    expect(&b, "x == 1 and volley.tick == 3");
+    save_script(&b, "x = 1");
+    assert_true(vl_run_reload(b.run));
+    assert_false(vl_run_state(b.run).paused);
+    assert_null(vl_run_state(b.run).failure);
+    finish(&b);
+}
+
+TEST(timeline_marks_show_hits_and_reloads)
+{
+    bench b;
+    // The shot meets the ball 9 / 100 s from the start, in the step from tick 5.
+    start(&b,
+          "volley.on('load', function()"
+          "   volley.spawn { motion = 'static', shape = volley.sphere(1), position = { 10, 0, 0 } }"
+          "   volley.spawn { motion = 'projectile', velocity = { 100, 0, 0 } } end)");
+    steps(&b, 8);
+    assert_true(vl_run_reload(b.run));
+    steps(&b, 2);
+    for (uint64_t tick = 0; tick < 10; tick++) {
+        assert_int_equal(vl_run_marks(b.run, tick, tick + 1).hits, tick == 5);
+        assert_int_equal(vl_run_marks(b.run, tick, tick + 1).reloads, tick == 8);
+    }
+    finish(&b);
+}
+
+/// Offers a keyframe every second of a run at 60 Hz, each of them due.
+static vl_keyframes keyframes_of_long_run(vl_arena *arena, vl_arena *saved, size_t budget,
+                                          uint64_t end)
+{
+    vl_keyframes keyframes = {.arena = arena, .budget = budget};
+    for (uint64_t tick = 0; tick <= end; tick += 60) {
+        const vl_moment moment = {.tick = tick, .work = (double)tick};
+        vl_keyframes_offer(&keyframes, (vl_arena *[]){saved, saved}, &moment, 60);
+        assert_true(keyframes.bytes <= budget);
+    }
+    return keyframes;
+}
+
+TEST(timeline_keyframes_thin_with_age_and_keep_their_budget)
+{
+    const uint64_t minute = 3600, end = 60 * minute;
+    vl_arena *arena = vl_arena_create(1 << 20), *saved = vl_arena_create(1 << 20);
+    vl_keyframes ample = keyframes_of_long_run(arena, saved, SIZE_MAX, end);
+    vl_keyframes tight = keyframes_of_long_run(arena, saved, 2 * vl_arena_extent(saved) * 30, end);
+    assert_in_range(ample.list.count, 61, 120);
+    assert_int_equal(tight.list.count, 31);
+    for (uint64_t tick = 0; tick <= end; tick += 7) {
+        const uint64_t age = end - tick, recent = age <= minute;
+        assert_true(tick - vl_keyframes_find(&ample, tick)->moment.tick <= (recent ? 60 : age));
+        assert_true(tick - vl_keyframes_find(&tight, tick)->moment.tick <=
+                    (recent ? minute / 4 : tick));
+    }
+    vl_keyframes_free(&ample);
+    vl_keyframes_free(&tight);
+    vl_arena_destroy(saved);
+    vl_arena_destroy(arena);
+}
