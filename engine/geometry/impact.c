@@ -7,6 +7,8 @@ enum { MAX_HANDOVERS = 1024 };
 /// Seconds past the end of a stretch in which a touch may prove to be more than a graze, so that
 /// one that begins just before the end is still timed exactly.
 #define LOOKAHEAD 0.01
+/// A touch that sinks this much more slowly than it began is no longer the same touch.
+#define SLOWED 0.2
 /// Far enough above the level of a first touch that parting is never taken for touching again.
 #define CLEAR_GAP (3 * VL_LEVEL_TOLERANCE)
 
@@ -85,11 +87,6 @@ static double deadline(const search *s)
     return s->impact.kind == VL_NO_IMPACT ? s->stretch.to : s->impact.time;
 }
 
-static bool goes_down_to(vl_passage passage, double level, double to)
-{
-    return vl_passage_descend(&passage, level, to) != VL_STAYS_CLEAR;
-}
-
 // One step of Newton's method takes the last micrometre out of the time.
 static void polish(vl_passage *passage, double to)
 {
@@ -98,17 +95,28 @@ static void polish(vl_passage *passage, double to)
         vl_passage_seek(passage, passage->time + gap / closing);
 }
 
+// Follows a first touch on, to tell whether it is more than a graze. A body that slides onto a
+// flush tile overlaps its side at once but sinks only slowly: it meets the top, if anything, and
+// later.
+static bool outlasts_graze(const search *s, vl_passage *passage)
+{
+    const double depth = vl_max(-passage->gap.distance, 0);
+    const double level = vl_min(depth + s->rules->graze, s->rules->deepest);
+    const double horizon = vl_max(s->stretch.to, passage->time + LOOKAHEAD);
+    vl_passage deep = *passage;
+    const vl_descent descent =
+        vl_passage_descend(&deep, -vl_max(level, depth + s->rules->sink), horizon);
+    if (descent != VL_DESCENDS) return descent == VL_UNDECIDED;
+    if (vl_passage_closing(&deep) >= vl_passage_closing(passage) * SLOWED) return true;
+    *passage = deep;
+    return deep.time <= s->stretch.to;
+}
+
 static void sweep_apart(search *s, vl_passage *passage)
 {
     const vl_descent descent = vl_passage_descend(passage, 0, deadline(s));
     if (descent == VL_UNDECIDED) record(s, VL_IMPACT_UNDECIDED, passage);
-    if (descent != VL_DESCENDS) return;
-    if (s->rules->graze > 0) {
-        const double depth = vl_max(-passage->gap.distance, 0);
-        const double level = vl_min(depth + s->rules->graze, s->rules->deepest);
-        const double horizon = vl_max(s->stretch.to, passage->time + LOOKAHEAD);
-        if (!goes_down_to(*passage, -vl_max(level, depth + s->rules->sink), horizon)) return;
-    }
+    if (descent != VL_DESCENDS || (s->rules->graze > 0 && !outlasts_graze(s, passage))) return;
     polish(passage, s->stretch.to);
     record(s, VL_IMPACT_FRESH, passage);
 }
@@ -128,7 +136,8 @@ static bool sweep_touching(search *s, vl_passage *passage)
 
     if (descent == VL_UNDECIDED) record(s, VL_IMPACT_UNDECIDED, &sunk);
     const double level = vl_min(depth + rules->allowance, rules->deepest);
-    if (descent == VL_DESCENDS && goes_down_to(sunk, -level, to))
+    *passage = sunk;
+    if (descent == VL_DESCENDS && vl_passage_descend(passage, -level, to) != VL_STAYS_CLEAR)
         record(s, VL_IMPACT_PRESSING, &sunk);
     return false;
 }
@@ -178,6 +187,21 @@ static void sweep_stretch(search *s)
     }
 }
 
+// Whether the parts that touched have let go only because others have taken over, as on a mesh.
+static bool has_slid_on(const search *s)
+{
+    const stretch *st = &s->stretch;
+    const double time = s->impact.parted;
+    if (time == INFINITY || time == st->from ||
+        (vl_shape_is_convex(st->shapes[0]) && vl_shape_is_convex(st->shapes[1])))
+        return false;
+    const int outer = s->outer, inner = 1 - outer;
+    vl_gap gap;
+    return vl_shapes_gap(st->shapes[outer], vl_segment_pose(st->segments[outer], time),
+                         st->shapes[inner], vl_segment_pose(st->segments[inner], time),
+                         s->rules->part_gap, &gap);
+}
+
 vl_impact vl_first_impact(const vl_mover *a, const vl_mover *b, double from, double to,
                           const vl_impact_rules *rules)
 {
@@ -186,6 +210,7 @@ vl_impact vl_first_impact(const vl_mover *a, const vl_mover *b, double from, dou
         s.stretch = stretch_at(a, b, from, to);
         if (s.touching) s.impact.parted = from;
         sweep_stretch(&s);
+        if (s.touching && has_slid_on(&s)) s.impact.parted = INFINITY;
         s.touching = s.touching && s.impact.parted == INFINITY;
         from = s.stretch.to;
     } while (from < to && s.impact.kind == VL_NO_IMPACT);

@@ -122,6 +122,10 @@ void vl_body_weigh(vl_body *body);
 vl_mat3 vl_body_inertia_root(const vl_body *body, vl_quat rotation);
 /// In the world, at that rotation. An upright body has only the term for yaw.
 vl_mat3 vl_body_inverse_inertia(const vl_body *body, vl_quat rotation);
+/// Twice its kinetic energy of rotation, J.
+double vl_body_spin_energy(const vl_body *body, vl_quat rotation, vl_vec3 spin);
+/// A spin that was worked out at rotation `from`, slowed if at `to` it would hold more energy.
+vl_vec3 vl_body_carry_spin(const vl_body *body, vl_quat from, vl_quat to, vl_vec3 spin);
 /// The spin after `time` of gyroscopic motion with the rotation held. Its energy stays the same.
 /// Half of a step of this, a steady turn and then the other half are accurate to second order.
 vl_vec3 vl_body_precess(const vl_body *body, vl_quat rotation, vl_vec3 spin, double time);

@@ -89,10 +89,14 @@ void vl_colour_contacts(vl_solver *solver)
             *vl_array_push(p.arena, &colouring->fixed) = i;
         }
     }
-    for (uint32_t i = 0; i < colouring->fixed.count; i++) {
-        const vl_finding *finding = &findings[colouring->fixed.items[i]];
-        for (unsigned left = finding->solved; left; left &= left - 1)
-            paint_against_fixed(&p, finding, __builtin_ctz(left));
+    // What stands still comes after what moves, so that a crushed body stays out of the floor.
+    for (int still = 0; still < 2; still++) {
+        for (uint32_t i = 0; i < colouring->fixed.count; i++) {
+            const vl_finding *finding = &findings[colouring->fixed.items[i]];
+            if ((finding->bodies[1] == 0) != still) continue;
+            for (unsigned left = finding->solved; left; left &= left - 1)
+                paint_against_fixed(&p, finding, __builtin_ctz(left));
+        }
     }
     sort_batches(colouring, p.arena);
 }

@@ -89,6 +89,20 @@ vl_mat3 vl_body_inverse_inertia(const vl_body *body, vl_quat rotation)
                      vl_mat3_apply(&m, (vl_vec3){m.x.z, m.y.z, m.z.z})};
 }
 
+double vl_body_spin_energy(const vl_body *body, vl_quat rotation, vl_vec3 spin)
+{
+    const vl_vec3 w = vl_unrotate(vl_quat_mul(rotation, body->principal), spin), a = body->agility;
+    const vl_vec3 u = {w.x / a.x, w.y / a.y, w.z / a.z};
+    return vl_dot(u, u);
+}
+
+vl_vec3 vl_body_carry_spin(const vl_body *body, vl_quat from, vl_quat to, vl_vec3 spin)
+{
+    const double before = vl_body_spin_energy(body, from, spin);
+    const double after = vl_body_spin_energy(body, to, spin);
+    return after > before ? vl_scale(spin, sqrt(before / after)) : spin;
+}
+
 // Turns `u` by 2 atan |half| about `half`, which keeps its length.
 static vl_vec3 cayley_turn(vl_vec3 u, vl_vec3 half)
 {

@@ -8,6 +8,7 @@
 enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BATCH_GRAIN = 8, BODY_GRAIN = 128 };
 
 static const double SUBSTEPS_PER_SECOND = 240;
+static const double WIDE_TURN = 0.25; // rad in a step, past which the inertia has changed much.
 static const double LEAST_PRECESSION = 1e-4; // rad^2/s: spin squared times dt.
 
 /// What acts on a body besides its constraints, in the lanes of vl_solver_body.
@@ -185,6 +186,8 @@ static void return_body(const vl_solver *solver, uint32_t place)
 
     end.centre = vl_add(start.centre, shift);
     end.rotation = vl_quat_turned(start.rotation, turn);
+    if (vl_dot(turn, turn) > WIDE_TURN * WIDE_TURN)
+        end.spin = vl_body_carry_spin(body, start.rotation, end.rotation, end.spin);
     const vl_segment segment = {
         .end = world->dt,
         .centre = {.position = start.centre, .velocity = vl_scale(shift, 1 / world->dt)},

@@ -1,7 +1,6 @@
 // Joints as ties. Motors and springs give forces, not impulses, so an impact does not feel them.
 #include "world/bodies/joint_set.h"
 #include "world/continuous/impulses.h"
-#include "world/events.h"
 
 /// A joint that is this near to a limit is at it, in metres or radians.
 #define AT_LIMIT 0.002
@@ -131,8 +130,6 @@ bool vl_cluster_break_joints(vl_world *world)
     }
     if (!worst) return false;
     worst->broken = true;
-    const vl_id id = {worst->joint, vl_joint_at(world, worst->joint)->generation};
-    vl_report_joint_broke(world, id);
-    vl_joint_remove(world, worst->joint);
+    vl_joint_break(world, worst->joint);
     return true;
 }

@@ -5,7 +5,7 @@
 #include "world/continuous/sensors.h"
 
 /// Impacts in a row that leave two bodies deep in each other, before they are given up.
-enum { PRESSES_TO_CRUSH = 8, PRESSES_TO_HOLD = 64 };
+enum { PRESSES_TO_HOLD = 64 };
 
 /// Forecasts within this many seconds of each other come true together.
 #define INSTANT 1e-10
@@ -40,19 +40,14 @@ static void hold(vl_world *world, const vl_forecast *forecast, double time)
     }
 }
 
-// How many times in a row the two have pressed on each other, if they are now as deep as may be.
-static uint32_t vain_presses(const vl_world *world, const vl_forecast *forecast)
-{
-    const vl_pair pair = {forecast->slots[0], forecast->slots[1]};
-    const vl_touch *touch = vl_touch_find(world, pair);
-    const bool deep = -forecast->impact.gap.distance >= vl_pair_inner(world, pair) * VL_DEEPEST;
-    return forecast->impact.kind == VL_IMPACT_PRESSING && touch && deep ? touch->presses : 0;
-}
-
 static bool is_hopeless(const vl_world *world, const vl_forecast *forecast)
 {
-    return forecast->impact.kind == VL_IMPACT_UNDECIDED ||
-           vain_presses(world, forecast) >= PRESSES_TO_HOLD;
+    if (forecast->impact.kind != VL_IMPACT_PRESSING)
+        return forecast->impact.kind == VL_IMPACT_UNDECIDED;
+    const vl_pair pair = {forecast->slots[0], forecast->slots[1]};
+    const vl_touch *touch = vl_touch_find(world, pair);
+    return touch && touch->presses >= PRESSES_TO_HOLD &&
+           -forecast->impact.gap.distance >= vl_pair_inner(world, pair) * VL_DEEPEST;
 }
 
 static void release(vl_world *world, vl_pair pair)
@@ -72,9 +67,6 @@ static void take_forecast(vl_world *world, const vl_forecast *forecast)
             vl_forecast_after_crossing(world, forecast);
     } else if (forecast->kind == VL_FORECAST_RELEASE) {
         release(world, pair);
-    } else if (vl_body_at(world, pair.b)->motion == VL_KINEMATIC &&
-               vain_presses(world, forecast) >= PRESSES_TO_CRUSH) {
-        vl_touch_of(world, pair)->crushing = true;
     } else if (is_hopeless(world, forecast)) {
         *vl_array_push(world->scratch, &world->continuous_work->hopeless) = *forecast;
     } else {

@@ -28,11 +28,7 @@ static vl_course untouched_course(const vl_world *world, uint32_t slot)
     const vl_body *body = vl_body_at(world, slot);
     vl_course course = {.slot = slot, .first_touch = VL_NONE, .member = VL_NONE};
     course.flying = body->segment_count > 0 && !body->pushed;
-    if (body->pushed) {
-        const vl_body_state start = vl_body_start(world, slot);
-        course.velocity = start.velocity;
-        course.spin = start.spin;
-    }
+    course.start = body->pushed ? vl_body_start(world, slot) : vl_state_of(body);
     return course;
 }
 
@@ -44,6 +40,18 @@ vl_course *vl_course_of(vl_world *world, uint32_t slot)
         *vl_array_push(world->scratch, &work->courses) = untouched_course(world, slot);
     }
     return vl_course_find(world, slot);
+}
+
+// With no more energy than the ends have, though the body has turned meanwhile.
+static vl_vec3 spin_between(const vl_body *body, const vl_course *course, vl_quat rotation,
+                            double fraction)
+{
+    const vl_vec3 spin = vl_lerp(course->start.spin, body->spin, fraction);
+    const double energy = vl_body_spin_energy(body, rotation, spin);
+    const double most =
+        vl_body_spin_energy(body, course->start.rotation, course->start.spin) * (1 - fraction) +
+        vl_body_spin_energy(body, body->pose.rotation, body->spin) * fraction;
+    return energy > most ? vl_scale(spin, sqrt(most / energy)) : spin;
 }
 
 vl_body_state vl_state_at(const vl_world *world, uint32_t slot, double time)
@@ -60,8 +68,8 @@ vl_body_state vl_state_at(const vl_world *world, uint32_t slot, double time)
     if (body->motion == VL_DYNAMIC && !course.flying && !course.held) {
         const double span = world->dt - course.since;
         const double fraction = span > 0 ? (time - course.since) / span : 1;
-        state.velocity = vl_lerp(course.velocity, body->velocity, fraction);
-        state.spin = vl_lerp(course.spin, body->spin, fraction);
+        state.velocity = vl_lerp(course.start.velocity, body->velocity, fraction);
+        state.spin = spin_between(body, &course, state.rotation, fraction);
     }
     return state;
 }
@@ -107,8 +115,7 @@ void vl_course_glide(vl_world *world, uint32_t slot, double time, const vl_body_
     vl_course *course = cut_path(world, slot, time);
     course->flying = false;
     course->since = time;
-    course->velocity = state->velocity;
-    course->spin = state->spin;
+    course->start = *state;
 
     const double rest = world->dt - time;
     vl_segment segment = vl_standstill(world, slot, time, state);
@@ -121,6 +128,7 @@ void vl_course_glide(vl_world *world, uint32_t slot, double time, const vl_body_
     vl_body_state end = {vl_arc_position(&segment.centre, rest),
                          vl_quat_spun(state->rotation, segment.spin, rest), final_velocity,
                          final_spin};
+    end.spin = vl_body_carry_spin(vl_body_at(world, slot), state->rotation, end.rotation, end.spin);
     vl_limit_speeds(&end);
     store_path(world, slot, &end);
 }
@@ -139,8 +147,8 @@ void vl_course_nudge(vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 s
     vl_course *course = vl_course_of(world, slot);
     vl_body_wake(world, slot);
     vl_body *body = vl_body_at(world, slot);
-    course->velocity = vl_add(course->velocity, velocity);
-    course->spin = vl_add(course->spin, spin);
+    course->start.velocity = vl_add(course->start.velocity, velocity);
+    course->start.spin = vl_add(course->start.spin, spin);
     body->velocity = vl_add(body->velocity, velocity);
     body->spin = vl_add(body->spin, spin);
 }

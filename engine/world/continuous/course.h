@@ -41,9 +41,10 @@ typedef struct vl_course {
     bool unswept;    ///< It has a new path, for which there are no forecasts yet.
     bool flying;     ///< Nothing holds it, so its path tells its velocities.
     bool held;       ///< It has used up a bound, and stands still until the step ends.
-    /// Unless it is flying, its velocities run evenly from these to those that it ends with.
+    /// Unless it is flying, its velocities run evenly from those of `start` to those that it ends
+    /// with.
     double since;
-    vl_vec3 velocity, spin;
+    vl_body_state start;
 } vl_course;
 
 /// A touch that the sweeps have begun, ended or pressed on in this step.

@@ -3,22 +3,14 @@
 // stays right when friction, joints and several points share one impact.
 #include "world/continuous/impulses.h"
 
-enum { FINE_PASSES = 64, ROUGH_PASSES = 12, PASSES_PER_LEAP = 4 };
+enum { ROUGH_PASSES = 8, FINE_PASSES = 64, MOST_PASSES = 512, MOST_ROW_VISITS = 1 << 15 };
+enum { PASSES_PER_LEAP = 8 };
 
 // Of the fastest closing, the change of rate at which passes stop.
 #define FINE_TOLERANCE 1e-9
 #define ROUGH_TOLERANCE 1e-3
+#define LAST_TOLERANCE 1e-2
 #define LONGEST_LEAP 1e6
-
-static vl_row *rows_of(const vl_cluster *cluster, const vl_tie *tie)
-{
-    return &cluster->rows.items[tie->first_row];
-}
-
-static vl_tie *chosen_tie(const vl_cluster *cluster, uint32_t i)
-{
-    return &cluster->ties.items[cluster->chosen.items[i]];
-}
 
 static bool is_friction(const vl_tie *tie, uint32_t row)
 {
@@ -36,7 +28,7 @@ void vl_weigh_tie(vl_cluster *cluster, const vl_tie *tie)
 {
     const vl_member *a = vl_tie_member(cluster, tie, 0), *b = vl_tie_member(cluster, tie, 1);
     const double inverse_mass = a->inverse_mass + b->inverse_mass;
-    vl_row *rows = rows_of(cluster, tie);
+    vl_row *rows = vl_rows_of(cluster, tie);
     for (uint32_t i = 0; i < tie->row_count; i++) {
         rows[i].turn[0] = vl_mat3_apply(&a->inverse_inertia, rows[i].angular[0]);
         rows[i].turn[1] = vl_mat3_apply(&b->inverse_inertia, rows[i].angular[1]);
@@ -66,7 +58,7 @@ double vl_row_rate(const vl_cluster *cluster, const vl_tie *tie, const vl_row *r
 
 double vl_tie_closing(const vl_cluster *cluster, const vl_tie *tie)
 {
-    const vl_row *rows = rows_of(cluster, tie);
+    const vl_row *rows = vl_rows_of(cluster, tie);
     double closing = 0;
     for (uint32_t i = 0; i < tie->row_count && !tie->broken; i += tie->joint == VL_NONE ? 3 : 1) {
         const double rate = vl_row_rate(cluster, tie, &rows[i]) + rows[i].slack;
@@ -84,7 +76,7 @@ static inline void push(vl_member *a, vl_member *b, vl_row *row, double impulse)
     b->spin = vl_add_scaled(b->spin, row->turn[1], impulse);
 }
 
-static void push_row(vl_cluster *cluster, const vl_tie *tie, vl_row *row, double impulse)
+void vl_push_row(vl_cluster *cluster, const vl_tie *tie, vl_row *row, double impulse)
 {
     if (impulse != 0)
         push(vl_tie_member(cluster, tie, 0), vl_tie_member(cluster, tie, 1), row, impulse);
@@ -122,7 +114,7 @@ static inline bool relax_friction(vl_member *a, vl_member *b, vl_row rows[2], do
 static bool relax_tie(vl_cluster *cluster, const vl_tie *tie, double tolerance)
 {
     vl_member *a = vl_tie_member(cluster, tie, 0), *b = vl_tie_member(cluster, tie, 1);
-    vl_row *rows = rows_of(cluster, tie);
+    vl_row *rows = vl_rows_of(cluster, tie);
     const uint32_t stride = tie->joint == VL_NONE ? 3 : 1;
     bool changed = false;
     for (uint32_t i = 0; i < tie->row_count && tie->friction > 0; i += 3)
@@ -136,7 +128,7 @@ static bool relax_tie(vl_cluster *cluster, const vl_tie *tie, double tolerance)
 static void share_out(vl_cluster *cluster, const vl_tie *tie)
 {
     if (tie->joint != VL_NONE || tie->row_count <= 3) return;
-    vl_row *rows = rows_of(cluster, tie), sum = {0};
+    vl_row *rows = vl_rows_of(cluster, tie), sum = {0};
     double wanted = 0;
     for (uint32_t i = 0; i < tie->row_count; i += 3) {
         const double share = vl_max(-vl_row_rate(cluster, tie, &rows[i]) - rows[i].slack, 0);
@@ -153,7 +145,7 @@ static void share_out(vl_cluster *cluster, const vl_tie *tie)
                                       vl_tie_member(cluster, tie, 1)->inverse_mass);
     if (!(yield * LONGEST_LEAP * rows[0].mass > wanted)) return;
     for (uint32_t i = 0; i < tie->row_count; i += 3)
-        push_row(cluster, tie, &rows[i], rows[i].change * wanted / yield);
+        vl_push_row(cluster, tie, &rows[i], rows[i].change * wanted / yield);
 }
 
 // How the energy changes as the latest pass is repeated.
@@ -161,8 +153,8 @@ static double slope_of_pass(const vl_cluster *cluster)
 {
     double slope = 0;
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
-        const vl_tie *tie = chosen_tie(cluster, i);
-        const vl_row *rows = rows_of(cluster, tie);
+        const vl_tie *tie = vl_chosen_tie(cluster, i);
+        const vl_row *rows = vl_rows_of(cluster, tie);
         for (uint32_t k = 0; k < tie->row_count; k++)
             if (rows[k].change != 0 && !rows[k].slipping)
                 slope += rows[k].change * (vl_row_rate(cluster, tie, &rows[k]) + rows[k].slack);
@@ -173,10 +165,10 @@ static double slope_of_pass(const vl_cluster *cluster)
 static void repeat_pass(vl_cluster *cluster, double times)
 {
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
-        const vl_tie *tie = chosen_tie(cluster, i);
-        vl_row *rows = rows_of(cluster, tie);
+        const vl_tie *tie = vl_chosen_tie(cluster, i);
+        vl_row *rows = vl_rows_of(cluster, tie);
         for (uint32_t k = 0; k < tie->row_count; k++)
-            push_row(cluster, tie, &rows[k], rows[k].change * times);
+            vl_push_row(cluster, tie, &rows[k], rows[k].change * times);
     }
 }
 
@@ -186,8 +178,8 @@ static void leap(vl_cluster *cluster)
 {
     double longest = LONGEST_LEAP;
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
-        const vl_tie *tie = chosen_tie(cluster, i);
-        const vl_row *rows = rows_of(cluster, tie);
+        const vl_tie *tie = vl_chosen_tie(cluster, i);
+        const vl_row *rows = vl_rows_of(cluster, tie);
         for (uint32_t k = 0; k < tie->row_count; k++)
             if (rows[k].change < 0 && !is_friction(tie, k))
                 longest = vl_min(longest, (rows[k].least - rows[k].impulse) / rows[k].change);
@@ -201,16 +193,24 @@ static void leap(vl_cluster *cluster)
     repeat_pass(cluster, (has_end ? vl_min(-slope / curvature, longest) : 0) - 1);
 }
 
-static void relax(vl_cluster *cluster, int passes, double tolerance)
+// Past the usual passes, only a solution that is still far out is worth more work.
+static void relax(vl_cluster *cluster, double closing, bool fine)
 {
-    for (uint32_t i = 0; i < cluster->chosen.count; i++)
-        share_out(cluster, chosen_tie(cluster, i));
-    for (int pass = 1; pass <= passes; pass++) {
+    uint32_t rows = 0;
+    for (uint32_t i = 0; i < cluster->chosen.count; i++) {
+        share_out(cluster, vl_chosen_tie(cluster, i));
+        rows += vl_chosen_tie(cluster, i)->row_count;
+    }
+    const int usual = fine ? FINE_PASSES : ROUGH_PASSES;
+    const int most = (int)vl_max(usual, vl_min(MOST_PASSES, (double)MOST_ROW_VISITS / rows));
+    for (int pass = 1; pass <= most; pass++) {
+        const double early = fine ? FINE_TOLERANCE : ROUGH_TOLERANCE;
+        const double tolerance = closing * (pass < usual ? early : LAST_TOLERANCE);
         bool changed = false;
         for (uint32_t i = 0; i < cluster->chosen.count; i++)
-            changed |= relax_tie(cluster, chosen_tie(cluster, i), tolerance);
+            changed |= relax_tie(cluster, vl_chosen_tie(cluster, i), tolerance);
         if (!changed && pass > 1) return;
-        if (pass % PASSES_PER_LEAP == 0 && pass < passes) leap(cluster);
+        if (pass % PASSES_PER_LEAP == 0 && pass + PASSES_PER_LEAP <= most) leap(cluster);
     }
 }
 
@@ -218,10 +218,10 @@ static void relax(vl_cluster *cluster, int passes, double tolerance)
 static void spring_apart(vl_cluster *cluster)
 {
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
-        const vl_tie *tie = chosen_tie(cluster, i);
-        vl_row *rows = rows_of(cluster, tie);
+        const vl_tie *tie = vl_chosen_tie(cluster, i);
+        vl_row *rows = vl_rows_of(cluster, tie);
         for (uint32_t k = 0; k < tie->row_count && tie->joint == VL_NONE; k += 3) {
-            push_row(cluster, tie, &rows[k], rows[k].impulse * tie->restitution);
+            vl_push_row(cluster, tie, &rows[k], rows[k].impulse * tie->restitution);
             rows[k].least = rows[k].impulse;
         }
     }
@@ -233,8 +233,8 @@ static double harmless_scale(const vl_cluster *cluster)
 {
     double linear = 0, quadratic = 0;
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
-        const vl_tie *tie = chosen_tie(cluster, i);
-        const vl_row *rows = rows_of(cluster, tie);
+        const vl_tie *tie = vl_chosen_tie(cluster, i);
+        const vl_row *rows = vl_rows_of(cluster, tie);
         for (uint32_t k = 0; k < tie->row_count; k++) {
             if (rows[k].impulse == 0) continue;
             linear += rows[k].impulse * rows[k].initial;
@@ -246,10 +246,10 @@ static double harmless_scale(const vl_cluster *cluster)
 
 static void finish(vl_cluster *cluster, vl_tie *tie, double scale)
 {
-    vl_row *rows = rows_of(cluster, tie);
+    vl_row *rows = vl_rows_of(cluster, tie);
     for (uint32_t k = 0; k < tie->row_count; k++) {
         vl_row *row = &rows[k];
-        push_row(cluster, tie, row, row->impulse * (scale - 1));
+        vl_push_row(cluster, tie, row, row->impulse * (scale - 1));
         if (vl_is_zero(row->linear))
             tie->twist = vl_add_scaled(tie->twist, row->angular[1], row->impulse);
         tie->impulse = vl_add_scaled(tie->impulse, row->linear, row->impulse);
@@ -257,29 +257,39 @@ static void finish(vl_cluster *cluster, vl_tie *tie, double scale)
     }
 }
 
+void vl_begin_solution(vl_cluster *cluster)
+{
+    for (uint32_t i = 0; i < cluster->chosen.count; i++) {
+        const vl_tie *tie = vl_chosen_tie(cluster, i);
+        vl_row *rows = vl_rows_of(cluster, tie);
+        for (uint32_t k = 0; k < tie->row_count; k++) {
+            rows[k].impulse = rows[k].change = 0;
+            rows[k].initial = vl_row_rate(cluster, tie, &rows[k]);
+        }
+    }
+}
+
+void vl_end_solution(vl_cluster *cluster)
+{
+    const double scale = harmless_scale(cluster);
+    for (uint32_t i = 0; i < cluster->chosen.count; i++)
+        finish(cluster, vl_chosen_tie(cluster, i), scale);
+}
+
 void vl_solve_chosen(vl_cluster *cluster, bool bounce)
 {
     double closing = 0;
     bool fine = bounce;
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
-        const vl_tie *tie = chosen_tie(cluster, i);
-        vl_row *rows = rows_of(cluster, tie);
-        for (uint32_t k = 0; k < tie->row_count; k++) {
-            rows[k].impulse = rows[k].change = 0;
-            rows[k].initial = vl_row_rate(cluster, tie, &rows[k]);
-        }
-        closing = vl_max(closing, vl_tie_closing(cluster, tie));
-        fine |= tie->joint != VL_NONE;
+        closing = vl_max(closing, vl_tie_closing(cluster, vl_chosen_tie(cluster, i)));
+        fine |= vl_chosen_tie(cluster, i)->joint != VL_NONE;
     }
     if (closing == 0) return;
-    const int passes = fine ? FINE_PASSES : ROUGH_PASSES;
-    const double tolerance = closing * (fine ? FINE_TOLERANCE : ROUGH_TOLERANCE);
-    relax(cluster, passes, tolerance);
+    vl_begin_solution(cluster);
+    relax(cluster, closing, fine);
     if (bounce) {
         spring_apart(cluster);
-        relax(cluster, passes, tolerance);
+        relax(cluster, closing, fine);
     }
-    const double scale = harmless_scale(cluster);
-    for (uint32_t i = 0; i < cluster->chosen.count; i++)
-        finish(cluster, chosen_tie(cluster, i), scale);
+    vl_end_solution(cluster);
 }

@@ -3,13 +3,34 @@
 
 #include "world/continuous/cluster.h"
 
+static inline vl_row *vl_rows_of(const vl_cluster *cluster, const vl_tie *tie)
+{
+    return &cluster->rows.items[tie->first_row];
+}
+
+static inline vl_tie *vl_chosen_tie(const vl_cluster *cluster, uint32_t i)
+{
+    return &cluster->ties.items[cluster->chosen.items[i]];
+}
+
+/// m/s. However low the world's is set, a bounce has some least speed.
+static inline double vl_bounce_threshold(const vl_world *world)
+{
+    return vl_max(world->state->settings.bounce_threshold, 1e-4);
+}
+
 /// Works out what follows from the rows and the members' masses.
 void vl_weigh_tie(vl_cluster *cluster, const vl_tie *tie);
 double vl_row_rate(const vl_cluster *cluster, const vl_tie *tie, const vl_row *row);
 /// How fast the worst of its rows is being violated, or 0.
 double vl_tie_closing(const vl_cluster *cluster, const vl_tie *tie);
 
-/// Solves the chosen ties together, in their order, and adds to their totals. If `bounce`, the
-/// contacts rebound by their restitution. The kinetic energy never grows, but for the work of
-/// kinematic bodies.
+// A solution is any number of pushes on the rows of the chosen ties. Ending it scales them back if
+// they have added kinetic energy that no kinematic body put in, and adds them to the ties' totals.
+void vl_begin_solution(vl_cluster *cluster);
+void vl_push_row(vl_cluster *cluster, const vl_tie *tie, vl_row *row, double impulse);
+void vl_end_solution(vl_cluster *cluster);
+
+/// A whole solution for the chosen ties together. If `bounce`, contacts rebound by their
+/// restitution.
 void vl_solve_chosen(vl_cluster *cluster, bool bounce);

@@ -5,6 +5,7 @@
 
 #include "world/bodies/contact.h"
 #include "world/continuous/impulses.h"
+#include "world/continuous/rack.h"
 
 enum {
     MAX_ROUNDS = 32,
@@ -16,14 +17,9 @@ enum {
 
 /// Of its inner radius, how far a member at the rim may lag behind its new velocity.
 #define LAG 0.125
-/// m/s. Nothing slower rebounds, whatever the world's threshold.
-#define SLOWEST_BOUNCE 1e-4
+/// Of a kinematic body's speed, what is still closing after an impact if it was a crush.
+#define UNSOLVED 0.05
 #define SAME_SPEED (1 - 1e-6)
-
-static double bounce_threshold(const vl_world *world)
-{
-    return vl_max(world->state->settings.bounce_threshold, SLOWEST_BOUNCE);
-}
 
 static bool touches_bouncy(const vl_world *world, uint32_t slot)
 {
@@ -42,7 +38,7 @@ static bool needs_opening(const vl_world *world, const vl_member *member)
     if (gain == 0) return false;
     const double rest = world->dt - world->continuous_work->cluster->time;
     return vl_course_find(world, member->slot)->flying || gain * rest > body->inner * LAG ||
-           (gain > bounce_threshold(world) && touches_bouncy(world, member->slot));
+           (gain > vl_bounce_threshold(world) && touches_bouncy(world, member->slot));
 }
 
 static void follow_joints(vl_world *world)
@@ -69,7 +65,7 @@ static void queue_bounce(vl_world *world, uint32_t index)
     if (tie->restitution == 0) return;
     const double closing = vl_tie_closing(cluster, tie);
     tie->stamp++;
-    if (closing > bounce_threshold(world))
+    if (closing > vl_bounce_threshold(world))
         vl_heap_push(world->scratch, &cluster->bounces,
                      (vl_heap_item){-closing, index, tie->stamp, index});
 }
@@ -120,19 +116,22 @@ static bool bounce_all(vl_world *world, uint32_t *spent)
     return *spent > before;
 }
 
+enum { YIELDING, KINEMATIC, FIXED };
+
 static int firmness(const vl_world *world, const vl_tie *tie)
 {
     const vl_cluster *cluster = world->continuous_work->cluster;
     const vl_member *a = vl_tie_member(cluster, tie, 0), *b = vl_tie_member(cluster, tie, 1);
-    if (a->inverse_mass > 0 && b->inverse_mass > 0) return 0;
-    return b->slot != VL_NONE && vl_body_at(world, b->slot)->motion == VL_KINEMATIC ? 1 : 2;
+    if (a->inverse_mass > 0 && b->inverse_mass > 0) return YIELDING;
+    return b->slot != VL_NONE && vl_body_at(world, b->slot)->motion == VL_KINEMATIC ? KINEMATIC
+                                                                                    : FIXED;
 }
 
 void vl_choose_ties(vl_world *world, bool bouncy_too)
 {
     vl_cluster *cluster = world->continuous_work->cluster;
     cluster->chosen.count = 0;
-    for (int rank = 0; rank < 3; rank++) {
+    for (int rank = YIELDING; rank <= FIXED; rank++) {
         for (uint32_t i = 0; i < cluster->ties.count; i++) {
             const vl_tie *tie = &cluster->ties.items[i];
             if (!tie->broken && tie->row_count > 0 && (bouncy_too || tie->restitution == 0) &&
@@ -165,6 +164,7 @@ static void spread(vl_world *world)
 {
     const vl_cluster *cluster = world->continuous_work->cluster;
     uint32_t spent = 0;
+    vl_break_rack(world);
     bounce_all(world, &spent);
     for (int round = 1; round <= MAX_ROUNDS; round++) {
         const bool opened = stop_closing(world, round == MAX_ROUNDS);
@@ -184,11 +184,54 @@ static void start_over(vl_cluster *cluster)
         cluster->ties.items[i].impulse = cluster->ties.items[i].twist = VL_ZERO;
 }
 
+// A crush has no solution: passes only pile up impulses on the ties at its two ends. Returns the
+// tie of the kinematic body that closes fastest among those, or NULL if nothing is being crushed.
+static vl_tie *find_press(const vl_world *world)
+{
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    double greatest = 0, unsolved = 0, fastest = 0;
+    for (uint32_t i = 0; i < cluster->ties.count; i++)
+        greatest = vl_max(greatest, vl_length(cluster->ties.items[i].impulse));
+    vl_tie *press = NULL;
+    int ends = 0;
+    for (uint32_t i = 0; i < cluster->ties.count; i++) {
+        vl_tie *tie = &cluster->ties.items[i];
+        if (firmness(world, tie) == YIELDING || vl_length(tie->impulse) <= greatest / 8) continue;
+        ends++;
+        const vl_body_state *pusher = &vl_tie_member(cluster, tie, 1)->before;
+        const vl_row *row = vl_rows_of(cluster, tie);
+        const double speed =
+            -vl_dot(row->linear, pusher->velocity) - vl_dot(row->angular[1], pusher->spin);
+        if (tie->joint == VL_NONE && speed > fastest) {
+            fastest = speed;
+            press = tie;
+        }
+    }
+    for (uint32_t i = 0; i < cluster->ties.count && press; i++)
+        unsolved = vl_max(unsolved, vl_tie_closing(cluster, &cluster->ties.items[i]));
+    return ends >= 2 && unsolved > fastest * UNSOLVED ? press : NULL;
+}
+
+static bool let_press_in(vl_world *world)
+{
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    vl_tie *press = find_press(world);
+    if (!press) return false;
+    press->broken = true;
+    const vl_pair pair = {vl_tie_member(cluster, press, 0)->slot,
+                          vl_tie_member(cluster, press, 1)->slot};
+    vl_touch *touch = vl_touch_of(world, pair);
+    touch->parted = INFINITY;
+    touch->crushing = true;
+    return true;
+}
+
 void vl_spread_impact(vl_world *world)
 {
     follow_joints(world);
     spread(world);
-    for (int i = 0; i < MAX_BREAKS && vl_cluster_break_joints(world); i++) {
+    for (int i = 0; i < MAX_BREAKS && (vl_cluster_break_joints(world) || let_press_in(world));
+         i++) {
         start_over(world->continuous_work->cluster);
         spread(world);
     }
