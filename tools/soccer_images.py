@@ -1,4 +1,4 @@
-"""Draw the pictures of the soccer scenario: soccer_images.py [FOLDER]"""
+"""Draw the pictures of soccer and its mods: soccer_images.py [SCRIPTS_FOLDER]"""
 
 import math
 import random
@@ -149,14 +149,14 @@ def player(kit: str, pose: str) -> Picture:
     return picture
 
 
-def pitch() -> Picture:
+def pitch(light: Color, dark: Color) -> Picture:
     """40 by 24 m, with 3 m of grass around it."""
     scale = 24  # Pixels to the metre.
 
     def grass(x: int, y: int) -> Color:
         mown = (x // scale - 3) // 4 % 2
         inside = 3 <= x / scale < 43 and 3 <= y / scale < 27
-        return shaded((66, 142, 62) if mown else (58, 130, 56), 1 if inside else 0.9)
+        return shaded(light if mown else dark, 1 if inside else 0.9)
 
     picture = Picture(46 * scale, 30 * scale, grass)
 
@@ -207,31 +207,37 @@ def net() -> Picture:
 def crowd() -> Picture:
     dice = random.Random(1)
     coats = [KITS["blue"][0], KITS["red"][0], WHITE, (70, 76, 92), (240, 196, 70)]
-    picture = Picture(256, 256, lambda _, y: (44, 50, 66) if y % 16 < 12 else (34, 38, 52))
+    picture = Picture(256, 256, lambda _, y: (34, 39, 54) if y % 16 < 12 else (26, 30, 42))
     for y in range(4, 256, 16):
         for seat in range(8, 256, 15):
             if dice.random() < 0.85:
                 x = seat + dice.uniform(-2, 2)
                 picture.stroke(
-                    (x, y + 6), (x, y + 8), 4, shaded(dice.choices(coats, (3, 3, 1, 3, 1))[0], 0.7)
+                    (x, y + 6), (x, y + 8), 4, shaded(dice.choices(coats, (3, 3, 1, 3, 1))[0], 0.5)
                 )
                 picture.stroke(
-                    (x, y), (x, y), 2.8, shaded(dice.choice(list(KITS.values()))[2], 0.75)
+                    (x, y), (x, y), 2.8, shaded(dice.choice(list(KITS.values()))[2], 0.55)
                 )
     return picture
 
 
+def save(picture: Picture, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(picture.png())
+
+
 def main() -> None:
-    folder = Path(sys.argv[1] if len(sys.argv) > 1 else "scripts/scenarios/soccer/images")
-    pictures = {"pitch": pitch(), "ball": ball(), "net": net(), "crowd": crowd()}
+    scripts = Path(sys.argv[1] if len(sys.argv) > 1 else "scripts")
+    grass = pitch((66, 142, 62), (58, 130, 56))
+    pictures = {"pitch": grass, "ball": ball(), "net": net(), "crowd": crowd()}
     for kit in KITS:
         pictures[f"{kit}_stand"] = player(kit, "stand")
         for frame in "12":
             pictures[f"{kit}_right{frame}"] = player(kit, frame)
             pictures[f"{kit}_left{frame}"] = pictures[f"{kit}_right{frame}"].mirrored()
-    folder.mkdir(parents=True, exist_ok=True)
     for name, picture in pictures.items():
-        (folder / f"{name}.png").write_bytes(picture.png())
+        save(picture, scripts / f"scenarios/soccer/images/{name}.png")
+    save(pitch((112, 112, 118), (102, 102, 109)), scripts / "mods/moon_soccer/dust.png")
 
 
 if __name__ == "__main__":

@@ -39,11 +39,12 @@ typedef enum vl_aim_outcome {
 /// `aim` is written only if one is found, and is then finite.
 vl_aim_outcome vl_intercept(const vl_shot *shot, const vl_mover *target, vl_aim *aim);
 
-/// Runs over level ground, in any direction, at once at full speed.
+/// Runs over level ground, and once it has reacted, in any direction at full speed.
 typedef struct vl_runner {
     vl_vec3 from;
+    vl_vec3 velocity; ///< Level. It keeps this until it has reacted.
     double speed;
-    double reaction; ///< Seconds before it sets off.
+    double reaction; ///< Seconds.
     double radius;   ///< How far it can reach in x and z, even before that.
     double height;   ///< How far above `from` it can reach. May be INFINITY.
     double max_time;

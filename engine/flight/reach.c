@@ -62,10 +62,14 @@ bool vl_reach(const vl_runner *runner, const vl_mover *target, double *time, vl_
         const bool running = begin >= runner->reaction;
         const double end = running ? route.end : vl_min(route.end, runner->reaction);
         chase c = {vl_route_arc_from(&route, begin), runner->radius, 0, runner->height, INFINITY};
-        c.offset.position = vl_sub(c.offset.position, runner->from);
+        const vl_vec3 place =
+            vl_add_scaled(runner->from, runner->velocity, vl_min(begin, runner->reaction));
+        c.offset.position = vl_sub(c.offset.position, place);
         if (running) {
             c.growth = runner->speed;
             c.radius += runner->speed * (begin - runner->reaction);
+        } else {
+            c.offset.velocity = vl_sub(c.offset.velocity, runner->velocity);
         }
         const double meeting = first_meeting(c, end - begin);
         if (meeting < INFINITY) {

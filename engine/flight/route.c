@@ -60,6 +60,11 @@ static double roll(vl_route *route, double duration)
 {
     const vl_mover *mover = route->mover;
     const vl_law law = vl_law_of(&mover->flyer, &mover->air);
+    const vl_vec3 load = vl_law_acceleration(&law, route->state.velocity, route->state.spin);
+    if (vl_dot(load, mover->floor.normal) > 1e-6) { // Backspin can lift a ball off the floor.
+        route->down = false;
+        return fly(route, duration);
+    }
     route->lands = false;
     return vl_rolling_advance(&law, &mover->floor, &route->state, duration, &route->arc);
 }

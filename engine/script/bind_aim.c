@@ -169,13 +169,14 @@ static int l_intercept(lua_State *L)
 
 static int l_reach(lua_State *L)
 {
-    static const char *const names[] = {"from",   "speed",  "target",   "reaction",
+    static const char *const names[] = {"from",   "speed",  "target",   "velocity", "reaction",
                                         "radius", "height", "max_time", NULL};
     vl_arg_options(L, 1, "volley.reach", names);
     if (!vl_push_option(L, 1, "speed")) lua_pushnil(L);
     const double speed = vl_arg_range(L, -1, "speed", 0, VL_MAX_SPEED, "m/s");
     const vl_runner runner = {
         .from = checked_position(L, vl_required_vec3(L, 1, "from"), "from"),
+        .velocity = vl_level(option_velocity(L, 1, "velocity", VL_ZERO)),
         .speed = speed,
         .reaction = vl_option_range(L, 1, "reaction", 0, 0, LONGEST_TIME, "s"),
         .radius = vl_option_range(L, 1, "radius", 0, 0, VL_MAX_DISTANCE, "m"),

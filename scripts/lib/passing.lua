@@ -34,7 +34,7 @@ local passing = {}
 
 ---@class passing.Runner
 ---@field speed number m/s
----@field reaction? number s before they set off. Default: 0.
+---@field reaction? number s for which they keep their present velocity. Default: 0.
 ---@field radius? number m that they can reach without running. Default: 0.
 ---@field height? number m above their position that they can reach. Default: any.
 
@@ -269,6 +269,7 @@ end
 local function reach(player, runner, target, max_time)
    return volley.reach {
       from = player.position,
+      velocity = player.velocity,
       speed = runner.speed,
       reaction = runner.reaction,
       radius = runner.radius,
@@ -328,8 +329,9 @@ function passing.meet(player, ball, runners)
    local runner = runner_for(player, runners)
    local meeting = reach(player, runner, ball, LONGEST_PASS)
    if not meeting then return nil end
-   local way = level(meeting.point - player.position)
-   local left = math.max(meeting.time - (runner.reaction or 0), volley.dt)
+   local reaction = math.min(runner.reaction or 0, meeting.time)
+   local way = level(meeting.point - player.position - player.velocity * reaction)
+   local left = math.max(meeting.time - reaction, volley.dt)
    return way:normalized() * math.min(runner.speed, way:length() / left), meeting
 end
 

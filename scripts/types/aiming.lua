@@ -49,6 +49,7 @@ function volley.intercept(options) end
 ---@field target volley.Target
 ---@field speed number m/s, in x and z.
 ---@field reaction? number s before the runner sets off. Default: 0.
+---@field velocity? volley.Vector The run that they keep up until then. Default: none.
 ---@field radius? number m that they can reach in x and z without running. Default: 0.
 ---@field height? number m above `from` that they can reach. Default: any.
 ---@field max_time? number s. Default: 600.

@@ -41,15 +41,12 @@ local function drone(position, velocity, radius)
 end
 
 local function fire(kind, from, aim, delay)
-   return volley.spawn(
-      kind,
-      {
-         position = from,
-         velocity = aim.velocity,
-         angular_velocity = aim.angular_velocity,
-         delay = delay,
-      }
-   )
+   return volley.spawn(kind, {
+      position = from,
+      velocity = aim.velocity,
+      angular_velocity = aim.angular_velocity,
+      delay = delay,
+   })
 end
 
 -- Where an entity is at a world time between two ticks.
@@ -201,7 +198,7 @@ suite.case("a thousand solved shots hit targets of 2 mm", { hz = { 30, 60, 240 }
    volley.world.wind = { 4, 0.5, -6 }
    local kinds = {
       { speed = 70, range = 120, mass = 0.03, drag = { cd = 1.2 }, shape = volley.sphere(0.005) },
-      { speed = 850, range = 900, drag = { model = "G7", bc = 0.25 } },
+      { speed = 850, range = 600, drag = { model = "G7", bc = 0.15 } },
       { speed = 400, range = 400, drag = { model = "G1", bc = 0.12 } },
       { speed = 45, range = 40, damping = 0.3 },
       {
@@ -222,6 +219,7 @@ suite.case("a thousand solved shots hit targets of 2 mm", { hz = { 30, 60, 240 }
       local offset = self.data.velocity * what.time + self.data.origin - self.position
       if offset:cross(closing):length() <= 0.001 + offset:length() ^ 2 / 10 then hit = hit + 1 end
       what.other:destroy()
+      return "destroy"
    end
    for i, kind in ipairs(kinds) do
       volley.define("shot" .. i, {
@@ -306,15 +304,12 @@ suite.case("a target in flight is predicted by its own model", { hz = { 30, 240 
       "crate",
       { shape = volley.box(0.01, 0.01, 0.01), damping = 0.4, gravity_scale = 0.5 }
    )
-   volley.define(
-      "mortar",
-      {
-         motion = "projectile",
-         shape = volley.sphere(0.002),
-         drag = { model = "G1", bc = 0.02 },
-         hits_projectiles = true,
-      }
-   )
+   volley.define("mortar", {
+      motion = "projectile",
+      shape = volley.sphere(0.002),
+      drag = { model = "G1", bc = 0.02 },
+      hits_projectiles = true,
+   })
    local hits = suite.hits()
    local targets = {
       volley.spawn(

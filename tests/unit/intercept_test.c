@@ -275,8 +275,10 @@ TEST(route_of_a_dropped_ball_bounces_ever_lower)
 
 static bool can_meet(const vl_runner *runner, vl_vec3 point, double time, double slack)
 {
+    const vl_vec3 place =
+        vl_add_scaled(runner->from, runner->velocity, vl_min(time, runner->reaction));
     const double range = runner->radius + runner->speed * vl_max(time - runner->reaction, 0);
-    return vl_length(vl_level(vl_sub(point, runner->from))) <= range + slack &&
+    return vl_length(vl_level(vl_sub(point, place))) <= range + slack &&
            point.y - runner->from.y <= runner->height + slack;
 }
 
@@ -292,6 +294,7 @@ TEST(reach_is_the_first_moment_that_a_runner_can_meet_a_bouncing_ball)
                                true,
                                grass};
         const vl_runner runner = {vl_level(roll_point(&d, 8)),
+                                  vl_level(roll_point(&d, 4)),
                                   roll(&d, 0, 8),
                                   roll(&d, 0, 0.5),
                                   roll(&d, 0, 1),

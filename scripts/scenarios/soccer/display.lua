@@ -9,7 +9,8 @@ local tactics = require("tactics")
 local display = {}
 
 local draw = volley.draw
-local OPEN, BEST, CUT = "#ffffffa0", "#ffe14d", "#ff5040c0"
+local OPEN, BEST, CUT = "#ffffff", "#ffe14d", "#ff5a48"
+local FAINT, FAINT_CUT = "#ffffff38", "#ff5a4850"
 local ON_GRASS = vec3(0, 0.03, 0)
 local CALL_SECONDS = 1.8
 
@@ -25,7 +26,7 @@ function display.set_up()
       visible = false,
    }
    volley.camera.mode, volley.camera.fov = "follow", 0.62
-   volley.camera.target, volley.camera.position = focus, vec3(0, 17, 28)
+   volley.camera.target, volley.camera.position = focus, vec3(0, 19, 29)
 end
 
 ---@param balls volley.Entity[]
@@ -35,7 +36,7 @@ function display.follow(balls)
       sum = sum + pitch.inside(ball.position, 0)
    end
    local middle = sum / math.max(#balls, 1)
-   focus.velocity = (vec3(0.42 * middle.x, 0, 0.2 * middle.z + 0.5) - focus.position)
+   focus.velocity = (vec3(0.42 * middle.x, 0, 0.2 * middle.z + 1) - focus.position)
       * math.min(1.5, 1 / volley.dt)
 end
 
@@ -77,20 +78,35 @@ local function draw_option(option, color)
       draw.label(
          point,
          ("%s %.1f s"):format(option.pass.style, option.pass.time),
-         { color = color, size = 12, offset = vec3(0, 0, 1.6) }
+         { color = color, size = 13, offset = vec3(0, 0, 2) }
       )
+   end
+end
+
+---The best pass to each receiver is drawn in full, and the others as faint paths.
+---@param ball volley.Entity
+local function draw_options(ball)
+   local best, options = tactics.pass_options(ball)
+   local best_to = {}
+   for _, option in ipairs(options) do
+      local rival = best_to[option.receiver]
+      if option.rating and not (rival and rival.rating >= option.rating) then
+         best_to[option.receiver] = option
+      end
+   end
+   for _, option in ipairs(options) do
+      if best_to[option.receiver] == option then
+         draw_option(option, option.cut and CUT or option == best and BEST or OPEN)
+      elseif option.rating then
+         draw.path(path_of(option.pass), { color = option.cut and FAINT_CUT or FAINT, width = 1 })
+      end
    end
 end
 
 volley.overlay("passes", function()
    for _, ball in ipairs(volley.entities("ball")) do
       if ball.data.holder then
-         local best, options = tactics.pass_options(ball)
-         for _, option in ipairs(options) do
-            if option.rating then
-               draw_option(option, option.cut and CUT or option == best and BEST or OPEN)
-            end
-         end
+         draw_options(ball)
       elseif ball.data.pass then
          draw.circle(on_grass(ball.data.pass.pass.point), 0.5, { color = BEST, width = 3 })
       end

@@ -21,6 +21,8 @@ local players = {
 }
 
 local HEIGHT = 1.9
+local STILL = vec3(0, 0, 0)
+local LINE_UP = 0.6 -- s for which a player stays where they have been placed.
 local STRIDE = 1.1 -- m from one picture of a run to the next.
 local FORMATION =
    { vec3(-19, 0, 0), vec3(-11, 0, -4), vec3(-11, 0, 4), vec3(-4, 0, -7), vec3(-4, 0, 7) }
@@ -29,7 +31,13 @@ volley.define("player", {
    motion = "kinematic",
    shape = volley.capsule(0.3, HEIGHT - 0.6),
    layer = "player",
-   data = { wish = vec3(0, 0, 0), facing = vec3(1, 0, 0), stumbles_until = 0, covered = 0 },
+   data = {
+      wish = vec3(0, 0, 0),
+      facing = vec3(1, 0, 0),
+      stumbles_until = 0,
+      waits_until = 0,
+      covered = 0,
+   },
 })
 
 function players.spawn()
@@ -61,6 +69,7 @@ end
 function players.place(player, spot)
    player.position, player.velocity = vec3(spot.x, HEIGHT / 2, spot.z), vec3(0, 0, 0)
    player.data.wish, player.data.run_to = vec3(0, 0, 0), nil
+   player.data.waits_until = volley.time + LINE_UP
    player.data.facing = vec3(players.teams_of(player).side, 0, 0)
 end
 
@@ -117,7 +126,7 @@ function players.run(dt)
    local most = rules.acceleration * dt
    for _, player in ipairs(players.all) do
       local data, velocity = player.data, player.velocity
-      local change = data.wish - velocity
+      local change = (volley.time < data.waits_until and STILL or data.wish) - velocity
       velocity = velocity + change * math.min(1, most / change:length())
       player.velocity = velocity
 

@@ -138,10 +138,12 @@ local function first_to_touch(ball, dt)
          local runner = players.runner(player)
          local meeting = volley.reach {
             from = player.position,
+            velocity = player.velocity,
+            reaction = dt,
             speed = 0,
             radius = runner.radius,
             height = runner.height,
-            target = { position = position, velocity = velocity - player.velocity },
+            target = { position = position, velocity = velocity },
             max_time = dt,
          }
          if meeting and meeting.time < soonest then

@@ -20,7 +20,7 @@ return {
    lob_height = number("lob_height", 3.2, 1, 20, "The top of a lob, m"),
    curl = number("curl", 55, 0, 150, "The side spin of a curled kick, rad/s"),
    kick_speed = number("kick_speed", 25, 8, 60, "A shot, and the hardest pass, m/s"),
-   shot_range = number("shot_range", 12, 0, 40, "How near the goal players shoot, m"),
+   shot_range = number("shot_range", 15, 0, 40, "How near the goal players shoot, m"),
    shot_error = number(
       "shot_error",
       0.07,
@@ -34,7 +34,7 @@ return {
    acceleration = number("acceleration", 14, 2, 60, "How quickly players start and turn, m/s^2"),
    reaction = number("reaction", 0.3, 0, 2, "From a kick until the others answer it, s"),
    reach = number("reach", 0.6, 0.2, 2, "How far a player can stretch for the ball, m"),
-   keeper_reach = number("keeper_reach", 0.95, 0.2, 3, "How far a keeper can, m"),
+   keeper_reach = number("keeper_reach", 1.2, 0.2, 3, "How far a keeper can, m"),
    control_speed = number("control_speed", 18, 5, 60, "A faster ball is only blocked, m/s"),
    tackle_rate = number(
       "tackle_rate",

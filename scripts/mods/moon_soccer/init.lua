@@ -1,0 +1,1 @@
+volley.patch("grass", { texture = "dust.png" })

@@ -1,0 +1,5 @@
+return {
+   name = "multiball",
+   version = "1.0",
+   description = "For soccer: several balls at once",
+}
