@@ -12,7 +12,8 @@ void main()
     color = spark_color;
     diameter = position.w;
     gl_PointSize = position.w;
-    gl_Position = view_projection * vec4(position.xyz * 0.995, 1.0);
+    // Brought forward by its own radius, so that the surface that it is on does not cut it in half.
+    gl_Position = view_projection * vec4(position.xyz * (0.998 - position.w / focal), 1.0);
 }
 #else
 void main()
@@ -21,6 +22,7 @@ void main()
     // A speck is solid to its rim; a flash falls off from a white centre.
     float softness = clamp(diameter / 8.0 - 0.5, 0.0, 1.0);
     float cover = mix(min(inward * 2.5, 1.0), min(inward * inward * 2.5, 1.0), softness) * color.a;
-    pixel = vec4(mix(color.rgb, vec3(1.0), softness * inward) * cover, cover * 0.85);
+    vec3 hot = mix(color.rgb, vec3(1.0), softness * inward * color.a);
+    pixel = vec4(hot * cover, cover * (0.85 - 0.45 * softness));
 }
 #endif

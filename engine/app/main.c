@@ -86,7 +86,6 @@ static int obey(vl_arguments *a)
         if (is_stray_word(a, &error)) return refuse_usage(&error);
         if (a->headless) return vl_headless(&a->run);
         vl_catch_interrupts();
-        a->run.interrupt = &vl_interrupt;
         return vl_window_run(&a->run, &a->window);
     case VL_COMMAND_CONSOLE: return vl_console(&a->run);
     case VL_COMMAND_SWEEP: return vl_sweep(&a->run, &a->sweep);

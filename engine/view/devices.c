@@ -219,6 +219,7 @@ void vl_devices_capture(vl_devices *devices, bool wanted)
     if (glfwRawMouseMotionSupported())
         glfwSetInputMode(devices->window, GLFW_RAW_MOUSE_MOTION, locked);
     glfwGetCursorPos(devices->window, &devices->pointer[0], &devices->pointer[1]);
+    devices->knows_pointer = true;
 }
 
 static vl_vec3 flight(const vl_devices *devices, double seconds)

@@ -26,6 +26,14 @@ static bool is_ground(const vl_traits *traits)
     return breadth > gridded_reach && breadth > 3 * shape->half.y;
 }
 
+// It has nothing under it to shade, and would cost a software renderer a sixth of each frame.
+static bool is_floor(const vl_sighting *seen)
+{
+    const vl_shape *shape = &seen->traits->shape;
+    return shape->type == VL_BOX && is_ground(seen->traits) &&
+           fabs(vl_shape_bounds(shape, seen->pose).high.y) < 0.01;
+}
+
 vl_rgba vl_color_of(const vl_traits *traits)
 {
     if (traits->look.has_color) return vl_rgba_of(traits->look.color);
@@ -132,7 +140,8 @@ static void paint_entity(void *context, const vl_sighting *seen)
     } else if (traits->look.model) {
         paint_model(painter, seen);
     } else if (traits->motion != VL_PROJECTILE || !paint_speck(painter, seen)) {
-        const vl_coat coat = coat_of(painter, traits);
+        vl_coat coat = coat_of(painter, traits);
+        coat.casts_shadow &= !is_floor(seen);
         vl_solids_add_shape(painter->solids, &traits->shape, seen->pose, &coat);
     }
 }

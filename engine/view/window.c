@@ -307,6 +307,7 @@ static int play(show *s)
 
 int vl_window_run(const vl_run_options *run, const vl_window_options *options)
 {
+    setvbuf(stdout, NULL, _IOLBF, 0); // Whoever reads it through a pipe is watching too.
     // A scenario that is picked from the list gets a fresh window, and none of the first's options.
     vl_run_options next_run = vl_default_run_options();
     const vl_window_options next_options = {.width = options->width, .height = options->height};
