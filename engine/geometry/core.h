@@ -5,11 +5,13 @@
 #include "geometry/distance.h"
 #include "geometry/store.h"
 
+/// It may point into itself, so do not copy one.
 typedef struct vl_core {
     const vl_solid *solid;
-    vl_shape shape;  ///< With the inset taken off. Unset for a triangle.
-    double rounding; ///< How far the surface lies outside the core.
-    double scale;    ///< Of a hull, about its centre of mass.
+    const vl_shape *shape; ///< The solid's, or `shrunk` if it has an inset.
+    double rounding;       ///< How far the surface lies outside the core.
+    double scale;          ///< Of a hull, about its centre of mass.
+    vl_shape shrunk;
 } vl_core;
 
 /// A point of the difference of two cores, with the point of the first that it came from.
@@ -24,7 +26,17 @@ typedef struct vl_simplex {
     int count;
 } vl_simplex;
 
-vl_core vl_core_of(const vl_solid *solid);
+void vl_core_shrink(vl_core *core);
+
+static inline void vl_find_core(const vl_solid *solid, vl_core *core)
+{
+    core->solid = solid;
+    core->shape = solid->shape;
+    core->scale = 1;
+    if (solid->shape && solid->inset > 0) vl_core_shrink(core);
+    core->rounding = core->shape && core->shape->type <= VL_CAPSULE ? core->shape->radius : 0;
+}
+
 /// From the solid's position, in the world's axes. `direction` is of any length.
 vl_vec3 vl_core_support(const vl_core *core, vl_vec3 direction);
 

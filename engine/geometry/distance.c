@@ -7,13 +7,6 @@
 /// Nearer than this, two points give no direction, m.
 #define APART 1e-8
 
-vl_vec3 vl_solid_support(const vl_solid *solid, vl_vec3 direction)
-{
-    const vl_core core = vl_core_of(solid);
-    return vl_add(solid->position,
-                  vl_add_scaled(vl_core_support(&core, direction), direction, core.rounding));
-}
-
 static vl_gap flipped(vl_gap gap)
 {
     return (vl_gap){gap.distance, vl_neg(gap.normal), gap.on_b, gap.on_a};
@@ -26,8 +19,8 @@ static bool to_point(const vl_core *a, vl_vec3 point, vl_gap *gap)
     if (a->scale != 1) return false;
     const vl_solid *solid = a->solid;
     const vl_vec3 local = vl_solid_local(solid, point);
-    const vl_nearest nearest = solid->shape ? vl_convex_nearest(&a->shape, local)
-                                            : vl_part_nearest(solid->triangle, local);
+    const vl_nearest nearest =
+        solid->shape ? vl_convex_nearest(a->shape, local) : vl_part_nearest(solid->triangle, local);
     const vl_vec3 normal = vl_mat3_apply(&solid->axes, nearest.normal);
     const double distance = nearest.distance + a->rounding;
     *gap = (vl_gap){distance, normal, vl_add_scaled(point, normal, -distance), point};
@@ -66,7 +59,7 @@ static double slope_at(vl_vec3 point, vl_vec3 axis, vl_vec3 half)
 // the plane of a face. So its zero is found exactly, between the two bends around it.
 static bool box_to_capsule(const vl_core *box, const vl_solid *capsule, vl_gap *gap)
 {
-    const vl_vec3 half = box->shape.half, centre = vl_solid_local(box->solid, capsule->position);
+    const vl_vec3 half = box->shape->half, centre = vl_solid_local(box->solid, capsule->position);
     const vl_vec3 axis = vl_mat3_apply_transposed(&box->solid->axes, capsule->axes.y);
     double low = -capsule->shape->half.y, high = -low;
     double at_low = slope_at(vl_add_scaled(centre, axis, low), axis, half);
@@ -99,7 +92,7 @@ static bool over_face(const vl_core *box, const vl_core *other, vl_gap *gap)
 {
     const vl_solid *solid = box->solid;
     const vl_vec3 face =
-        vl_convex_nearest(&box->shape, vl_solid_local(solid, other->solid->position)).normal;
+        vl_convex_nearest(box->shape, vl_solid_local(solid, other->solid->position)).normal;
     if (fabs(face.x) + fabs(face.y) + fabs(face.z) > 1 + 1e-15) return false;
     const vl_vec3 normal = vl_mat3_apply(&solid->axes, face);
     const vl_vec3 deepest = vl_add(other->solid->position, vl_core_support(other, vl_neg(normal)));
@@ -119,7 +112,9 @@ static bool closed_form(const vl_core *a, const vl_core *b, vl_gap *gap)
 
 vl_gap vl_solids_gap(const vl_solid *a, const vl_solid *b, vl_vec3 hint)
 {
-    const vl_core core_a = vl_core_of(a), core_b = vl_core_of(b);
+    vl_core core_a, core_b;
+    vl_find_core(a, &core_a);
+    vl_find_core(b, &core_b);
     vl_gap gap;
     if (!closed_form(&core_a, &core_b, &gap))
         gap = closed_form(&core_b, &core_a, &gap) ? flipped(gap)

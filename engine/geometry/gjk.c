@@ -9,47 +9,6 @@ enum { MAX_ROUNDS = 64 };
 #define TOLERANCE 1e-9 ///< m
 #define TOUCHING 1e-10 ///< m
 
-vl_core vl_core_of(const vl_solid *solid)
-{
-    vl_core core = {.solid = solid, .scale = 1};
-    if (!solid->shape) return core;
-    vl_shape *shape = &core.shape;
-    *shape = *solid->shape;
-    if (solid->inset > 0) {
-        const double inner = vl_shape_inner_radius(shape), inset = vl_min(solid->inset, inner);
-        if (shape->type == VL_HULL) core.scale = 1 - inset / inner;
-        if (shape->type == VL_BOX)
-            shape->half = vl_sub(shape->half, (vl_vec3){inset, inset, inset});
-        if (shape->type == VL_CYLINDER) shape->half.y -= inset;
-        shape->radius -= inset;
-    }
-    if (shape->type <= VL_CAPSULE) core.rounding = shape->radius;
-    return core;
-}
-
-static vl_vec3 local_support(const vl_core *core, vl_vec3 d)
-{
-    const vl_part *triangle = core->solid->triangle;
-    if (triangle) return triangle->corners[vl_furthest(triangle->corners, 3, d)];
-    const vl_shape *shape = &core->shape;
-    if (shape->type == VL_HULL) {
-        const vl_hull *hull = shape->hull;
-        const vl_vec3 point = hull->points[vl_furthest(hull->points, hull->point_count, d)];
-        return core->scale == 1 ? point : vl_lerp(hull->summary.solid.centre, point, core->scale);
-    }
-    const vl_vec3 half = shape->half;
-    const vl_vec3 corner = {copysign(half.x, d.x), copysign(half.y, d.y), copysign(half.z, d.z)};
-    if (shape->type != VL_CYLINDER) return corner;
-    const vl_vec3 out = vl_direction_or((vl_vec3){d.x, 0, d.z}, (vl_vec3){1, 0, 0});
-    return vl_add_scaled(corner, out, shape->radius);
-}
-
-vl_vec3 vl_core_support(const vl_core *core, vl_vec3 direction)
-{
-    const vl_mat3 *axes = &core->solid->axes;
-    return vl_mat3_apply(axes, local_support(core, vl_mat3_apply_transposed(axes, direction)));
-}
-
 // The nearest points below are built from cross products, not from their weights, so that their
 // directions stay true even a hair away from a large face.
 

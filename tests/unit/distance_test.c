@@ -1,3 +1,4 @@
+#include "geometry/manifold.h"
 #include "shapes.h"
 
 #ifndef TRIALS
@@ -58,6 +59,36 @@ TEST(distance_between_any_two_parts_comes_with_its_proof)
                                                  wanted - gap.distance),
                                    b.pose.rotation});
         check_gap(&d, &a, &b, vl_solids_gap(&a.solid, &b.solid, roll_point(&d, trial % 2)));
+    }
+    vl_shape_store_destroy(store);
+}
+
+TEST(distance_and_contacts_stay_finite_at_the_limits_of_size)
+{
+    dice d = {16};
+    vl_shape_store *store = new_store();
+    for (int trial = 0; trial < 15 * TRIALS; trial++) {
+        vl_shape shapes[2];
+        vl_solid solids[2];
+        for (int i = 0; i < 2; i++) {
+            const double x = pow(10, roll(&d, -6, 7)), y = pow(10, roll(&d, -6, 7));
+            const vl_vec3 half =
+                vl_scale((vl_vec3){1, pow(10, roll(&d, -2, 0)), 1}, vl_clamp(x, 1e-3, 1e6));
+            const vl_shape kinds[] = {vl_sphere(x), vl_capsule(x, y),
+                                      vl_box(x, y, trial % 2 ? x : 1), vl_cylinder(x, y)};
+            const uint32_t kind = roll_index(&d, 5);
+            shapes[i] = kind < 4 ? kinds[kind] : box_hull(store, half, VL_NO_POSE);
+            solids[i] = vl_solid_of(&shapes[i], roll_pose(&d, trial % 3));
+        }
+        const vl_gap gap = vl_solids_gap(&solids[0], &solids[1], VL_ZERO);
+        assert_true(isfinite(gap.distance) && vl_is_finite(gap.on_a) && vl_is_finite(gap.on_b));
+        assert_near(vl_length(gap.normal), 1, 1e-9);
+        vl_manifold m;
+        vl_collide(&solids[0], &solids[1], 0.02, &(vl_manifold_cache){0}, &m);
+        for (uint32_t i = 0; i < m.count; i++) {
+            assert_true(isfinite(m.points[i].separation) && vl_is_finite(m.points[i].position));
+            assert_near(vl_length(m.normal), 1, 1e-9);
+        }
     }
     vl_shape_store_destroy(store);
 }
