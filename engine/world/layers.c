@@ -1,7 +1,7 @@
 // Layers by name, and the materials of contacts between them.
 #include <string.h>
 
-#include "world/bodies/bodies.h"
+#include "world/state.h"
 
 bool vl_world_layer(vl_world *world, const char *name, uint8_t *layer, vl_error *error)
 {
@@ -51,15 +51,12 @@ bool vl_world_set_contact(vl_world *world, uint8_t a, uint8_t b, vl_material mat
     vl_contact_rule *rule = find_rule(world, a, b);
     if (!rule) rule = vl_array_push(world->arena, &world->state->contact_rules);
     *rule = (vl_contact_rule){a, b, material};
-    vl_bodies_wake_all(world);
     return true;
 }
 
 void vl_world_clear_contacts(vl_world *world)
 {
-    if (world->state->contact_rules.count == 0) return;
     world->state->contact_rules.count = 0;
-    vl_bodies_wake_all(world);
 }
 
 vl_material vl_world_mix(const vl_world *world, const vl_traits *a, const vl_traits *b)

@@ -39,6 +39,7 @@ typedef struct vl_contact_rule {
 typedef struct vl_state {
     vl_settings settings;
     vl_air last_air; ///< Of the last step. A change that is undone before the next wakes nothing.
+    uint64_t last_contacts; ///< Likewise, a digest of its contact rules.
     uint64_t tick, last_serial;
     vl_counts counts;
     vl_array(vl_entity) entities;

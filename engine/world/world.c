@@ -114,13 +114,27 @@ static void end_phase(vl_world *world, vl_phase phase, double *began)
     *began = now;
 }
 
+static uint64_t digest_contacts(const vl_state *state)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < state->contact_rules.count; i++) {
+        const vl_contact_rule *rule = &state->contact_rules.items[i];
+        sum += XXH3_64bits_withSeed(&rule->material, sizeof rule->material,
+                                    (1U << 8) * rule->a + rule->b);
+    }
+    return sum;
+}
+
 void vl_world_step(vl_world *world, const vl_listener *listener)
 {
     static const vl_listener nobody = {0};
     double began = vl_real_time();
     world->listener = listener ? listener : &nobody;
     world->air = world->state->settings.air;
-    if (!same_air(&world->air, &world->state->last_air)) vl_bodies_wake_all(world);
+    const uint64_t contacts = digest_contacts(world->state);
+    if (!same_air(&world->air, &world->state->last_air) || contacts != world->state->last_contacts)
+        vl_bodies_wake_all(world);
+    world->state->last_contacts = contacts;
     world->state->last_air = world->air;
     world->step_serial = world->state->last_serial;
     vl_profiles_collect(world);
