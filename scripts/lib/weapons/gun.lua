@@ -85,13 +85,15 @@ function Gun:update(options)
       local direction = lifted(vec3(aim.direction), self.kick)
       action.fired(state, weapon, delay)
       self.pulled, self.kick = true, math.min(self.kick + weapon.recoil, HIGHEST_KICK)
-      shot.discharge(weapon, {
+      local firing = {
          from = vec3(aim.from),
          direction = direction,
          owner = self.owner,
          target = aim.target,
          delay = delay,
-      }, fired)
+      }
+      firing.from = shot.start(weapon, firing)
+      shot.launch(weapon, firing, fired)
       state, weapon = in_hand(self) -- on_fire may have switched.
       delay = action.next_shot(state, weapon)
    end

@@ -27,17 +27,29 @@ function shot.velocity_of(owner)
    return owner and owner.alive and owner.velocity or STILL
 end
 
----Where a shot starts. If the barrel pokes into or through something, that is where the weapon is
----held, so that the shot meets the near side.
+---Whether something that the weapon's shots would meet lies between two points.
 ---@param weapon weapons.Weapon
 ---@param from vec3
----@param direction vec3 Of unit length.
+---@param to vec3
 ---@param owner volley.Entity?
+local function is_blocked(weapon, from, to, owner)
+   local found = from ~= to and volley.cast { from = from, to = to, ignores = { owner } }
+   if not found then return false end
+   local kind = volley.kind(weapon.projectile) -- It is slow to copy, so not before it matters.
+   local line = volley.cast_all { from = from, to = to, ignores = kind.ignores, only = kind.only }
+   return #line > 1 or (line[1] ~= nil and line[1].other ~= owner)
+end
+
+---Where a shot starts: at the muzzle, wherever the owner has carried that by the time of the shot.
+---If the barrel pokes into or through something, it starts where the weapon is held, so that it
+---meets the near side.
+---@param weapon weapons.Weapon
+---@param firing weapons.Firing Its direction is of unit length.
 ---@return vec3
-function shot.muzzle(weapon, from, direction, owner)
-   if weapon.muzzle == 0 then return from end
-   local tip = from + direction * weapon.muzzle
-   return volley.cast { from = from, to = tip, ignores = { owner } } and from or tip
+function shot.start(weapon, firing)
+   local from, owner = firing.from, firing.owner
+   local tip = from + shot.velocity_of(owner) * firing.delay + firing.direction * weapon.muzzle
+   return is_blocked(weapon, from, tip, owner) and from or tip
 end
 
 ---A direction drawn evenly from the cone. A sphere's area is uniform in height, so the cosine is.
@@ -90,20 +102,6 @@ function shot.launch(weapon, firing, fired)
    if weapon.on_fire then weapon.on_fire(shots, owner) end
 end
 
----Fires along a direction of unit length, from wherever the owner's motion has carried the weapon
----by the time of the shot.
----@param weapon weapons.Weapon
----@param firing weapons.Firing
----@param fired volley.Entity[]
-function shot.discharge(weapon, firing, fired)
-   local carried = shot.velocity_of(firing.owner) * firing.delay
-   local start = shot.muzzle(weapon, firing.from + carried, firing.direction, firing.owner)
-   local blocked = carried ~= STILL
-      and volley.cast { from = firing.from, to = start, ignores = { firing.owner } }
-   firing.from = blocked and firing.from or start
-   shot.launch(weapon, firing, fired)
-end
-
 ---Fires one shot now, with no regard to rate or magazine.
 ---@param name string
 ---@param options weapons.Firing
@@ -112,7 +110,8 @@ function shot.fire(name, options)
    local weapon = arsenal.find(name)
    local firing, fired = check.options(RULES, options, "weapons.fire"), {}
    firing.from, firing.direction = vec3(firing.from), vec3(firing.direction):normalized()
-   shot.discharge(weapon, firing, fired)
+   firing.from = shot.start(weapon, firing)
+   shot.launch(weapon, firing, fired)
    return fired
 end
 

@@ -68,12 +68,18 @@ end
 ---@param delay number
 ---@return weapons.Firing?
 local function solve(turret, target, delay)
-   local direction = turret.direction
-   local weapon, carried = arsenal.find(turret.weapon), shot.velocity_of(turret.owner)
-   local from = shot.muzzle(weapon, turret:pivot() + carried * delay, direction, turret.owner)
-   local inherit = carried * weapon.inherit
+   local weapon, owner = arsenal.find(turret.weapon), turret.owner
+   local firing = {
+      from = turret:pivot(),
+      direction = turret.direction,
+      owner = owner,
+      target = target,
+      delay = delay,
+   }
+   firing.from = shot.start(weapon, firing)
+   local inherit = shot.velocity_of(owner) * weapon.inherit
    turret.aim = volley.intercept {
-      from = from,
+      from = firing.from,
       speed = weapon.speed,
       kind = weapon.projectile,
       target = turret.lead and target or { position = target.position },
@@ -84,8 +90,8 @@ local function solve(turret, target, delay)
    }
    if not turret.aim then return nil end
    local heading = (turret.aim.velocity - inherit):normalized()
-   if heading:length() == 0 then heading = direction end
-   return { from = from, direction = heading, owner = turret.owner, target = target, delay = delay }
+   if heading:length() > 0 then firing.direction = heading end
+   return firing
 end
 
 ---Call once a tick. It turns towards the shot that will hit, and fires only once it is there.
