@@ -4,11 +4,13 @@
 #   make run      build, then start SCENARIO (default: range)
 #   make test     build, then run the tests; ARGS="-k sweep" picks some
 #   make lint     formatters, linters and type checkers
+#   make install  under PREFIX (default: /usr/local) and DESTDIR; also uninstall, and deb
 #
 # CONFIG=sanitize does the same under ASan and UBSan, with warnings as errors.
 
 CONFIG ?= release
 SCENARIO ?= range
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Debian's Python modules belong to Debian's interpreter, which need not be first on the PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -16,7 +18,7 @@ PREMAKE = $(shell command -v premake5 || echo premake4) --file=premake5.lua
 BUILD = $(MAKE) --no-print-directory -C build/make -j$(JOBS) config=$(CONFIG)
 VOLLEY = build/$(CONFIG)/volley
 
-.PHONY: all run test test-programs lint format clean generated packages
+.PHONY: all run test test-programs lint format install uninstall deb clean generated packages
 
 all: generated
 	@$(BUILD) volley
@@ -41,6 +43,19 @@ lint: generated
 format:
 	@tools/packages.sh lint
 	@tools/lint.sh --format
+
+# Not every shell expands the ~ in PREFIX=~/.local.
+ROOT = "$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+install: all
+	@packaging/install.sh install $(ROOT) $(VOLLEY)
+
+uninstall:
+	@packaging/install.sh uninstall $(ROOT)
+
+deb: all
+	@tools/packages.sh deb
+	@packaging/deb.sh $(VOLLEY) build
 
 clean:
 	rm -rf build

@@ -177,13 +177,16 @@ def test_watching_survives_every_way_of_saving(tmp_path):
         running.until("speed\t40\tkept")
         with main.open("w") as file:
             time.sleep(0.03)
-            file.write(saving(50))
+            file.write(saving(50)[:40])
+            file.flush()
+            time.sleep(0.02)
+            file.write(saving(50)[40:])
         running.until("speed\t50\tkept")
         main.write_text(saving(60, "error('thrown')"))
         running.until("main.lua:8: thrown")
         main.write_text(saving(50, 'volley.on("reload", function() print("now", speed) end)'))
         running.until("now\t50")
-        assert sum("thrown" in line or "cannot" in line for line in running.seen) == 1
+        assert [line for line in running.seen if "main.lua" in line][0] == "main.lua:8: thrown"
         assert not any(line.startswith("speed\t60") for line in running.seen)
         running.until("reloaded")
         main.write_text("")

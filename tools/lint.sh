@@ -46,7 +46,7 @@ on '\.lua$' luacheck --quiet
 on '\.py$' ruff format --quiet --check
 on '\.py$' ruff check --quiet
 on '^(tools|bench)/.*\.py$' mypy
-on '\.sh$|^\.ci/run$' shellcheck
+on '\.(sh|bash)$|^\.ci/run$' shellcheck
 
 if [[ -n $(matching '^scripts/.*\.lua$') ]]; then
     report=$(lua-language-server --check scripts --checklevel Warning \

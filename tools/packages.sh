@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for one job: tools/packages.sh build|test|lint
+# Installs what is missing for one job: tools/packages.sh build|test|lint|deb
 set -eu
 
 case ${1:-} in
@@ -9,10 +9,14 @@ build)
         libcjson-dev libxxhash-dev libedit-dev libcmocka-dev zlib1g-dev"
     command -v premake5 > /dev/null || packages="$packages premake4"
     ;;
-test) packages="python3-pytest python3-pytest-xdist python3-pil xvfb xauth xdotool ffmpeg parallel" ;;
+test)
+    packages="python3-pytest python3-pytest-xdist python3-pil xvfb xauth xdotool ffmpeg parallel
+        groff-base git"
+    ;;
 lint) packages="git clang-format clang-tidy lua-check mypy shellcheck" ;;
+deb) packages="dpkg-dev binutils" ;;
 *)
-    echo "usage: $0 build|test|lint" >&2
+    echo "usage: $0 build|test|lint|deb" >&2
     exit 2
     ;;
 esac

@@ -12,7 +12,6 @@ typedef struct vl_watch {
     vl_array(struct vl_watched) files;
     uint32_t sources_seen;
     double last_poll;
-    double settled; ///< When the change that it has seen will be taken as complete; otherwise 0.
 } vl_watch;
 
 /// True once for each save. `now` is in real seconds.
