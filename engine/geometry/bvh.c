@@ -10,6 +10,7 @@
 
 enum {
     WIDTH = 8,
+    CACHE_LINE = 64,
     AXIS_BITS = 10,
     CODE_SHIFT = 32, ///< A key is a code above an item's index.
     /// Below this depth, lists are cut in the middle, which ends any of 2^31 items in 12 levels.
@@ -275,10 +276,14 @@ VL_LANES_INLINE void search(const node *nodes, probe p, bool is_box, vl_item_vis
         unsigned hits = is_box ? children_in_box(n, &p) : children_along(n, &p);
         for (; hits; hits &= hits - 1) {
             const uint32_t child = n->children[__builtin_ctz(hits)];
-            if (!(child & ITEM))
-                stack[top++] = child;
-            else if (!visit(context, child & ~ITEM))
-                return;
+            if (child & ITEM) {
+                if (!visit(context, child & ~ITEM)) return;
+                continue;
+            }
+            stack[top++] = child;
+#pragma GCC unroll 4
+            for (size_t line = 0; line < sizeof(node); line += CACHE_LINE)
+                __builtin_prefetch((const char *)&nodes[child] + line);
         }
         if (top == 0) return;
     }

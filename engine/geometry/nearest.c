@@ -45,7 +45,8 @@ static vl_nearest cylinder_nearest(const vl_shape *shape, vl_vec3 point)
 
 /// If `point` lies beyond the edge of a face with that normal, keeps the shorter of `offset` and
 /// the point's offset from the edge, and returns true.
-static bool pass_edge(vl_vec3 from, vl_vec3 to, vl_vec3 normal, vl_vec3 point, vl_vec3 *offset)
+static inline bool pass_edge(vl_vec3 from, vl_vec3 to, vl_vec3 normal, vl_vec3 point,
+                             vl_vec3 *offset)
 {
     if (vl_dot(vl_cross(vl_sub(to, from), normal), vl_sub(point, from)) <= 0) return false;
     const vl_vec3 away = vl_sub(point, vl_nearest_on_edge(from, to, point));

@@ -117,12 +117,74 @@ void vl_parts_in_box(const vl_shape *shape, vl_aabb box, vl_part_visitor *visit,
         vl_bvh_in_box(tree_of(shape), box, visit_item, &search);
 }
 
+/// Triangles wait in a short queue while their corners are fetched, since those of a large mesh are
+/// seldom in the cache. Most then turn out to be clear of the segment, though their boxes are not.
+typedef struct segment_search {
+    part_search parts;
+    vl_vec3 from, travel;
+    double margin;
+    uint32_t queue[16], count;
+} segment_search;
+
+/// Whether `gap`, which is measured in lengths of `axis`, is more than the margin.
+static bool is_clear(const segment_search *s, double gap, vl_vec3 axis)
+{
+    return gap * fabs(gap) > s->margin * s->margin * vl_dot(axis, axis);
+}
+
+/// By separating axes: the face's normal, and those across the segment and an edge.
+static bool misses_triangle(const segment_search *s, const vl_mesh *mesh, uint32_t index)
+{
+    vl_vec3 c[3];
+    for (int i = 0; i < 3; i++)
+        c[i] = vl_sub(mesh->points[mesh->triangles[index].corners[i]], s->from);
+    const vl_vec3 normal = vl_triangle_cross(c[0], c[1], c[2]);
+    const double start = -vl_dot(normal, c[0]), end = start + vl_dot(normal, s->travel);
+    bool misses = is_clear(s, vl_max(vl_min(start, end), -vl_max(start, end)), normal);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        const vl_vec3 axis = vl_cross(vl_sub(c[(i + 1) % 3], c[i]), s->travel);
+        const double edge = vl_dot(axis, c[i]), corner = vl_dot(axis, c[(i + 2) % 3]);
+        misses |= is_clear(s, vl_max(vl_min(edge, corner), -vl_max(edge, corner)), axis);
+    }
+    return misses;
+}
+
+static bool visit_queue(segment_search *s)
+{
+    const vl_mesh *mesh = s->parts.shape->mesh;
+    const uint32_t count = s->count;
+    s->count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        for (int k = 0; k < 3; k++)
+            __builtin_prefetch(&mesh->points[mesh->triangles[s->queue[i]].corners[k]]);
+    for (uint32_t i = 0; i < count; i++)
+        if (!misses_triangle(s, mesh, s->queue[i]) && !visit_item(&s->parts, s->queue[i]))
+            return false;
+    return true;
+}
+
+static bool queue_triangle(void *context, uint32_t item)
+{
+    segment_search *s = context;
+    __builtin_prefetch(&s->parts.shape->mesh->triangles[item]);
+    s->queue[s->count++] = item;
+    return s->count < vl_count_of(s->queue) || visit_queue(s);
+}
+
 void vl_parts_along(const vl_shape *shape, vl_vec3 from, vl_vec3 to, double margin,
                     vl_part_visitor *visit, void *context)
 {
     part_search search = {shape, visit, context};
-    if (vl_shape_is_convex(shape))
+    if (vl_shape_is_convex(shape)) {
         visit_item(&search, 0);
-    else
+    } else if (shape->type == VL_COMPOUND) {
         vl_bvh_along(tree_of(shape), from, to, margin, visit_item, &search);
+    } else {
+        segment_search s;
+        s.parts = search, s.from = from, s.travel = vl_sub(to, from), s.count = 0;
+        s.margin = margin + VL_MIN_SIZE; // Room for rounding.
+        vl_bvh_along(tree_of(shape), from, to, margin, queue_triangle, &s);
+        visit_queue(&s);
+    }
 }

@@ -125,6 +125,45 @@ TEST(store_knows_a_seam_whose_points_are_repeated)
     vl_shape_store_destroy(store);
 }
 
+static bool mark_part(void *context, const vl_part *part)
+{
+    ((uint8_t *)context)[part->index]++;
+    return true;
+}
+
+TEST(store_mesh_gives_every_triangle_near_a_segment)
+{
+    enum { SIDE = 12, TRIANGLES = 2 * (SIDE - 1) * (SIDE - 1) };
+    dice d = {17};
+    vl_shape_store *store = new_store();
+    double heights[SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++)
+        heights[i] = i < SIDE * SIDE / 2 ? 0 : roll(&d, -1, 1);
+    vl_shape ground;
+    vl_error error;
+    assert_true(vl_make_heightfield(store, heights, SIDE, SIDE, 1, &ground, &error));
+    for (int trial = 0; trial < 100; trial++) {
+        // Some run exactly along edges, through corners, or nowhere.
+        const vl_vec3 corner = ground.mesh->points[roll_index(&d, SIDE * SIDE)];
+        const vl_vec3 from = trial % 2 ? corner : roll_point(&d, 3);
+        const vl_vec3 travel = trial % 3 ? roll_point(&d, 6) : (vl_vec3){trial % 5, 0, 0};
+        const double margin = trial % 4 < 2 ? 0 : 0.7;
+        uint8_t visits[TRIANGLES] = {0};
+        vl_parts_along(&ground, from, vl_add(from, travel), margin, mark_part, visits);
+        const vl_shape rod = vl_capsule(margin, vl_length(travel));
+        vl_solid swept =
+            vl_solid_of(&rod, (vl_pose){vl_add_scaled(from, travel, 0.5), VL_NO_ROTATION});
+        swept.axes.y = vl_direction_or(travel, swept.axes.y);
+        for (uint32_t i = 0; i < TRIANGLES; i++) {
+            const vl_part part = vl_part_at(&ground, i);
+            const vl_solid triangle = vl_solid_of_part(&part, VL_NO_POSE);
+            assert_in_range(visits[i], vl_solids_gap(&swept, &triangle, VL_ZERO).distance <= 1e-9,
+                            1);
+        }
+    }
+    vl_shape_store_destroy(store);
+}
+
 TEST(store_keeps_each_shape_once_and_within_its_budget)
 {
     vl_shape_store *store = vl_shape_store_create(1 << 20), *other = new_store();
