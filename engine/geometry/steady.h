@@ -1,18 +1,121 @@
 // The commonest sweep, made quick: against a sphere, capsule or box that moves in a straight line
 // without turning. It finds what vl_sweep_touch() does, to within rounding.
+//
+// It comes in three stages, inline, so that a caller with many sweeps can run each over all of
+// them.
 #pragma once
 
-#include "geometry/sweep.h"
+#include "base/lanes.h"
+#include "geometry/advance.h"
 
-/// All three shapes are a box with a rounded surface.
+/// All three shapes are a box with a rounded surface. Vectors are x, y, z, 0 in its own axes.
 typedef struct vl_steady {
-    vl_mat3 axes;
-    vl_vec3 position, velocity; ///< At time 0.
-    vl_vec3 half;
-    double radius;
+    vl_f64x4 from_x, from_y, from_z; ///< The world's axes.
+    vl_f64x4 velocity, half;
+    vl_vec3 position; ///< In the world, at time 0.
+    double radius, skin;
 } vl_steady;
 
+/// Makes the steady shape at that pose, moving at `velocity`.
+vl_steady vl_steady_at(vl_pose pose, vl_vec3 velocity, vl_vec3 half, double radius);
 /// False if this shape on this path is not steady.
 bool vl_steady_of(const vl_shape *shape, vl_path path, vl_steady *steady);
-
+/// All three stages.
 bool vl_sweep_steady(const vl_sweep *sweep, const vl_steady *steady, vl_touch *touch);
+
+/// A sweep as the steady shape sees it.
+typedef struct vl_pass {
+    vl_f64x4 position, velocity, acceleration, jerk;
+    vl_f64x4 extent;     ///< From the centre to where the sphere touches the plane of each face.
+    vl_f64x4 face_times; ///< The sphere crosses those planes no earlier than this.
+    double begin, end, radii;
+} vl_pass;
+
+VL_LANES_INLINE vl_f64x4 vl_steady_view(const vl_steady *steady, vl_vec3 v)
+{
+    return steady->from_x * v.x + steady->from_y * v.y + steady->from_z * v.z;
+}
+
+VL_LANES_INLINE void vl_pass_begin(vl_pass *pass, const vl_sweep *sweep, const vl_steady *steady,
+                                   bool has_jerk)
+{
+    const vl_arc *arc = &sweep->arc;
+    pass->position = vl_steady_view(steady, vl_sub(arc->position, steady->position)) -
+                     steady->velocity * sweep->begin;
+    pass->velocity = vl_steady_view(steady, arc->velocity) - steady->velocity;
+    pass->acceleration = vl_steady_view(steady, arc->acceleration);
+    pass->jerk = has_jerk ? vl_steady_view(steady, arc->jerk) : (vl_f64x4){0};
+    pass->begin = sweep->begin;
+    pass->end = sweep->end;
+    pass->radii = sweep->radius + steady->radius;
+    pass->extent = steady->half + pass->radii;
+}
+
+/// The plane of a face is a separating plane too, so the sphere can go at once to the last of those
+/// that it must cross. Most touches with a box are there.
+VL_LANES_INLINE void vl_pass_time_faces(vl_pass *pass, const vl_steady *steady, bool has_jerk)
+{
+    const double duration = pass->end - pass->begin, hover = steady->skin / 2;
+#pragma GCC unroll 1 // Left as a loop, it is vectorised, and has no branch to mispredict.
+    for (int a = 0; a < 4; a++) {
+        const double gap = fabs(pass->position[a]) - pass->extent[a], room = vl_max(gap - hover, 0);
+        const double side = copysign(1, pass->position[a]), slope = side * pass->velocity[a];
+        double bend = side * pass->acceleration[a];
+        if (has_jerk) bend += vl_min(side * pass->jerk[a], 0) * duration;
+        // Never later than vl_first_root().
+        const double root = sqrt(vl_max(slope * slope - 2 * bend * room, 0));
+        const double above = slope < 0 ? room : slope, below = slope < 0 ? root - slope : -bend;
+        pass->face_times[a] = 2 * (gap > 0 ? above : 0) / vl_max(below, 1e-100);
+    }
+}
+
+/// Seconds from the beginning before which there is no touch.
+VL_LANES_INLINE double vl_pass_earliest(const vl_pass *pass)
+{
+    return vl_max(pass->face_times[0], vl_max(pass->face_times[1], pass->face_times[2]));
+}
+
+VL_LANES_INLINE vl_vec3 vl_xyz(vl_f64x4 v)
+{
+    return (vl_vec3){v[0], v[1], v[2]};
+}
+
+VL_LANES_INLINE vl_nearest vl_steady_core_nearest(const vl_steady *steady, vl_vec3 point)
+{
+    const vl_vec3 half = vl_xyz(steady->half);
+    const vl_vec3 out = vl_sub(point, vl_lowest(vl_highest(point, vl_neg(half)), half));
+    const double distance = vl_length(out);
+    if (distance > 1e-12) return (vl_nearest){distance, vl_scale(out, 1 / distance)};
+    return vl_convex_nearest(&(vl_shape){.type = VL_BOX, .half = half}, point);
+}
+
+VL_LANES_INLINE bool vl_pass_touch(const vl_pass *pass, const vl_steady *steady,
+                                   bool overlap_counts, vl_touch *touch)
+{
+    const double duration = pass->end - pass->begin;
+    double t = vl_pass_earliest(pass);
+    for (int steps = 0; t <= duration; steps++) {
+        const vl_f64x4 pull = pass->acceleration + pass->jerk * (t * (1.0 / 3));
+        const vl_vec3 position = vl_xyz(pass->position + (pass->velocity + pull * (t / 2)) * t);
+        const vl_vec3 velocity =
+            vl_xyz(pass->velocity + (pass->acceleration + pass->jerk * (t / 2)) * t);
+        const vl_nearest nearest = vl_steady_core_nearest(steady, position);
+        const vl_vec3 n = nearest.normal;
+        const double gap = nearest.distance - pass->radii, slope = vl_dot(n, velocity);
+        const bool touches =
+            gap <= steady->skin && vl_is_touch(gap, slope, velocity, overlap_counts);
+        if (touches || steps == VL_MAX_ADVANCES) {
+            const vl_vec3 normal = {vl_dot(vl_xyz(steady->from_x), n),
+                                    vl_dot(vl_xyz(steady->from_y), n),
+                                    vl_dot(vl_xyz(steady->from_z), n)};
+            *touch = (vl_touch){vl_min(pass->begin + t, pass->end), normal, gap, false, !touches};
+            return true;
+        }
+        if (t == duration) break;
+        const vl_arc bends = {.acceleration = vl_xyz(pass->acceleration),
+                              .jerk = vl_xyz(pass->jerk)};
+        t += vl_first_root(vl_room_in(gap, steady->skin), slope,
+                           vl_least_bend(&bends, n, t, duration));
+    }
+    return false;
+}

@@ -102,12 +102,5 @@ static inline bool vl_entities_meet(const vl_world *world, uint32_t a, uint32_t 
            vl_filter_admits(&second->filter, first->layer, vl_id_at(world, a));
 }
 
-/// vl_world_mix(), without a call in a world that has no contact rules.
-static inline vl_material vl_mix(const vl_world *world, const vl_traits *a, const vl_traits *b)
-{
-    if (world->state->contact_rules.count > 0) return vl_world_mix(world, a, b);
-    return vl_usual_mix(a->material, b->material);
-}
-
 /// Frees the slots of the entities that have ended. Not during a step.
 void vl_entities_clear_ended(vl_world *world);

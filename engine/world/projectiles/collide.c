@@ -42,8 +42,9 @@ static vl_vec3 rebound(const vl_clash *clash, const vl_reply replies[2])
 static vl_clash clash_of(const vl_world *world, const party *a, const party *b, vl_vec3 normal)
 {
     const double give = 1 / b->profile->mass;
-    vl_clash clash = vl_clash_of(world, a->profile, b->profile, normal,
-                                 vl_sub(a->now.velocity, b->now.velocity));
+    vl_clash clash = vl_clash_of(world, a->profile->mass,
+                                 vl_world_mix(world, &a->profile->traits, &b->profile->traits),
+                                 normal, vl_sub(a->now.velocity, b->now.velocity));
     clash.yields = true;
     clash.give = (vl_mat3){{give, 0, 0}, {0, give, 0}, {0, 0, give}};
     return clash;

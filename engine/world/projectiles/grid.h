@@ -1,4 +1,4 @@
-// The broad phase for sweeps: from many legs at once to the few bodies that each might touch.
+// The broad phase for sweeps: from legs to the few bodies that each might touch.
 #pragma once
 
 #include <pthread.h>
@@ -7,52 +7,33 @@
 #include "world/projectiles/obstacle.h"
 #include "world/projectiles/store.h"
 
-/// Legs as thick line segments, in floats, measured from the grid's origin. Each array is filled
-/// to a multiple of 8.
-typedef struct vl_chords {
-    float middle[3][VL_BLOCK], half[3][VL_BLOCK]; ///< The ends are at middle +- half.
-    float margin[VL_BLOCK];                       ///< The sphere stays within this of the line.
-    float middle_time[VL_BLOCK], half_time[VL_BLOCK];
-} vl_chords;
-
-typedef struct vl_candidate {
-    uint32_t chord;
-    uint32_t body; ///< A slot.
-} vl_candidate;
-
-typedef vl_array(vl_candidate) vl_candidates;
-
 enum {
     VL_CELL = 128,           ///< A cell's width, in the grid's units.
+    VL_MOST_CELLS = 1024,    ///< Along one axis, so that floats tell all the units apart.
     VL_PAGE = 16,            ///< Entries on one page of a cell's list.
     VL_LINK = 15,            ///< The entry that, when there is a next page, matches everything.
     VL_CROWDED = UINT16_MAX, ///< The cell has more than its pages list.
 };
 
-/// Each body that a chord starting in the cell could reach, as a box of bytes from the cell's
+/// Each body that a leg starting in the cell could reach, as a box of bytes from the cell's
 /// corner: the low x, y, z, then 255 minus the high x, y, z. An empty entry is all 255.
 typedef struct vl_page {
     uint8_t bounds[6][VL_PAGE];
     uint16_t entries[VL_PAGE]; ///< Slots. At VL_LINK, which overflow page is next, or VL_CROWDED.
 } vl_page;
 
-typedef float vl_f32x4 __attribute__((vector_size(16)));
-
-/// A box round a body that moves in a straight line through the step, measured in its own axes.
-typedef struct vl_target {
-    vl_f32x4 from_x, from_y, from_z; ///< The world's axes.
-    vl_f32x4 centre, velocity, half; ///< The centre is from the grid's origin, at time 0.
-} vl_target;
+typedef struct vl_layout {
+    vl_vec3 origin;
+    double scale; ///< Units to the metre.
+    int32_t cells[3];
+} vl_layout;
 
 /// All zeroes, with the lock initialised, is an empty grid.
 typedef struct vl_grid {
-    vl_vec3 origin;
-    bool in_use; ///< Otherwise every chord searches the bodies' own trees.
-    float scale; ///< Units to the metre.
-    int32_t cells[3];
+    bool in_use; ///< Otherwise every leg searches the bodies' own trees.
+    vl_layout layout;
     vl_array(vl_page) pages; ///< First one for each cell, then their overflow.
     vl_array(struct vl_cell) lists;
-    vl_array(vl_target) targets;     ///< By slot.
     vl_array(vl_obstacle) obstacles; ///< By slot.
     vl_array(struct vl_mover) movers;
     uint64_t still_version;
@@ -62,12 +43,93 @@ typedef struct vl_grid {
     pthread_mutex_t trees_lock;
 } vl_grid;
 
+/// The units that a leg covers along one axis.
+typedef struct vl_span {
+    int32_t low, high;
+} vl_span;
+
+/// Where a leg is in the grid. The bytes of its keys are to be compared with a page's bounds.
+typedef struct vl_place {
+    uint32_t cell;
+    uint32_t high_key, low_key; ///< The high x, y, z; 255 minus the low ones.
+    uint32_t too_long;          ///< 0 if one cell will do; otherwise the link's bit.
+} vl_place;
+
+typedef struct vl_places {
+    uint32_t cell[VL_BLOCK], high_key[VL_BLOCK], low_key[VL_BLOCK], too_long[VL_BLOCK];
+} vl_places;
+
+typedef struct vl_candidate {
+    uint32_t leg;
+    uint32_t body; ///< A slot.
+} vl_candidate;
+
+typedef struct vl_candidates {
+    vl_arena *arena;
+    vl_array(vl_candidate) list;
+} vl_candidates;
+
+/// A bit for each lane of a block.
+typedef struct vl_lane_set {
+    uint64_t words[VL_BLOCK / 64];
+} vl_lane_set;
+
 /// Makes the grid good for this step's paths, or decides to do without it.
 void vl_grid_prepare(vl_world *world, vl_grid *grid);
 
-/// Replaces `found` with the candidates of the first `count` chords, in the order of the chords.
-void vl_grid_search(vl_world *world, vl_grid *grid, const vl_chords *chords, uint32_t count,
-                    vl_arena *arena, vl_candidates *found);
+/// Adds the candidates of `count` legs. Those that it puts in `left` need vl_grid_search_one().
+void vl_grid_search(const vl_grid *grid, const vl_places *places, uint32_t count,
+                    vl_candidates *found, vl_lane_set *left);
+/// Adds the candidates of any one leg, whether or not the grid is in use.
+void vl_grid_search_one(vl_world *world, vl_grid *grid, const vl_sweep *sweep, uint32_t leg,
+                        vl_candidates *found);
 
-/// Floats are good to 6e-8 of their size. Bounds are grown by this, which covers any sum of them.
-#define VL_FLOAT_SLACK 2e-6
+/// From the grid if it is in use, and otherwise made in `spare`.
+static inline const vl_obstacle *vl_obstacle_at(const vl_world *world, const vl_grid *grid,
+                                                uint32_t slot, vl_obstacle *spare)
+{
+    if (grid->in_use && slot < grid->obstacles.count) return &grid->obstacles.items[slot];
+    vl_describe_obstacle(world, slot, spare);
+    return spare;
+}
+
+/// The ends and the margin are in units. Cells at the border take all that lies beyond.
+VL_LANES_INLINE vl_span vl_span_of(float from, float to, float margin, int32_t cells)
+{
+    const float top = (float)(cells * VL_CELL - 1),
+                reach = margin * 1.00001F + 0.05F; // For rounding.
+    float low = (from < to ? from : to) - reach, high = (from > to ? from : to) + reach;
+    low = low > 0 ? low : 0;
+    high = high > 0 ? high : 0;
+    return (vl_span){(int32_t)(low < top ? low : top), (int32_t)(high < top ? high : top)};
+}
+
+VL_LANES_INLINE vl_place vl_place_of(const int32_t cells[3], vl_span x, vl_span y, vl_span z)
+{
+    const uint32_t within = VL_CELL - 1;
+    const uint32_t lows = (x.low & within) | (y.low & within) << 8 | (z.low & within) << 16;
+    const uint32_t dx = x.high - x.low, dy = y.high - y.low, dz = z.high - z.low;
+    return (vl_place){
+        .cell = ((uint32_t)z.low / VL_CELL * cells[1] + (uint32_t)y.low / VL_CELL) * cells[0] +
+                (uint32_t)x.low / VL_CELL,
+        .high_key = lows + (dx | dy << 8 | dz << 16),
+        .low_key = ~lows,
+        .too_long = (dx | dy | dz) & ~within ? 1U << VL_LINK : 0,
+    };
+}
+
+static inline void vl_lane_set_add(vl_lane_set *set, uint32_t lane)
+{
+    set->words[lane / 64] |= (uint64_t)1 << lane % 64;
+}
+
+static inline bool vl_lane_set_has(const vl_lane_set *set, uint32_t lane)
+{
+    return set->words[lane / 64] >> lane % 64 & 1;
+}
+
+/// Visits the lanes of a set in order.
+#define vl_for_each_lane(lane, set)                                                                \
+    for (uint32_t word_ = 0, lane = 0; word_ < VL_BLOCK / 64; word_++)                             \
+        for (uint64_t bits_ = (set)->words[word_];                                                 \
+             bits_ && ((lane) = word_ * 64 + __builtin_ctzll(bits_), true); bits_ &= bits_ - 1)

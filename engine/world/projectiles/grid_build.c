@@ -1,10 +1,9 @@
 // Building the grid.
 //
-// A cell is as wide as nearly every chord is long, and lists whatever a chord that starts in it can
-// reach, so a chord looks at one cell. The cells cover the place where bodies and projectiles both
+// A cell is as wide as nearly every leg is long, and lists whatever a leg that starts in it can
+// reach, so a leg looks at one cell. The cells cover the place where bodies and projectiles both
 // are; those at the border reach out to infinity. Moving bodies are entered with where they are
 // heading, so that the grid lasts for several steps.
-#include <stdlib.h>
 #include <string.h>
 
 #include "world/bodies/bodies.h"
@@ -27,65 +26,6 @@ struct vl_mover {
     uint32_t slot;
     vl_aabb entered;
 };
-
-static vl_f32x4 floats(vl_vec3 v)
-{
-    return (vl_f32x4){(float)v.x, (float)v.y, (float)v.z, 0};
-}
-
-static inline vl_target target_from(const vl_mat3 *axes, vl_vec3 centre, vl_vec3 velocity,
-                                    vl_vec3 half, double dt)
-{
-    const vl_vec3 size = vl_add_scaled(vl_add(vl_abs(centre), half), vl_abs(velocity), dt);
-    const double slack = VL_FLOAT_SLACK * (size.x + size.y + size.z);
-    return (vl_target){
-        floats((vl_vec3){axes->x.x, axes->y.x, axes->z.x}),
-        floats((vl_vec3){axes->x.y, axes->y.y, axes->z.y}),
-        floats((vl_vec3){axes->x.z, axes->y.z, axes->z.z}),
-        floats(vl_mat3_apply_transposed(axes, centre)),
-        floats(vl_mat3_apply_transposed(axes, velocity)),
-        floats(vl_add(half, (vl_vec3){slack, slack, slack})),
-    };
-}
-
-/// For a body that turns, curves or is no simple shape.
-static vl_target loose_target(const vl_world *world, const vl_grid *grid,
-                              const vl_obstacle *obstacle)
-{
-    vl_segment still;
-    const vl_path path = vl_body_path(world, obstacle->slot, &still);
-    const vl_segment *segment = path.segments;
-    vl_pose pose = VL_NO_POSE;
-    vl_vec3 velocity = VL_ZERO;
-    vl_aabb box;
-    if (path.count > 1) {
-        box = vl_body_bounds(world, obstacle->slot);
-    } else {
-        const double dt = world->dt, sag = vl_length(vl_arc_sag(&segment->centre, dt));
-        const double swing = obstacle->profile->reach + vl_length(segment->local_centre);
-        velocity = vl_arc_velocity(&segment->centre, dt / 2);
-        pose = vl_segment_pose(segment, 0);
-        box = vl_shape_bounds(&obstacle->profile->traits.shape, VL_NO_POSE);
-        // The mid-step velocity misses the chord's by less than the sag does again.
-        box = vl_aabb_grown(box, 2 * sag + swing * vl_min(vl_length(segment->spin) * dt, 2));
-    }
-    const vl_mat3 axes = vl_mat3_of(pose.rotation);
-    const vl_vec3 middle = vl_mat3_apply(&axes, vl_lerp(box.low, box.high, 0.5));
-    return target_from(&axes, vl_sub(vl_add(pose.position, middle), grid->origin), velocity,
-                       vl_scale(vl_sub(box.high, box.low), 0.5), world->dt);
-}
-
-static void describe(const vl_world *world, vl_grid *grid, uint32_t slot)
-{
-    vl_obstacle *obstacle = &grid->obstacles.items[slot];
-    vl_describe_obstacle(world, slot, obstacle);
-    const vl_steady *s = &obstacle->steady;
-    grid->targets.items[slot] =
-        obstacle->is_steady
-            ? target_from(&s->axes, vl_sub(s->position, grid->origin), s->velocity,
-                          vl_add_scaled(s->half, (vl_vec3){1, 1, 1}, s->radius), world->dt)
-            : loose_target(world, grid, obstacle);
-}
 
 static uint32_t add_page(vl_world *world, vl_grid *grid)
 {
@@ -116,8 +56,9 @@ static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const u
 
 static int32_t to_units(const vl_grid *grid, vl_vec3 point, int axis, double slack)
 {
-    const double units = vl_component(vl_sub(point, grid->origin), axis) * grid->scale;
-    return (int32_t)vl_clamp(units + slack, 0, grid->cells[axis] * VL_CELL - 1);
+    const double units =
+        vl_component(vl_sub(point, grid->layout.origin), axis) * grid->layout.scale;
+    return (int32_t)vl_clamp(units + slack, 0, grid->layout.cells[axis] * VL_CELL - 1);
 }
 
 static uint8_t to_byte(int32_t value)
@@ -141,12 +82,13 @@ static void enter(vl_world *world, vl_grid *grid, uint32_t slot, vl_aabb box)
                     bounds[a] = to_byte(low[a] - at[a] * VL_CELL);
                     bounds[3 + a] = 255 - to_byte(high[a] - at[a] * VL_CELL);
                 }
-                const uint32_t cell = (at[2] * grid->cells[1] + at[1]) * grid->cells[0] + at[0];
+                const uint32_t cell =
+                    (at[2] * grid->layout.cells[1] + at[1]) * grid->layout.cells[0] + at[0];
                 enter_in_cell(world, grid, cell, bounds, slot);
             }
         }
     }
-    describe(world, grid, slot);
+    vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
 }
 
 /// The value that has OUTLIERS of the samples above it.
@@ -210,24 +152,23 @@ static double lay_out(const vl_world *world, vl_grid *grid, const vl_body_lists 
                                  8.0 * (bodies->still_count + bodies->moving_count));
     // A rim of empty units keeps whatever is outside all bodies from matching the outermost.
     const double rim = 2.0 / VL_CELL;
-    double width = vl_max(1.15 * stride, 1e-6 * (1 + vl_length(size)));
+    double width = vl_max(vl_max(1.15 * stride, 1e-4), vl_longest_side(size) / (VL_MOST_CELLS - 1));
     while (ceil(size.x / width + 2 * rim) * ceil(size.y / width + 2 * rim) *
                ceil(size.z / width + 2 * rim) >
            budget)
         width *= 1.1;
     for (int a = 0; a < 3; a++)
-        grid->cells[a] = (int32_t)ceil(vl_component(size, a) / width + 2 * rim);
-    grid->origin = vl_add_scaled(low, (vl_vec3){1, 1, 1}, -rim * width);
-    grid->scale = (float)(VL_CELL / width);
+        grid->layout.cells[a] = (int32_t)ceil(vl_component(size, a) / width + 2 * rim);
+    grid->layout.origin = vl_add_scaled(low, (vl_vec3){1, 1, 1}, -rim * width);
+    grid->layout.scale = VL_CELL / width;
     return width;
 }
 
 static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
 {
     const double width = lay_out(world, grid, bodies);
-    const uint32_t cells = grid->cells[0] * grid->cells[1] * grid->cells[2];
+    const uint32_t cells = grid->layout.cells[0] * grid->layout.cells[1] * grid->layout.cells[2];
     grid->pages.count = 0;
-    vl_array_resize(world->scratch, &grid->targets, bodies->slot_count);
     vl_array_resize(world->scratch, &grid->obstacles, bodies->slot_count);
     vl_array_resize(world->scratch, &grid->lists, cells);
     for (uint32_t i = 0; i < cells; i++)
@@ -269,7 +210,7 @@ static void follow_movers(void *context, uint32_t begin, uint32_t end, int worke
             job->strayed = true;
             return;
         }
-        describe(job->world, job->grid, mover->slot);
+        vl_describe_obstacle(job->world, mover->slot, &job->grid->obstacles.items[mover->slot]);
     }
 }
 
@@ -291,10 +232,7 @@ void vl_grid_prepare(vl_world *world, vl_grid *grid)
     const uint32_t projectiles = vl_projectile_count(world);
     const bool pays = projectiles >= FEWEST_PROJECTILES && projectiles >= body_count &&
                       body_count > 0 && bodies.slot_count <= UINT16_MAX;
-    if (!pays)
-        grid->origin = vl_projectile_position(world, 0);
-    else if (!carry_over(world, grid, &bodies))
-        build(world, grid, &bodies);
+    if (pays && !carry_over(world, grid, &bodies)) build(world, grid, &bodies);
     grid->in_use = pays;
     grid->trees_ready = false;
 }

@@ -124,7 +124,9 @@ static void plan_with_extras(const vl_world *world, vl_shot *shot, double end)
 void vl_plan_leg(const vl_world *world, vl_shot *shot)
 {
     const double end = vl_max(vl_min(shot->expiry, world->dt), shot->now.time);
-    vl_begin_leg(shot);
+    shot->first.kind = shot->at_end = VL_NO_STOP;
+    shot->leg.sweep =
+        (vl_sweep){.begin = shot->now.time, .radius = shot->profile->reach, .overlap_counts = true};
     if (!shot->extras)
         plan_free(shot, &world->air, end);
     else if (shot->extras->step.bound)
@@ -135,19 +137,32 @@ void vl_plan_leg(const vl_world *world, vl_shot *shot)
         shot->at_end = VL_STOP_EXPIRY;
 }
 
-// An arc's velocity is less exact between its ends than its position is. A crossing changes neither,
-// so the error would stay with the shot for the rest of its flight.
-vl_vec3 vl_refine_velocity(const vl_world *world, const vl_shot *shot, double t, vl_vec3 rough)
+// An arc's velocity is less exact between its ends than its position is. A crossing changes
+// neither, so the error would stay with the shot for the rest of its flight.
+static vl_vec3 refine_velocity(const vl_world *world, const vl_shot *shot, double t, vl_vec3 rough)
 {
     const vl_extras *extras = shot->extras;
     if (vl_is_zero(shot->leg.sweep.arc.jerk) || !vl_is_zero(shot->leg.bias) ||
         (extras && (extras->step.seeking || vl_has_relation(extras, VL_TOUCHING))))
         return rough;
     const vl_air air = extras ? air_around(world, shot->extras) : world->air;
-    
-    vl_flight_state state = {shot->now.position, shot->now.velocity, extras ? extras->spin : VL_ZERO};
+
+    vl_flight_state state = {shot->now.position, shot->now.velocity,
+                             extras ? extras->spin : VL_ZERO};
     vl_arc arc;
-    return vl_flight_advance(&shot->profile->flyer, &air, &state, t, &arc) == t ? state.velocity : rough;
+    return vl_flight_advance(&shot->profile->flyer, &air, &state, t, &arc) == t ? state.velocity
+                                                                                : rough;
+}
+
+vl_progress vl_progress_at_meeting(const vl_world *world, const vl_shot *shot)
+{
+    const vl_arc *arc = &shot->leg.sweep.arc;
+    const double t = shot->first.touch.time - shot->now.time;
+    vl_progress at = shot->now;
+    at.position = vl_arc_position(arc, t);
+    at.velocity = refine_velocity(world, shot, t, vl_sub(vl_arc_velocity(arc, t), shot->leg.bias));
+    at.time = shot->first.touch.time;
+    return at;
 }
 
 static bool have_parted(const vl_world *world, uint32_t slot, vl_id partner)

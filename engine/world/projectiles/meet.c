@@ -32,18 +32,6 @@ static bool make_sweep(const vl_world *world, const vl_shot *shot, const vl_trai
     return whole->end == world->dt;
 }
 
-static void keep_first(const vl_world *world, vl_shot *shot, const vl_meeting *meeting,
-                       uint32_t slot)
-{
-    const vl_meeting *first = &shot->first;
-    if (first->kind == VL_NO_STOP || meeting->touch.time < first->touch.time ||
-        (meeting->touch.time == first->touch.time &&
-         vl_entity_at(world, meeting->other)->serial < vl_entity_at(world, first->other)->serial)) {
-        shot->first = *meeting;
-        shot->first_slot = slot;
-    }
-}
-
 static bool touch_of(const vl_world *world, const vl_sweep *sweep, const vl_obstacle *obstacle,
                      vl_touch *touch)
 {
@@ -63,28 +51,10 @@ static void prefer_face_behind(const vl_world *world, vl_sweep sweep, const vl_o
     touch_of(world, &sweep, obstacle, touch);
 }
 
-static inline void meet(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle,
-                        const vl_sweep *sweep, vl_stop_kind kind)
-{
-    // Nearly every meeting is the first, so it is written straight to its place.
-    vl_meeting later, *meeting = shot->first.kind == VL_NO_STOP ? &shot->first : &later;
-    vl_touch *touch = &meeting->touch;
-    if (!touch_of(world, sweep, obstacle, touch)) return;
-    if (touch->gap < -sweep->radius - VL_OVERLAP_SLOP && touch->time == sweep->begin)
-        prefer_face_behind(world, *sweep, obstacle, touch);
-    meeting->kind = touch->gave_up ? VL_STOP_HELD : kind;
-    meeting->other = obstacle->entity;
-    if (meeting == &later)
-        keep_first(world, shot, meeting, obstacle->slot);
-    else
-        shot->first_slot = obstacle->slot;
-}
-
-static void meet_with_care(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle)
+void vl_meet_body(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle)
 {
     const vl_traits *own = &shot->profile->traits, *other = &obstacle->profile->traits;
-    if ((shot->extras && shot->extras->step.bound) || !may_meet(world, shot, obstacle->entity))
-        return;
+    if (!may_meet(world, shot, obstacle->entity)) return;
     const bool crossing = own->sensor || vl_traits_is_sensor(other);
     const bool heard = (own->listens | other->listens) & VL_LISTENS_CROSSING;
     const bool both_sense = own->sensor && vl_traits_is_sensor(other);
@@ -95,33 +65,31 @@ static void meet_with_care(const vl_world *world, vl_shot *shot, const vl_obstac
     if (relation == VL_PIERCING || relation == VL_SENSED || !make_sweep(world, shot, other, &sweep))
         return;
     sweep.overlap_counts = relation != VL_TOUCHING;
-    meet(world, shot, obstacle, &sweep, crossing ? VL_STOP_ENTER : VL_STOP_HIT);
-}
-
-void vl_meet_body(const vl_world *world, vl_shot *shot, const vl_obstacle *obstacle)
-{
-    const bool untouched =
-        world->state->ended.count == 0 && world->state->last_serial == world->step_serial;
-    if (untouched && obstacle->is_plain && shot->profile->is_plain && !shot->extras &&
-        !shot->now.owned)
-        meet(world, shot, obstacle, &shot->leg.sweep, VL_STOP_HIT);
-    else
-        meet_with_care(world, shot, obstacle);
+    vl_meeting meeting = {.kind = crossing ? VL_STOP_ENTER : VL_STOP_HIT,
+                          .other = obstacle->entity,
+                          .body = obstacle->slot};
+    vl_touch *touch = &meeting.touch;
+    if (!touch_of(world, &sweep, obstacle, touch)) return;
+    if (touch->gap < -sweep.radius - VL_OVERLAP_SLOP && touch->time == sweep.begin)
+        prefer_face_behind(world, sweep, obstacle, touch);
+    if (touch->gave_up) meeting.kind = VL_STOP_HELD;
+    vl_keep_first(world, &shot->first, &meeting);
 }
 
 void vl_meet_exits(const vl_world *world, vl_shot *shot)
 {
-    for (uint32_t i = 0; !shot->extras->step.bound && i < shot->extras->known.count; i++) {
+    for (uint32_t i = 0; i < shot->extras->known.count; i++) {
         const vl_acquaintance known = shot->extras->known.items[i];
         if (known.relation != VL_PIERCING && known.relation != VL_SENSED) continue;
         const vl_entity *body = vl_entity_at(world, known.other.index);
         const vl_traits *other = &body->profile->traits;
-        vl_meeting meeting = {.kind = VL_STOP_LEAVE, .other = known.other.index};
+        vl_meeting meeting = {
+            .kind = VL_STOP_LEAVE, .other = known.other.index, .body = body->slot};
         vl_sweep sweep;
         vl_segment still;
         if (make_sweep(world, shot, other, &sweep) &&
             vl_sweep_leave(&sweep, &other->shape, vl_body_path(world, body->slot, &still),
                            &meeting.touch))
-            keep_first(world, shot, &meeting, body->slot);
+            vl_keep_first(world, &shot->first, &meeting);
     }
 }

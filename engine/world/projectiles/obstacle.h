@@ -2,24 +2,18 @@
 #pragma once
 
 #include "geometry/steady.h"
-#include "world/bodies/bodies.h"
+#include "world/state.h"
 
 typedef struct vl_obstacle {
-    vl_steady steady; ///< Counts only if `is_steady`.
+    vl_steady steady; ///< The body itself if `is_steady`; otherwise a box that it stays inside.
+    vl_vec3 velocity; ///< Of `steady`, in the world.
     const vl_profile *profile;
+    // The rest repeats what a bounce needs from the profile, which would be a cache miss away.
+    double friction, restitution;
     uint32_t slot, entity;
     bool is_steady;
-    bool is_plain; ///< Steady, solid and swept, and it passes through nothing.
+    bool is_plain; ///< Steady, with plain traits.
+    bool is_deaf;  ///< A hit neither moves it nor runs a script of its own.
 } vl_obstacle;
 
-static inline void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle)
-{
-    vl_segment still;
-    obstacle->slot = slot;
-    obstacle->entity = vl_body_entity(world, slot);
-    obstacle->profile = vl_entity_at(world, obstacle->entity)->profile;
-    const vl_traits *traits = &obstacle->profile->traits;
-    obstacle->is_steady =
-        vl_steady_of(&traits->shape, vl_body_path(world, slot, &still), &obstacle->steady);
-    obstacle->is_plain = obstacle->is_steady && obstacle->profile->is_plain;
-}
+void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle);

@@ -5,7 +5,7 @@
 // somebody wants every hit, they are reviewed in their turn too, and a flight that rested on a void
 // one is flown again from there. The outcome is the same either way.
 #include "world/events.h"
-#include "world/projectiles/lanes.h"
+#include "world/projectiles/volley.h"
 #include "world/projectiles/work.h"
 
 void vl_projectiles_create(vl_world *world)
@@ -15,7 +15,8 @@ void vl_projectiles_create(vl_world *world)
     pthread_mutex_init(&work->grid.trees_lock, NULL);
     for (int i = 0; i < vl_pool_workers(world->pool); i++) {
         work->crews[i] = vl_arena_new(world->worker_scratch[i], sizeof(vl_crew));
-        work->crews[i]->arena = world->worker_scratch[i];
+        work->crews[i]->arena = work->crews[i]->candidates.arena = world->worker_scratch[i];
+        vl_crew_create_volleys(work->crews[i]);
     }
     vl_pairs_create(world);
 }
@@ -91,7 +92,7 @@ static void watch_all(const vl_world *world)
     const vl_projectiles *all = world->state->projectiles;
     for (uint32_t base = 0; base < all->count; base += VL_BLOCK) {
         const vl_block *block = all->blocks.items[base / VL_BLOCK];
-        if (!(vl_block_flags(block) & VL_WATCHING)) continue;
+        if (!(vl_block_flags(block, VL_BLOCK) & VL_WATCHING)) continue;
         for (uint32_t i = 0; i < VL_BLOCK; i++)
             if (block->flags[i] & VL_WATCHING) vl_watch(world, base + i);
     }

@@ -20,14 +20,14 @@ typedef struct vl_clash {
 
 /// A clash with something that does not yield. The threshold has a floor, which ends any series of
 /// ever smaller bounces.
-static inline vl_clash vl_clash_of(const vl_world *world, const vl_profile *projectile,
-                                   const vl_profile *other, vl_vec3 normal, vl_vec3 slip)
+static inline vl_clash vl_clash_of(const vl_world *world, double mass, vl_material material,
+                                   vl_vec3 normal, vl_vec3 slip)
 {
     return (vl_clash){
         .normal = normal,
         .slip = slip,
-        .mass = projectile->mass,
-        .material = vl_mix(world, &projectile->traits, &other->traits),
+        .mass = mass,
+        .material = material,
         .threshold = vl_max(world->state->settings.bounce_threshold, 1e-3),
     };
 }

@@ -1,8 +1,8 @@
 // A projectile in the middle of a step.
 //
 // Its flight is a row of legs, each one arc. A leg is planned, swept against the bodies near it,
-// and finished: at its end, or at the first thing that it meets. Workers do that side by side, and
-// go on through bounces that concern nobody else. Anything more is a stop: the flight waits there
+// and finished: at its end, or at the first thing that it meets. Workers do that side by side. A
+// meeting is a stop: the flight waits there
 // until the stop's turn comes among the step's events.
 #pragma once
 
@@ -21,6 +21,9 @@ typedef enum vl_stop_kind {
     VL_STOP_HELD,   ///< A bound is used up, so it stays where it is until the next step.
 } vl_stop_kind;
 
+// In one step. A shot at 1,000 m/s can rattle between plates 3 mm apart at 60 Hz.
+enum { VL_MAX_LEGS = 8192 };
+
 /// Enough to take a flight up again.
 typedef struct vl_progress {
     vl_vec3 position, velocity;
@@ -32,7 +35,7 @@ typedef struct vl_progress {
 
 typedef struct vl_meeting {
     vl_stop_kind kind;
-    uint32_t other; ///< The index of an entity.
+    uint32_t other, body; ///< The index of an entity, and the slot of its body.
     vl_touch touch;
 } vl_meeting;
 
@@ -57,9 +60,6 @@ typedef struct vl_shot {
     double expiry; ///< Seconds into the step, or INFINITY.
     vl_leg leg;
     vl_stop_kind at_end; ///< What the end of this leg is, if nothing comes first.
-    uint32_t first_slot; ///< Of the body in `first`.
-    double parting;      ///< From that body, if it is steady and was just bounced off; otherwise 0.
-    uint32_t clear_of;   ///< The slot of a body that this leg is known to miss, or VL_NONE.
     vl_meeting first;    ///< The earliest found on this leg so far.
 } vl_shot;
 
@@ -72,19 +72,27 @@ static inline void vl_commit(const vl_world *world, uint32_t slot, const vl_prog
     if (!progress->owned) lane.block->flags[lane.i] &= ~VL_OWNED;
 }
 
-static inline void vl_begin_leg(vl_shot *shot)
+static inline bool vl_is_in_bounds(vl_vec3 position)
 {
-    shot->first.kind = shot->at_end = VL_NO_STOP;
-    shot->clear_of = VL_NONE;
-    shot->leg.sweep.begin = shot->now.time;
-    shot->leg.sweep.radius = shot->profile->reach;
-    shot->leg.sweep.overlap_counts = true;
+    return fabs(position.x) <= VL_MAX_DISTANCE && fabs(position.y) <= VL_MAX_DISTANCE &&
+           fabs(position.z) <= VL_MAX_DISTANCE;
 }
 
+/// Replaces `first` if the meeting comes before it.
+static inline void vl_keep_first(const vl_world *world, vl_meeting *first,
+                                 const vl_meeting *meeting)
+{
+    if (first->kind == VL_NO_STOP || meeting->touch.time < first->touch.time ||
+        (meeting->touch.time == first->touch.time &&
+         vl_entity_at(world, meeting->other)->serial < vl_entity_at(world, first->other)->serial))
+        *first = *meeting;
+}
+
+/// Where the shot is at `shot->first`.
+vl_progress vl_progress_at_meeting(const vl_world *world, const vl_shot *shot);
 /// Plans `shot->leg` from `shot->now`.
 void vl_plan_leg(const vl_world *world, vl_shot *shot);
-/// The velocity `t` seconds into the leg, as exact as it is at the end of one. `rough` is the arc's.
-vl_vec3 vl_refine_velocity(const vl_world *world, const vl_shot *shot, double t, vl_vec3 rough);
+
 /// Bends a planned leg along the surfaces that the shot is touching, if any.
 void vl_plan_slide(const vl_world *world, vl_shot *shot);
 /// Before a step: lets a VL_WATCHING projectile look at the others while they hold still.

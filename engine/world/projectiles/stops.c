@@ -58,8 +58,8 @@ static encounter work_out(const vl_world *world, const vl_stop *stop)
     e.pose = vl_segment_pose(segment, touch->time);
     e.arm = vl_sub(e.hit.point, centre.position);
     const vl_vec3 surface = vl_segment_velocity(segment, touch->time, e.hit.point);
-    e.clash = vl_clash_of(world, e.profile, body->profile, touch->normal,
-                          vl_sub(stop->at.velocity, surface));
+    e.clash = vl_clash_of(world, e.profile->mass, vl_world_mix(world, &e.profile->traits, e.traits),
+                          touch->normal, vl_sub(stop->at.velocity, surface));
     if (e.traits->motion == VL_DYNAMIC) let_body_yield(world, &e, path);
     return e;
 }

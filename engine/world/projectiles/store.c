@@ -50,8 +50,10 @@ void vl_classify(const vl_world *world, uint32_t slot)
     const bool delayed = entity->delay > 0 && entity->started > vl_world_time(world);
     uint8_t flags = lane.block->flags[lane.i] & VL_OWNED;
     if (!vl_flight_is_ballistic(&profile->flyer, &(vl_air){0})) flags |= VL_IN_AIR;
+    if (!profile->is_plain) flags |= VL_CHOOSY;
     if (delayed || !profile->traits.continuous || (extras && is_busy(extras))) flags |= VL_ALONE;
-    if (extras && (vl_id_is_set(extras->seek.target) || vl_has_relation(extras, VL_PARTNER))) flags |= VL_ALONE | VL_WATCHING;
+    if (extras && (vl_id_is_set(extras->seek.target) || vl_has_relation(extras, VL_PARTNER)))
+        flags |= VL_ALONE | VL_WATCHING;
     lane.block->flags[lane.i] = flags;
 }
 
@@ -64,7 +66,7 @@ static void take_profile(vl_world *world, uint32_t slot)
         profile->traits.hits_projectiles - (before && before->traits.hits_projectiles);
     lane.block->profile[lane.i] = profile;
     lane.block->gravity_scale[lane.i] = profile->traits.gravity_scale;
-    lane.block->radius[lane.i] = (float)profile->traits.shape.radius;
+    lane.block->radius[lane.i] = profile->reach;
     vl_classify(world, slot);
 }
 
@@ -197,7 +199,8 @@ void vl_follow_host(const vl_world *world, uint32_t slot)
 bool vl_projectile_asleep(const vl_world *world, uint32_t slot)
 {
     const vl_extras *extras = vl_extras_of(world, slot);
-    return vl_is_stuck(world, extras) || (vl_has_relation(extras, VL_TOUCHING) && vl_length(vl_projectile_velocity(world, slot)) < 1e-9);
+    return vl_is_stuck(world, extras) || (vl_has_relation(extras, VL_TOUCHING) &&
+                                          vl_length(vl_projectile_velocity(world, slot)) < 1e-9);
 }
 
 vl_vec3 vl_projectile_position(const vl_world *world, uint32_t slot)

@@ -10,6 +10,7 @@ typedef enum vl_lane_flags {
     VL_ALONE = 2,    ///< The lanes cannot fly it: it is guided, sliding, stuck, about to end...
     VL_WATCHING = 4, ///< It looks at another entity before each step.
     VL_OWNED = 8,    ///< It still passes through its owner.
+    VL_CHOOSY = 16,  ///< Its traits are not plain.
 } vl_lane_flags;
 
 /// How a projectile stands to an entity that it has met.
@@ -65,8 +66,7 @@ typedef struct vl_extras {
 
 /// Lanes that hold no projectile are at rest and weightless.
 typedef struct vl_block {
-    double position[3][VL_BLOCK], velocity[3][VL_BLOCK], gravity_scale[VL_BLOCK];
-    float radius[VL_BLOCK];
+    double position[3][VL_BLOCK], velocity[3][VL_BLOCK], gravity_scale[VL_BLOCK], radius[VL_BLOCK];
     uint8_t flags[VL_BLOCK];
     const vl_profile *profile[VL_BLOCK]; ///< As of the start of the step.
     uint32_t entity[VL_BLOCK];

@@ -24,8 +24,7 @@ typedef struct vl_crew {
     vl_array(vl_stop) stops, bounces;
     vl_array(vl_piece) pieces;
     vl_candidates candidates;
-    vl_chords chords;
-    vl_shot shots[VL_BLOCK];
+    struct vl_volley *volleys; ///< Two, which take turns.
 } vl_crew;
 
 /// For each entity index.
@@ -47,13 +46,22 @@ typedef struct vl_projectile_work {
     uint32_t halted;       ///< The slot whose own stop is being handled, or VL_NONE.
 } vl_projectile_work;
 
-// flights.c
+// rounds.c
 
+void vl_crew_create_volleys(vl_crew *crew);
 /// Flies a block's projectiles until each has finished the step or made a stop.
 void vl_fly_block(vl_world *world, vl_crew *crew, uint32_t block);
-/// Likewise for one projectile, from the middle of the step.
-void vl_fly_on(vl_world *world, vl_crew *crew, uint32_t slot, const vl_progress *from);
 
+// solo.c
+
+/// Flies a VL_ALONE projectile from the start of the step, to its end or to a stop.
+void vl_fly_alone(vl_world *world, vl_crew *crew, uint32_t slot);
+/// Likewise for any projectile, from the middle of the step.
+void vl_fly_on(vl_world *world, vl_crew *crew, uint32_t slot, const vl_progress *from);
+/// Notes the shot's leg, as flown until `end`.
+void vl_keep_piece(const vl_world *world, vl_crew *crew, const vl_shot *shot, double end);
+/// Leaves the projectile at `shot->now`, to wait for its turn.
+void vl_make_stop(const vl_world *world, vl_crew *crew, const vl_shot *shot, vl_stop_kind kind);
 
 // phase.c
 

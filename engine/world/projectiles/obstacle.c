@@ -1,0 +1,47 @@
+#include "world/projectiles/obstacle.h"
+
+#include "world/bodies/bodies.h"
+
+// Whatever touches the body is then well inside the box.
+static const double CLEARANCE = 10 * VL_OVERLAP_SLOP;
+
+static void box_in(const vl_world *world, vl_path path, vl_obstacle *obstacle)
+{
+    const vl_segment *segment = path.segments;
+    vl_pose pose = VL_NO_POSE;
+    vl_aabb box;
+    if (path.count > 1) {
+        box = vl_body_bounds(world, obstacle->slot);
+        obstacle->velocity = VL_ZERO;
+    } else {
+        const double dt = world->dt, sag = vl_length(vl_arc_sag(&segment->centre, dt));
+        const double swing = obstacle->profile->reach + vl_length(segment->local_centre);
+        obstacle->velocity = vl_arc_velocity(&segment->centre, dt / 2);
+        pose = vl_segment_pose(segment, 0);
+        box = vl_shape_bounds(&obstacle->profile->traits.shape, VL_NO_POSE);
+        // The mid-step velocity misses the chord's by less than the sag does again.
+        box = vl_aabb_grown(box, 2 * sag + swing * vl_min(vl_length(segment->spin) * dt, 2));
+    }
+    box = vl_aabb_grown(box, CLEARANCE);
+    pose.position = vl_to_world(pose, vl_lerp(box.low, box.high, 0.5));
+    obstacle->steady =
+        vl_steady_at(pose, obstacle->velocity, vl_scale(vl_sub(box.high, box.low), 0.5), 0);
+}
+
+void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle)
+{
+    vl_segment still;
+    const vl_path path = vl_body_path(world, slot, &still);
+    obstacle->slot = slot;
+    obstacle->entity = vl_body_entity(world, slot);
+    obstacle->profile = vl_entity_at(world, obstacle->entity)->profile;
+    obstacle->velocity = path.segments->centre.velocity;
+    obstacle->is_steady = vl_steady_of(&obstacle->profile->traits.shape, path, &obstacle->steady);
+    if (!obstacle->is_steady) box_in(world, path, obstacle);
+
+    const vl_traits *traits = &obstacle->profile->traits;
+    obstacle->friction = traits->material.friction;
+    obstacle->restitution = traits->material.restitution;
+    obstacle->is_plain = obstacle->is_steady && obstacle->profile->is_plain;
+    obstacle->is_deaf = traits->motion != VL_DYNAMIC && !(traits->listens & VL_LISTENS_HIT);
+}

@@ -1,0 +1,78 @@
+// One leg each for up to a block of projectiles, side by side in SIMD lanes.
+#pragma once
+
+#include "world/projectiles/grid.h"
+#include "world/projectiles/shot.h"
+
+typedef struct vl_volley {
+    vl_block *block; ///< The projectiles' own for their first leg; after a bounce, `spare`.
+    uint32_t count;
+    uint32_t base; ///< The first slot of their own block.
+    uint16_t legs; ///< That each has flown before this one.
+    bool in_air;   ///< Some lane is. Then `acceleration`, `jerk` and `too_curved` count.
+    double duration[VL_BLOCK];   ///< Each leg ends with the step. 0 leaves a lane as it is.
+    uint16_t home[VL_BLOCK];     ///< After a bounce, the lane in their own block.
+    uint32_t clear_of[VL_BLOCK]; ///< After a bounce, a body that the leg cannot meet, or VL_NONE.
+    double acceleration[3][VL_BLOCK + 4], jerk[3][VL_BLOCK + 4];
+    uint8_t too_curved[VL_BLOCK + 4];
+    vl_places places;
+
+    const vl_block *upcoming; ///< The block that is flown next.
+    size_t fetched;           ///< Bytes of it that are on their way into the cache.
+    vl_lane_set met;          ///< The lanes for which `first` counts.
+    vl_meeting first[VL_BLOCK];
+    vl_block spare;
+} vl_volley;
+
+/// All the flags of the block's first lanes together.
+uint8_t vl_block_flags(const vl_block *block, uint32_t count);
+
+/// Fits each lane's arc, and if the grid is in use finds its place there.
+void vl_volley_plan(const vl_world *world, const vl_grid *grid, vl_volley *volley);
+/// Finds each lane's first meeting among its candidates.
+void vl_volley_meet(const vl_world *world, const vl_grid *grid, const vl_candidates *candidates,
+                    vl_volley *volley);
+/// Moves each lane to the end of its leg. False if some lane is then past VL_MAX_DISTANCE.
+bool vl_volley_advance(const vl_world *world, vl_volley *volley);
+
+static inline uint32_t vl_volley_slot(const vl_volley *volley, uint32_t i)
+{
+    return volley->base + (volley->legs > 0 ? volley->home[i] : i);
+}
+
+/// The lanes cannot fly this one.
+static inline bool vl_volley_skips(const vl_volley *volley, uint32_t i)
+{
+    return (volley->block->flags[i] & VL_ALONE) || (volley->in_air && volley->too_curved[i]);
+}
+
+/// `in_air` is the volley's, passed apart so that it can be a constant.
+VL_LANES_INLINE vl_sweep vl_volley_sweep(const vl_world *world, const vl_volley *volley, uint32_t i,
+                                         bool in_air)
+{
+    const vl_block *block = volley->block;
+    vl_arc arc = {.position = vl_gather(block->position, i),
+                  .velocity = vl_gather(block->velocity, i)};
+    if (in_air) {
+        arc.acceleration = (vl_vec3){volley->acceleration[0][i], volley->acceleration[1][i],
+                                     volley->acceleration[2][i]};
+        arc.jerk = (vl_vec3){volley->jerk[0][i], volley->jerk[1][i], volley->jerk[2][i]};
+    } else {
+        arc.acceleration = vl_scale(world->air.gravity, block->gravity_scale[i]);
+    }
+    return (vl_sweep){arc, world->dt - volley->duration[i], world->dt, block->radius[i], true};
+}
+
+/// One lane, for the code that handles one projectile at a time.
+static inline vl_shot vl_volley_shot(const vl_world *world, const vl_volley *volley, uint32_t i)
+{
+    const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->in_air);
+    return (vl_shot){
+        .slot = vl_volley_slot(volley, i),
+        .profile = volley->block->profile[i],
+        .now = {sweep.arc.position, sweep.arc.velocity, sweep.begin, volley->legs, 0,
+                volley->block->flags[i] & VL_OWNED},
+        .expiry = INFINITY,
+        .leg = {.sweep = sweep},
+    };
+}

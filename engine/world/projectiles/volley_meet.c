@@ -1,0 +1,101 @@
+// A volley against its candidates, a batch at a time and a stage at a time.
+//
+// Every candidate is swept as a steady shape. For most bodies that is the whole answer; for the
+// others it rules out the misses, and the rest go to vl_meet_body().
+#include "world/projectiles/volley.h"
+
+enum { BATCH = 64 };
+
+static void meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane,
+                           const vl_obstacle *obstacle)
+{
+    vl_shot shot = vl_volley_shot(world, volley, lane);
+    if (vl_lane_set_has(&volley->met, lane)) shot.first = volley->first[lane];
+    vl_meet_body(world, &shot, obstacle);
+    if (shot.first.kind == VL_NO_STOP) return;
+    volley->first[lane] = shot.first;
+    vl_lane_set_add(&volley->met, lane);
+}
+
+VL_LANES_INLINE void meet(const vl_world *world, vl_volley *volley, uint32_t lane,
+                          const vl_obstacle *obstacle, const vl_pass *pass)
+{
+    vl_touch touch;
+    if (vl_volley_skips(volley, lane)) return;
+    const bool plain = obstacle->is_plain && !(volley->block->flags[lane] & (VL_OWNED | VL_CHOOSY));
+    const bool touched = vl_pass_touch(pass, &obstacle->steady, true, &touch);
+    if (!touched) return;
+    __builtin_prefetch(&volley->block->profile[lane]);
+    if (!plain || touch.gave_up || touch.gap < 0) {
+        meet_with_care(world, volley, lane, obstacle);
+    } else if (vl_lane_set_has(&volley->met, lane)) {
+        vl_keep_first(world, &volley->first[lane],
+                      &(vl_meeting){VL_STOP_HIT, obstacle->entity, obstacle->slot, touch});
+    } else {
+        volley->first[lane] = (vl_meeting){VL_STOP_HIT, obstacle->entity, obstacle->slot, touch};
+        vl_lane_set_add(&volley->met, lane);
+    }
+}
+
+/// Fetches a little of the next block while the processor is busy dividing.
+VL_LANES_INLINE void fetch_upcoming(vl_volley *volley)
+{
+    enum { LINE = 64, LINES = 4 };
+    if (volley->fetched >= offsetof(vl_block, profile)) return;
+    for (size_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const char *)volley->upcoming + volley->fetched + line * LINE);
+    volley->fetched += LINES * LINE;
+}
+
+VL_LANES_INLINE void meet_batch(const vl_world *world, const vl_grid *grid,
+                                const vl_candidate *batch, uint32_t count, vl_volley *volley,
+                                bool in_air)
+{
+    vl_obstacle spares[BATCH];
+    const vl_obstacle *obstacles[BATCH];
+    vl_pass passes[BATCH];
+    for (uint32_t k = 0; k < count; k++) {
+        obstacles[k] = vl_obstacle_at(world, grid, batch[k].body, &spares[k]);
+        for (size_t line = 0; line < sizeof(vl_obstacle); line += 64)
+            __builtin_prefetch((const char *)obstacles[k] + line);
+    }
+    for (uint32_t k = 0; k < count; k++) {
+        const vl_sweep sweep = vl_volley_sweep(world, volley, batch[k].leg, in_air);
+        vl_pass_begin(&passes[k], &sweep, &obstacles[k]->steady, in_air);
+    }
+    for (uint32_t k = 0; k < count; k++) {
+        fetch_upcoming(volley);
+        vl_pass_time_faces(&passes[k], &obstacles[k]->steady, in_air);
+    }
+    uint64_t possible = 0;
+    for (uint32_t k = count; k-- > 0;)
+        possible = 2 * possible + (vl_pass_earliest(&passes[k]) <= passes[k].end - passes[k].begin);
+    for (; possible; possible &= possible - 1) {
+        const int k = __builtin_ctzll(possible);
+        meet(world, volley, batch[k].leg, obstacles[k], &passes[k]);
+    }
+}
+
+VL_LANES_INLINE void meet_lanes(const vl_world *world, const vl_grid *grid,
+                                const vl_candidates *all, vl_volley *volley)
+{
+    for (uint32_t first = 0; first < all->list.count; first += BATCH) {
+        const uint32_t count = all->list.count - first < BATCH ? all->list.count - first : BATCH;
+        if (volley->in_air)
+            meet_batch(world, grid, all->list.items + first, count, volley, true);
+        else
+            meet_batch(world, grid, all->list.items + first, count, volley, false);
+    }
+}
+
+VL_LANES_DISPATCH(meet_all, meet_lanes,
+                  (const vl_world *world, const vl_grid *grid, const vl_candidates *all,
+                   vl_volley *volley),
+                  (world, grid, all, volley))
+
+void vl_volley_meet(const vl_world *world, const vl_grid *grid, const vl_candidates *candidates,
+                    vl_volley *volley)
+{
+    volley->met = (vl_lane_set){{0}};
+    meet_all(world, grid, candidates, volley);
+}
