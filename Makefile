@@ -5,6 +5,7 @@
 #   make test     build, then run the tests; ARGS="-k sweep" picks some
 #   make lint     formatters, linters and type checkers
 #   make install  under PREFIX (default: /usr/local) and DESTDIR; also uninstall, and deb
+#   make gallery  take the pictures in docs/images
 #
 # CONFIG=sanitize does the same under ASan and UBSan, with warnings as errors.
 
@@ -18,7 +19,7 @@ PREMAKE = $(shell command -v premake5 || echo premake4) --file=premake5.lua
 BUILD = $(MAKE) --no-print-directory -C build/make -j$(JOBS) config=$(CONFIG)
 VOLLEY = build/$(CONFIG)/volley
 
-.PHONY: all run test test-programs lint format install uninstall deb clean generated packages
+.PHONY: all gallery run test test-programs lint format install uninstall deb clean generated packages
 
 all: generated
 	@$(BUILD) volley
@@ -39,6 +40,10 @@ lint: generated
 	@tools/packages.sh lint
 	@$(MAKE) --no-print-directory CONFIG=sanitize test-programs
 	@tools/lint.sh
+
+gallery: all
+	@tools/packages.sh test
+	@xvfb-run -a -s "-screen 0 1280x720x24" $(PYTHON) tools/gallery.py $(VOLLEY) docs/images
 
 format:
 	@tools/packages.sh lint

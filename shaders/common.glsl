@@ -19,9 +19,9 @@ layout(std140) uniform Frame {
     float shadow_size; // Texels along a cascade's side.
 };
 
-const vec3 SUNLIGHT = vec3(1.02, 0.92, 0.76);
-const vec3 SKYLIGHT = vec3(0.36, 0.44, 0.60);
-const vec3 BOUNCED_LIGHT = vec3(0.24, 0.22, 0.21);
+const vec3 SUNLIGHT = vec3(1.22, 1.08, 0.88);
+const vec3 SKYLIGHT = vec3(0.30, 0.39, 0.56);
+const vec3 BOUNCED_LIGHT = vec3(0.25, 0.23, 0.22);
 const vec3 ZENITH = vec3(0.035, 0.13, 0.42);
 const vec3 HORIZON = vec3(0.52, 0.63, 0.76);
 

@@ -51,7 +51,8 @@ float markings(vec3 n)
 #if defined(GRIDDED)
     vec3 world = place + grid_origin, slope = abs(n), per_pixel = fwidth(place);
     bool level = slope.y > 0.5, facing_x = slope.x > slope.z;
-    return 1.0 + 0.42 * grid(level ? world.xz : facing_x ? world.zy : world.xy,
+    float strength = 0.06 / (0.03 + dot(color.rgb * color.rgb, vec3(0.3, 0.6, 0.1)));
+    return 1.0 + min(strength, 0.7) * grid(level ? world.xz : facing_x ? world.zy : world.xy,
                              level ? per_pixel.xz : facing_x ? per_pixel.zy : per_pixel.xy);
 #else
     vec2 per_pixel = max(fwidth(uv), 1e-6);
@@ -87,6 +88,10 @@ void main()
         gloss *= gloss;
     if (finish < UNLIT) light += 0.22 * gloss * sunshine + 0.05 * grazing * grazing * HORIZON;
 #endif
+
+    // Highlights roll off, so that white things keep their shape in the sun.
+    vec3 excess = max(light - 0.6, 0.0);
+    if (finish != UNLIT) light += excess / (1.0 + 2.0 * excess) - excess;
 
 #ifdef TRANSLUCENT
     if (finish == GHOSTLY) surface.a *= 0.6 + 1.6 * grazing;

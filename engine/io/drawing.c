@@ -1,5 +1,6 @@
 #include "io/drawing.h"
 
+#include <float.h>
 #include <string.h>
 
 static bool has_text(const vl_stroke *stroke)
@@ -44,7 +45,8 @@ void vl_drawing_set_time(vl_drawing *drawing, double now)
 {
     if (now == drawing->now) return;
     drawing->now = now;
-    sift(drawing, now);
+    // The tick at `now` has yet to draw. But at 0 so has `load`, which a rewind does not run again.
+    sift(drawing, now == 0 ? DBL_MIN : now);
 }
 
 void vl_drawing_end_frame(vl_drawing *drawing)

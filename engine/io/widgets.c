@@ -24,15 +24,21 @@ uint32_t vl_widgets_keep(vl_widgets *widgets, const char *text)
     return offset;
 }
 
+static bool is_called(const vl_widgets *widgets, const vl_panel *panel, const char *title)
+{
+    return panel->is_own == widgets->adding_own &&
+           strcmp(vl_widgets_text(widgets, panel->title), title) == 0;
+}
+
 void vl_widgets_open(vl_widgets *widgets, const char *title, vl_panel panel)
 {
     uint32_t i = 0;
-    while (i < widgets->panels.count &&
-           strcmp(vl_widgets_text(widgets, widgets->panels.items[i].title), title) != 0)
+    while (i < widgets->panels.count && !is_called(widgets, &widgets->panels.items[i], title))
         i++;
     widgets->open_panel = i + 1;
     if (i < widgets->panels.count || i == VL_MAX_PANELS) return;
     panel.title = vl_widgets_keep(widgets, title);
+    panel.is_own = widgets->adding_own;
     *vl_array_push(widgets->arena, &widgets->panels) = panel;
 }
 
@@ -41,7 +47,7 @@ vl_widget *vl_widgets_add(vl_widgets *widgets, vl_widget widget, const char *lab
     widget.panel = widgets->open_panel - 1;
     if (widgets->list.count == VL_MAX_WIDGETS || widget.panel >= widgets->panels.count) return NULL;
     const char *title = vl_widgets_text(widgets, widgets->panels.items[widget.panel].title);
-    const uint64_t seed = XXH3_64bits(title, strlen(title)) + widget.type;
+    const uint64_t seed = XXH3_64bits(title, strlen(title)) + 2 * widget.type + widgets->adding_own;
     widget.id = XXH3_64bits_withSeed(label, strnlen(label, VL_MAX_WIDGET_TEXT), seed);
     // Namesakes take consecutive ids, in the order that they come.
     for (uint32_t i = 0; i < widgets->list.count; i++)

@@ -37,6 +37,7 @@ typedef struct vl_panel {
     uint32_t title;
     float anchor[2], offset[2]; ///< As parts of the window's size; inward from there.
     float width;                ///< Negative: the window's, less that much.
+    bool is_own;                ///< The window's, as opposed to a scenario's or a mod's.
     bool bare;                  ///< With no title bar, and fixed in place.
 } vl_panel;
 
@@ -76,6 +77,7 @@ typedef struct vl_widgets {
     vl_array(vl_answer) answers;
     vl_array(vl_series) series;
     uint32_t open_panel; ///< Plus 1; 0 outside any.
+    bool adding_own;     ///< Panels from now on are the window's, which no other can add to.
     uint64_t frame;
 } vl_widgets;
 

@@ -18,7 +18,10 @@ static pen take_pen(lua_State *L, vl_stroke_type type, int options, const char *
     if (!lua_isnil(L, options)) {
         vl_arg_options(L, options, "volley.draw", names);
         if (vl_push_option(L, options, "color")) vl_arg_color(L, -1, "color", p.stroke.color);
-        seconds = vl_option_range(L, options, "seconds", 0, 0, INFINITY, "s");
+        if (vl_push_option(L, options, "seconds"))
+            seconds = lua_tonumber(L, -1) == INFINITY
+                          ? INFINITY
+                          : vl_arg_range(L, -1, "seconds", 0, INFINITY, "s");
         p.stroke.size = (float)vl_option_range(L, options, is_text ? "size" : "width",
                                                p.stroke.size, 0, 400, "points");
         p.stroke.fill = vl_option_boolean(L, options, "fill", false);
@@ -34,12 +37,19 @@ static pen take_pen(lua_State *L, vl_stroke_type type, int options, const char *
     return p;
 }
 
+// A line may well run to the horizon and beyond, but not so far that floats lose it.
+static vl_vec3 tamed(vl_vec3 v)
+{
+    const vl_vec3 limit = {1e9, 1e9, 1e9};
+    return vl_lowest(vl_highest(v, vl_neg(limit)), limit);
+}
+
 static vl_vec3 point_at(lua_State *L, const pen *p, int index, const char *what)
 {
     vl_vec3 point;
     if (!vl_to_vec3(L, index, &point) || !vl_is_finite(point))
         point = vl_arg_spot(L, index, what).point;
-    return vl_add(point, p->offset);
+    return tamed(vl_add(point, p->offset));
 }
 
 static int put(lua_State *L, const pen *p, const char *text)
@@ -126,7 +136,7 @@ static int l_box(lua_State *L)
     if (size.x < 0 || size.y < 0 || size.z < 0)
         vl_refuse(L, 2, "the size", "lengths of 0 m or more");
     p.stroke.at = point_at(L, &p, 1, "the centre");
-    p.stroke.extent = vl_scale(size, 0.5);
+    p.stroke.extent = vl_scale(tamed(size), 0.5);
     return put(L, &p, NULL);
 }
 

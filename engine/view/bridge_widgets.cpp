@@ -308,7 +308,7 @@ void vl_lay_out_panels(vl_widgets *widgets, float unit)
     for (uint32_t i = 0; i < widgets->panels.count; i++) {
         const vl_panel &panel = widgets->panels.items[i];
         char name[VL_MAX_WIDGET_TEXT + 16];
-        snprintf(name, sizeof name, "%s##panel", vl_widgets_text(widgets, panel.title));
+        snprintf(name, sizeof name, "%s##%d", vl_widgets_text(widgets, panel.title), panel.is_own);
         place_panel(panel, name, offset_of(widgets, i), unit);
         const ImGuiWindowFlags flags =
             ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoFocusOnAppearing |

@@ -124,7 +124,8 @@ static void on_pointer(GLFWwindow *window, double x, double y)
     const double now[2] = {x, y};
     for (int i = 0; i < 2 && devices->knows_pointer; i++) {
         devices->travel[i] += now[i] - devices->pointer[i];
-        vl_controls_axis(devices->controls, VL_AXIS_MOUSE_X + i, now[i] - devices->pointer[i]);
+        if (devices->locked || !devices->wanted)
+            vl_controls_axis(devices->controls, VL_AXIS_MOUSE_X + i, now[i] - devices->pointer[i]);
     }
     memcpy(devices->pointer, now, sizeof now);
     devices->knows_pointer = true;
@@ -208,10 +209,11 @@ void vl_devices_poll(vl_devices *devices)
     poll_gamepad(devices);
 }
 
-void vl_devices_capture(vl_devices *devices, bool wanted)
+void vl_devices_capture(vl_devices *devices, bool wanted, bool allowed)
 {
-    if (!wanted) devices->escaped = false;
-    const bool locked = wanted && !devices->escaped;
+    devices->wanted = wanted;
+    if (!wanted || !allowed) devices->escaped = false;
+    const bool locked = wanted && allowed && !devices->escaped;
     if (locked == devices->locked) return;
     devices->locked = locked;
     glfwSetInputMode(devices->window, GLFW_CURSOR,

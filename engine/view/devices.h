@@ -29,6 +29,7 @@ typedef struct vl_devices {
     bool knows_pointer;
     bool held[GLFW_MOUSE_BUTTON_LAST + 1]; ///< Pressed outside the panels.
     bool locked, escaped;                  ///< The pointer is captured; the user has taken it back.
+    bool wanted;                           ///< By the game.
     bool has_pad;
     int16_t keys[GLFW_KEY_LAST + 1]; ///< From GLFW's codes to ours; -1 where there is none.
 } vl_devices;
@@ -37,8 +38,9 @@ typedef struct vl_devices {
 void vl_devices_attach(vl_devices *devices, GLFWwindow *window, vl_bridge *bridge,
                        vl_controls *controls);
 void vl_devices_poll(vl_devices *devices);
-/// Locks the pointer or frees it. Escape frees it too, until the next click in the picture.
-void vl_devices_capture(vl_devices *devices, bool wanted);
+/// Locks the pointer or frees it. Escape frees it too, until the next click in the picture. While
+/// a game that wants it cannot have it, the game does not see it move.
+void vl_devices_capture(vl_devices *devices, bool wanted, bool allowed);
 /// What the user has asked of such a camera in a frame of that many seconds.
 vl_steering vl_devices_steering(const vl_devices *devices, const vl_camera *camera, double seconds);
 /// The ray under the pointer, or through the middle of the picture while that is locked.

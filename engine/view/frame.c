@@ -1,7 +1,7 @@
 #include "view/frame.h"
 
-// High, and over the left shoulder of a camera that looks along -Z.
-static const vl_vec3 sun = {-0.48, 0.74, 0.47};
+// To the left of a camera that looks along -Z, and only a little behind it, so that shadows show.
+static const vl_vec3 sun = {-0.6, 0.7, 0.38};
 
 // With no far plane, so that nothing is ever too distant to see.
 static mat4s projection(const vl_frame *frame)
@@ -47,7 +47,9 @@ vl_frame vl_frame_of(const vl_camera *camera, vl_surface surface, double time)
     const bool on_foot = camera->mode == VL_CAMERA_FIRST_PERSON;
     const double focus = on_foot ? 16 : vl_max(vl_distance(frame.eye, camera->target.point), 0.1);
     vl_frame_block *block = &frame.block;
-    block->near_plane = on_foot || camera->mode == VL_CAMERA_FLY ? 0.08f : (float)focus / 100;
+    // A low camera has things close by, however far it looks.
+    const double clearance = vl_min(focus, vl_max(8 * fabs(frame.eye.y), 20));
+    block->near_plane = on_foot || camera->mode == VL_CAMERA_FLY ? 0.08f : (float)clearance / 100;
     block->haze_rate = (float)(1 / vl_max(450, 9 * focus));
     block->view_projection = projection(&frame);
     block->camera_axes[0] = glms_vec4(frame.right, 0);
@@ -64,7 +66,8 @@ vl_frame vl_frame_of(const vl_camera *camera, vl_surface surface, double time)
     const double radius = exp2(ceil(2 * log2(0.75 * focus)) / 2);
     place_cascade(&frame, 0, vl_add_scaled(frame.eye, axes.z, on_foot ? -10 : -0.9 * focus),
                   radius);
-    place_cascade(&frame, 1, vl_add_scaled(frame.eye, axes.z, -4 * radius), 5 * radius);
+    const double outer_radius = vl_max(5 * radius, 25);
+    place_cascade(&frame, 1, vl_add_scaled(frame.eye, axes.z, -0.8 * outer_radius), outer_radius);
     return frame;
 }
 

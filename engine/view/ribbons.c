@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 
+enum { MOST_RIBBONS = 1 << 20 }; // In a layer. One stroke can be hundreds.
+
 struct vl_ribbons {
     vl_arena *arena;
     vl_programs *programs;
@@ -35,7 +37,8 @@ vl_ribbons *vl_ribbons_create(vl_arena *arena, vl_programs *programs)
 
 void vl_ribbons_add(vl_ribbons *ribbons, const vl_ribbon *ribbon, bool on_top)
 {
-    *vl_array_push(ribbons->arena, &ribbons->layers[on_top]) = *ribbon;
+    if (ribbons->layers[on_top].count < MOST_RIBBONS)
+        *vl_array_push(ribbons->arena, &ribbons->layers[on_top]) = *ribbon;
 }
 
 void vl_ribbons_add_spark(vl_ribbons *ribbons, vl_spark spark)

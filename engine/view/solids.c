@@ -34,6 +34,7 @@ struct vl_figure {
     GLsizei index_count;
     float reach;
     bool closed;
+    bool fitted; // An image covers it just once, and must not wrap round at its edges.
     batch *batches;
 };
 
@@ -94,6 +95,7 @@ static vl_figure *finish_sketch(vl_solids *solids, vl_sketch *sketch, bool close
 {
     vl_figure *figure = vl_solids_upload(solids, NULL, sketch);
     figure->closed = closed;
+    figure->fitted = true;
     vl_sketch_free(sketch);
     return figure;
 }
@@ -272,6 +274,8 @@ static void draw_batch(vl_solids *solids, const batch *b, int pass)
 {
     (b->figure->closed ? glEnable : glDisable)(GL_CULL_FACE);
     glBindTexture(GL_TEXTURE_2D, b->texture);
+    for (GLenum axis = GL_TEXTURE_WRAP_S; b->texture && axis <= GL_TEXTURE_WRAP_T; axis++)
+        glTexParameteri(GL_TEXTURE_2D, axis, b->figure->fitted ? GL_CLAMP_TO_EDGE : GL_REPEAT);
     glBindVertexArray(b->figure->layout);
     vl_stream(solids->instances, b->passes[pass].items, b->passes[pass].count, sizeof(vl_instance));
     glDrawElementsInstanced(GL_TRIANGLES, b->figure->index_count, GL_UNSIGNED_INT, NULL,

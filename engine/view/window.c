@@ -39,6 +39,7 @@ static void on_created(void *context, vl_run *run)
     show *s = context;
     vl_world_keep_traces(vl_run_world(run), true);
     s->stage.canvas->declared_camera.fields = 0;
+    vl_drawing_set_time(&s->stage.canvas->drawing, -INFINITY);
 }
 
 static void on_stepped(void *context, vl_run *run)
@@ -53,7 +54,6 @@ static void on_jumped(void *context, vl_run *run)
     const show *s = context;
     vl_canvas *canvas = s->stage.canvas;
     vl_wake_clear(s->wake);
-    vl_drawing_set_time(&canvas->drawing, -INFINITY);
     canvas->hits.total = canvas->aims.total = 0;
 }
 
@@ -89,8 +89,8 @@ static void take_input(vl_stage *stage)
     vl_devices *devices = &stage->devices;
     const vl_run_status status = vl_run_state(stage->run);
     devices->flying = stage->has_own_camera && stage->own_camera.mode == VL_CAMERA_FLY;
-    vl_devices_capture(devices, stage->canvas->captured && !stage->needs_pointer &&
-                                    !stage->has_own_camera && !status.replaying);
+    vl_devices_capture(devices, stage->canvas->captured,
+                       !stage->needs_pointer && !stage->has_own_camera && !status.replaying);
     vl_devices_poll(devices);
     vl_camera *camera = vl_stage_camera(stage);
     const vl_steering steering =
@@ -124,7 +124,6 @@ static void run_scripts(show *s)
     catch_up(stage);
     vl_workbench_run(s->workbench);
     catch_up(stage);
-    canvas->widgets.open_panel = 0;
     vl_run_draw(stage->run);
     catch_up(stage);
     stage->draw_seconds = vl_real_time() - start;

@@ -118,6 +118,10 @@ void vl_workbench_run(vl_workbench *workbench)
 {
     if (!workbench->L) return;
     workbench->host.world = vl_run_world(workbench->stage->run);
+    vl_widgets *widgets = &workbench->stage->canvas->widgets;
+    widgets->adding_own = true;
     lua_rawgetp(workbench->L, LUA_REGISTRYINDEX, &frame_key);
     call(workbench);
+    widgets->adding_own = false;
+    widgets->open_panel = 0;
 }

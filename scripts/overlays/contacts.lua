@@ -8,7 +8,7 @@ function overlay.draw()
    local contacts, eye = volley.contacts(), volley.camera.position
    for i = 1, math.min(#contacts, MOST) do
       local contact = contacts[i]
-      local tip = contact.point + contact.normal * contact.point:distance(eye) / 30
+      local tip = contact.point + contact.normal * contact.point:distance(eye) / 70
       volley.draw.arrow(contact.point, tip, contact.impulse > 0 and LOADED or SLACK)
    end
 end

@@ -1,6 +1,6 @@
 local overlay = { doc = "Each joint's anchors and axis, tied to the bodies that it holds." }
 
-local MOST, MOST_LABELS = 1000, 24
+local MOST, MOST_LABELS = 1000, 8
 local ANCHOR = { color = "#ffb23e", width = 2, on_top = true }
 local ARM = { color = "#ffb23e80", width = 1, on_top = true }
 local AXIS = { color = "#5ff0f0", width = 2, on_top = true }

@@ -2,7 +2,7 @@ local native = require("runtime.native")
 
 local overlay = { doc = "How far each thing would go in a quarter of a second, up to 10 m." }
 
-local SECONDS, LONGEST, MOST_LABELS = 0.25, 10, 24
+local SECONDS, LONGEST, MOST_LABELS = 0.25, 10, 8
 local ARROW = { color = "#7dff9a", on_top = true }
 local LABEL = { color = "#7dff9a", size = 14 }
 
