@@ -126,19 +126,23 @@ static bool sweep_touching(search *s, vl_passage *passage)
 {
     const vl_impact_rules *rules = s->rules;
     const double depth = vl_max(-passage->gap.distance, 0), to = s->stretch.to;
+    const double shallow = -depth - rules->sink;
+    const double deep = vl_min(-vl_min(depth + rules->allowance, rules->deepest), shallow);
     vl_passage sunk = *passage;
-    const vl_descent descent = vl_passage_descend(&sunk, -depth - rules->sink, to);
+    const vl_descent descent = vl_passage_descend(&sunk, deep, to);
 
     // Between two touches the gap is close to concave, so half its height shows in the middle.
-    const double until = descent == VL_STAYS_CLEAR ? to : sunk.time;
-    vl_passage_seek(passage, (passage->time + until) / 2);
-    if (passage->gap.distance > rules->part_gap) return true;
-
-    if (descent == VL_UNDECIDED) record(s, VL_IMPACT_UNDECIDED, &sunk);
-    const double level = vl_min(depth + rules->allowance, rules->deepest);
-    *passage = sunk;
-    if (descent == VL_DESCENDS && vl_passage_descend(passage, -level, to) != VL_STAYS_CLEAR)
-        record(s, VL_IMPACT_PRESSING, &sunk);
+    vl_passage middle = *passage;
+    vl_passage_seek(&middle, (passage->time + (descent == VL_STAYS_CLEAR ? to : sunk.time)) / 2);
+    if (middle.gap.distance > rules->part_gap) {
+        *passage = middle;
+        return true;
+    }
+    if (descent == VL_STAYS_CLEAR) return false;
+    if (deep < shallow && vl_passage_descend(passage, shallow, sunk.time) == VL_DESCENDS)
+        record(s, VL_IMPACT_PRESSING, passage);
+    else
+        record(s, descent == VL_DESCENDS ? VL_IMPACT_PRESSING : VL_IMPACT_UNDECIDED, &sunk);
     return false;
 }
 

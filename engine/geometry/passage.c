@@ -23,7 +23,13 @@ typedef struct watch {
 
 static vl_solid solid_at(const vl_moving_part *moving, double time)
 {
-    return vl_solid_of_part(moving->part, vl_segment_pose(&moving->motion, time));
+    const vl_segment *motion = &moving->motion;
+    const double t = time - motion->begin;
+    vl_solid solid = moving->solid;
+    if (moving->turn > 0) solid.axes = vl_mat3_of(vl_quat_spun(moving->rotation, motion->spin, t));
+    solid.position =
+        vl_add(vl_arc_position(&motion->centre, t), vl_mat3_apply(&solid.axes, moving->offset));
+    return solid;
 }
 
 static vl_arc arc_at(const vl_moving_part *moving, double time)
@@ -71,6 +77,12 @@ static void set_moving(vl_moving_part *moving, const vl_part *part, const vl_seg
         moving->turn = 0;
         moving->motion.spin = VL_ZERO;
     }
+
+    const vl_pose pose = part->shape ? part->pose : VL_NO_POSE;
+    moving->rotation = vl_quat_mul(motion->rotation, pose.rotation);
+    moving->offset = vl_unrotate(pose.rotation, vl_sub(pose.position, motion->local_centre));
+    moving->solid = vl_solid_of(part->shape, (vl_pose){VL_ZERO, moving->rotation});
+    if (!part->shape) moving->solid.triangle = part;
 }
 
 void vl_passage_begin(vl_passage *passage, const vl_part *a, const vl_segment *motion_a,

@@ -13,6 +13,8 @@ typedef struct vl_moving_part {
     double turn;       ///< The rate of its spin, without what is about an axis of symmetry, rad/s.
     double arm;        ///< The longest lever that `turn` has, m.
     double reach;      ///< No point of it is further from the centre of mass, m.
+    vl_quat rotation;  ///< Of its solid, as the motion begins.
+    vl_vec3 offset;    ///< Of its solid from the centre of mass, in the solid's frame.
     vl_solid solid;    ///< At the passage's time.
 } vl_moving_part;
 

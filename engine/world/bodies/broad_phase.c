@@ -63,13 +63,6 @@ void vl_broad_phase_note_path(vl_world *world, uint32_t slot)
     vl_broad_phase_note(world, slot);
 }
 
-void vl_broad_phase_note_paths(vl_world *world)
-{
-    const vl_indices *awake = &world->state->bodies->awake;
-    for (uint32_t i = 0; i < awake->count; i++)
-        vl_broad_phase_note_path(world, awake->items[i]);
-}
-
 static void absorb_top(vl_world *world, unsigned stack)
 {
     vl_broad_phase *index = world->body_work->broad_phase;

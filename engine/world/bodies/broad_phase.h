@@ -10,8 +10,6 @@ void vl_broad_phase_reset(vl_world *world);
 void vl_broad_phase_note(vl_world *world, uint32_t slot);
 /// Takes note of a path from vl_body_set_path(), if it needs to.
 void vl_broad_phase_note_path(vl_world *world, uint32_t slot);
-/// Likewise, for every awake body.
-void vl_broad_phase_note_paths(vl_world *world);
 
 /// Visits, in no fixed order, the bodies whose rooms overlap `box`.
 void vl_rooms_in_box(const vl_world *world, vl_aabb box, bool static_too, vl_item_visitor *visit,

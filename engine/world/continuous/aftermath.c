@@ -97,16 +97,6 @@ static void let_fall(const vl_world *world, vl_member *member, double rest)
     member->spin = flight.spin;
 }
 
-// A member at the rim is held up by ties that the cluster does not have, so it gives no more.
-static void fix_in_place(const vl_world *world, vl_member *member)
-{
-    const vl_body *body = vl_body_at(world, member->slot);
-    member->velocity = body->velocity;
-    member->spin = body->spin;
-    member->inverse_mass = 0;
-    member->inverse_inertia = (vl_mat3){0};
-}
-
 // A point that is parting slowly may fall back, but no further than to where it is. One that is
 // leaving is the sweeps' business when it returns. False if all of them are.
 static bool set_slack(vl_cluster *cluster, const vl_tie *tie, double rest)
@@ -121,7 +111,8 @@ static bool set_slack(vl_cluster *cluster, const vl_tie *tie, double rest)
     return resting;
 }
 
-// Finds the velocities with which the open members end the step, given what they rest on.
+// Finds the velocities with which the open members end the step, given what they rest on. What
+// this does to those at the rim is forgotten: they are held up by ties that the cluster lacks.
 static void find_supports(vl_world *world)
 {
     vl_cluster *cluster = world->continuous_work->cluster;
@@ -136,14 +127,14 @@ static void find_supports(vl_world *world)
     if (!resting) return;
     for (uint32_t i = 0; i < cluster->members.count; i++) {
         vl_member *member = &cluster->members.items[i];
-        if (member->opened)
+        if (member->opened) {
             let_fall(world, member, rest);
-        else if (member->movable)
-            fix_in_place(world, member);
+        } else if (member->movable) {
+            member->velocity = vl_body_at(world, member->slot)->velocity;
+            member->spin = vl_body_at(world, member->slot)->spin;
+        }
     }
     vl_choose_ties(world, true);
-    for (uint32_t i = 0; i < cluster->chosen.count; i++)
-        vl_weigh_tie(cluster, &cluster->ties.items[cluster->chosen.items[i]]);
     vl_solve_chosen(cluster, false);
     for (uint32_t i = 0; i < cluster->ties.count; i++) {
         const vl_tie *tie = &cluster->ties.items[i];

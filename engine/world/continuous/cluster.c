@@ -6,6 +6,8 @@
 
 enum { MAX_TIE_POINTS = 64 };
 
+/// Of the least inner radius, in a step.
+#define NEGLIGIBLE 0.03
 /// Normals whose dot product is above this are one surface's.
 #define ALIKE 0.9
 
@@ -13,6 +15,7 @@ void vl_cluster_begin(vl_world *world, double time)
 {
     vl_cluster *cluster = world->continuous_work->cluster;
     cluster->time = time;
+    cluster->negligible = INFINITY;
     cluster->members.count = cluster->ties.count = cluster->rows.count = 0;
     cluster->meetings.count = cluster->joints.count = 0;
 }
@@ -31,6 +34,7 @@ uint32_t vl_cluster_member(vl_world *world, uint32_t slot)
         member.before = vl_state_at(world, slot, cluster->time);
         member.movable = body->motion == VL_DYNAMIC && !course->held;
         if (member.movable) {
+            cluster->negligible = vl_min(cluster->negligible, body->inner * NEGLIGIBLE / world->dt);
             member.inverse_mass = body->inverse_mass;
             member.inverse_inertia = vl_body_inverse_inertia(body, member.before.rotation);
         }

@@ -55,6 +55,7 @@ typedef struct vl_meeting {
 
 typedef struct vl_cluster {
     double time;
+    double negligible; ///< A closing speed that can be left to the contact solver, m/s.
     vl_array(vl_member) members;
     vl_array(vl_tie) ties;
     vl_array(vl_row) rows;

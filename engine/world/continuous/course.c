@@ -20,7 +20,7 @@ void vl_courses_end(vl_world *world)
     }
     for (uint32_t i = 0; i < work->courses.count; i++)
         work->course_by_slot.items[work->courses.items[i].slot] = VL_NONE;
-    work->courses.count = work->touches.count = 0;
+    work->courses.count = work->touches.count = work->strays.count = 0;
 }
 
 static vl_course untouched_course(const vl_world *world, uint32_t slot)
@@ -93,11 +93,20 @@ static vl_course *cut_path(vl_world *world, uint32_t slot, double time)
     return course;
 }
 
+void vl_note_path(vl_world *world, uint32_t slot)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    if (!body->strayed) return;
+    *vl_array_push(world->scratch, &world->continuous_work->strays) =
+        (vl_stray){body->bounds, slot, vl_course_version(world, slot)};
+    vl_broad_phase_note_path(world, slot);
+}
+
 static void store_path(vl_world *world, uint32_t slot, const vl_body_state *end)
 {
     const vl_segments *segments = &world->continuous_work->segments;
     vl_body_set_path(world, slot, (vl_path){segments->items, segments->count}, end);
-    vl_broad_phase_note_path(world, slot);
+    vl_note_path(world, slot);
 }
 
 void vl_course_fly(vl_world *world, uint32_t slot, double time, const vl_body_state *state)

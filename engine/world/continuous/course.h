@@ -84,6 +84,12 @@ typedef struct vl_long_path {
     bool held;
 } vl_long_path;
 
+/// A path that leaves its body's room, and so may meet bodies that it has no contact with.
+typedef struct vl_stray {
+    vl_aabb bounds;
+    uint32_t slot, version;
+} vl_stray;
+
 typedef struct vl_worker_notes {
     vl_forecasts forecasts;
     vl_segments segments;
@@ -95,6 +101,7 @@ typedef struct vl_continuous_work {
     vl_array(vl_course) courses;
     vl_indices course_by_slot; ///< VL_NONE for all, between steps.
     vl_array(vl_touch) touches;
+    vl_array(vl_stray) strays;
     vl_forecasts forecasts;
     vl_heap queue; ///< Of indices into `forecasts`.
     vl_segments segments;
@@ -138,6 +145,12 @@ static inline double vl_pair_inner(const vl_world *world, vl_pair pair)
     return b->motion == VL_DYNAMIC ? vl_min(a->inner, b->inner) : a->inner;
 }
 
+/// False if no two bodies can bounce off each other.
+static inline bool vl_may_be_bouncy(const vl_world *world)
+{
+    return world->state->continuous->has_restitution || world->state->contact_rules.count > 0;
+}
+
 static inline uint64_t vl_body_serial(const vl_world *world, uint32_t slot)
 {
     return vl_entity_at(world, vl_body_at(world, slot)->entity)->serial;
@@ -166,6 +179,8 @@ static inline bool vl_course_is_held(const vl_world *world, uint32_t slot)
 void vl_courses_begin(vl_world *world);
 /// Hands the touches over to the contacts, and forgets the rest.
 void vl_courses_end(vl_world *world);
+/// Tells the broad phase and the list of strays of a new path.
+void vl_note_path(vl_world *world, uint32_t slot);
 /// Makes it if it must.
 vl_course *vl_course_of(vl_world *world, uint32_t slot);
 

@@ -1,7 +1,5 @@
 #include "world/continuous/free_flight.h"
 
-#include "world/bodies/broad_phase.h"
-
 enum { MAX_ARCS = 1024, MAX_TUMBLES = 4, BODIES_PER_TASK = 256 };
 
 /// The most that a body whose axis wanders turns in one segment, while MAX_TUMBLES allows, rad.
@@ -133,5 +131,7 @@ void vl_fly_free_bodies(vl_world *world)
     vl_pool_run(world->pool, world->state->bodies->awake.count, BODIES_PER_TASK, fly_range, world);
     for (int worker = 0; worker < vl_pool_workers(world->pool); worker++)
         store_long_paths(world, &world->continuous_work->workers[worker]);
-    vl_broad_phase_note_paths(world);
+    const vl_indices *awake = &world->state->bodies->awake;
+    for (uint32_t i = 0; i < awake->count; i++)
+        vl_note_path(world, awake->items[i]);
 }

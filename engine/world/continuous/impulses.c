@@ -203,9 +203,10 @@ static void relax(vl_cluster *cluster, double closing, bool fine)
     }
     const int usual = fine ? FINE_PASSES : ROUGH_PASSES;
     const int most = (int)vl_max(usual, vl_min(MOST_PASSES, (double)MOST_ROW_VISITS / rows));
+    const double early = closing * (fine ? FINE_TOLERANCE : ROUGH_TOLERANCE);
+    const double late = vl_max(closing * LAST_TOLERANCE, cluster->negligible);
     for (int pass = 1; pass <= most; pass++) {
-        const double early = fine ? FINE_TOLERANCE : ROUGH_TOLERANCE;
-        const double tolerance = closing * (pass < usual ? early : LAST_TOLERANCE);
+        const double tolerance = pass < usual ? early : late;
         bool changed = false;
         for (uint32_t i = 0; i < cluster->chosen.count; i++)
             changed |= relax_tie(cluster, vl_chosen_tie(cluster, i), tolerance);

@@ -23,6 +23,7 @@ enum {
 
 static bool touches_bouncy(const vl_world *world, uint32_t slot)
 {
+    if (!vl_may_be_bouncy(world)) return false;
     for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
         if (w.contact->touching && w.contact->restitution > 0) return true;
     return false;
@@ -209,7 +210,7 @@ static vl_tie *find_press(const vl_world *world)
     }
     for (uint32_t i = 0; i < cluster->ties.count && press; i++)
         unsolved = vl_max(unsolved, vl_tie_closing(cluster, &cluster->ties.items[i]));
-    return ends >= 2 && unsolved > fastest * UNSOLVED ? press : NULL;
+    return ends >= 2 && unsolved > vl_max(fastest * UNSOLVED, cluster->negligible) ? press : NULL;
 }
 
 static bool let_press_in(vl_world *world)

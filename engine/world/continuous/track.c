@@ -1,0 +1,67 @@
+#include "world/continuous/track.h"
+
+static double segment_travel(const vl_world *world, const vl_body *body, const vl_segment *segment)
+{
+    const vl_vec3 final = vl_arc_velocity(&segment->centre, segment->end - segment->begin);
+    const vl_vec3 initial = segment->centre.velocity;
+    const vl_vec3 greater = vl_dot(final, final) > vl_dot(initial, initial) ? final : initial;
+    return vl_surface_travel(greater, segment->spin, body->lever, world->dt);
+}
+
+double vl_travel_of(const vl_world *world, uint32_t slot, double time)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    const vl_segment *segments = world->state->bodies->segments.items;
+    double travel = 0;
+    for (uint32_t i = body->segment_count; i-- > 0;) {
+        const vl_segment *segment = &segments[body->first_segment + i];
+        travel = vl_max(travel, segment_travel(world, body, segment));
+        if (segment->begin <= time) break;
+    }
+    return travel;
+}
+
+vl_track vl_track_of(const vl_world *world, uint32_t slot, double time)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    vl_segment still;
+    const vl_path path = vl_body_path(world, slot, &still);
+    const vl_segment *first = vl_path_segment(path, time), *last = &path.segments[path.count - 1];
+    vl_track track = {vl_arc_position(&first->centre, time - first->begin),
+                      vl_arc_position(&last->centre, last->end - last->begin),
+                      .reach = body->lever > 0 ? body->lever : body->inner};
+    for (const vl_segment *s = first; s <= last; s++) {
+        const double begin = vl_max(s->begin, time);
+        double stray = 0;
+        for (int end = 0; end < 2 && first != last; end++) {
+            const double when = end ? s->end : begin;
+            const vl_vec3 even = vl_lerp(track.from, track.to, (when - time) / (world->dt - time));
+            stray = vl_max(stray, vl_distance(vl_arc_position(&s->centre, when - s->begin), even));
+        }
+        const double sag = vl_length(vl_arc_sag(&s->centre, s->end - s->begin));
+        track.stray = vl_max(track.stray, stray + sag);
+        track.turning += vl_length(s->spin) * body->lever * (s->end - begin);
+        track.travel = vl_max(track.travel, segment_travel(world, body, s));
+    }
+    return track;
+}
+
+static vl_vec3 relative_run(const vl_track *a, const vl_track *b)
+{
+    return vl_sub(vl_sub(a->to, a->from), vl_sub(b->to, b->from));
+}
+
+bool vl_tracks_meet(const vl_track *a, const vl_track *b)
+{
+    const vl_vec3 start = vl_sub(a->from, b->from), run = relative_run(a, b);
+    const double along = -vl_dot(start, run), square = vl_dot(run, run);
+    const double fraction = along <= 0 ? 0 : (along >= square ? 1 : along / square);
+    const vl_vec3 nearest = vl_add_scaled(start, run, fraction);
+    const double near = a->stray + a->reach + b->stray + b->reach + VL_PART_GAP;
+    return vl_dot(nearest, nearest) <= near * near;
+}
+
+double vl_tracks_slip(const vl_track *a, const vl_track *b)
+{
+    return vl_length(relative_run(a, b)) + a->stray + b->stray + a->turning + b->turning;
+}
