@@ -19,24 +19,19 @@ VL_LANES_INLINE double largest_lane(vl_f64x4 a)
 }
 
 // Expands the series, and gives the seconds for which it holds.
-VL_LANES_INLINE void expand_lanes(vl_fan *fan, const vl_drag_piece *piece, vl_vec3 turn,
-                                  double *span)
+VL_LANES_INLINE double expand(vl_fan *fan, const vl_drag_piece *piece, vl_vec3 turn, double most)
 {
     vl_series_expand(&fan->series, fan->law, piece, turn);
 
     const double last = largest_lane(vl_vec3x4_size(fan->series.velocity[ORDER]));
-    double h = vl_min(*span, sqrt(sqrt(sqrt(LAST_TERM / last))));
+    double h = vl_min(most, sqrt(sqrt(sqrt(LAST_TERM / last))));
     // Symmetry can make the last term vanish, but not the one before it as well.
     const double before = largest_lane(vl_vec3x4_size(fan->series.velocity[ORDER - 1]));
     for (int i = 0; i < MAX_HALVINGS && before * (h * h * h) * (h * h * h) * h > 100 * LAST_TERM;
          i++)
         h *= 0.75;
-    *span = h;
+    return h;
 }
-
-VL_LANES_DISPATCH(expand, expand_lanes,
-                  (vl_fan * fan, const vl_drag_piece *piece, vl_vec3 turn, double *span),
-                  (fan, piece, turn, span))
 
 VL_LANES_INLINE void read_lanes(const vl_fan *fan, double time, vl_vec3x4 *position,
                                 vl_vec3x4 *velocity)
@@ -125,7 +120,7 @@ static void stride_stiffly(vl_fan *fan, vl_vec3 turn, double span)
 
 // A series cannot stride much further than the time in which the air takes a disturbance away,
 // however calm the flight has become. So a flight that has settled strides implicitly instead.
-static void stride_from(vl_fan *fan, const vl_vec3x4 *velocity)
+VL_LANES_INLINE void stride_lanes(vl_fan *fan, const vl_vec3x4 *velocity)
 {
     const vl_law *law = fan->law;
     vl_series_begin(&fan->series, law, *velocity);
@@ -136,8 +131,7 @@ static void stride_from(vl_fan *fan, const vl_vec3x4 *velocity)
     const double along = across + (piece.base + 2 * piece.slope * speed) * speed;
     const double rate = vl_max(across, fabs(along));
 
-    double span = vl_min(left, 2 / rate);
-    expand(fan, &piece, turn, &span);
+    double span = expand(fan, &piece, turn, vl_min(left, 2 / rate));
     const double change = vl_length(vl_vec3x4_lane(&fan->series.velocity[1], 0));
     if (left * rate > 2 && change <= SETTLED * rate * rate) {
         const bool fading = law->angular_damping > 0 && !vl_is_zero(turn);
@@ -151,6 +145,9 @@ static void stride_from(vl_fan *fan, const vl_vec3x4 *velocity)
     fan->strides++;
 }
 
+VL_LANES_DISPATCH(stride_from, stride_lanes, (vl_fan * fan, const vl_vec3x4 *velocity),
+                  (fan, velocity))
+
 void vl_fan_launch(vl_fan *fan, const vl_law *law, const vl_vec3x4 *velocity, vl_vec3 spin,
                    double horizon)
 {
@@ -159,7 +156,7 @@ void vl_fan_launch(vl_fan *fan, const vl_law *law, const vl_vec3x4 *velocity, vl
     fan->horizon = horizon;
     fan->strides = 0;
     fan->spin = spin;
-    fan->position = vl_vec3x4_of(VL_ZERO);
+    fan->position = (vl_vec3x4){{0}, {0}, {0}};
     stride_from(fan, velocity);
 }
 

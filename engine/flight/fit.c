@@ -237,6 +237,17 @@ VL_LANES_DISPATCH(fit, fit_lanes,
 void vl_flight_fit_lanes(const vl_flyer *flyer, const vl_air *air, double duration,
                          const vl_flight_lanes *lanes, uint32_t count)
 {
+    if (vl_flight_is_ballistic(flyer, air)) {
+        const vl_vec3 pull = vl_flight_pull(flyer, air);
+        for (uint32_t i = 0; i < count; i++) {
+            for (int axis = 0; axis < 3; axis++) {
+                lanes->acceleration[axis][i] = vl_component(pull, axis);
+                lanes->jerk[axis][i] = 0;
+            }
+            lanes->too_curved[i] = 0;
+        }
+        return;
+    }
     const vl_law law = vl_law_of(flyer, air);
     fit(&law, duration, lanes, count);
 }

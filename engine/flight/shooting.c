@@ -15,6 +15,8 @@ enum { MAX_ROUNDS = 60, MAX_PROBES = 400 };
 #define WIDEST_GROUND_MISS 5e-3
 /// From one time of flight to the next, unless a solution seems to be nearer.
 #define GROWTH 1.6
+/// For arrival speeds, which rise and fall with the drag curve.
+#define SLOW_GROWTH 1.3
 
 typedef struct search {
     const vl_shot *shot;
@@ -270,7 +272,8 @@ static bool may_wiggle(const probe *a, const probe *b)
 static bool next_probe(search *s, const probe *from, probe *p)
 {
     if (from->time >= s->shot->max_time) return false;
-    double time = vl_min(from->time * GROWTH, s->shot->max_time);
+    const double growth = s->shot->by == VL_BY_ARRIVAL_SPEED ? SLOW_GROWTH : GROWTH;
+    double time = vl_min(from->time * growth, s->shot->max_time);
     if (heads_for_root(from)) time = vl_min(time, 1.002 * from->time + 1.1 * step_to_root(s, from));
     for (int tries = 0; tries < 4; tries++, time = (from->time + time) / 2) {
         if (!probe_near(s, from, time, p)) return false;
@@ -311,10 +314,9 @@ vl_aim_outcome vl_shoot(const vl_shot *shot, vl_route *target, int wanted, bool 
     if (!first_probe(&s, on_muzzle, &early)) return VL_AIM_OUT_OF_REACH;
     for (; next_probe(&s, &early, &late); early = late) {
         if (!root_between(&early, &late)) continue;
-        if (found + 1 < wanted)
-            found++;
-        else if (refine(&s, early, late, aim))
-            return VL_AIM_FOUND;
+        // The other amounts can also be crossed where no launch is fast enough, or before the apex.
+        const bool passed_over = shot->by == VL_BY_SPEED && found + 1 < wanted;
+        if ((passed_over || refine(&s, early, late, aim)) && ++found == wanted) return VL_AIM_FOUND;
     }
     return found > 0 ? VL_AIM_ONLY_ONE : VL_AIM_OUT_OF_REACH;
 }

@@ -17,12 +17,17 @@ static vl_vec3 checked_position(lua_State *L, vl_vec3 position, const char *what
 }
 
 // Also for spins and accelerations, which have the same limit.
-static vl_vec3 option_velocity(lua_State *L, int index, const char *name, vl_vec3 fallback)
+static vl_vec3 arg_velocity(lua_State *L, int index, const char *name)
 {
-    const vl_vec3 velocity = vl_option_vec3(L, index, name, fallback);
+    const vl_vec3 velocity = vl_arg_vec3(L, index, name);
     vl_error error;
     vl_must(L, vl_check_velocity(velocity, name, &error), &error);
     return velocity;
+}
+
+static vl_vec3 option_velocity(lua_State *L, int index, const char *name, vl_vec3 fallback)
+{
+    return vl_push_option(L, index, name) ? arg_velocity(L, -1, name) : fallback;
 }
 
 static double option_positive(lua_State *L, const char *name, double fallback, double high,
@@ -60,10 +65,8 @@ static vl_mover read_target_table(lua_State *L, int index)
     };
 }
 
-static vl_mover read_target(lua_State *L)
+static vl_mover read_target(lua_State *L, int index)
 {
-    if (!vl_push_option(L, 1, "target")) lua_pushnil(L);
-    const int index = lua_gettop(L);
     vl_id id;
     vl_vec3 point;
     if (vl_to_entity(L, index, &id))
@@ -76,25 +79,59 @@ static vl_mover read_target(lua_State *L)
     return read_target_table(L, index);
 }
 
-static void read_amount(lua_State *L, vl_shot *shot)
+// The first four are in the order of vl_aim_by.
+typedef enum option {
+    SPEED,
+    TIME,
+    ARRIVAL_SPEED,
+    APEX,
+    FROM,
+    TARGET,
+    KIND,
+    GRAVITY,
+    INHERIT,
+    SPIN,
+    DELAY,
+    ARC,
+    GROUND,
+    MAX_TIME,
+    OPTION_COUNT
+} option;
+
+static const char *const option_names[] = {
+    "speed",  "time", "arrival_speed", "apex",     "from",
+    "target", "kind", "gravity",       "inherit",  "angular_velocity",
+    "delay",  "arc",  "ground",        "max_time", NULL};
+
+// Leaves each option of volley.intercept on the stack, and notes where. Most are absent, and
+// looking them all up would take longer than solving.
+static void gather_options(lua_State *L, int at[OPTION_COUNT])
 {
-    static const struct {
-        const char *name, *unit;
-        double high;
-    } ways[] = {
-        [VL_BY_SPEED] = {"speed", "m/s", VL_MAX_SPEED},
-        [VL_BY_TIME] = {"time", "s", LONGEST_TIME},
-        [VL_BY_ARRIVAL_SPEED] = {"arrival_speed", "m/s", VL_MAX_SPEED},
-        [VL_BY_APEX] = {"apex", "m", VL_MAX_DISTANCE},
-    };
+    if (!lua_istable(L, 1)) vl_arg_options(L, 1, "volley.intercept", option_names);
+    luaL_checkstack(L, 2 * OPTION_COUNT + LUA_MINSTACK, NULL);
+    for (lua_pushnil(L); lua_next(L, 1); lua_pushvalue(L, -2)) {
+        const int found = vl_find_name(L, -2, option_names);
+        if (found >= 0)
+            at[found] = lua_gettop(L);
+        else
+            vl_arg_options(L, 1, "volley.intercept", option_names);
+    }
+    lua_pushnil(L);
+    for (option required = FROM; required <= TARGET; required++)
+        if (!at[required]) at[required] = lua_gettop(L);
+}
+
+static void read_amount(lua_State *L, const int *at, vl_shot *shot)
+{
+    static const char *const units[] = {"m/s", "s", "m/s", "m"};
+    static const double limits[] = {VL_MAX_SPEED, LONGEST_TIME, VL_MAX_SPEED, VL_MAX_DISTANCE};
     for (vl_aim_by by = VL_BY_SPEED; by <= VL_BY_APEX; by++) {
-        const double amount = option_positive(L, ways[by].name, 0, ways[by].high, ways[by].unit);
-        if (amount == 0) continue;
+        if (!at[by]) continue;
         if (shot->amount > 0)
             vl_raise(L, "volley.intercept was given both %s and %s; expected only one of them",
-                     ways[shot->by].name, ways[by].name);
+                     option_names[shot->by], option_names[by]);
         shot->by = by;
-        shot->amount = amount;
+        shot->amount = vl_arg_positive(L, at[by], option_names[by], limits[by], units[by]);
     }
     if (shot->amount == 0)
         vl_raise(L, "volley.intercept needs one of speed, time, arrival_speed and apex");
@@ -103,21 +140,24 @@ static void read_amount(lua_State *L, vl_shot *shot)
 }
 
 // False if the shot is to roll, and has nothing to roll on.
-static bool read_launch(lua_State *L, vl_shot *shot)
+static bool read_launch(lua_State *L, const int *at, vl_shot *shot)
 {
     vl_world *world = vl_host_of(L)->world;
-    const vl_entity_def *kind = vl_push_option(L, 1, "kind") ? vl_arg_kind(L, -1, "kind") : NULL;
+    const vl_entity_def *kind = at[KIND] ? vl_arg_kind(L, at[KIND], "kind") : NULL;
     vl_mover *mover = &shot->mover;
-    *mover = kind ? vl_predict_flight(world, kind)
-                  : (vl_mover){.flyer.gravity_scale = 1, .air = vl_world_settings(world)->air};
-    mover->air.gravity = option_velocity(L, 1, "gravity", mover->air.gravity);
-    mover->start.position = checked_position(L, vl_required_vec3(L, 1, "from"), "from");
-    mover->start.velocity = option_velocity(L, 1, "inherit", VL_ZERO);
-    mover->start.spin = option_velocity(L, 1, "angular_velocity", mover->start.spin);
-    mover->wait = vl_option_range(L, 1, "delay", 0, 0, LONGEST_TIME, "s");
-    if (!shot->ground || !kind) return true;
-    shot->rolls = !vl_push_option(L, 1, "angular_velocity");
-    return vl_predict_ground(world, &kind->traits, mover);
+    if (kind) {
+        *mover = vl_predict_flight(world, kind);
+    } else {
+        mover->flyer.gravity_scale = 1;
+        mover->air = vl_world_settings(world)->air;
+    }
+    mover->start.position = checked_position(L, vl_arg_vec3(L, at[FROM], "from"), "from");
+    mover->start.velocity = at[INHERIT] ? arg_velocity(L, at[INHERIT], "inherit") : VL_ZERO;
+    if (at[GRAVITY]) mover->air.gravity = arg_velocity(L, at[GRAVITY], "gravity");
+    if (at[SPIN]) mover->start.spin = arg_velocity(L, at[SPIN], "angular_velocity");
+    if (at[DELAY]) mover->wait = vl_arg_range(L, at[DELAY], "delay", 0, LONGEST_TIME, "s");
+    shot->rolls = !at[SPIN];
+    return !shot->ground || !kind || vl_predict_ground(world, &kind->traits, mover);
 }
 
 static int give_reason(lua_State *L, const char *reason)
@@ -129,26 +169,24 @@ static int give_reason(lua_State *L, const char *reason)
 
 static int l_intercept(lua_State *L)
 {
-    static const char *const names[] = {
-        "from",          "speed", "target",  "kind",     "time",
-        "arrival_speed", "apex",  "gravity", "inherit",  "angular_velocity",
-        "delay",         "arc",   "ground",  "max_time", NULL};
     static const char *const arcs[] = {"low", "high", NULL};
     static const char *const reasons[] = {
         [VL_AIM_OUT_OF_REACH] = "the target is out of reach",
         [VL_AIM_ONLY_ONE] = "there is a low arc but no high one",
         [VL_AIM_NO_GRAVITY] = "without gravity a shot has no apex",
     };
-    vl_arg_options(L, 1, "volley.intercept", names);
+    int at[OPTION_COUNT] = {0};
+    gather_options(L, at);
     vl_shot shot = {
-        .high = vl_option_choice(L, 1, "arc", 0, arcs) == 1,
-        .ground = vl_option_boolean(L, 1, "ground", false),
-        .max_time = option_positive(L, "max_time", DEFAULT_MAX_TIME, LONGEST_TIME, "s"),
+        .high = at[ARC] && vl_arg_choice(L, at[ARC], "arc", arcs) == 1,
+        .ground = at[GROUND] && vl_arg_boolean(L, at[GROUND], "ground"),
+        .max_time = at[MAX_TIME] ? vl_arg_positive(L, at[MAX_TIME], "max_time", LONGEST_TIME, "s")
+                                 : DEFAULT_MAX_TIME,
         .fastest = VL_MAX_SPEED,
     };
-    read_amount(L, &shot);
-    const bool can_launch = read_launch(L, &shot);
-    const vl_mover target = read_target(L);
+    read_amount(L, at, &shot);
+    const bool can_launch = read_launch(L, at, &shot);
+    const vl_mover target = read_target(L, at[TARGET]);
     if (!can_launch) return give_reason(L, "there is no ground under `from`");
 
     vl_aim aim;
@@ -183,7 +221,8 @@ static int l_reach(lua_State *L)
         .height = vl_option_range(L, 1, "height", INFINITY, 0, VL_MAX_DISTANCE, "m"),
         .max_time = option_positive(L, "max_time", DEFAULT_MAX_TIME, LONGEST_TIME, "s"),
     };
-    const vl_mover target = read_target(L);
+    if (!vl_push_option(L, 1, "target")) lua_pushnil(L);
+    const vl_mover target = read_target(L, lua_gettop(L));
     double time;
     vl_vec3 point;
     if (!vl_reach(&runner, &target, &time, &point)) {

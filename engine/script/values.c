@@ -58,7 +58,7 @@ const char *vl_arg_string(lua_State *L, int index, const char *what)
 }
 
 /// -1 if the value is none of them.
-static int find_name(lua_State *L, int index, const char *const *names)
+int vl_find_name(lua_State *L, int index, const char *const *names)
 {
     if (lua_type(L, index) != LUA_TSTRING) return -1;
     size_t size = 0;
@@ -70,7 +70,7 @@ static int find_name(lua_State *L, int index, const char *const *names)
 
 int vl_arg_choice(lua_State *L, int index, const char *what, const char *const *choices)
 {
-    const int choice = find_name(L, index, choices);
+    const int choice = vl_find_name(L, index, choices);
     if (choice >= 0) return choice;
     const char *given = vl_describe(L, index);
     lua_pushfstring(L, "\"%s\"", choices[0]);
@@ -119,7 +119,7 @@ void vl_arg_options(lua_State *L, int index, const char *what, const char *const
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
         if (lua_type(L, -2) != LUA_TSTRING)
             unnamed = true;
-        else if (find_name(L, -2, names) < 0 &&
+        else if (vl_find_name(L, -2, names) < 0 &&
                  (!unknown || strcmp(lua_tostring(L, -2), unknown) < 0))
             unknown = lua_tostring(L, -2);
     }

@@ -47,6 +47,8 @@ bool vl_arg_boolean(lua_State *L, int index, const char *what);
 const char *vl_arg_string(lua_State *L, int index, const char *what);
 /// Its place in a list that ends with NULL.
 int vl_arg_choice(lua_State *L, int index, const char *what, const char *const *choices);
+/// The same without an error: -1 for any other value.
+int vl_find_name(lua_State *L, int index, const char *const *names);
 void vl_arg_function(lua_State *L, int index, const char *what);
 void vl_arg_table(lua_State *L, int index, const char *what);
 /// The length of a table that has the keys 1 to n and no others. Read it with lua_rawgeti().

@@ -1,0 +1,42 @@
+"""What one call of volley.intercept costs, from Lua and with its garbage collected."""
+
+import os
+import subprocess
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+VOLLEY = HERE.parent / "build/release/volley"
+TRIES = 3
+SORTS = (
+    ("timed", 200_000, "no air, by time: just the call and its result"),
+    ("straight", 200_000, "no air, no gravity"),
+    ("low", 200_000, "no air, low arc"),
+    ("high", 200_000, "no air, high arc"),
+    ("arrow", 10_000, "an arrow in wind, low arc"),
+    ("arrow_high", 3000, "an arrow in wind, high arc"),
+    ("bullet", 3000, "a G7 bullet in wind, up to 1 km"),
+    ("bullet_high", 500, "the same on the high arc, a minute in the air"),
+    ("curl", 5000, "a football with side spin"),
+    ("pass", 3000, "a football along the ground, in wind"),
+)
+
+
+def seconds(sort: str, count: int) -> float:
+    """Processor time, so that a busy machine matters less."""
+    options = ["--headless", "--threads", "1", "--steps", "0", "--script-timeout", "60"]
+    command = [str(VOLLEY), "run", str(HERE / "aim.lua"), *options, "--", sort, str(count)]
+    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    if status != 0:
+        raise SystemExit(f"the sort {sort} failed")
+    return usage.ru_utime + usage.ru_stime
+
+
+def main() -> None:
+    idle = min(seconds("low", 0) for _ in range(TRIES))
+    for sort, count, what in SORTS:
+        cost = (min(seconds(sort, count) for _ in range(TRIES)) - idle) / count
+        print(f"{'aiming: ' + what:<56}{1e6 * cost:8.2f} µs", flush=True)
+
+
+if __name__ == "__main__":
+    main()
