@@ -36,6 +36,7 @@ static vl_patch *over_facet(const vl_facet *face, const vl_facet *other, vl_vec3
     const vl_vec3 up = vl_dot(winding, out) < 0 ? vl_neg(out) : out;
     int now = 0;
     start_patch(other, &patches[0]);
+    patches[1].count = 0;
     for (uint32_t i = 0, before = face->count - 1; i < face->count; before = i++) {
         const vl_vec3 side = vl_cross(vl_sub(corners[i], corners[before]), up);
         const double offset = vl_dot(side, corners[i]);

@@ -54,22 +54,37 @@ static inline bool pass_edge(vl_vec3 from, vl_vec3 to, vl_vec3 normal, vl_vec3 p
     return true;
 }
 
+/// Likewise, for all the edges of a face.
+static bool pass_face(const vl_hull *hull, const vl_hull_face *face, vl_vec3 point, vl_vec3 *offset)
+{
+    const uint16_t *corners = hull->corners + face->first;
+    bool beyond = false;
+    for (uint32_t i = 0, before = face->count - 1; i < face->count; before = i++)
+        beyond |= pass_edge(hull->points[corners[before]], hull->points[corners[i]], face->normal,
+                            point, offset);
+    return beyond;
+}
+
+/// A point that is over a face is highest above that face's plane. Any other is nearest to an edge
+/// of one of the faces that it can see.
 static vl_nearest hull_nearest(const vl_hull *hull, vl_vec3 point)
 {
-    vl_nearest plane = {-INFINITY, UP};
-    vl_vec3 offset = {INFINITY, 0, 0};
-    for (const vl_hull_face *face = hull->faces; face < hull->faces + hull->face_count; face++) {
+    const vl_hull_face *top = hull->faces, *end = hull->faces + hull->face_count;
+    double highest = -INFINITY;
+    for (const vl_hull_face *face = hull->faces; face < end; face++) {
         const double height = vl_dot(face->normal, point) - face->offset;
-        if (height > plane.distance) plane = (vl_nearest){height, face->normal};
-        if (height <= 0) continue;
-        const uint16_t *corners = hull->corners + face->first;
-        bool beyond = false;
-        for (uint32_t i = 0, before = face->count - 1; i < face->count; before = i++)
-            beyond |= pass_edge(hull->points[corners[before]], hull->points[corners[i]],
-                                face->normal, point, &offset);
-        if (!beyond) return (vl_nearest){height, face->normal};
+        if (height > highest) highest = height, top = face;
     }
-    return plane.distance <= 0 ? plane : rounded(offset, 0, plane.normal);
+    vl_vec3 offset = {INFINITY, 0, 0};
+    if (highest <= 0 || !pass_face(hull, top, point, &offset))
+        return (vl_nearest){highest, top->normal};
+    for (const vl_hull_face *face = hull->faces; face < end; face++) {
+        const double height = vl_dot(face->normal, point) - face->offset;
+        // Merged faces are flat only to a tolerance, so a lower one may yet be under the point.
+        if (height > 0 && face != top && !pass_face(hull, face, point, &offset))
+            return (vl_nearest){height, face->normal};
+    }
+    return rounded(offset, 0, top->normal);
 }
 
 static vl_nearest triangle_nearest(const vl_vec3 *corners, vl_vec3 point)

@@ -125,7 +125,9 @@ local function find_footing(self)
    find.velocity = is_loose(self, find.other) and ZERO or velocity_on(find.other, self:feet())
    local velocity = self.entity.velocity
    local leaving = (velocity - find.velocity):dot(find.normal) > 0.5
-   if leaving and (not self.ground or velocity.y - self.lift > 1) then return nil end
+   -- Bumps lift it too, and more so the faster it goes.
+   local thrown = velocity.y - self.lift > 1 + self.wish:length() / 3
+   if leaving and (thrown or not self.ground) then return nil end
    return find
 end
 
@@ -232,10 +234,8 @@ end
 function character.spawn(options)
    local self = setmetatable(check.options(RULES, options or {}, "character.spawn"), Character)
    if self.height < 2 * self.radius then
-      error(
-         ("height is %g; expected at least twice the radius of %g"):format(self.height, self.radius),
-         2
-      )
+      local message = "height is %g; expected at least twice the radius of %g"
+      error(message:format(self.height, self.radius), 2)
    end
    local fields = {
       shape = volley.capsule(self.radius, self.height - 2 * self.radius),
@@ -267,7 +267,7 @@ end
 ---@param velocity volley.Vector Over the ground, m/s. Only x and z count.
 function Character:walk(velocity)
    local wish = vec3(velocity)
-   if wish:length() ~= wish:length() or wish:length() == math.huge then
+   if not RULES.position.accepts(wish) then
       error(("velocity is %s; expected a vector of finite numbers"):format(wish), 2)
    end
    self.wish = level(wish)

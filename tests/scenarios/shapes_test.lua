@@ -230,3 +230,38 @@ suite.case("a heap of every shape settles in a bowl", function()
       end
    end
 end)
+
+suite.case("shapes that start in one another, or in a mesh, part gently", function()
+   volley.world.gravity = { 0, 0, 0 }
+   grid(101, 0.3, flat)
+   local bodies = {}
+   for i, shape in ipairs(solids()) do
+      for _, height in ipairs { 0.2, 5, 5 } do
+         bodies[#bodies + 1] = volley.spawn { shape = shape, position = { 4 * i - 14, height, 0 } }
+      end
+   end
+   for _ = 1, 120 do
+      suite.steps(1)
+      for _, body in ipairs(bodies) do
+         suite.near(body.velocity, { 0, 0, 0 }, 3)
+      end
+   end
+   for _, body in ipairs(bodies) do
+      assert(body.position.y > 0.49, tostring(body.shape))
+      local query = { shape = body.shape, position = body.position, rotation = body.rotation }
+      for _, find in ipairs(volley.overlap(query)) do
+         assert(find.other == body or find.distance > -0.005, tostring(body.shape))
+      end
+   end
+end)
+
+suite.case("a kinematic mesh carries what rests on it, and a dynamic one is refused", function()
+   local deck = grid(21, 0.5, flat)
+   local crate = volley.spawn { shape = volley.cylinder(0.4, 0.5), position = { 2, 0.25, 0 } }
+   deck.motion, deck.velocity, deck.angular_velocity = "kinematic", { 0, 0.2, 0 }, { 0, 0.2, 0 }
+   suite.run_until(5)
+   suite.near(crate.position, deck.position + deck.rotation * vec3(2, 0.25, 0), 0.03)
+   suite.fails(function()
+      deck.motion = "dynamic"
+   end, "heightfield", "static")
+end)

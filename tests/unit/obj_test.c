@@ -20,8 +20,8 @@ TEST(obj_is_the_same_however_it_was_saved)
         "v 0 0 0\nv 1.5 0 0\nv 1.5 2 0\nv 0 2 0\nf 1 2 3\nf 1 3 4\n",
         "\xef\xbb\xbfv 0 0 0\r\nv 1.5 0 0\r\nv 1.5 2 0\r\nv 0 2 0\r\nf 1 2 3 4",
         "v 0 0 0\rv 1,5 0 0\rv 1,5 2,0 0\rv 0 2 0\rf -4 -3 -2 -1\r",
-        "# caf\xc3\xa9\nmtllib gone.mtl\no a\ng b c\n\tv\t0 0 0 1\nv +15e-1 0 0 0.1 0.2 0.3\n"
-        "v 1.5 2. .0 # top\n\nv 0 \\\r\n 2 0\ns off\nl 1 2\nvn nan 0 1\nf 1//1 2/7/1 3/ 4//\n",
+        ("# caf\xc3\xa9\nmtllib gone.mtl\no a\ng b c\n\tv\t0 0 0 1\nv +15e-1 0 0 0.1 0.2 0.3\n"
+         "v 1.5 2. .0 # top\n\nv 0 \\\r\n 2 0\ns off\nl 1 2\nvn nan 0 1\nf 1//1 2/7/1 3/ 4//\n"),
     };
     const vl_vec3 expected[] = {{0, 0, 0}, {1.5, 0, 0}, {1.5, 2, 0},
                                 {0, 0, 0}, {1.5, 2, 0}, {0, 2, 0}};

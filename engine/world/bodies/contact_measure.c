@@ -117,6 +117,21 @@ static bool gather(void *context, const vl_part *a, const vl_part *b)
     return true;
 }
 
+// Loose compounds that start inside one another can interleave, so that their parts push both ways
+// and hold each other fast. Then only those that push the centres apart count.
+static void disentangle(gathering *g, vl_vec3 apart, double deep)
+{
+    bool pushes = false, pulls = false;
+    for (const sheet *s = g->sheets; s < g->sheets + g->count; s++) {
+        if (s->gap < -deep && vl_length(apart) < deep) apart = s->manifold.normal;
+        const double along = vl_dot(s->manifold.normal, apart);
+        pushes |= along > 0;
+        pulls |= along < 0 && s->gap < -deep;
+    }
+    for (unsigned i = g->count; pushes && pulls && i-- > 0;)
+        if (vl_dot(g->sheets[i].manifold.normal, apart) < 0) g->sheets[i] = g->sheets[--g->count];
+}
+
 static void set_floats(float *floats, vl_vec3 v)
 {
     floats[0] = (float)v.x;
@@ -220,6 +235,9 @@ unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl
     g.count = 0;
     const double clearance =
         gather_all(&g, contact, &first->profile->traits.shape, &second->profile->traits.shape);
+    if (g.count > 1 && first->inverse_mass > 0 && second->inverse_mass > 0)
+        disentangle(&g, vl_sub(b->start.centre, a->start.centre),
+                    vl_min(first->inner, second->inner) / 8);
     if (g.count > contact->capacity) return g.count;
 
     vl_patch old[VL_MAX_PATCHES], *patches = vl_patches_of(contact);
