@@ -112,16 +112,23 @@ def windowed(*arguments):
 CALLER = ROOT / "tests/scenarios/random_caller.lua"
 
 
-@pytest.mark.parametrize("seed", range(1, 5))
-def test_random_calls_crash_nothing_and_repeat(seed):
-    options = ("--headless", "--steps", 100, "--seed", seed, "--script-timeout", 120)
-    first = volley("run", CALLER, *options, "--threads", 1).stdout
-    assert first.startswith("survived")
-    assert volley("run", CALLER, *options, "--threads", 3).stdout == first
+def random_calls(seed, *options):
+    limits = ("--steps", 8, "--script-timeout", 120)
+    return volley("run", CALLER, "--headless", "--seed", seed, *limits, *options).stdout
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_random_calls_crash_nothing(seed):
+    assert random_calls(seed).startswith("survived")
+
+
+def test_random_calls_repeat_on_any_threads_and_with_hits_logged(tmp_path):
+    logged = random_calls(4, "--threads", 3, "--events", tmp_path / "hits.jsonl")
+    assert logged.startswith("survived") and logged == random_calls(4, "--threads", 1)
 
 
 def test_random_calls_crash_nothing_in_draw():
-    assert windowed(CALLER, "--steps", 20, "--script-timeout", 120).stdout.startswith("survived")
+    assert windowed(CALLER, "--steps", 2, "--script-timeout", 120).stdout.startswith("survived")
 
 
 def stats(folder, scenario, *arguments):

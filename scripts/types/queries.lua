@@ -42,6 +42,6 @@ function volley.entities(kind) end
 ---@return integer
 function volley.count(kind) end
 
----@param name string
----@return volley.Entity? # The oldest living entity of that name.
+---@param name string|integer A name, or an id.
+---@return volley.Entity? # The oldest living entity that has it.
 function volley.find(name) end

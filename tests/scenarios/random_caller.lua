@@ -3,7 +3,7 @@
 -- and nothing in the world may stop being finite. For a long run, try many seeds:
 --
 --    build/sanitize/volley run tests/scenarios/random_caller.lua --headless --steps 2000 --seed N
-local CALLS_A_TICK, MOST_ENTITIES = 120, 40
+local CALLS_A_TICK, MOST_ENTITIES = 1000, 10
 local random = math.random
 
 local function words(text)
@@ -316,7 +316,7 @@ local function keep(result)
    if getmetatable(result) == "handle" then
       handles[#handles + 1] = result
    elseif getmetatable(result) == "entity" then
-      remember(entities, result, 2 * MOST_ENTITIES)
+      remember(entities, result, 3 * MOST_ENTITIES)
    elseif type(result) == "userdata" or type(result) == "table" then
       remember(objects, result, 60)
    end
@@ -382,7 +382,7 @@ end
 
 local function spree(calls)
    budget = calls
-   while budget > calls / 2 do -- The rest is for the handlers that the step runs.
+   while budget > 50 do -- The rest is for the handlers that the step runs.
       act()
    end
 end
@@ -397,18 +397,26 @@ volley.on("load", function()
    volley.define("three", { motion = "kinematic", shape = volley.box(4, 0.1, 4) })
 end)
 
-volley.on("update", function()
+-- Bodies that spin and race inside one another make for long steps, so few of them are left.
+local function thin_out()
+   local living, calls_left = volley.entities(), budget
    budget = 0
-   local living = volley.entities()
-   for i, it in ipairs(living) do
-      local sum = it.position:length() + it.velocity:length() + it.angular_velocity:length()
-      assert(sum + it.rotation.w < math.huge, "an entity is no longer finite")
-      if i <= #living - MOST_ENTITIES then it:destroy() end
+   for i = 1, #living - MOST_ENTITIES do
+      living[i]:destroy()
    end
    while #handles > 10 do
       table.remove(handles, 1):cancel()
    end
+   budget = calls_left
+end
+
+volley.on("update", function()
+   for _, it in ipairs(volley.entities()) do
+      local sum = it.position:length() + it.velocity:length() + it.angular_velocity:length()
+      assert(sum + it.rotation.w < math.huge, "an entity is no longer finite")
+   end
    spree(CALLS_A_TICK)
+   thin_out()
 end)
 
 volley.on("draw", function()
