@@ -1,0 +1,36 @@
+-- Things that are only for show.
+local effects = {}
+
+volley.define("spark", {
+   motion = "projectile",
+   shape = volley.sphere(0.04),
+   response = "bounce",
+   restitution = 0.4,
+   friction = 0.8,
+   only = { "ground" },
+   lifetime = 0.9,
+   color = "orange",
+   trail = true,
+})
+
+---A fireball that swells and fades, with sparks that carry on at some of the velocity.
+---@param at vec3
+---@param radius number
+---@param velocity vec3?
+function effects.burst(at, radius, velocity)
+   for _ = 1, 8 do
+      local scatter = vec3(math.random() - 0.5, math.random() - 0.3, math.random() - 0.5)
+      local carried = velocity and velocity * 0.3 or vec3(0, 0, 0)
+      volley.spawn("spark", { position = at, velocity = carried + scatter * 14 })
+   end
+   volley.task(function()
+      for frame = 1, 10 do
+         local color = { 1, 0.85 - frame / 20, 0.2, 1 - frame / 11 }
+         local look = { color = color, fill = true, seconds = 0.03 }
+         volley.draw.sphere(at, radius * (frame / 10) ^ 0.4, look)
+         volley.wait(0.03)
+      end
+   end)
+end
+
+return effects
