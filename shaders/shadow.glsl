@@ -1,4 +1,4 @@
-// Depth as the sun sees it. With TEXTURED, the clear parts of a sprite cast no shadow.
+// Depth as the sun sees it. With CUT_OUT, the clear parts of a sprite cast no shadow.
 uniform int cascade;
 VARYING vec2 uv;
 
@@ -11,7 +11,7 @@ void main()
 #else
 void main()
 {
-#ifdef TEXTURED
+#ifdef CUT_OUT
     if (texture(image, uv).a < 0.5) discard;
 #endif
 }

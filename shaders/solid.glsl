@@ -1,7 +1,7 @@
 // Shapes, models and sprites in sun and sky light.
 //
 // A software renderer runs every branch of a shader, so the choices are made by the preprocessor:
-// TEXTURED, GRIDDED and TRANSLUCENT each make a program of their own.
+// each vl_variant makes a program of its own.
 
 // The values of vl_finish.
 const float EDGED = 1.0, BANDED = 2.0, UNLIT = 3.0, GHOSTLY = 4.0, SCORCHED = 5.0;
@@ -69,7 +69,7 @@ void main()
 #ifdef TEXTURED
     vec4 texel = texture(image, uv);
     surface *= vec4(texel.rgb / max(texel.a, 1e-3), texel.a);
-#ifndef TRANSLUCENT
+#if defined(CUT_OUT) && !defined(TRANSLUCENT)
     if (texel.a < 0.5) discard;
 #endif
 #endif

@@ -195,9 +195,9 @@ static int l_marks(lua_State *L)
         const uint64_t end = last * (i + 1) / count + (i + 1 == count);
         const vl_marks marks = vl_run_marks(run_of(L), last * i / count, end);
         lua_pushinteger(L, (lua_Integer)marks.hits);
-        lua_rawseti(L, -2, (lua_Integer)(2 * i + 1));
+        lua_rawseti(L, -2, 2 * (lua_Integer)i + 1);
         lua_pushinteger(L, (lua_Integer)marks.reloads);
-        lua_rawseti(L, -2, (lua_Integer)(2 * i + 2));
+        lua_rawseti(L, -2, 2 * (lua_Integer)i + 2);
     }
     return 1;
 }

@@ -177,7 +177,7 @@ void vl_controls_gamepad(vl_controls *controls, const GLFWgamepadstate *pad)
     for (int i = 0; i <= GLFW_GAMEPAD_BUTTON_LAST; i++)
         vl_controls_key(controls, first_key + i, pad->buttons[i] == GLFW_PRESS);
     for (int i = GLFW_GAMEPAD_AXIS_LEFT_X; i < GLFW_GAMEPAD_AXIS_LEFT_TRIGGER; i += 2) {
-        const double tilt = hypot(pad->axes[i], pad->axes[i + 1]);
+        const double tilt = hypotf(pad->axes[i], pad->axes[i + 1]);
         const double gain =
             tilt > dead_zone ? (vl_min(tilt, 1) - dead_zone) / (1 - dead_zone) / tilt : 0;
         for (int j = i; j < i + 2; j++)

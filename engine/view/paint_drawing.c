@@ -81,8 +81,8 @@ static void fill(const brush *b)
     // A disc is just thick enough to show above a surface that it lies on.
     if (stroke->type == VL_STROKE_CIRCLE)
         shape = vl_cylinder(stroke->extent.x, 1e-3 * vl_distance(stroke->at, frame->eye));
-    const vl_coat coat = {b->color, stroke->type == VL_STROKE_CIRCLE ? VL_UNLIT : VL_PLAIN, 0,
-                          false, false};
+    const vl_coat coat = {.color = b->color,
+                          .finish = stroke->type == VL_STROKE_CIRCLE ? VL_UNLIT : VL_PLAIN};
     vl_solids_add_shape(b->painter->solids, &shape, (vl_pose){stroke->at, stroke->rotation}, &coat);
 }
 

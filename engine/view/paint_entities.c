@@ -26,10 +26,12 @@ static bool is_ground(const vl_traits *traits)
     return breadth > gridded_reach && breadth > 3 * shape->half.y;
 }
 
-// It has nothing under it to shade, and would cost a software renderer a sixth of each frame.
-static bool is_floor(const vl_sighting *seen)
+// A floor has nothing under it to shade, and hills have little. Either is much of a frame's work
+// for a software renderer.
+static bool needs_no_shadow(const vl_sighting *seen, bool fine)
 {
     const vl_shape *shape = &seen->traits->shape;
+    if (shape->type == VL_HEIGHTFIELD) return !fine;
     return shape->type == VL_BOX && is_ground(seen->traits) &&
            fabs(vl_shape_bounds(shape, seen->pose).high.y) < 0.01;
 }
@@ -56,7 +58,7 @@ static vl_coat coat_of(vl_painter *painter, const vl_traits *traits)
 {
     vl_coat coat = {.color = vl_color_of(traits)};
     if (traits->look.texture) {
-        coat.texture = vl_wardrobe_texture(painter->wardrobe, traits->look.texture).name;
+        coat.texture = vl_wardrobe_texture(painter->wardrobe, traits->look.texture);
         coat.color = tint_of(&traits->look);
     } else if (traits->motion != VL_PROJECTILE) {
         coat.gridded =
@@ -81,7 +83,7 @@ static void paint_sprite(vl_painter *painter, const vl_sighting *seen)
     const double half = vl_max(bounds.high.y - bounds.low.y, least_sprite) / 2;
     vl_vec3 foot = seen->pose.position;
     foot.y += (bounds.high.y + bounds.low.y) / 2 - half;
-    const vl_coat coat = {tint_of(look), VL_UNLIT, texture.name, .casts_shadow = true};
+    const vl_coat coat = {tint_of(look), VL_UNLIT, texture, .casts_shadow = true};
     vl_solids_add_sprite(painter->solids, foot,
                          (vec2s){{(float)half * texture.aspect, (float)half}}, &coat);
 }
@@ -111,7 +113,7 @@ static void paint_model(vl_painter *painter, const vl_sighting *seen)
     }
     const vl_shape cube = vl_box(least_sprite, least_sprite, least_sprite);
     const bool is_tiny = vl_shape_reach(&traits->shape) < least_sprite / 2;
-    coat = (vl_coat){white, VL_PLAIN, vl_wardrobe_texture(painter->wardrobe, 0).name, false, true};
+    coat = (vl_coat){white, VL_PLAIN, vl_wardrobe_texture(painter->wardrobe, 0), false, true};
     vl_solids_add_shape(painter->solids, is_tiny ? &cube : &traits->shape, pose, &coat);
 }
 
@@ -141,7 +143,7 @@ static void paint_entity(void *context, const vl_sighting *seen)
         paint_model(painter, seen);
     } else if (traits->motion != VL_PROJECTILE || !paint_speck(painter, seen)) {
         vl_coat coat = coat_of(painter, traits);
-        coat.casts_shadow &= !is_floor(seen);
+        coat.casts_shadow &= !needs_no_shadow(seen, painter->frame.surface.fine);
         vl_solids_add_shape(painter->solids, &traits->shape, seen->pose, &coat);
     }
 }

@@ -40,6 +40,7 @@ static bool attach(GLuint program, GLenum stage, const edition *from, vl_shader 
         variants & VL_GRIDDED ? "#define GRIDDED\n" : "",
         variants & VL_TRANSLUCENT ? "#define TRANSLUCENT\n" : "",
         variants & VL_FINE ? "#define FINE\n" : "",
+        variants & VL_CUT_OUT ? "#define CUT_OUT\n" : "",
         "#line 1 1\n",
         from->texts[COMMON],
         "\n#line 1 2\n",

@@ -23,7 +23,8 @@ typedef enum vl_variant {
     VL_GRIDDED = 2,
     VL_TRANSLUCENT = 4,
     VL_FINE = 8,
-    VL_VARIANT_COUNT = 16,
+    VL_CUT_OUT = 16,
+    VL_VARIANT_COUNT = 32,
 } vl_variant;
 
 /// The texture units of the samplers `image` and `shadows`, and the binding of the block Frame.

@@ -153,12 +153,13 @@ void vl_solids_begin(vl_solids *solids, const vl_frame *frame)
 static batch *batch_for(vl_solids *solids, vl_figure *figure, const vl_coat *coat)
 {
     const bool translucent = coat->color.a < 255 || coat->finish >= VL_GHOSTLY;
-    const unsigned variants = (coat->texture ? VL_TEXTURED : 0) | (coat->gridded ? VL_GRIDDED : 0) |
-                              (translucent ? VL_TRANSLUCENT : 0);
+    const unsigned variants = (coat->texture.name ? VL_TEXTURED : 0) |
+                              (coat->texture.has_holes ? VL_CUT_OUT : 0) |
+                              (coat->gridded ? VL_GRIDDED : 0) | (translucent ? VL_TRANSLUCENT : 0);
     for (batch *b = figure->batches; b; b = b->next_of_figure)
-        if (b->texture == coat->texture && b->variants == variants) return b;
+        if (b->texture == coat->texture.name && b->variants == variants) return b;
     batch *fresh = vl_arena_new(solids->arena, sizeof *fresh);
-    *fresh = (batch){figure->batches, figure, coat->texture, variants, {{0}}};
+    *fresh = (batch){figure->batches, figure, coat->texture.name, variants, {{0}}};
     *vl_array_push(solids->arena, &solids->batches) = figure->batches = fresh;
     return fresh;
 }
@@ -270,12 +271,20 @@ void vl_solids_add_sprite(vl_solids *solids, vl_vec3 foot, vec2s half, const vl_
     }
 }
 
+static void bind_texture(const batch *b, bool fine)
+{
+    const GLint wrap = b->figure->fitted ? GL_CLAMP_TO_EDGE : GL_REPEAT;
+    glBindTexture(GL_TEXTURE_2D, b->texture);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, wrap);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, wrap);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER,
+                    fine ? GL_LINEAR_MIPMAP_LINEAR : GL_LINEAR_MIPMAP_NEAREST);
+}
+
 static void draw_batch(vl_solids *solids, const batch *b, int pass)
 {
     (b->figure->closed ? glEnable : glDisable)(GL_CULL_FACE);
-    glBindTexture(GL_TEXTURE_2D, b->texture);
-    for (GLenum axis = GL_TEXTURE_WRAP_S; b->texture && axis <= GL_TEXTURE_WRAP_T; axis++)
-        glTexParameteri(GL_TEXTURE_2D, axis, b->figure->fitted ? GL_CLAMP_TO_EDGE : GL_REPEAT);
+    if (b->texture) bind_texture(b, solids->frame->surface.fine);
     glBindVertexArray(b->figure->layout);
     vl_stream(solids->instances, b->passes[pass].items, b->passes[pass].count, sizeof(vl_instance));
     glDrawElementsInstanced(GL_TRIANGLES, b->figure->index_count, GL_UNSIGNED_INT, NULL,
@@ -289,7 +298,7 @@ void vl_solids_draw_shadows(vl_solids *solids, int cascade)
         const batch *b = solids->batches.items[i];
         if (b->passes[cascade].count == 0) continue;
         const GLuint program =
-            vl_program_use(solids->programs, VL_SHADER_SHADOW, b->variants & VL_TEXTURED);
+            vl_program_use(solids->programs, VL_SHADER_SHADOW, b->variants & VL_CUT_OUT);
         if (!program) continue;
         glUniform1i(glGetUniformLocation(program, "cascade"), cascade);
         draw_batch(solids, b, cascade);
@@ -304,7 +313,8 @@ void vl_solids_draw(vl_solids *solids, bool translucent)
         const unsigned wanted = gridded | (translucent ? VL_TRANSLUCENT : 0);
         for (uint32_t i = 0; i < solids->batches.count; i++) {
             const batch *b = solids->batches.items[i];
-            if (b->passes[CAMERA_PASS].count > 0 && (b->variants & ~VL_TEXTURED) == wanted &&
+            if (b->passes[CAMERA_PASS].count > 0 &&
+                (b->variants & (VL_GRIDDED | VL_TRANSLUCENT)) == wanted &&
                 vl_program_use(solids->programs, VL_SHADER_SOLID, b->variants | fine))
                 draw_batch(solids, b, CAMERA_PASS);
         }

@@ -15,11 +15,18 @@ typedef enum vl_finish {
     VL_SCORCHED, ///< A round stain.
 } vl_finish;
 
+/// All zeroes is none.
+typedef struct vl_texture {
+    GLuint name;
+    float aspect; ///< Width over height.
+    bool has_holes;
+} vl_texture;
+
 /// How something looks, apart from its form.
 typedef struct vl_coat {
     vl_rgba color;
     vl_finish finish;
-    GLuint texture; ///< 0 for none.
+    vl_texture texture;
     bool gridded, casts_shadow;
 } vl_coat;
 

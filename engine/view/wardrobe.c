@@ -28,10 +28,12 @@ struct vl_wardrobe {
 static void upload(vl_texture *texture, vl_image *image)
 {
     const size_t size = (size_t)image->width * (size_t)image->height * 4;
-    for (size_t i = 0; i < size; i += 4)
-        for (size_t channel = i; channel < i + 3; channel++)
-            image->pixels[channel] =
-                (uint8_t)((image->pixels[channel] * image->pixels[i + 3] + 127) / 255);
+    texture->has_holes = false;
+    for (uint8_t *pixel = image->pixels; pixel < image->pixels + size; pixel += 4) {
+        texture->has_holes |= pixel[3] < 128;
+        for (int channel = 0; channel < 3; channel++)
+            pixel[channel] = (uint8_t)((pixel[channel] * pixel[3] + 127) / 255);
+    }
     if (!texture->name) glGenTextures(1, &texture->name);
     texture->aspect = (float)image->width / (float)image->height;
     const bool blocky = image->width <= PIXEL_ART_SIDE && image->height <= PIXEL_ART_SIDE;
@@ -39,7 +41,6 @@ static void upload(vl_texture *texture, vl_image *image)
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, image->width, image->height, 0, GL_RGBA,
                  GL_UNSIGNED_BYTE, image->pixels);
     glGenerateMipmap(GL_TEXTURE_2D);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, blocky ? GL_NEAREST : GL_LINEAR);
 }
 

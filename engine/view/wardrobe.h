@@ -6,11 +6,6 @@
 #include "io/assets.h"
 #include "view/solids.h"
 
-typedef struct vl_texture {
-    GLuint name;
-    float aspect; ///< Width over height.
-} vl_texture;
-
 typedef struct vl_wardrobe vl_wardrobe;
 
 vl_wardrobe *vl_wardrobe_create(vl_arena *arena, const vl_assets *assets, vl_solids *solids,

@@ -32,8 +32,6 @@ void vl_world_keep_traces(vl_world *world, bool keep);
 /// has been spawned or teleported since is seen where it is now.
 void vl_world_sight(const vl_world *world, double fraction, vl_sighting_visitor *visit,
                     void *context);
-/// The same for one entity. False if it is not alive.
-bool vl_world_sight_of(const vl_world *world, vl_id id, double fraction, vl_sighting *sighting);
 /// The same for one entity. False if it has ended, or had not started.
 bool vl_world_sight_of(const vl_world *world, vl_id id, double fraction, vl_sighting *sighting);
 /// Visits the last step's flights and the paths of its moving bodies, each in order of time.

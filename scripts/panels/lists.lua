@@ -47,7 +47,7 @@ function lists.show_mods()
       listed[mod.name] = true
       show_mod(mod.name, ("%s %s"):format(mod.name, mod.version), mod.on, mod.description)
    end
-   ui.text("Bundled, each for the scenario that its tip names:", state.DIM)
+   ui.text("Bundled; each tip names its scenario", state.DIM)
    for _, mod in ipairs(bundled_mods) do
       if not listed[mod.name] then show_mod(mod.name, mod.name, false, mod.about) end
    end

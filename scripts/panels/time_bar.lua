@@ -73,8 +73,8 @@ end
 ---@return string
 local function clock(status)
    local ticks = math.max(status.tick - 1 + status.fraction, 0)
-   local format = status.speed < 0.1 and "%.5f s  tick %.2f" or "%.2f s  tick %.0f"
-   local text = format:format(ticks / status.hz, ticks)
+   local text = ("%.2f s  tick %d"):format(ticks / status.hz, status.tick)
+   if status.speed < 0.1 then text = ("%.5f s  tick %.2f"):format(ticks / status.hz, ticks) end
    return status.width < WIDE and text:match("^.- s") or ("%s of %d"):format(text, status.last_tick)
 end
 

@@ -20,7 +20,7 @@ TEST(view_rays_and_projections_agree)
         const vl_vec3 ray = vl_camera_ray(&camera, x, y, 1.6);
         const vec3s place = vl_frame_place(&frame, vl_add_scaled(frame.eye, ray, 20));
         const vec4s clip = glms_mat4_mulv(frame.block.view_projection, glms_vec4(place, 1));
-        vec2s pixel;
+        vec2s pixel = {{NAN, NAN}};
         assert_true(vl_frame_sees(&frame, place, 0) && vl_frame_project(&frame, place, &pixel));
         assert_false(vl_frame_sees(&frame, glms_vec3_negate(place), 1));
         assert_near(pixel.x, 400 * (1 + x), 0.01);
