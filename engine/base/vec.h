@@ -188,10 +188,22 @@ static inline vl_quat vl_quat_axis_angle(vl_vec3 axis, double angle)
 /// `q` after turning at `spin` (rad/s, world frame) for `time`. Exact for any angle.
 static inline vl_quat vl_quat_spun(vl_quat q, vl_vec3 spin, double time)
 {
-    const double rate = vl_length(spin);
-    if (rate == 0 || time == 0) return q;
-    const vl_quat turn = vl_quat_axis_angle(vl_scale(spin, 1 / rate), rate * time);
-    return vl_quat_normalized(vl_quat_mul(turn, q));
+    const double rate_squared = vl_dot(spin, spin), x = rate_squared * time * time / 4;
+    if (x == 0) return q;
+    if (x > 1.0 / 16) {
+        const double rate = sqrt(rate_squared);
+        const vl_quat turn = vl_quat_axis_angle(vl_scale(spin, 1 / rate), rate * time);
+        return vl_quat_normalized(vl_quat_mul(turn, q));
+    }
+    // Up to half a radian, the series for sin(a) / a and cos(a) in x = a^2 are exact to rounding.
+    const double sine =
+        1 - x * (1.0 / 6 -
+                 x * (1.0 / 120 - x * (1.0 / 5040 - x * (1.0 / 362880 - x * (1.0 / 39916800)))));
+    const double cosine =
+        1 -
+        x * (1.0 / 2 - x * (1.0 / 24 - x * (1.0 / 720 - x * (1.0 / 40320 - x * (1.0 / 3628800)))));
+    const vl_vec3 v = vl_scale(spin, sine * time / 2);
+    return vl_quat_normalized(vl_quat_mul((vl_quat){v.x, v.y, v.z, cosine}, q));
 }
 
 static inline vl_vec3 vl_rotate(vl_quat q, vl_vec3 v)

@@ -41,7 +41,8 @@ static void paint_between_dynamic(painter *p, const vl_finding *finding, unsigne
     place(p, finding, patch, first_free ? __builtin_ctzll(first_free) : VL_COLOURS);
 }
 
-// The colour solved last has the last word, and that should go to what cannot give way.
+// The colour solved last has the last word, and that should go to what cannot give way:
+// kinematic bodies after dynamic ones, and static ones after those.
 static void paint_against_fixed(painter *p, const vl_finding *finding, unsigned patch)
 {
     uint64_t *taken = &p->colouring->colours.items[finding->bodies[0]];
@@ -82,20 +83,19 @@ void vl_colour_contacts(vl_solver *solver)
 
     const vl_finding *findings = phase->findings.items;
     for (uint32_t i = 0; i < phase->findings.count; i++) {
-        if (findings[i].between_dynamic) {
+        if (findings[i].against == VL_DYNAMIC) {
             for (unsigned left = findings[i].solved; left; left &= left - 1)
                 paint_between_dynamic(&p, &findings[i], __builtin_ctz(left));
         } else if (findings[i].solved) {
             *vl_array_push(p.arena, &colouring->fixed) = i;
         }
     }
-    // What stands still comes after what moves, so that a crushed body stays out of the floor.
-    for (int still = 0; still < 2; still++) {
+for (unsigned pass = VL_KINEMATIC + 1; pass-- > VL_STATIC;) {
         for (uint32_t i = 0; i < colouring->fixed.count; i++) {
             const vl_finding *finding = &findings[colouring->fixed.items[i]];
-            if ((finding->bodies[1] == 0) != still) continue;
-            for (unsigned left = finding->solved; left; left &= left - 1)
-                paint_against_fixed(&p, finding, __builtin_ctz(left));
+            for (unsigned left = finding->against == pass ? finding->solved : 0; left;
+                 left &= left - 1)
+paint_against_fixed(&p, finding, __builtin_ctz(left));
         }
     }
     sort_batches(colouring, p.arena);

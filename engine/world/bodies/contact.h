@@ -26,6 +26,7 @@ typedef struct vl_patch {
     float rolling[3];
     float most_force; ///< At each point, N.
     float total;      ///< The impulse along the normal over the whole of the last step.
+    float lift; ///< The solver keeps the two this much further apart, to make up for its softness.
     uint16_t count;
     bool awaited;      ///< The touch has yet to begin.
     uint32_t parts[2]; ///< VL_NONE where it spans several.

@@ -196,6 +196,7 @@ static void bequeath(const vl_patch *old, vl_patch *patches, unsigned count)
         heir->rolling[axis] += old->rolling[axis];
     }
     heir->twisting += old->twisting;
+    heir->lift = (float)vl_max(heir->lift, old->lift);
 }
 
 static void remember_stances(vl_contact *contact, const vl_stance *a, const vl_stance *b)

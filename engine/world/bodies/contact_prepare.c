@@ -26,7 +26,7 @@ VL_LANES_INLINE void find_bodies(vl_solver *solver, uint32_t place, vl_wide_cont
 {
     const vl_batch *batch = &solver->colouring.batches.items[solver->colouring.order.items[place]];
     char *hefts[2][VL_LANES], *sink = (char *)&solver->sinks.items[place];
-    c->point_count = 1;
+    c->point_count = batch->broad ? VL_MAX_MANIFOLD_POINTS : 1;
     c->rolls = c->crushes = false;
     for (unsigned lane = 0; lane < VL_LANES; lane++) {
         const unsigned from = lane < batch->count ? lane : 0;
@@ -38,7 +38,7 @@ VL_LANES_INLINE void find_bodies(vl_solver *solver, uint32_t place, vl_wide_cont
         c->movers[0][lane] = (char *)&solver->movers.items[a];
         c->movers[1][lane] = (char *)&solver->movers.items[b];
         c->targets[lane] = solver->hefts.items[b].yields > 0 ? c->movers[1][lane] : sink;
-        if (patch->count > c->point_count) c->point_count = patch->count;
+
         c->rolls |= patch->roll_arm > 0;
         c->crushes |= patch->most_force < INFINITY;
     }
@@ -93,14 +93,19 @@ VL_LANES_INLINE void prepare_points(vl_wide_contact *c, sources *s)
     const wide4 z = wide_gather(s->patches, offsetof(vl_patch, arms[2]));
     const wide4 gaps = wide_gather(s->patches, offsetof(vl_patch, gaps));
     const wide4 impulses = wide_gather(s->patches, offsetof(vl_patch, impulses));
+    const wide lift = wide_gather(s->patches, offsetof(vl_patch, total)).v.y;
     const wide linear = c->inverse_masses[0] + c->inverse_masses[1];
     for (unsigned i = 0; i < c->point_count; i++) {
         wide_point *point = &c->points[i];
         s->arms[i] = (wide3){column(&x, i), column(&y, i), column(&z, i)};
         point->levers = levers_at(s, s->arms[i], c->normal);
-        point->mass = wide_inverse(linear + coupling(c, &point->levers, &point->levers));
+        point->give = linear + coupling(c, &point->levers, &point->levers);
+        point->mass = wide_inverse(point->give);
+        for (unsigned j = 0; j < i; j++)
+            c->couplings[wide_pair_index(i, j)] =
+                linear + coupling(c, &point->levers, &c->points[j].levers);
         point->impulse = column(&impulses, i);
-        point->first_gap = point->gap = column(&gaps, i);
+        point->first_gap = point->gap = column(&gaps, i) - lift;
     }
 }
 
@@ -202,6 +207,8 @@ VL_LANES_INLINE void prepare_batches(vl_solver *solver, uint32_t begin, uint32_t
         if (c->rolls || c->crushes) {
             const wide4 rolling = wide_gather(s.patches, offsetof(vl_patch, rolling));
             c->most_impulse = rolling.w * solver->h;
+            for (unsigned i = 0; i < c->point_count; i++)
+                c->points[i].impulse = wide_min(c->points[i].impulse, c->most_impulse);
             c->roll_arm = offset.w;
             prepare_rolling(c, &s, rolling.v);
         }

@@ -2,35 +2,90 @@
 #include "world/bodies/wide_contact.h"
 #include "world/continuous/continuous.h"
 
+enum { DESCENTS = 2 };
+
 // Bodies that overlap are moved apart no faster than this, m/s.
 static const float MOST_PUSH = 2;
+static const float LIFT_SECONDS = 0.3F;
+static const float MOST_LIFT = 0.1F; // m
 static const float TINY = 1e-30F;
 
-/// What the points of a patch have in common as they are solved in turn.
+/// The points of eight patches, as a problem of their own: to find impulses, none negative, at
+/// which each point that has one is left with a speed of zero.
 typedef struct pressing {
-    wide speed;  ///< Along the normal, from the linear velocities alone.
-    wide give;   ///< What a unit impulse adds to that.
-    wide change; ///< Of the impulses, so far.
-    wide sum;    ///< Of the impulses.
+    wide speeds[VL_MAX_MANIFOLD_POINTS]; ///< Of opening, with the bias.
+    wide shares[VL_MAX_MANIFOLD_POINTS]; ///< As in vl_softness.
+    wide impulses[VL_MAX_MANIFOLD_POINTS];
 } pressing;
 
-VL_LANES_INLINE pressing begin_pressing(const vl_wide_contact *c, const wide_pair *pair)
+// What the point's impulse would become if it were the only one to change.
+VL_LANES_INLINE wide impulse_alone(const vl_wide_contact *c, const pressing *p, unsigned i,
+                                   bool soft)
 {
-    return (pressing){.speed = wide_dot(c->normal, wide_sub(pair->b.linear, pair->a.linear)),
-                      .give = c->inverse_masses[0] + c->inverse_masses[1]};
+    wide wanted = p->impulses[i] - c->points[i].mass * p->speeds[i];
+    if (soft) wanted *= p->shares[i];
+    wanted = wide_max(wanted, wide_of(0));
+    return c->crushes ? wide_min(wanted, c->most_impulse) : wanted;
 }
 
-VL_LANES_INLINE void press(const vl_wide_contact *c, wide_point *point, wide_pair *pair,
-                           pressing *p, wide wanted)
+// Every point moves towards what it would want alone, all by the one fraction that does most good:
+// a step of projected steepest descent. Taking the points in turn would favour the first of them,
+// and so spin a box that lands flat and walk a stack sideways.
+VL_LANES_INLINE void descend(const vl_wide_contact *c, pressing *p, bool soft)
 {
-    wide impulse = wide_max(wanted, wide_of(0));
-    if (c->crushes) impulse = wide_min(impulse, c->most_impulse);
-    const wide change = impulse - point->impulse;
-    point->impulse = impulse;
-    wide_turn(pair, &point->levers, change);
-    p->speed += p->give * change;
-    p->change += change;
-    p->sum += impulse;
+    wide steps[VL_MAX_MANIFOLD_POINTS], answers[VL_MAX_MANIFOLD_POINTS];
+    wide fall = wide_of(0), curvature = wide_of(TINY);
+    WIDE_EACH(i, VL_MAX_MANIFOLD_POINTS)
+    {
+        steps[i] = impulse_alone(c, p, i, soft) - p->impulses[i];
+        answers[i] = c->points[i].give * steps[i];
+        fall -= steps[i] * p->speeds[i];
+        if (!soft) continue;
+        const wide yielding = answers[i] * (1 / p->shares[i] - 1);
+        fall -= yielding * p->impulses[i];
+        curvature += yielding * steps[i];
+    }
+    WIDE_EACH(i, VL_MAX_MANIFOLD_POINTS)
+    {
+        WIDE_EACH(j, VL_MAX_MANIFOLD_POINTS)
+        {
+            if (i != j) answers[i] += c->couplings[wide_pair_index(i, j)] * steps[j];
+        }
+        curvature += answers[i] * steps[i];
+    }
+    const wide fraction =
+        wide_min(wide_max(fall / wide_max(curvature, wide_of(TINY)), wide_of(0)), wide_of(1));
+    WIDE_EACH(i, VL_MAX_MANIFOLD_POINTS)
+    {
+        p->impulses[i] += fraction * steps[i];
+        p->speeds[i] += fraction * answers[i];
+    }
+}
+
+// `p` comes with each point's bias for its speed. Returns the sum of the impulses.
+VL_LANES_INLINE wide press(vl_wide_contact *c, wide_pair *pair, pressing *p, unsigned count,
+                           bool soft)
+{
+    const wide linear = wide_dot(c->normal, wide_sub(pair->b.linear, pair->a.linear));
+    WIDE_EACH(i, count)
+    {
+        p->speeds[i] += linear + wide_turning(&c->points[i].levers, &pair->a, &pair->b);
+        p->impulses[i] = c->points[i].impulse;
+    }
+    if (count == 1)
+        p->impulses[0] = impulse_alone(c, p, 0, soft);
+    else
+        WIDE_EACH(round, DESCENTS) descend(c, p, soft);
+    wide sum = wide_of(0), change = wide_of(0);
+    WIDE_EACH(i, count)
+    {
+        wide_point *point = &c->points[i];
+        wide_turn(pair, &point->levers, p->impulses[i] - point->impulse);
+        change += p->impulses[i] - point->impulse;
+        sum += point->impulse = p->impulses[i];
+    }
+    wide_shove(pair, c, wide_scale(c->normal, change));
+    return sum;
 }
 
 VL_LANES_INLINE wide by_side(const vl_wide_contact *c, float dynamic, float fixed)
@@ -39,45 +94,44 @@ VL_LANES_INLINE wide by_side(const vl_wide_contact *c, float dynamic, float fixe
 }
 
 // A point that is apart may close its gap in this substep, and no more. One that is not is a stiff
-// spring. Returns the sum of the impulses.
-VL_LANES_INLINE wide push_apart(const vl_solver *solver, vl_wide_contact *c, wide_pair *pair)
+// spring.
+VL_LANES_INLINE wide push_apart(const vl_solver *solver, vl_wide_contact *c, wide_pair *pair,
+                                unsigned count)
 {
     const vl_softness *dynamic = &solver->between_dynamic, *fixed = &solver->against_fixed;
-    const wide zero = wide_of(0), one = wide_of(1), rate = by_side(c, dynamic->rate, fixed->rate);
-    const wide soft = by_side(c, dynamic->share, fixed->share);
-    const float per_second = 1 / solver->h;
-    pressing p = begin_pressing(c, pair);
-    for (unsigned i = 0; i < c->point_count; i++) {
-        wide_point *point = &c->points[i];
-        const wide bias =
-            wide_max(point->gap * wide_if_less(point->gap, zero, rate, wide_of(per_second)),
-                     wide_of(-MOST_PUSH));
-        const wide share = wide_if_less(point->gap, zero, soft, one);
-        const wide speed = p.speed + bias + wide_turning(&point->levers, &pair->a, &pair->b);
-        press(c, point, pair, &p, share * point->impulse - share * point->mass * speed);
+    const wide zero = wide_of(0), rate = by_side(c, dynamic->rate, fixed->rate);
+    const wide share = by_side(c, dynamic->share, fixed->share), at_once = wide_of(1 / solver->h);
+    pressing p;
+    WIDE_EACH(i, count)
+    {
+        const wide gap = c->points[i].gap;
+        p.speeds[i] = wide_max(gap * wide_if_less(gap, zero, rate, at_once), wide_of(-MOST_PUSH));
+        p.shares[i] = wide_if_less(gap, zero, share, wide_of(1));
     }
-    wide_shove(pair, c, wide_scale(c->normal, p.change));
-    return p.sum;
+    return press(c, pair, &p, count, true);
 }
 
 // The gaps follow the bodies to first order, which unlike turning the arms is right for whatever
 // rolls, however fast.
-VL_LANES_INLINE wide hold_apart(const vl_solver *solver, vl_wide_contact *c, wide_pair *pair)
+VL_LANES_INLINE wide hold_apart(const vl_solver *solver, vl_wide_contact *c, wide_pair *pair,
+                                unsigned count, bool last)
 {
     const wide_motion a = wide_load(c->movers[0], offsetof(vl_solver_body, shift));
     const wide_motion b = wide_load(c->movers[1], offsetof(vl_solver_body, shift));
     const wide opened = wide_dot(c->normal, wide_sub(b.linear, a.linear));
-    const float per_second = 1 / solver->h;
-    pressing p = begin_pressing(c, pair);
-    for (unsigned i = 0; i < c->point_count; i++) {
+    const float at_once = 1 / solver->h;
+    pressing p;
+    WIDE_EACH(i, count)
+    {
         wide_point *point = &c->points[i];
         point->gap = point->first_gap + opened + wide_turning(&point->levers, &a, &b);
-        const wide bias = wide_max(point->gap, wide_of(0)) * per_second;
-        const wide speed = p.speed + bias + wide_turning(&point->levers, &pair->a, &pair->b);
-        press(c, point, pair, &p, point->impulse - point->mass * speed);
+        p.speeds[i] = wide_max(point->gap, wide_of(0)) * at_once;
+        // What has not arrived by the end of the step is for the next step to look at afresh.
+        if (last)
+            p.speeds[i] =
+                wide_if_less(point->gap, wide_of(VL_TOUCH_GAP), p.speeds[i], wide_of(VL_NO_POINT));
     }
-    wide_shove(pair, c, wide_scale(c->normal, p.change));
-    return p.sum;
+    return press(c, pair, &p, count, false);
 }
 
 // Stops the two `speeds` with an impulse of at most `limit`, and turns the bodies by its `changes`.
@@ -128,13 +182,13 @@ VL_LANES_INLINE void rub(vl_wide_contact *c, wide_pair *pair, wide pressure)
     if (wide_twists(c)) resist_twisting(c, pair, twist_limit);
 }
 
+// Friction waits for the relaxing pass, where the load is real and not that of pushing apart.
 VL_LANES_INLINE void push_batches(vl_solver *solver, uint32_t begin, uint32_t end)
 {
     for (vl_wide_contact *c = solver->wides.items + begin; c < solver->wides.items + end; c++) {
         wide_pair pair = wide_load_pair(c);
-        const wide pressure = push_apart(solver, c, &pair);
-        c->pushed += pressure;
-        rub(c, &pair, pressure);
+        c->pushed += c->point_count == 1 ? push_apart(solver, c, &pair, 1)
+                                         : push_apart(solver, c, &pair, VL_MAX_MANIFOLD_POINTS);
         wide_store_pair(c, &pair);
     }
 }
@@ -145,6 +199,31 @@ static void mark_pushed(vl_solver *solver, uint32_t body)
         solver->pushed.items[body] = true;
 }
 
+// How far the springs of a patch give under its present load, weighted by what each point bears.
+VL_LANES_INLINE wide sag_of(const vl_solver *solver, const vl_wide_contact *c)
+{
+    const vl_softness *dynamic = &solver->between_dynamic, *fixed = &solver->against_fixed;
+    wide speeds = wide_of(0), load = wide_of(TINY);
+    for (unsigned i = 0; i < c->point_count; i++) {
+        const wide_point *point = &c->points[i];
+        speeds += point->impulse * (point->impulse * point->give);
+        load += point->impulse;
+    }
+    return speeds / load *
+           by_side(c, (1 / dynamic->share - 1) / dynamic->rate,
+                   (1 / fixed->share - 1) / fixed->rate);
+}
+
+// A light body under a heavy one would sink by centimetres. The lift follows the sag slowly, and
+// the same at every point, so that it takes no part in how a stack sways.
+VL_LANES_INLINE wide next_lift(const vl_solver *solver, const vl_wide_contact *c, wide lift)
+{
+    const float dt = solver->h * (float)solver->substeps;
+    const wide sag = sag_of(solver, c);
+    const wide next = wide_min(lift + (sag - lift) * (dt / (dt + LIFT_SECONDS)), 2 * sag);
+    return wide_min(next, wide_of(MOST_LIFT));
+}
+
 VL_LANES_INLINE void store_batch(vl_solver *solver, uint32_t place)
 {
     const vl_wide_contact *c = &solver->wides.items[place];
@@ -153,10 +232,12 @@ VL_LANES_INLINE void store_batch(vl_solver *solver, uint32_t place)
     unsigned begun = 0;
     for (unsigned lane = 0; lane < VL_LANES; lane++)
         patches[lane] = (char *)batch->patches[lane < batch->count ? lane : 0];
+    const wide lift = next_lift(solver, c, wide_gather(patches, offsetof(vl_patch, total)).v.y);
     for (unsigned lane = 0; lane < batch->count; lane++) {
         vl_patch *patch = batch->patches[lane];
         const bool pushed = c->pushed[lane] + c->total[lane] > 0;
         patch->total = c->total[lane];
+        patch->lift = lift[lane];
         if (patch->awaited && (pushed || vl_least_of(patch->gaps) <= VL_TOUCH_GAP))
             begun |= 1U << lane;
         if (!pushed) continue;
@@ -184,7 +265,9 @@ VL_LANES_INLINE void relax_batches(vl_solver *solver, uint32_t begin, uint32_t e
     for (uint32_t place = begin; place < end; place++) {
         vl_wide_contact *c = &solver->wides.items[place];
         wide_pair pair = wide_load_pair(c);
-        const wide pressure = hold_apart(solver, c, &pair);
+        const wide pressure = c->point_count == 1
+                                  ? hold_apart(solver, c, &pair, 1, last)
+                                  : hold_apart(solver, c, &pair, VL_MAX_MANIFOLD_POINTS, last);
         c->total += pressure;
         rub(c, &pair, pressure);
         wide_store_pair(c, &pair);

@@ -131,7 +131,7 @@ void vl_joint_make_rows(const vl_solver *solver, vl_joint *joint, vl_joint_rows 
         b.roots[side] = vl_heft_root(&solver->hefts.items[rows->bodies[side]]);
         const vl_vec3 turn = vl_mat3_apply(&b.roots[side], vl_angular_part(&mover->shift));
         centres[side] = vl_add(rows->starts[side].centre, vl_linear_part(&mover->shift));
-        const vl_pose pose = {centres[side], vl_quat_turned(rows->starts[side].rotation, turn)};
+        const vl_pose pose = {centres[side], vl_quat_spun(rows->starts[side].rotation, turn, 1)};
         b.frames[side] = vl_pose_mul(pose, rows->frames[side]);
     }
     for (unsigned side = 0; side < 2; side++)

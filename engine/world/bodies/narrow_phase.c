@@ -8,16 +8,14 @@
 
 #include "world/continuous/continuous.h"
 
-enum { GRAIN = 128, WAKING_ROUNDS = 8, PREFETCH_AHEAD = 6 };
-enum chore { REMOVE = 1, STILL = 2, WAKE = 4, GROW = 8, SMOOTH = 16 };
+enum { GRAIN = 128, WAKING_ROUNDS = 8, MOST_LOOKS = 6, PREFETCH_AHEAD = 6 };
+enum chore { REMOVE = 1, STILL = 2, WAKE = 4, GROW = 8, REVISIT = 16 };
 
-// These three are in inner radii of the smaller body.
+// These two are in inner radii of the smaller body.
 static const double SPARE_MARGIN = 0.04; // For speed that the solver may yet give.
 static const double MOST_DRIFT = 0.02;
-static const double CRUSH_DEPTH = 0.02;
 
 static const double MOST_SPARE_MARGIN = 0.02; // m
-static const double CRUSH_ACCELERATION = 100; // m/s^2
 
 /// Two bodies, and how they have moved since their contact was measured.
 typedef struct pair {
@@ -25,6 +23,7 @@ typedef struct pair {
     const vl_stance *a, *b;
     vl_stance still[2];
     uint32_t places[2];
+    bool alone; ///< No other thread is at work, so other contacts may be read.
     double inner;
     double travel; ///< How far one surface can move against the other in this step.
     vl_approach approach;
@@ -108,16 +107,19 @@ static void forget_impulses(vl_patch *patch)
     patch->impulses = (vl_f32x4){0};
     memset(patch->sliding, 0, sizeof patch->sliding);
     memset(patch->rolling, 0, sizeof patch->rolling);
-    patch->twisting = patch->total = 0;
+    patch->twisting = patch->total = patch->lift = 0;
 }
 
-// A kinematic body never gives way, so one that has sunk in is crushing the other against
-// something. Limiting its force then keeps the victim out of whatever that is.
-static float most_force(const vl_world *world, const pair *p, const vl_patch *patch, double gap)
+// Returns the chore of a second visit if that is needed to tell.
+static unsigned limit_force(const vl_world *world, const pair *p, vl_patch *patch)
 {
-    if (p->b->motion != VL_KINEMATIC || gap > -CRUSH_DEPTH * p->inner) return INFINITY;
-    const double mass = vl_body_at(world, p->contact->link.bodies[0])->profile->mass;
-    return (float)(mass * CRUSH_ACCELERATION / patch->count);
+    patch->most_force = INFINITY;
+    const double sinking = p->approach.closing * world->dt - p->approach.gap;
+    if (p->b->motion != VL_KINEMATIC || sinking < VL_TOUCH_GAP) return 0;
+    if (!p->alone) return REVISIT;
+    const vl_vec3 push = vl_neg(vl_vec3_of(patch->normal));
+    patch->most_force = vl_crushing_force(world, p->contact->link.bodies[0], push) / patch->count;
+    return 0;
 }
 
 static void withhold(const vl_world *world, const pair *p)
@@ -128,6 +130,41 @@ static void withhold(const vl_world *world, const pair *p)
         if ((side ? p->b : p->a)->awake && !__atomic_load_n(flag, __ATOMIC_RELAXED))
             __atomic_store_n(flag, true, __ATOMIC_RELAXED);
     }
+}
+
+static void follow_drift(pair *p)
+{
+    vl_patch *patch = vl_patches_of(p->contact);
+    for (unsigned i = 0; i < p->contact->patch_count; i++, patch++)
+        patch->gaps = patch->separations + opening(patch, p->shift, p->turns[0], p->turns[1]);
+}
+
+// A patch is a plane, and where two bodies glance past each other that plane would stop what was
+// going to miss. So the patch of a touch that is still to come is made where it will happen, by
+// Newton's method along their straight paths. The gap is convex, so that never steps over a touch.
+static void look_ahead(const vl_world *world, pair *p, double margin)
+{
+    vl_contact *contact = p->contact;
+    const vl_patch *patch = vl_patches_of(contact);
+    const vl_vec3 velocity = vl_sub(p->a->start.velocity, p->b->start.velocity);
+    vl_stance later = *p->a;
+    double time = 0;
+    for (unsigned look = 0; look < MOST_LOOKS && contact->patch_count == 1; look++) {
+        const double gap = vl_least_of(patch->gaps),
+                     closing = vl_dot(velocity, vl_vec3_of(patch->normal));
+        if (time > 0 && closing <= 0) contact->patch_count = 0;
+        if (gap <= VL_TOUCH_GAP || closing * (world->dt - time) <= gap) break;
+        const double aside =
+            (vl_dot(velocity, velocity) - closing * closing) * world->dt * world->dt;
+        if (aside < p->inner * VL_TOUCH_GAP) break;
+        time += gap / closing;
+        later.start.centre = vl_add_scaled(p->a->start.centre, velocity, time);
+        vl_contact_measure(world, contact, &later, p->b, margin);
+    }
+    if (time == 0) return;
+    contact->clearance = 0;
+    find_drift(p);
+    follow_drift(p);
 }
 
 // Sorts the patches into those for the solver and those for the sweeps.
@@ -153,8 +190,9 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
             const bool touches = soon <= VL_TOUCH_GAP || p->approach.touching;
             if (touches && (active || !contact->touching)) chores |= WAKE;
         } else {
-            patch->awaited = !contact->touching;
-            patch->most_force = most_force(world, p, patch, gap);
+            const double threshold = world->state->settings.bounce_threshold;
+patch->awaited = !contact->touching && (gap > VL_TOUCH_GAP || p->approach.closing >= -threshold);
+            chores |= limit_force(world, p, patch);
             finding->solved |= 1U << i;
             finding->broad |= (unsigned)(patch->count > 1) << i;
         }
@@ -164,7 +202,7 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
         finding->patches = vl_patches_of(contact);
         finding->bodies[0] = p->places[0];
         finding->bodies[1] = p->places[1];
-        finding->between_dynamic = p->b->awake;
+        finding->against = p->b->motion;
     }
     return chores | (active ? 0 : STILL);
 }
@@ -185,16 +223,16 @@ static unsigned refresh(const vl_world *world, pair *p)
                    (contact->patch_count == 0 || p->drift <= MOST_DRIFT * p->inner);
     }
     if (recycled) {
-        vl_patch *patch = vl_patches_of(contact);
-        for (unsigned i = 0; i < contact->patch_count; i++, patch++)
-            patch->gaps = patch->separations + opening(patch, p->shift, p->turns[0], p->turns[1]);
+        follow_drift(p);
     } else {
         if (vl_contact_measure(world, contact, p->a, p->b, reach + spare) > contact->capacity)
             return GROW;
         p->drift = 0;
         if (p->b->motion != VL_DYNAMIC && vl_contact_may_catch(world, contact, p->a, p->b))
-            chores = SMOOTH;
+            chores = REVISIT;
     }
+    if (!swept && !contact->touching && contact->restitution == 0 && contact->patch_count == 1)
+        look_ahead(world, p, reach + spare);
     if (swept && contact->patch_count == 0 && contact->clearance - p->drift < p->travel)
         withhold(world, p);
     return chores;
@@ -213,23 +251,24 @@ static void file_finding(vl_narrow_phase *phase, uint32_t place, const vl_findin
     if (kept->solved == finding->solved && kept->patches == finding->patches &&
         kept->contact == finding->contact && kept->broad == finding->broad &&
         kept->bodies[0] == finding->bodies[0] && kept->bodies[1] == finding->bodies[1] &&
-        kept->between_dynamic == finding->between_dynamic)
+        kept->against == finding->against)
         return;
     *kept = *finding;
     if (!atomic_load_explicit(&phase->changed, memory_order_relaxed)) phase->changed = true;
 }
 
-// Smoothing reads other contacts, so it is a second visit, made when no other thread is at work.
-static void update(vl_world *world, uint32_t place, bool smoothing)
+// A second visit, made `alone`, picks up where the first had to stop.
+static void update(vl_world *world, uint32_t place, bool alone)
 {
     vl_narrow_phase *phase = world->body_work->narrow_phase;
     const uint32_t index = world->state->bodies->contacts->active.items[place];
     pair p;
     pair_up(world, vl_contact_at(world, index), &p);
-    p.contact->withheld = false;
+    p.alone = alone;
+    if (!alone) p.contact->withheld = false;
     vl_finding finding = {0};
     unsigned chores = 0;
-    if (smoothing)
+    if (alone)
         vl_contact_smooth_seams(world, p.contact);
     else
         chores = have_parted(world, &p) ? REMOVE : refresh(world, &p);
@@ -274,7 +313,7 @@ static void do_chores(vl_world *world, uint32_t place)
         grow_patches(world, contact);
         update(world, place, false);
     }
-    if (*chores & SMOOTH) update(world, place, true);
+    if (*chores & REVISIT) update(world, place, true);
     if (*chores & REMOVE) *vl_array_push(world->scratch, &phase->removed) = index;
     if (*chores & STILL) *vl_array_push(world->scratch, &phase->stilled) = index;
     if (*chores & WAKE) *vl_array_push(world->scratch, &phase->woken) = index;

@@ -10,7 +10,7 @@ typedef struct vl_finding {
     uint32_t bodies[2]; ///< One more than the place on the moving list; 0 for what stands still.
     uint16_t solved;    ///< A bit for each patch.
     uint16_t broad;     ///< Likewise: it has several points.
-    bool between_dynamic;
+    uint8_t against;    ///< The second body's vl_motion.
 } vl_finding;
 
 typedef struct vl_narrow_phase {
@@ -35,6 +35,10 @@ bool vl_contact_may_catch(const vl_world *world, vl_contact *contact, const vl_s
                           const vl_stance *b);
 /// Drops the patches that are against the buried edges of flush, immovable bodies.
 void vl_contact_smooth_seams(const vl_world *world, vl_contact *contact);
+
+/// The most that a kinematic body may push that dynamic one with along the unit vector `push`, N:
+/// INFINITY unless it is trapped, perhaps behind others, against something static.
+double vl_crushing_force(const vl_world *world, uint32_t slot, vl_vec3 push);
 
 /// The pose of a body's shape as the step began.
 static inline vl_pose vl_start_pose(const vl_body *body, const vl_body_state *start)

@@ -7,15 +7,15 @@
 
 enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BATCH_GRAIN = 8, BODY_GRAIN = 128 };
 
-static const double SUBSTEPS_PER_SECOND = 240;
+static const double SUBSTEPS_PER_SECOND = 480;
 static const double WIDE_TURN = 0.25; // rad in a step, past which the inertia has changed much.
 static const double LEAST_PRECESSION = 1e-4; // rad^2/s: spin squared times dt.
 
 /// What acts on a body besides its constraints, in the lanes of vl_solver_body.
 typedef struct vl_drive {
-    vl_f32x8 gain, loss; ///< In each substep the velocity gains this, less `loss` times itself.
-    vl_f32x8 unheld;     ///< What the velocity would be without this substep's constraints.
-    vl_f32x8 first;      ///< What it was as the step began.
+    vl_f32x8 gain, loss;  ///< In each substep the velocity gains this, less `loss` times itself.
+    vl_f32x8 unheld;      ///< What the velocity would be without this substep's constraints.
+    vl_f32x8 first, last; ///< What it was as the step began, and as this substep did.
 } vl_drive;
 
 // An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
@@ -30,9 +30,10 @@ static void choose_substeps(vl_solver *solver, double dt)
     solver->substeps =
         (unsigned)vl_clamp(ceil(dt * SUBSTEPS_PER_SECOND - 1e-6), FEWEST_SUBSTEPS, MOST_SUBSTEPS);
     solver->h = (float)(dt / solver->substeps);
-    solver->between_dynamic = softness(1.6, 10, solver->h);
-    solver->against_fixed = softness(3.2, 10, solver->h);
-    solver->of_joints = softness(3.2, 4, solver->h);
+    // Any stiffer, and one pass a substep would no longer damp a tall stack or a heavy load.
+    solver->between_dynamic = softness(0.85, 10, solver->h);
+    solver->against_fixed = softness(1.7, 10, solver->h);
+    solver->of_joints = softness(2, 5, solver->h);
 }
 
 // (1 - exp(-x)) / x, closely, and never above 1 / x.
@@ -53,7 +54,7 @@ static vl_vec3 normalised_spin(const vl_mat3 *root, vl_vec3 spin)
 
 // The flight model's acceleration, with how fast that falls off as the body gains speed: its drag
 // goes as the square of the airspeed, and its damping as the airspeed.
-static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, double *resistance)
+static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin, double *resistance)
 {
     const vl_body *body = vl_body_at(world, slot);
     const vl_flyer *flyer = &body->profile->flyer;
@@ -61,8 +62,8 @@ static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, double *res
     const vl_vec3 steady = vl_add_scaled(air.push, air.gravity, flyer->gravity_scale);
     *resistance = flyer->damping + air.damping;
     if (vl_flight_is_ballistic(flyer, &air)) return steady;
-    const vl_vec3 acceleration = vl_flight_acceleration(flyer, &air, body->velocity, body->spin);
-    const vl_vec3 airspeed = vl_sub(body->velocity, air.wind);
+    const vl_vec3 acceleration = vl_flight_acceleration(flyer, &air, velocity, spin);
+    const vl_vec3 airspeed = vl_sub(velocity, air.wind);
     if (vl_dot(airspeed, airspeed) > 1e-12) {
         const double rate =
             vl_dot(vl_sub(steady, acceleration), airspeed) / vl_dot(airspeed, airspeed);
@@ -71,25 +72,23 @@ static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, double *res
     return acceleration;
 }
 
-static void drive_body(const vl_solver *solver, uint32_t slot, const vl_mat3 *root, vl_drive *drive)
+static void drive_body(const vl_solver *solver, uint32_t place, const vl_mat3 *root, vl_vec3 velocity, vl_vec3 spin)
 {
     const vl_world *world = solver->world;
-    const vl_body *body = vl_body_at(world, slot);
+    const uint32_t slot = world->state->bodies->moving.items[place - 1];
+const vl_body *body = vl_body_at(world, slot);
     const double h = world->dt / solver->substeps;
     double resistance;
     const vl_vec3 acceleration =
-        vl_add_scaled(acceleration_of(world, slot, &resistance), body->force, body->inverse_mass);
+        vl_add_scaled(acceleration_of(world, slot, velocity, spin, &resistance), body->force, body->inverse_mass);
     const double time = h * fading(resistance * h), loss = resistance * time;
 
     const double damping = body->profile->flyer.angular_damping;
     const double spin_time = h * fading(damping * h), spin_loss = damping * spin_time;
-    vl_vec3 turning = vl_scale(vl_mat3_apply_transposed(root, body->torque), spin_time);
-    if (vl_dot(body->spin, body->spin) * world->dt > LEAST_PRECESSION && body->lever > 0) {
-        const vl_vec3 spin = vl_body_precess(body, body->pose.rotation, body->spin, world->dt);
-        turning = vl_add_scaled(turning, normalised_spin(root, vl_sub(spin, body->spin)),
-                                1.0 / solver->substeps);
-    }
-    vl_add_parts(&drive->gain, vl_add_scaled(vl_scale(acceleration, time), body->velocity, loss),
+    const vl_vec3 turning = vl_scale(vl_mat3_apply_transposed(root, body->torque), spin_time);
+    vl_drive *drive = &solver->drives.items[place];
+ drive->gain = drive->loss = (vl_f32x8){0};
+ vl_add_parts(&drive->gain, vl_add_scaled(vl_scale(acceleration, time), velocity, loss),
                  turning);
     vl_add_parts(&drive->loss, (vl_vec3){loss, loss, loss},
                  (vl_vec3){spin_loss, spin_loss, spin_loss});
@@ -107,7 +106,7 @@ static void take_body(vl_solver *solver, uint32_t place)
     const bool yields = vl_body_is_awake(body) && (jointed || solver->colouring.ties.items[place]);
     if (yields) {
         m = vl_body_inertia_root(body, body->pose.rotation);
-        drive_body(solver, slot, &m, drive);
+        drive_body(solver, place, &m, body->velocity, body->spin);
     }
     vl_add_parts(&drive->first, body->velocity,
                  yields ? normalised_spin(&m, body->spin) : body->spin);
@@ -117,6 +116,7 @@ static void take_body(vl_solver *solver, uint32_t place)
                                            {m.y.x, m.y.y, m.y.z}, yields,
                                            {m.z.x, m.z.y, m.z.z}, 0};
     solver->pushed.items[place] = yields && jointed;
+ solver->lifted.items[place] = yields && body->profile->flyer.lift != 0;
 }
 
 static void take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -145,17 +145,26 @@ static void drive_bodies(void *context, uint32_t begin, uint32_t end, int worker
         vl_drive *drive = &solver->drives.items[place];
         const vl_f32x8 velocity = solver->movers.items[place].velocity;
         const vl_f32x8 held = velocity - drive->unheld;
+        drive->last = velocity;
+        if (solver->lifted.items[place]) {
+            const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
+            drive_body(solver, place, &root, vl_linear_part(&velocity), vl_mat3_apply(&root, vl_angular_part(&velocity)));
+        }
         drive->unheld = velocity + (drive->gain - drive->loss * velocity);
         solver->movers.items[place].velocity = drive->unheld + held;
     }
 }
 
 // Moving at each substep's final speed puts a body ahead of the truth by half a substep of the
-// speed that it gained. One that touches nothing else which moves can be taken back along its way.
-static double overshoot(const vl_solver *solver, vl_vec3 velocity, vl_vec3 gain)
+// speed that it gains. If it gains steadily, and touches nothing else that moves, that is undone.
+static vl_f32x8 overshoot(const vl_solver *solver, uint32_t place)
 {
-    const double squared = vl_dot(velocity, velocity), along = vl_dot(gain, velocity);
-    return fabs(along) < squared ? solver->h / 2 * along / squared : 0;
+    const vl_f32x8 velocity = solver->movers.items[place].velocity;
+    const vl_drive *drive = &solver->drives.items[place];
+    const vl_f32x8 gain = velocity - drive->first;
+    const vl_f32x8 unsteady = gain - (velocity - drive->last) * (float)solver->substeps;
+    const bool steady = 4 * vl_length(vl_linear_part(&unsteady)) < vl_length(vl_linear_part(&gain));
+    return gain * (steady ? solver->h / 2 : 0);
 }
 
 static void return_body(const vl_solver *solver, uint32_t place)
@@ -173,22 +182,22 @@ static void return_body(const vl_solver *solver, uint32_t place)
     vl_body_state end = {.velocity = vl_add(start.velocity, gain),
                          .spin =
                              vl_add(start.spin, vl_mat3_apply(&root, vl_angular_part(&change)))};
-    vl_vec3 shift = vl_linear_part(&mover->shift);
-    vl_vec3 turn = vl_mat3_apply(&root, vl_angular_part(&mover->shift));
-    if (solver->colouring.ties.items[place] == VL_TIED_TO_FIXED && body->first_joint == VL_NONE) {
-        const double time = overshoot(solver, end.velocity, gain);
-        shift = vl_add_scaled(shift, end.velocity, -time);
-        turn = vl_add_scaled(turn, end.spin, -time);
-    }
+    vl_f32x8 moved = mover->shift;
+    if (solver->colouring.ties.items[place] == VL_TIED_TO_FIXED && body->first_joint == VL_NONE)
+        moved -= overshoot(solver, place);
+    vl_vec3 shift = vl_linear_part(&moved), turn = vl_mat3_apply(&root, vl_angular_part(&moved));
     if (!vl_is_finite(vl_add(vl_add(shift, turn), vl_add(end.velocity, end.spin))))
         shift = turn = end.velocity = end.spin = VL_ZERO;
     vl_limit_speeds(&end);
 
     end.centre = vl_add(start.centre, shift);
-    end.rotation = vl_quat_turned(start.rotation, turn);
+end.rotation = vl_quat_spun(start.rotation, turn, 1);
     if (vl_dot(turn, turn) > WIDE_TURN * WIDE_TURN)
         end.spin = vl_body_carry_spin(body, start.rotation, end.rotation, end.spin);
-    const vl_segment segment = {
+// Last, because until its constraints had acted the spin was one that it could not keep.
+    if (vl_dot(end.spin, end.spin) * world->dt > LEAST_PRECESSION)
+        end.spin = vl_body_precess(body, end.rotation, end.spin, world->dt);
+const vl_segment segment = {
         .end = world->dt,
         .centre = {.position = start.centre, .velocity = vl_scale(shift, 1 / world->dt)},
         .rotation = start.rotation,
@@ -268,8 +277,8 @@ static void report_touch(vl_world *world, vl_contact *contact, const vl_patch *p
         hit.time = gap / closing;
     else if (gap > VL_TOUCH_GAP)
         hit.time = world->dt;
-    hit.point =
-        vl_add_scaled(vl_add_scaled(point, hit.normal, -gap / 2), hit.other_velocity, hit.time);
+    hit.point = vl_add_scaled(vl_add_scaled(point, normal, -vl_least_of(patch->separations) / 2),
+                              a.velocity, hit.time);
     for (unsigned i = 0; i < contact->patch_count; i++)
         hit.impulse += vl_patches_of(contact)[i].total;
     vl_report_hit(world, &hit);
@@ -297,6 +306,7 @@ static void make_room(vl_solver *solver)
     vl_array_resize(arena, &solver->hefts, count);
     vl_array_resize(arena, &solver->drives, count);
     vl_array_resize(arena, &solver->pushed, count);
+vl_array_resize(arena, &solver->lifted, count);
     solver->movers.items[0] = (vl_solver_body){0};
     solver->hefts.items[0] = (vl_heft){0};
     vl_contacts_make_room(solver);

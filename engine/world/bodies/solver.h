@@ -65,6 +65,7 @@ typedef struct vl_solver {
     vl_array(vl_heft) hefts;
     vl_array(struct vl_drive) drives;
     vl_array(uint8_t) pushed;
+ vl_array(uint8_t) lifted; ///< It has Magnus lift, which friction changes within a step.
     vl_array(struct vl_wide_contact) wides; ///< Beside the colouring's `order`.
     vl_array(uint8_t) begun;                ///< Likewise: a bit for each lane whose touch began.
     vl_array(vl_solver_body) sinks;         ///< Likewise: written, and never read.
@@ -113,16 +114,4 @@ static inline vl_vec3 vl_angular_part(const vl_f32x8 *lanes)
 static inline void vl_add_parts(vl_f32x8 *lanes, vl_vec3 linear, vl_vec3 angular)
 {
     *lanes += (vl_f32x8){linear.x, linear.y, linear.z, 0, angular.x, angular.y, angular.z, 0};
-}
-
-/// `q` after turning by a rotation vector.
-static inline vl_quat vl_quat_turned(vl_quat q, vl_vec3 turn)
-{
-    const double s = vl_dot(turn, turn);
-    if (s == 0) return q;
-    if (s > 0.01) return vl_quat_spun(q, turn, 1);
-    // The series for sin(a/2) / a and cos(a/2), which are good to 1e-15 this far.
-    const vl_vec3 v = vl_scale(turn, 0.5 - s * (1.0 / 48 - s * (1.0 / 3840 - s * (1.0 / 645120))));
-    const double w = 1 - s * (1.0 / 8 - s * (1.0 / 384 - s * (1.0 / 46080)));
-    return vl_quat_normalized(vl_quat_mul((vl_quat){v.x, v.y, v.z, w}, q));
 }

@@ -17,6 +17,9 @@ typedef struct wide4 {
     wide w;
 } wide4;
 
+/// A short loop, unrolled so that its arrays can live in registers.
+#define WIDE_EACH(i, count) _Pragma("GCC unroll 4") for (unsigned i = 0; (i) < (count); (i)++)
+
 VL_LANES_INLINE wide wide_of(float x)
 {
     return (wide){x, x, x, x, x, x, x, x};

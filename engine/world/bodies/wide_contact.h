@@ -13,7 +13,8 @@ typedef struct wide_levers {
 
 typedef struct wide_point {
     wide_levers levers;
-    wide mass, impulse;
+    wide give, mass; ///< The speed that a unit impulse gives it, and one over that.
+    wide impulse;
     wide first_gap, gap; ///< As the step began, and after the last substep.
 } wide_point;
 
@@ -26,7 +27,7 @@ typedef struct wide_disc {
 typedef struct vl_wide_contact {
     char *movers[2][VL_LANES];
     char *targets[VL_LANES]; ///< Where the second body is written: a sink if it does not yield.
-    uint32_t point_count;
+    uint32_t point_count;    ///< 1, or all.
     bool rolls, crushes;
     char padding[26]; ///< Keeps the lanes from straddling cache lines.
     wide3 normal;
@@ -37,6 +38,7 @@ typedef struct vl_wide_contact {
     wide3 tangents[2];
     wide_disc sliding;
     wide_point points[VL_MAX_MANIFOLD_POINTS];
+    wide couplings[6]; ///< The speed that a unit impulse at one point gives another.
     wide most_impulse, roll_arm;
     wide_disc rolling;
 } vl_wide_contact;
@@ -50,6 +52,12 @@ typedef struct wide_pair {
     wide_motion a, b;
     wide yields;
 } wide_pair;
+
+/// Where two different points are in `couplings`.
+VL_LANES_INLINE unsigned wide_pair_index(unsigned i, unsigned j)
+{
+    return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i;
+}
 
 /// A single point has no arm with which to resist twisting.
 VL_LANES_INLINE bool wide_twists(const vl_wide_contact *c)

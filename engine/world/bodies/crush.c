@@ -1,0 +1,43 @@
+// A kinematic body never gives way, so when it presses a body against something static, one of the
+// two must be overlapped. Limiting its force makes that the kinematic one.
+#include "world/bodies/narrow_phase.h"
+
+enum { MOST_VICTIMS = 64 };
+
+static const double IN_THE_WAY = 0.5;         // The cosine between the push and a contact's normal.
+// Enough to move all that is trapped, or little enough for the lightest to bear, m/s^2.
+static const double FOR_ALL = 10, FOR_THE_LIGHTEST = 100;
+
+// Whether the other body of a contact is in the way of one that is pushed along `push`.
+static bool is_in_the_way(const vl_contact_walk *w, vl_vec3 push)
+{
+    const double sign = w->other == w->contact->link.bodies[1] ? 1 : -1;
+    for (unsigned i = 0; i < w->contact->patch_count; i++)
+        if (sign * vl_dot(vl_vec3_of(vl_patches_of(w->contact)[i].normal), push) > IN_THE_WAY)
+            return true;
+    return false;
+}
+
+double vl_crushing_force(const vl_world *world, uint32_t slot, vl_vec3 push)
+{
+    uint32_t victims[MOST_VICTIMS] = {slot};
+    unsigned count = 1;
+    double mass = 0, lightest = INFINITY;
+    bool trapped = false;
+    for (unsigned i = 0; i < count; i++) {
+        const double own = vl_body_at(world, victims[i])->profile->mass;
+ mass += own;
+ lightest = vl_min(lightest, own);
+        for (vl_contact_walk w = vl_contacts_of(world, victims[i]); vl_next_contact(world, &w);) {
+            if (!is_in_the_way(&w, push)) continue;
+            const vl_motion motion = vl_body_at(world, w.other)->motion;
+            trapped |= motion == VL_STATIC;
+            unsigned known = 0;
+            while (known < count && victims[known] != w.other)
+                known++;
+            if (motion == VL_DYNAMIC && known == count && count < MOST_VICTIMS)
+                victims[count++] = w.other;
+        }
+    }
+    return trapped ? vl_max(mass * FOR_ALL, lightest * FOR_THE_LIGHTEST) : INFINITY;
+}
