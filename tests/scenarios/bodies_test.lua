@@ -419,7 +419,7 @@ end)
 suite.case("a crushed body overlaps the press, not the floor", function()
    floor()
    local bodies = { crate(), ball { position = { 2, 0.11, 0 } } }
-   crate { shape = volley.box(0.5, 0.3, 0.5), position = { 2, 0.37, 0 }, upright = true }
+   crate { shape = volley.box(0.5, 0.3, 0.5), position = { 2, 0.37, 0 }, upright = true, mass = 10 }
    local press = floor {
       motion = "kinematic",
       shape = volley.box(9, 3, 9),
