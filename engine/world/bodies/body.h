@@ -21,6 +21,7 @@ typedef struct vl_body {
     bool searching;            ///< It is on that list.
     bool strayed;       ///< Its new path leaves its room, and the broad phase has yet to hear.
     bool pushed;        ///< In this step a contact or a joint has moved it.
+    bool crowded;       ///< If pushed: the solver had it in contact with another dynamic body.
     bool withheld;      ///< In this step one of its contacts was left to the sweeps.
     bool leaving_owner; ///< It has not yet been clear of `owner`.
     bool upright;

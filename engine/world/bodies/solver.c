@@ -205,6 +205,7 @@ const vl_segment segment = {
         .local_centre = body->local_centre};
     vl_body_set_path(world, slot, (vl_path){&segment, 1}, &end);
     body->pushed = true;
+    body->crowded = solver->colouring.ties.items[place] & VL_TIED_TO_DYNAMIC;
 }
 
 static void return_bodies(void *context, uint32_t begin, uint32_t end, int worker)

@@ -4,15 +4,17 @@
 #include "world/continuous/spread.h"
 #include "world/events.h"
 
-enum { MAX_PATHS = 1024, SHIFT_PASSES = 4, MAX_FLIGHT_ARCS = 64 };
+/// For one body in one step. Its work is its share of its clusters'.
+enum { MAX_PATHS = 1024, MAX_WORK = 1 << 18 };
+enum { SHIFT_PASSES = 4, MAX_FLIGHT_ARCS = 64 };
 
-static vl_gap gap_of_meeting(const vl_world *world, const vl_meeting *meeting)
+static vl_gap gap_of_clash(const vl_world *world, const vl_clash *clash)
 {
-    if (meeting->forecast.kind == VL_FORECAST_IMPACT) return meeting->forecast.impact.gap;
-    const vl_body *a = vl_body_at(world, meeting->forecast.slots[0]);
-    const vl_body *b = vl_body_at(world, meeting->forecast.slots[1]);
+    if (clash->forecast.kind == VL_FORECAST_IMPACT) return clash->forecast.impact.gap;
+    const vl_body *a = vl_body_at(world, clash->forecast.slots[0]);
+    const vl_body *b = vl_body_at(world, clash->forecast.slots[1]);
     const vl_cluster *cluster = world->continuous_work->cluster;
-    const vl_tie *tie = &cluster->ties.items[meeting->tie];
+    const vl_tie *tie = &cluster->ties.items[clash->tie];
     vl_gap gap = {.normal = cluster->rows.items[tie->first_row].linear};
     vl_shapes_gap(&a->profile->traits.shape, vl_member_pose(world, vl_tie_member(cluster, tie, 0)),
                   &b->profile->traits.shape, vl_member_pose(world, vl_tie_member(cluster, tie, 1)),
@@ -20,13 +22,13 @@ static vl_gap gap_of_meeting(const vl_world *world, const vl_meeting *meeting)
     return gap;
 }
 
-static void report(vl_world *world, const vl_meeting *meeting)
+static void report(vl_world *world, const vl_clash *clash)
 {
     const vl_cluster *cluster = world->continuous_work->cluster;
-    const vl_tie *tie = &cluster->ties.items[meeting->tie];
-    const uint32_t *slots = meeting->forecast.slots;
+    const vl_tie *tie = &cluster->ties.items[clash->tie];
+    const uint32_t *slots = clash->forecast.slots;
     const int younger = vl_body_serial(world, slots[1]) > vl_body_serial(world, slots[0]);
-    const vl_gap gap = gap_of_meeting(world, meeting);
+    const vl_gap gap = gap_of_clash(world, clash);
     const vl_hit hit = {.entity = vl_id_at(world, vl_body_at(world, slots[younger])->entity),
                         .other = vl_id_at(world, vl_body_at(world, slots[!younger])->entity),
                         .time = cluster->time,
@@ -64,14 +66,14 @@ static vl_vec3 unblocked(const vl_world *world, uint32_t member, vl_vec3 shift)
 
 // Two bodies that press on each other have sunk in a little to be found. Moving them back keeps a
 // long run of such impacts from working one through the other, and adds no speed.
-static void undo_sinking(vl_world *world, const vl_meeting *meeting)
+static void undo_sinking(vl_world *world, const vl_clash *clash)
 {
     vl_cluster *cluster = world->continuous_work->cluster;
-    const vl_tie *tie = &cluster->ties.items[meeting->tie];
-    const vl_gap *gap = &meeting->forecast.impact.gap;
+    const vl_tie *tie = &cluster->ties.items[clash->tie];
+    const vl_gap *gap = &clash->forecast.impact.gap;
     const double total =
         vl_tie_member(cluster, tie, 0)->inverse_mass + vl_tie_member(cluster, tie, 1)->inverse_mass;
-    const double depth = vl_clamp(-gap->distance, 0, meeting->forecast.sink);
+    const double depth = vl_clamp(-gap->distance, 0, clash->forecast.sink);
     for (int side = 0; side < 2; side++) {
         vl_member *member = vl_tie_member(cluster, tie, side);
         if (!member->movable) continue;
@@ -152,12 +154,16 @@ static void note_outcome(vl_world *world, vl_member *member)
     const vl_vec3 velocity = vl_sub(member->after.velocity, member->before.velocity);
     const vl_vec3 spin = vl_sub(member->after.spin, member->before.spin);
     if (member->movable && !member->opened && !(vl_is_zero(velocity) && vl_is_zero(spin)))
-        vl_course_nudge(world, member->slot, velocity, spin);
+        vl_course_nudge(world, member->slot, world->continuous_work->cluster->time, velocity, spin);
 }
 
-static void send_on(vl_world *world, const vl_member *member, double time)
+static void send_on(vl_world *world, const vl_member *member)
 {
-    if (vl_course_version(world, member->slot) >= MAX_PATHS)
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    const double time = cluster->time;
+    vl_course *course = vl_course_find(world, member->slot);
+    course->work += cluster->work / cluster->open_count;
+    if (course->version >= MAX_PATHS || course->work >= MAX_WORK)
         vl_course_hold(world, member->slot, time, &member->after);
     else if (member->supported)
         vl_course_glide(world, member->slot, time, &member->after, member->velocity, member->spin);
@@ -165,24 +171,34 @@ static void send_on(vl_world *world, const vl_member *member, double time)
         vl_course_fly(world, member->slot, time, &member->after);
 }
 
+static void involve(vl_world *world, const vl_clash *clash)
+{
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    for (int side = 0; side < 2; side++) {
+        const uint32_t member = cluster->ties.items[clash->tie].members[side];
+        if (clash->jostle)
+            cluster->members.items[member].jostled = true;
+        else
+            vl_cluster_open(world, member);
+    }
+}
+
 void vl_cluster_resolve(vl_world *world)
 {
     vl_cluster *cluster = world->continuous_work->cluster;
-    for (uint32_t i = 0; i < cluster->meetings.count; i++)
-        for (int side = 0; side < 2; side++)
-            vl_cluster_open(world,
-                            cluster->ties.items[cluster->meetings.items[i].tie].members[side]);
+    for (uint32_t i = 0; i < cluster->clashes.count; i++)
+        involve(world, &cluster->clashes.items[i]);
     vl_spread_impact(world);
 
     for (uint32_t i = 0; i < cluster->members.count; i++)
         note_outcome(world, &cluster->members.items[i]);
-    for (uint32_t i = 0; i < cluster->meetings.count; i++) {
-        const vl_meeting *meeting = &cluster->meetings.items[i];
-        if (meeting->reported) report(world, meeting);
-        if (meeting->forecast.impact.kind == VL_IMPACT_PRESSING) undo_sinking(world, meeting);
+    for (uint32_t i = 0; i < cluster->clashes.count; i++) {
+        const vl_clash *clash = &cluster->clashes.items[i];
+        if (clash->reported) report(world, clash);
+        if (clash->forecast.impact.kind == VL_IMPACT_PRESSING) undo_sinking(world, clash);
     }
+    if (cluster->open_count == 0) return;
     find_supports(world);
     for (uint32_t i = 0; i < cluster->members.count; i++)
-        if (cluster->members.items[i].opened)
-            send_on(world, &cluster->members.items[i], cluster->time);
+        if (cluster->members.items[i].opened) send_on(world, &cluster->members.items[i]);
 }

@@ -16,8 +16,9 @@ void vl_cluster_begin(vl_world *world, double time)
     vl_cluster *cluster = world->continuous_work->cluster;
     cluster->time = time;
     cluster->negligible = INFINITY;
+    cluster->work = cluster->open_count = 0;
     cluster->members.count = cluster->ties.count = cluster->rows.count = 0;
-    cluster->meetings.count = cluster->joints.count = 0;
+    cluster->clashes.count = cluster->joints.count = 0;
 }
 
 uint32_t vl_cluster_member(vl_world *world, uint32_t slot)
@@ -142,6 +143,7 @@ void vl_cluster_open(vl_world *world, uint32_t index)
     vl_member *member = &cluster->members.items[index];
     if (member->opened || !member->movable) return;
     member->opened = true;
+    cluster->open_count++;
     const uint32_t slot = member->slot;
     for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
         if (!w.contact->touching || are_tied(cluster, index, w.other, VL_NONE)) continue;
@@ -186,6 +188,12 @@ static bool meets_new_surface(const vl_world *world, const vl_tie *tie, const vl
            !has_point_like(cluster, tie, impact->gap.normal, ALIKE, VL_PART_GAP / world->dt);
 }
 
+static bool is_in_heap(const vl_world *world, uint32_t slot)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    return body->pushed && body->crowded;
+}
+
 static void drop_latest_tie(vl_cluster *cluster)
 {
     const vl_tie *tie = &cluster->ties.items[--cluster->ties.count];
@@ -200,25 +208,28 @@ void vl_cluster_meet(vl_world *world, const vl_forecast *forecast)
     const vl_pair pair = {forecast->slots[0], forecast->slots[1]};
     if (are_tied(cluster, vl_cluster_member(world, pair.a), pair.b, VL_NONE)) return;
     vl_tie *tie = tie_contact(world, pair);
-    vl_meeting meeting = {*forecast, cluster->ties.count - 1,
-                          .reported = !vl_is_touching(world, pair, cluster->time)};
-    vl_impact *impact = &meeting.forecast.impact;
+    vl_clash clash = {*forecast, cluster->ties.count - 1,
+                      .reported = !vl_is_touching(world, pair, cluster->time)};
+    vl_impact *impact = &clash.forecast.impact;
     if (forecast->kind == VL_FORECAST_IMPACT) {
         // A manifold may favour a face; but what the sweep found must be stopped.
         impact->gap.normal = surface_normal(world, tie, impact);
         if (!has_point_like(cluster, tie, impact->gap.normal, 0.999, INFINITY))
             add_point(world, vl_lerp(impact->gap.on_a, impact->gap.on_b, 0.5), impact->gap.normal);
-        meeting.reported |= meets_new_surface(world, tie, impact);
+        clash.reported |= meets_new_surface(world, tie, impact);
     }
     vl_weigh_tie(cluster, tie);
     if (forecast->kind == VL_FORECAST_CONTACT && !(vl_tie_closing(cluster, tie) > 0)) {
         drop_latest_tie(cluster);
         return;
     }
-    *vl_array_push(world->scratch, &cluster->meetings) = meeting;
+    clash.jostle = impact->kind == VL_IMPACT_FRESH && tie->restitution == 0 &&
+                   (is_in_heap(world, pair.a) || is_in_heap(world, pair.b)) &&
+                   !vl_touch_find(world, pair);
+    *vl_array_push(world->scratch, &cluster->clashes) = clash;
 
     vl_touch *touch = vl_touch_of(world, pair);
     touch->parted = INFINITY;
-    touch->presses = meeting.reported ? 0 : touch->presses + 1;
+    touch->presses = clash.reported ? 0 : touch->presses + 1;
     vl_contact_set_touching(world, pair.a, pair.b, true);
 }

@@ -13,6 +13,7 @@ typedef struct vl_member {
     uint32_t first_tie;
     bool movable; ///< Dynamic, and not held.
     bool opened, supported;
+    bool jostled; ///< It meets a heap, and may stay at the rim even if it is flying.
     double inverse_mass;
     vl_mat3 inverse_inertia;
     vl_vec3 velocity, spin; ///< What the impulses work on.
@@ -47,19 +48,22 @@ typedef struct vl_tie {
 } vl_tie;
 
 /// A forecast that has come true.
-typedef struct vl_meeting {
+typedef struct vl_clash {
     vl_forecast forecast;
     uint32_t tie;
     bool reported;
-} vl_meeting;
+    bool jostle; ///< A first, dead touch in a heap: it need not open its members.
+} vl_clash;
 
 typedef struct vl_cluster {
     double time;
     double negligible; ///< A closing speed that can be left to the contact solver, m/s.
+    uint64_t work;     ///< Rows that its passes have visited.
+    uint32_t open_count;
     vl_array(vl_member) members;
     vl_array(vl_tie) ties;
     vl_array(vl_row) rows;
-    vl_array(vl_meeting) meetings;
+    vl_array(vl_clash) clashes;
     vl_indices joints; ///< The ties that are.
     vl_indices chosen; ///< The ties being solved.
     vl_heap bounces;   ///< Of ties, the fastest-closing first.

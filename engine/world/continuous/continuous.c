@@ -74,11 +74,24 @@ static void take_forecast(vl_world *world, const vl_forecast *forecast)
     }
 }
 
+static void forecast_cluster(vl_world *world)
+{
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    for (uint32_t i = 0; i < cluster->members.count; i++)
+        if (cluster->members.items[i].opened)
+            vl_forecast_body(world, cluster->members.items[i].slot, cluster->time);
+    for (uint32_t i = 0; i < cluster->clashes.count; i++) {
+        const vl_tie *tie = &cluster->ties.items[cluster->clashes.items[i].tie];
+        const vl_member *a = vl_tie_member(cluster, tie, 0), *b = vl_tie_member(cluster, tie, 1);
+        if (!a->opened && !b->opened)
+            vl_forecast_pair(world, (vl_pair){a->slot, b->slot}, cluster->time);
+    }
+}
+
 // Makes the first forecast come true, with all others of the same instant.
 static void run_instant(vl_world *world, vl_forecast forecast)
 {
     vl_continuous_work *work = world->continuous_work;
-    const vl_cluster *cluster = work->cluster;
     const double time = forecast.impact.time;
     vl_cluster_begin(world, time);
     work->rerouted.count = work->hopeless.count = 0;
@@ -89,9 +102,7 @@ static void run_instant(vl_world *world, vl_forecast forecast)
         vl_cluster_open(world, vl_cluster_member(world, work->rerouted.items[i]));
 
     vl_cluster_resolve(world);
-    for (uint32_t i = 0; i < cluster->members.count; i++)
-        if (cluster->members.items[i].opened)
-            vl_forecast_body(world, cluster->members.items[i].slot, time);
+    forecast_cluster(world);
     for (uint32_t i = 0; i < work->hopeless.count; i++)
         hold(world, &work->hopeless.items[i], time);
 }
@@ -103,7 +114,7 @@ void vl_continuous_step(vl_world *world)
     vl_courses_begin(world);
     vl_fly_free_bodies(world);
     vl_forecast_all(world);
-    // Each turn uses up one of some body's paths or crossings, of which it has only so many.
+    // Each turn uses up some body's path or crossing, or some pair's one jostle.
     for (vl_forecast next; vl_next_forecast(world, INFINITY, &next);)
         run_instant(world, next);
     vl_courses_end(world);

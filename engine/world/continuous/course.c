@@ -151,10 +151,15 @@ void vl_course_hold(vl_world *world, uint32_t slot, double time, const vl_body_s
     world->state->counts.held++;
 }
 
-void vl_course_nudge(vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin)
+void vl_course_nudge(vl_world *world, uint32_t slot, double time, vl_vec3 velocity, vl_vec3 spin)
 {
     vl_course *course = vl_course_of(world, slot);
     vl_body_wake(world, slot);
+    if (course->flying) {
+        course->start = vl_state_at(world, slot, time);
+        course->since = time;
+        course->flying = false;
+    }
     vl_body *body = vl_body_at(world, slot);
     course->start.velocity = vl_add(course->start.velocity, velocity);
     course->start.spin = vl_add(course->start.spin, spin);

@@ -36,6 +36,7 @@ typedef struct vl_course {
     uint32_t slot;
     uint32_t version; ///< Counts its new paths.
     uint32_t crossings;
+    uint64_t work;
     uint32_t first_touch;
     uint32_t member; ///< Its index in the latest cluster that it was in.
     bool unswept;    ///< It has a new path, for which there are no forecasts yet.
@@ -196,8 +197,8 @@ void vl_course_glide(vl_world *world, uint32_t slot, double time, const vl_body_
                      vl_vec3 final_velocity, vl_vec3 final_spin);
 /// It stands still, and keeps its velocities for the next step.
 void vl_course_hold(vl_world *world, uint32_t slot, double time, const vl_body_state *state);
-/// It keeps its path, and gains these velocities. Not for one that is flying.
-void vl_course_nudge(vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin);
+/// It keeps its path, and gains these velocities.
+void vl_course_nudge(vl_world *world, uint32_t slot, double time, vl_vec3 velocity, vl_vec3 spin);
 
 /// NULL if there is none. A touch lasts until another is made.
 vl_touch *vl_touch_find(const vl_world *world, vl_pair pair);

@@ -189,6 +189,21 @@ void vl_forecast_body(vl_world *world, uint32_t slot, double time)
     queue_forecasts(world, first);
 }
 
+void vl_forecast_pair(vl_world *world, vl_pair pair, double time)
+{
+    vl_forecasts *forecasts = &world->continuous_work->forecasts;
+    const uint32_t first = forecasts->count;
+    vl_scan s = {world,
+                 pair.a,
+                 time,
+                 .impacts = true,
+                 .track = vl_track_of(world, pair.a, time),
+                 .arena = world->scratch,
+                 .found = forecasts};
+    visit_neighbour(&s, pair.b);
+    queue_forecasts(world, first);
+}
+
 void vl_forecast_after_crossing(vl_world *world, const vl_forecast *crossing)
 {
     const vl_stay stay = {.link.bodies = {crossing->slots[0], crossing->slots[1]}};

@@ -7,6 +7,8 @@
 void vl_forecast_all(vl_world *world);
 /// For a body that has a new path from `time` on.
 void vl_forecast_body(vl_world *world, uint32_t slot, double time);
+/// For two bodies that have met and kept their paths.
+void vl_forecast_pair(vl_world *world, vl_pair pair, double time);
 /// For two bodies of which one has just entered or left the other.
 void vl_forecast_after_crossing(vl_world *world, const vl_forecast *crossing);
 

@@ -210,6 +210,7 @@ static void relax(vl_cluster *cluster, double closing, bool fine)
         bool changed = false;
         for (uint32_t i = 0; i < cluster->chosen.count; i++)
             changed |= relax_tie(cluster, vl_chosen_tie(cluster, i), tolerance);
+        cluster->work += rows;
         if (!changed && pass > 1) return;
         if (pass % PASSES_PER_LEAP == 0 && pass + PASSES_PER_LEAP <= most) leap(cluster);
     }

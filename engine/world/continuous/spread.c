@@ -38,7 +38,8 @@ static bool needs_opening(const vl_world *world, const vl_member *member)
                           vl_sub(member->spin, member->before.spin), body->lever, 1);
     if (gain == 0) return false;
     const double rest = world->dt - world->continuous_work->cluster->time;
-    return vl_course_find(world, member->slot)->flying || gain * rest > body->inner * LAG ||
+    return (vl_course_find(world, member->slot)->flying && !member->jostled) ||
+           gain * rest > body->inner * LAG ||
            (gain > vl_bounce_threshold(world) && touches_bouncy(world, member->slot));
 }
 
