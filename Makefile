@@ -3,6 +3,7 @@
 #   make          build build/release/volley
 #   make run      build, then start SCENARIO (default: range)
 #   make test     build, then run the tests; ARGS="-k sweep" picks some
+#   make bench    build, then run every benchmark, with Jolt beside Volley
 #   make lint     formatters, linters and type checkers
 #   make install  under PREFIX (default: /usr/local) and DESTDIR; also uninstall, and deb
 #   make gallery  take the pictures in docs/images
@@ -19,7 +20,7 @@ PREMAKE = $(shell command -v premake5 || echo premake4) --file=premake5.lua
 BUILD = $(MAKE) --no-print-directory -C build/make -j$(JOBS) config=$(CONFIG)
 VOLLEY = build/$(CONFIG)/volley
 
-.PHONY: all gallery run test test-programs lint format install uninstall deb clean generated packages
+.PHONY: all bench gallery run test test-programs lint format install uninstall deb clean generated packages
 
 all: generated
 	@$(BUILD) volley
@@ -61,6 +62,10 @@ uninstall:
 deb: all
 	@tools/packages.sh deb
 	@packaging/deb.sh $(VOLLEY) build
+
+bench: all
+	@for bench in peer projectiles bodies scripting aim timeline; do \
+		echo; echo "bench/$$bench.py"; $(PYTHON) bench/$$bench.py || exit; done
 
 clean:
 	rm -rf build

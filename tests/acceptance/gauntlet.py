@@ -26,6 +26,19 @@ def fault(row: Row, times: list[float], motion: str) -> str | None:
     return None if first else "mistimed"
 
 
+def fire(rows: list[Row], motion: str) -> dict[str, list[float]]:
+    """The times of the hits, by case."""
+    times: dict[str, list[float]] = {}
+    for hz in sorted({row["hz"] for row in rows}):
+        batch = [row for row in rows if row["hz"] == hz]
+        options = ("--hz", hz, "--seconds", len(batch) + 1, "--", motion)
+        for name, *hits in run_scenario("gauntlet.lua", {"cases.lua": lua_module(batch)}, *options):
+            times[name] = [float(hit) for hit in hits]
+    if len(times) != len(rows):
+        sys.exit(f"only {len(times)} of {len(rows)} cases ran")
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
@@ -36,15 +49,7 @@ def main() -> None:
         generate("gauntlet_cases.py", "--seed", args.seed, "--per-family", args.per_family)
     )
 
-    times: dict[str, list[float]] = {}
-    for hz in sorted({row["hz"] for row in rows}):
-        batch = [row for row in rows if row["hz"] == hz]
-        options = ("--hz", hz, "--seconds", len(batch) + 1, "--", args.motion)
-        for name, *hits in run_scenario("gauntlet.lua", {"cases.lua": lua_module(batch)}, *options):
-            times[name] = [float(hit) for hit in hits]
-    if len(times) != len(rows):
-        sys.exit(f"only {len(times)} of {len(rows)} cases ran")
-
+    times = fire(rows, args.motion)
     wrong = [(row, kind) for row in rows if (kind := fault(row, times[row["id"]], args.motion))]
     for row, kind in wrong[:10]:
         name, got = f"case {row['id']} ({row['family']})", times[row["id"]]

@@ -147,7 +147,7 @@ end
 
 volley.on("reload", function()
    for _, runner in ipairs(volley.entities("runner")) do
-      runner.velocity = { runner.velocity.x < 0 and -runner_speed or runner_speed, 0, 0 }
+      runner.velocity = vec3(runner.velocity.x < 0 and -runner_speed or runner_speed, 0, 0)
    end
 end)
 

@@ -76,7 +76,7 @@ end
 ---The direction in which a shot from `from` would hit the target, if any would.
 ---@param weapon weapons.Weapon
 ---@param from vec3
----@param target volley.Entity|table
+---@param target volley.Entity|{ position: vec3, velocity: vec3 }
 ---@return vec3?
 local function solve(weapon, from, target)
    local inherit = body.entity.velocity * weapon.inherit
