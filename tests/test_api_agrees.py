@@ -81,7 +81,8 @@ def members_of(name):
 
 def option_classes():
     """For each function whose one argument is a table of options, the class of that."""
-    one_table = r"\n(?:(?!---@param).*\n)---@param \w+ ([\w.]+)(?:[? ].*)?\n(?:---(?!@param).*\n)*function ([\w.]+)\(\w+\)"
+    one_param = r"\n(?!---@param).*\n---@param \w+ ([\w.]+)(?:[? ].*)?\n(?:---(?!@param).*\n)*"
+    one_table = one_param + r"function ([\w.]+)\(\w+\)"
     found = {call: name for name, call in re.findall(one_table, TYPES) if members_of(name)}
     found["volley.spawn"] = "volley.Fields"
     return {call: name for call, name in found.items() if name not in OBJECTS}

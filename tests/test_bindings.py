@@ -19,7 +19,11 @@ ERRORS = {
     'volley.define("x", { colour = "red" })': "field 'colour'; did you mean 'color'?",
     "print(ball.positon)": "unknown entity field 'positon'; did you mean 'position'?",
     "ball:destory()": "unknown entity field 'destory'; did you mean 'destroy'?",
-    "ball.health = 3": "unknown entity field 'health'",
+    "ball.health = 3": "Values of your own go in the entity's data table",
+    'volley.on("goal", print)': "An event of your own has a dot in its name",
+    "volley.args = {}": "volley.args is read-only",
+    "volley.world = { hz = 30 }": "volley.world is read-only",
+    "volley.spawn { 1, 2, 3 }": "an entity was given {1, 2, 3}; expected only named fields",
     "ball.id = 3": "id is read-only",
     "ball.destroy()": "self is nil; expected an entity; call its methods with a colon",
     "ball:destroy() print(ball.mass)": "cannot read mass: entity 1 (ball) was destroyed",
@@ -140,7 +144,8 @@ def test_a_report_keeps_the_last_value_of_each_name(tmp_path):
     source = r"""
     volley.on("load", function() volley.report { a = 1, b = 1 } end)
     volley.on("quit", function()
-       volley.report { b = 0.1 + 0.2, text = 'é "\n\\', yes = true, at = vec3(1, 2, 3), list = { 1, {} } }
+       volley.report { b = 0.1 + 0.2, text = 'é "\n\\', yes = true }
+       volley.report { at = vec3(1, 2, 3), list = { 1, {} } }
     end)
     """
     assert stats(tmp_path, write(tmp_path, {"main.lua": source}), "--steps", 1)["report"] == {
@@ -237,9 +242,8 @@ def test_living_entities_take_their_kinds_edits(tmp_path):
 def test_a_deleted_kind_leaves_its_entities_and_stops_its_handlers(tmp_path):
     source = """
     updates = 0
-    if not edit then
-       volley.define("old", { motion = "projectile", on_update = function() updates = updates + 1 end })
-    end
+    local function count() updates = updates + 1 end
+    if not edit then volley.define("old", { motion = "projectile", on_update = count }) end
     volley.on("load", function()
        volley.define("late", { motion = "projectile" })
        it = volley.spawn("old")
@@ -276,7 +280,8 @@ def test_a_gun_follows_its_weapons_through_reloads(tmp_path):
     source = """
     local weapons = require("volley.weapons")
     volley.define("shot", { motion = "projectile", gravity_scale = 0 })
-    weapons.define("first", { projectile = "shot", speed = edit and 20 or 10, rate = 60, magazine = 9 })
+    local speed = edit and 20 or 10
+    weapons.define("first", { projectile = "shot", speed = speed, rate = 60, magazine = 9 })
     if edit then weapons.define("second", { projectile = "shot", speed = 1 }) end
     volley.on("load", function() gun = weapons.gun() end)
     volley.on("update", function()

@@ -74,10 +74,7 @@ static void push_field(lua_State *L, const vl_entity_object *entity, vl_field fi
                                : vl_remains_of(L, SELF)->pose.rotation);
         break;
     case VL_FIELD_DATA: vl_push_data(L, SELF); break;
-    case VL_FIELD_ID:
-        lua_pushinteger(L, (lua_Integer)(living ? vl_entity_serial(world, id)
-                                                : vl_remains_of(L, SELF)->serial));
-        break;
+    case VL_FIELD_ID: lua_pushinteger(L, (lua_Integer)vl_serial_at(L, SELF)); break;
     case VL_FIELD_KIND: vl_push_kept(L, SELF, field); break;
     case VL_FIELD_AGE:
         lua_pushnumber(L, living ? vl_entity_age(world, id) : parting(L)->age);
@@ -99,7 +96,8 @@ static void push_field(lua_State *L, const vl_entity_object *entity, vl_field fi
 static void push_method(lua_State *L)
 {
     lua_pushvalue(L, KEY);
-    if (lua_rawget(L, MEMBERS) == LUA_TNIL) vl_refuse_key(L, KEY, "entity field", NULL, MEMBERS);
+    if (lua_rawget(L, MEMBERS) == LUA_TNIL)
+        vl_refuse_key_with_hint(L, KEY, "entity field", NULL, MEMBERS, VL_OWN_VALUES_HINT);
 }
 
 static int l_index(lua_State *L)
@@ -173,7 +171,7 @@ static int l_newindex(lua_State *L)
     const vl_field field = vl_to_field(L, KEY);
     if (field == VL_FIELD_COUNT) push_method(L);
     if (field >= VL_FIELD_ID)
-        vl_raise(L, "%s is read-only; keep values of your own in data", lua_tostring(L, KEY));
+        vl_raise(L, "%s is read-only. " VL_OWN_VALUES_HINT, lua_tostring(L, KEY));
     vl_entity_object *entity = self_of(L);
     check_assignable(L, entity, field);
     if (is_vector(field))

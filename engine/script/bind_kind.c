@@ -94,7 +94,7 @@ static int l_set_kind(lua_State *L)
     made.handlers = made.given & VL_HANDLER_FIELDS;
     made.def.traits.kind = number;
     made.def.traits.listens = vl_listens_for(made.handlers);
-    if (given.fields & VL_FIELD(DATA)) made.flat_data = is_flat(L, given.at[VL_FIELD_DATA]);
+    if (given.fields & VL_FIELD(DATA)) made.nested_data = !is_flat(L, given.at[VL_FIELD_DATA]);
     check_kind(L, &made);
 
     vl_kind *kind = lua_newuserdatauv(L, sizeof *kind, 2);

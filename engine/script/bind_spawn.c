@@ -31,6 +31,7 @@ static int l_spawn(lua_State *L)
     const vl_kind *kind = has_kind ? (const vl_kind *)vl_arg_kind(L, 1, "kind") : vl_kind_at(L, 0);
     vl_entity_def def = kind->def;
     const vl_field_set inherited = kind->given;
+    const bool nested_data = kind->nested_data;
     vl_field_set handlers = kind->handlers;
     vl_given given;
     vl_gather_fields(L, has_kind ? 2 : 1, &given);
@@ -42,6 +43,10 @@ static int l_spawn(lua_State *L)
     const int self = lua_gettop(L);
     *entity = (vl_entity_object){&vl_entity_type, .own = given.fields, .kind = def.traits.kind};
     if (given.fields & VL_KEPT_FIELDS) keep_given(L, self, &given);
+    if (nested_data && !(given.fields & VL_FIELD(DATA))) {
+        vl_make_data(L, self, 0);
+        lua_pop(L, 1);
+    }
     vl_error error;
     entity->id = vl_entity_create(vl_world_of(L), &def, &error);
     vl_must(L, vl_id_is_set(entity->id), &error);

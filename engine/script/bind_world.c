@@ -12,18 +12,8 @@ enum { GRAVITY, WIND, AIR_DENSITY, SOUND_SPEED, BOUNCE_THRESHOLD, HZ };
 static const char *const SETTINGS[] = {"gravity",          "wind", "air_density", "sound_speed",
                                        "bounce_threshold", "hz",   NULL};
 
-enum { TICK, TIME, DT };
-static const char *const CLOCK[] = {"tick", "time", "dt", NULL};
-
-/// The place in `names` of the key of an __index or __newindex, or -1.
-static int find_key(lua_State *L, const char *const *names)
-{
-    if (lua_type(L, 2) != LUA_TSTRING) return -1;
-    const char *key = lua_tostring(L, 2);
-    for (int i = 0; names[i]; i++)
-        if (strcmp(key, names[i]) == 0) return i;
-    return -1;
-}
+enum { TICK, TIME, DT, ARGS, WORLD };
+static const char *const READ_ONLY[] = {"tick", "time", "dt", "args", "world", NULL};
 
 void vl_notify(lua_State *L, const char *text)
 {
@@ -35,7 +25,7 @@ void vl_notify(lua_State *L, const char *text)
 
 static int arg_setting(lua_State *L)
 {
-    const int setting = find_key(L, SETTINGS);
+    const int setting = vl_find_name(L, 2, SETTINGS);
     if (setting < 0) vl_refuse_key(L, 2, "volley.world field", SETTINGS, 0);
     return setting;
 }
@@ -98,18 +88,24 @@ static int l_world_tostring(lua_State *L)
 static int l_volley_index(lua_State *L)
 {
     const vl_world *world = vl_world_of(L);
-    switch (find_key(L, CLOCK)) {
+    switch (vl_find_name(L, 2, READ_ONLY)) {
     case TICK: lua_pushinteger(L, (lua_Integer)vl_world_tick(world)); break;
     case TIME: lua_pushnumber(L, vl_world_time(world)); break;
     case DT: lua_pushnumber(L, 1 / vl_world_settings(world)->hz); break;
-    default: vl_refuse_key(L, 2, "volley field", CLOCK, 1);
+    case ARGS:
+        vl_push_native(L, "args");
+        vl_copy_table(L, 1);
+        break;
+    case WORLD: lua_pushvalue(L, lua_upvalueindex(1)); break;
+    default: vl_refuse_key(L, 2, "volley field", READ_ONLY, 1);
     }
     return 1;
 }
 
 static int l_volley_newindex(lua_State *L)
 {
-    if (find_key(L, CLOCK) >= 0) vl_raise(L, "volley.%s is read-only", lua_tostring(L, 2));
+    if (vl_find_name(L, 2, READ_ONLY) >= 0)
+        vl_raise(L, "volley.%s is read-only", lua_tostring(L, 2));
     lua_rawset(L, 1);
     return 0;
 }
@@ -215,11 +211,11 @@ void vl_open_world(lua_State *L)
     luaL_setfuncs(L, natives, 0);
 
     vl_define_type(L, &world_type, world_metamethods, 0);
-    vl_push_object(L, &world_type, sizeof(const vl_type *), 0);
-    lua_setfield(L, VL_VOLLEY_INDEX, "world");
     lua_pushcfunction(L, l_hash);
     lua_setfield(L, VL_VOLLEY_INDEX, "hash");
-    luaL_newlib(L, volley_metamethods);
+    lua_newtable(L);
+    vl_push_object(L, &world_type, sizeof(const vl_type *), 0);
+    luaL_setfuncs(L, volley_metamethods, 1);
     lua_pushboolean(L, false);
     lua_setfield(L, -2, "__metatable");
     lua_setmetatable(L, VL_VOLLEY_INDEX);

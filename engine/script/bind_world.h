@@ -6,7 +6,7 @@
 
 #include "script/host.h"
 
-/// After vl_open_values(). Gives `volley` a metatable, for volley.tick, .time and .dt.
+/// After vl_open_values(). Gives `volley` a metatable, for its read-only fields.
 void vl_open_world(lua_State *L);
 
 /// Timers, tasks, `update` handlers and each entity's on_update, then the world's step.

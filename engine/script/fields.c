@@ -115,9 +115,9 @@ static _Noreturn void refuse_keys(lua_State *L, int table)
         names[field] = FIELDS[field].name;
     for (int field = VL_FIELD_ID; field < VL_FIELD_COUNT; field++)
         if (vl_push_option(L, table, FIELDS[field].name))
-            vl_raise(L, "%s is read-only; keep values of your own in data", FIELDS[field].name);
-    vl_arg_options(L, table, "entity", names);
-    vl_refuse(L, table, "fields", "a table of an entity's fields");
+            vl_raise(L, "%s is read-only. " VL_OWN_VALUES_HINT, FIELDS[field].name);
+    vl_push_unknown_key(L, table, "an entity", names);
+    vl_refuse_key_with_hint(L, lua_gettop(L), "entity field", names, 0, VL_OWN_VALUES_HINT);
 }
 
 void vl_give_field(lua_State *L, int index, vl_field field, vl_given *given)
@@ -292,13 +292,13 @@ void vl_push_field(lua_State *L, vl_field field, const vl_entity_def *def)
         push_other(L, field, def);
 }
 
-static void copy_table(lua_State *L, int depth)
+void vl_copy_table(lua_State *L, int depth)
 {
     if (depth == 0 || !lua_istable(L, -1)) return;
     luaL_checkstack(L, 4, NULL);
     lua_newtable(L);
     for (lua_pushnil(L); lua_next(L, -3);) {
-        copy_table(L, depth - 1);
+        vl_copy_table(L, depth - 1);
         lua_pushvalue(L, -2);
         lua_insert(L, -2);
         lua_rawset(L, -4);
@@ -309,5 +309,5 @@ static void copy_table(lua_State *L, int depth)
 void vl_copy_kept(lua_State *L, vl_field field)
 {
     enum { DRAG_DEPTH = 3 }; // { cd = { {speed, cd} } }
-    if (field != VL_FIELD_DATA) copy_table(L, field == VL_FIELD_DRAG ? DRAG_DEPTH : 1);
+    if (field != VL_FIELD_DATA) vl_copy_table(L, field == VL_FIELD_DRAG ? DRAG_DEPTH : 1);
 }

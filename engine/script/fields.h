@@ -114,6 +114,8 @@ typedef struct vl_given {
     int at[VL_FIELD_COUNT]; ///< The stack index of each one's value.
 } vl_given;
 
+#define VL_OWN_VALUES_HINT "Values of your own go in the entity's data table"
+
 /// By vl_response; it ends with NULL.
 extern const char *const vl_response_names[];
 const char *vl_field_name(vl_field field);
@@ -130,6 +132,8 @@ void vl_apply_fields(lua_State *L, const vl_given *given, vl_field_set earlier, 
 void vl_copy_fields(vl_entity_def *to, const vl_entity_def *from, vl_field_set fields);
 /// Pushes an order or a trait that is not among VL_KEPT_FIELDS.
 void vl_push_field(lua_State *L, vl_field field, const vl_entity_def *def);
+/// Replaces a table on top of the stack with a copy, so many levels deep.
+void vl_copy_table(lua_State *L, int depth);
 /// Replaces the kept value on top of the stack with a copy, if it is a table and not `data`.
 void vl_copy_kept(lua_State *L, vl_field field);
 

@@ -34,7 +34,10 @@ void *vl_heap_allocate(void *context, void *block, size_t old_size, size_t size)
     uint64_t *made = vl_arena_resize(script->arena, block, size + (numbered ? sizeof *made : 0));
     if (!made) return refuse(script, size);
     if (size == script->refused_size) script->refused_size = 0;
-    if (numbered) *made++ = script->core->next_serial++;
+    if (numbered) {
+        *made++ = script->core->next_serial;
+        script->core->next_serial += 2; // The one between is for vl_backdate().
+    }
     return made;
 }
 
@@ -46,4 +49,9 @@ uint64_t vl_serial_of(lua_State *L, int index)
         lua_pop(L, 1);
     }
     return *(const uint64_t *)vl_arena_block_of(lua_topointer(L, index));
+}
+
+void vl_backdate(lua_State *L, int index, int elder)
+{
+    *(uint64_t *)vl_arena_block_of(lua_topointer(L, index)) = vl_serial_of(L, elder) + 1;
 }

@@ -65,3 +65,7 @@ void vl_check_watchdog(lua_State *L);
 
 /// lua_setmetatable() for a metatable that is a script's, and may have gained a __gc since.
 void vl_pass_on_metatable(lua_State *L, int index);
+
+/// Has a table that is made on demand count as made right after `elder`, which may have only one
+/// such. Then its place in the order of `pairs` does not depend on who asks for it first.
+void vl_backdate(lua_State *L, int index, int elder);

@@ -120,7 +120,7 @@ static void open_run(lua_State *L)
     lua_setfield(L, VL_NATIVE_INDEX, "main_file");
     set_words(L, VL_NATIVE_INDEX, "given_mods", def->mods);
     set_words(L, VL_NATIVE_INDEX, "given_sets", def->sets);
-    set_words(L, VL_VOLLEY_INDEX, "args", def->args);
+    set_words(L, VL_NATIVE_INDEX, "args", def->args);
     lua_pushcfunction(L, l_quit);
     lua_setfield(L, VL_VOLLEY_INDEX, "quit");
 }

@@ -56,6 +56,12 @@ static void offer_keys(lua_State *L, int table, vl_spelling *spelling)
 
 void vl_refuse_key(lua_State *L, int index, const char *what, const char *const *names, int methods)
 {
+    vl_refuse_key_with_hint(L, index, what, names, methods, NULL);
+}
+
+void vl_refuse_key_with_hint(lua_State *L, int index, const char *what, const char *const *names,
+                             int methods, const char *hint)
+{
     luaL_checkstack(L, 4, NULL);
     if (lua_type(L, index) != LUA_TSTRING)
         vl_raise(L, "unknown %s [%s]; expected a name", what, vl_describe(L, index));
@@ -63,6 +69,9 @@ void vl_refuse_key(lua_State *L, int index, const char *what, const char *const 
     for (; names && *names; names++)
         vl_spelling_offer(&spelling, *names);
     if (methods) offer_keys(L, methods, &spelling);
+    if (hint && spelling.edits > 1)
+        vl_raise(L, "unknown %s '%.*s'; did you mean '%s'? %s", what, LONGEST_QUOTE, spelling.given,
+                 spelling.nearest, hint);
     vl_refuse_name(L, what, spelling.given, spelling.nearest);
 }
 
@@ -204,7 +213,7 @@ static int l_refuse(lua_State *L)
 static int l_refuse_name(lua_State *L)
 {
     luaL_checktype(L, 3, LUA_TTABLE);
-    vl_refuse_key(L, 2, luaL_checkstring(L, 1), NULL, 3);
+    vl_refuse_key_with_hint(L, 2, luaL_checkstring(L, 1), NULL, 3, lua_tostring(L, 4));
 }
 
 static int l_describe(lua_State *L)

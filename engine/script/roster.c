@@ -49,13 +49,17 @@ bool vl_to_entity_position(lua_State *L, int index, vl_vec3 *position)
     return true;
 }
 
-const char *vl_push_title(lua_State *L, int self)
+uint64_t vl_serial_at(lua_State *L, int self)
 {
     const vl_entity_object *entity = lua_touserdata(L, self);
+    return entity->life == VL_LIVING ? vl_entity_serial(vl_world_of(L), entity->id)
+                                     : vl_remains_of(L, self)->serial;
+}
+
+const char *vl_push_title(lua_State *L, int self)
+{
     luaL_checkstack(L, 4, NULL);
-    const lua_Integer serial =
-        (lua_Integer)(entity->life == VL_LIVING ? vl_entity_serial(vl_world_of(L), entity->id)
-                                                : vl_remains_of(L, self)->serial);
+    const lua_Integer serial = (lua_Integer)vl_serial_at(L, self);
     if (vl_push_kept(L, self, VL_FIELD_NAME) == LUA_TNIL) {
         lua_pop(L, 1);
         vl_push_kept(L, self, VL_FIELD_KIND);
@@ -148,7 +152,7 @@ void vl_make_data(lua_State *L, int self, int extra)
     vl_push_entry(L, vl_bindings_of(L)->kind_values, (lua_Integer)entity->kind + 1);
     const bool inherits = lua_rawgeti(L, -1, VL_FIELD_DATA) == LUA_TTABLE;
     const int inherited = lua_gettop(L);
-    if (inherits && !kind->flat_data) {
+    if (kind->nested_data) {
         vl_push_native(L, "merged_data");
         lua_pushvalue(L, inherited);
         if (extra) lua_pushvalue(L, extra);
@@ -168,10 +172,12 @@ void vl_make_data(lua_State *L, int self, int extra)
 void vl_push_data(lua_State *L, int self)
 {
     const vl_entity_object *entity = lua_touserdata(L, self);
-    if (entity->own & VL_FIELD(DATA))
+    if (entity->own & VL_FIELD(DATA)) {
         vl_push_kept(L, self, VL_FIELD_DATA);
-    else
+    } else { // It may be `draw` that asks first.
         vl_make_data(L, self, 0);
+        vl_backdate(L, -1, self);
+    }
 }
 
 vl_field_set vl_handlers_of(lua_State *L, int self)

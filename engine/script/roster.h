@@ -46,7 +46,7 @@ typedef struct vl_kind {
     vl_entity_def def; ///< First, so that vl_arg_kind() points at the whole.
     vl_field_set given;
     vl_field_set handlers;
-    bool flat_data; ///< Its `data` has no table in it, and no metatable.
+    bool nested_data; ///< Its `data` has a table in it, or a metatable.
 } vl_kind;
 
 /// The ints are references into the registry.
@@ -108,6 +108,8 @@ static inline void vl_set_entry(lua_State *L, int table, lua_Integer key)
 vl_entity_object *vl_push_living(lua_State *L, vl_id id);
 /// For an entity that has ended. A parting one's is a vl_full_remains.
 const vl_remains *vl_remains_of(lua_State *L, int self);
+/// Its `id` in Lua.
+uint64_t vl_serial_at(lua_State *L, int self);
 /// Pushes "entity 12", with its name or else its kind, and returns that.
 const char *vl_push_title(lua_State *L, int self);
 /// `action` follows "cannot", as in "cannot read mass: entity 12 (ball) was destroyed".
@@ -121,7 +123,7 @@ int vl_push_kept(lua_State *L, int self, vl_field field);
 bool vl_push_handler(lua_State *L, int self, vl_field field, int kinds);
 /// Pops a value, and makes it the entity's own.
 void vl_keep(lua_State *L, int self, vl_field field);
-/// Pushes the entity's `data`, which is made when it is first asked for.
+/// Pushes the entity's `data`, which in the simple case is made when it is first asked for.
 void vl_push_data(lua_State *L, int self);
 /// Makes the entity's `data` from its kind's and the table at `extra` (or 0), and pushes it.
 void vl_make_data(lua_State *L, int self, int extra);

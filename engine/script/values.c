@@ -107,30 +107,34 @@ uint32_t vl_arg_list(lua_State *L, int index, const char *what, uint32_t longest
     return (uint32_t)count;
 }
 
+bool vl_push_unknown_key(lua_State *L, int table, const char *what, const char *const *names)
+{
+    const int unknown = lua_gettop(L) + 1;
+    lua_pushnil(L);
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+        if (vl_find_name(L, -2, names) >= 0) continue;
+        if (lua_type(L, -2) != LUA_TSTRING) {
+            vl_raise(L, "%s was given %s; expected only named fields, such as { %s = ... }", what,
+                     vl_describe(L, table), names[0]);
+        }
+        if (lua_isnil(L, unknown) || lua_compare(L, -2, unknown, LUA_OPLT))
+            lua_copy(L, -2, unknown);
+    }
+    if (!lua_isnil(L, unknown)) return true;
+    lua_pop(L, 1);
+    return false;
+}
+
 void vl_arg_options(lua_State *L, int index, const char *what, const char *const *names)
 {
     index = lua_absindex(L, index);
     if (!lua_istable(L, index))
         vl_raise(L, "%s was given %s; expected a table such as { %s = ... }", what,
                  vl_describe(L, index), names[0]);
-    // Of several unknown keys the first in the alphabet is named, the same one in every run.
-    const char *unknown = NULL;
-    bool unnamed = false;
-    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-        if (lua_type(L, -2) != LUA_TSTRING)
-            unnamed = true;
-        else if (vl_find_name(L, -2, names) < 0 &&
-                 (!unknown || strcmp(lua_tostring(L, -2), unknown) < 0))
-            unknown = lua_tostring(L, -2);
-    }
-    if (unknown) {
-        lua_pushstring(L, unknown);
+    if (vl_push_unknown_key(L, index, what, names)) {
         const int key = lua_gettop(L);
         vl_refuse_key(L, key, lua_pushfstring(L, "%s field", what), names, 0);
     }
-    if (unnamed)
-        vl_raise(L, "%s was given %s; expected only named fields, such as { %s = ... }", what,
-                 vl_describe(L, index), names[0]);
 }
 
 bool vl_push_option(lua_State *L, int index, const char *name)

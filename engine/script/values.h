@@ -75,6 +75,9 @@ void vl_arg_color(lua_State *L, int index, const char *what, float color[4]);
 
 /// Refuses anything but a table whose keys are all in `names`, which ends with NULL.
 void vl_arg_options(lua_State *L, int index, const char *what, const char *const *names);
+/// Pushes a key that is not in `names`, if there is one. Of several it is the first in the
+/// alphabet, so the same in every run. A key that is no string is an error.
+bool vl_push_unknown_key(lua_State *L, int table, const char *what, const char *const *names);
 /// Pushes the option, and makes room for more. If it is nil, or there is no table at `index`,
 /// pushes nothing and returns false.
 bool vl_push_option(lua_State *L, int index, const char *name);
@@ -127,9 +130,12 @@ static inline void *vl_to_object(lua_State *L, int index, const vl_type *type)
 /// nearest of `names` (which ends with NULL) and of the keys of the table at `methods` (or 0).
 _Noreturn void vl_refuse_key(lua_State *L, int index, const char *what, const char *const *names,
                              int methods);
+/// The same, with one more sentence unless the key looks like a slip of the finger.
+_Noreturn void vl_refuse_key_with_hint(lua_State *L, int index, const char *what,
+                                       const char *const *names, int methods, const char *hint);
 
 /// Sets the globals `vec3` and `quat`. It also gives the runtime's Lua the same errors:
-/// native.raise(message), .refuse(what, value, expected), .refuse_name(what, given, known), where
-/// the names are the keys of `known`, .describe(value), .need_writable(action) and
+/// native.raise(message), .refuse(what, value, expected), .refuse_name(what, given, known, hint),
+/// where the names are the keys of `known`, .describe(value), .need_writable(action) and
 /// .need_running(action).
 void vl_open_values(lua_State *L);

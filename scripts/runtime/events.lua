@@ -1,4 +1,5 @@
 -- volley.on and volley.emit.
+---@diagnostic disable: duplicate-set-field -- scripts/types only describes these functions.
 local handles = require("runtime.handles")
 local native = require("runtime.native")
 
@@ -7,6 +8,7 @@ local events = {}
 local may_run = native.may_run
 local ENGINE_EVENTS =
    { load = true, update = true, hit = true, draw = true, reload = true, quit = true }
+local ENDED_BY_QUIT = { load = true, update = true, hit = true, reload = true }
 
 ---@class runtime.Listener
 ---@field fn function
@@ -55,7 +57,7 @@ local function dispatch(name, ...)
       local listener = list[i]
       if listener.handle.cancelled then
          stale = true
-      elseif may_run(listener.fn) or name == "quit" or not ENGINE_EVENTS[name] then
+      elseif may_run(listener.fn) or not ENDED_BY_QUIT[name] then
          listener.fn(...)
       end
    end
@@ -73,8 +75,8 @@ end
 function volley.on(name, fn)
    if type(name) ~= "string" then native.refuse("event", name, "the name of an event") end
    if not ENGINE_EVENTS[name] and not name:find(".", 1, true) then
-      local _, message = pcall(native.refuse_name, "event", name, ENGINE_EVENTS)
-      error(message .. ' An event of your own has a dot in its name, as in "soccer.goal"', 0)
+      local hint = 'An event of your own has a dot in its name, as in "soccer.goal"'
+      native.refuse_name("event", name, ENGINE_EVENTS, hint)
    end
    handles.check_function(fn, "the handler")
    native.need_writable("add a handler")

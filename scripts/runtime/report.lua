@@ -1,4 +1,5 @@
 -- volley.report: the run's result, kept as JSON.
+---@diagnostic disable: duplicate-set-field -- scripts/types only describes these functions.
 local native = require("runtime.native")
 
 local DEEPEST = 16

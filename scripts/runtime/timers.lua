@@ -3,6 +3,7 @@
 -- Times here are in ticks, with a fraction for the offset into the step. A timer's nth time is
 -- worked out from its start, and whatever a timer schedules counts from when that timer fell due,
 -- not from the step that it ran before. So nothing drifts.
+---@diagnostic disable: duplicate-set-field -- scripts/types only describes these functions.
 local handles = require("runtime.handles")
 local native = require("runtime.native")
 

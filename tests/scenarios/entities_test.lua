@@ -207,6 +207,12 @@ suite.case("data is a deep copy of the kind's, merged with the spawn's", functio
    assert(odd.loop ~= loop and odd.loop.again == odd.loop)
 end)
 
+suite.case("as keys, data tables have one order whenever they are first read", function()
+   local first, second = volley.spawn("shot"), volley.spawn("shot")
+   local later = second.data
+   equal(next { [later] = true, [first.data] = true }, first.data)
+end)
+
 suite.case("one entity is one value, wherever it comes from", function()
    local ball = volley.spawn("ball", { name = "it", position = { 2, 0, 0 }, motion = "static" })
    local hits, keyed = suite.hits(), { [ball] = true }

@@ -209,8 +209,8 @@ end
 
 local OPTIONAL = ([[position rotation velocity angular_velocity mass hollow friction restitution
    rolling_resistance gravity_scale damping angular_damping drag lift response layer ignores owner
-   hits_projectiles continuous sleep upright lifetime color trail name data on_spawn on_update on_hit
-   on_enter on_leave on_arrive on_destroy ]]):gsub("%S+", "%0?")
+   hits_projectiles continuous sleep upright lifetime color trail name data on_spawn on_update
+   on_hit on_enter on_leave on_arrive on_destroy ]]):gsub("%S+", "%0?")
 local FILTER = " ignores? only? sensors? projectiles?"
 
 local function entity_fields()
@@ -304,7 +304,7 @@ local function collect(library)
       if type(value) == "table" then collect(value) end
    end
 end
-for _, library in ipairs { volley, quat, weapons } do
+for _, library in ipairs { volley, quat, weapons, (require("volley.passing")) } do
    collect(library)
 end
 

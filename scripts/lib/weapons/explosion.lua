@@ -41,7 +41,7 @@ end
 
 ---Its nearest point, its middle, and four points round that.
 ---@param centre vec3
----@param near { other: volley.Entity, point: vec3 }
+---@param near volley.Find
 ---@return vec3[]
 local function samples(centre, near)
    local middle = near.other.position
@@ -54,7 +54,7 @@ end
 
 ---The share of the rays towards it that meet nothing else first. One that misses it does not count.
 ---@param centre vec3
----@param near { other: volley.Entity, point: vec3 }
+---@param near volley.Find
 ---@param blast weapons.Blast
 ---@return number
 local function exposure_of(centre, near, blast)

@@ -24,7 +24,7 @@ end
 ---@class tunnelling.Method
 ---@field name string
 ---@field title string
----@field test fun(before: vec3, now: vec3, ahead: vec3, layer: string): vec3? Nil: the engine's.
+---@field test? fun(before: vec3, now: vec3, ahead: vec3, layer: string): vec3?
 
 ---@type tunnelling.Method[]
 return {
