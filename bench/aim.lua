@@ -26,6 +26,7 @@ local SORTS = {
    arrow_high = { range = 80, speed = 70, kind = "arrow", arc = "high" },
    bullet = { range = 1000, speed = 850, kind = "bullet" },
    bullet_high = { range = 1000, speed = 850, kind = "bullet", arc = "high" },
+   beyond = { range = 3000, speed = 70, kind = "arrow" },
    curl = { range = 25, speed = 28, kind = "ball", angular_velocity = vec3(0, 50, 0) },
    pass = { range = 25, speed = 22, kind = "ball", ground = true },
 }
@@ -53,6 +54,6 @@ volley.on("load", function()
       problems[i] = problem()
    end
    for i = 1, count do
-      assert(intercept(problems[i % VARIANTS + 1]))
+      assert((intercept(problems[i % VARIANTS + 1]) == nil) == (sort == "beyond"))
    end
 end)

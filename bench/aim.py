@@ -16,6 +16,7 @@ SORTS = (
     ("arrow_high", 3000, "an arrow in wind, high arc"),
     ("bullet", 3000, "a G7 bullet in wind, up to 1 km"),
     ("bullet_high", 500, "the same on the high arc, a minute in the air"),
+    ("beyond", 1000, "an arrow whose target is out of reach"),
     ("curl", 5000, "a football with side spin"),
     ("pass", 3000, "a football along the ground, in wind"),
 )
@@ -28,7 +29,7 @@ def seconds(sort: str, count: int) -> float:
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
     if status != 0:
         raise SystemExit(f"the sort {sort} failed")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def main() -> None:

@@ -94,11 +94,17 @@ static vl_vec3 way_of(vl_vec3 velocity, vl_vec3 initial_way)
                                                 : initial_way;
 }
 
+// Braking the spin any harder than this would only make the ball skid.
+static double resistance_of(const vl_floor *floor, load l)
+{
+    return vl_min(floor->rolling_resistance, floor->friction) * l.pressure;
+}
+
 // The rates of change, were there no friction.
 static motion free_rates(const contact *c, motion m, load l)
 {
     // Shared between v and w by friction, this torque slows both by rolling_resistance pressure.
-    const double braking = c->floor->rolling_resistance * l.pressure * (1 + c->floor->give);
+    const double braking = resistance_of(c->floor, l) * (1 + c->floor->give);
     const vl_vec3 fading = vl_scale(m.rim, -c->law->angular_damping);
     return (motion){l.along,
                     vl_add_scaled(fading, way_of(m.rim, c->roll_way), c->slides ? 0 : -braking)};
@@ -127,7 +133,7 @@ static bool settle(contact *c, motion *m)
 
     *m = rubbed(floor, *m, grip(floor, *m));
     c->roll_way = vl_direction_or(m->rim, VL_ZERO);
-    const double speed = vl_length(m->rim), resistance = floor->rolling_resistance * l.pressure;
+    const double speed = vl_length(m->rim), resistance = resistance_of(floor, l);
     if (speed * speed <=
         NEGLIGIBLE * (resistance + speed * (c->law->damping + c->law->angular_damping))) {
         const double drive = vl_length(l.along);
@@ -136,6 +142,7 @@ static bool settle(contact *c, motion *m)
             return false;
         c->roll_way = vl_direction_or(l.along, VL_ZERO);
     }
+    c->slides = true; // Rolling resistance never starts a skid, so it is left out of this.
     const vl_vec3 needed = grip(floor, free_rates(c, *m, l));
     c->slides = vl_length(needed) > limit;
     c->slip_way = vl_direction_or(vl_neg(needed), VL_ZERO);

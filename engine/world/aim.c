@@ -15,6 +15,11 @@ static vl_vec3 down_for(const vl_mover *mover)
     return vl_direction_or(vl_flight_pull(&mover->flyer, &mover->air), (vl_vec3){0, -1, 0});
 }
 
+static double height_of(const vl_mover *mover)
+{
+    return vl_dot(vl_sub(mover->start.position, mover->floor.point), mover->floor.normal);
+}
+
 static bool is_ball(const vl_traits *traits)
 {
     if (traits->motion == VL_PROJECTILE) return traits->response == VL_BOUNCE;
@@ -87,7 +92,7 @@ bool vl_predict_floor(vl_world *world, const vl_traits *traits, vl_mover *mover,
 {
     if (!put_floor_under(world, traits, VL_NO_ID, mover, floor)) return false;
     const vl_vec3 normal = mover->floor.normal, down = down_for(mover);
-    const double depth = vl_dot(vl_sub(mover->floor.point, mover->start.position), normal);
+    const double depth = -height_of(mover);
     if (depth > 0)
         mover->start.position =
             vl_add_scaled(mover->start.position, down, depth / vl_dot(down, normal));
@@ -121,9 +126,7 @@ static void find_landing(vl_world *world, const vl_traits *traits, vl_id self, v
         vl_id other;
         if (!put_floor_under(world, traits, self, &there, &other)) break;
         mover->floor = there.floor;
-        if (fabs(vl_dot(vl_sub(there.start.position, there.floor.point), there.floor.normal)) <=
-            SUPPORT_GAP)
-            return;
+        if (fabs(height_of(&there)) <= SUPPORT_GAP) return;
     }
     mover->has_floor = false;
 }
@@ -149,24 +152,20 @@ static bool is_held_up(vl_world *world, const vl_traits *traits, vl_id self, vl_
     return false;
 }
 
-static vl_mover coasting(const vl_mover *mover)
-{
-    return (vl_mover){.start = mover->start, .wait = mover->wait};
-}
-
 // Takes a mover in free flight, and allows for what is under it.
 static vl_mover among_bodies(vl_world *world, const vl_traits *traits, vl_id self, vl_pose pose,
                              vl_mover mover)
 {
     if (traits->motion < VL_DYNAMIC || vl_traits_is_sensor(traits)) return mover;
     vl_id floor;
-    if (is_ball(traits) && put_floor_under(world, traits, self, &mover, &floor)) {
-        if (vl_mover_is_down(&mover)) return mover;
-        find_landing(world, traits, self, &mover);
-    }
-    const bool is_held = traits->motion == VL_DYNAMIC && !is_ball(traits) &&
-                         is_held_up(world, traits, self, pose, &mover);
-    return is_held ? coasting(&mover) : mover;
+    const bool has_floor = is_ball(traits) && put_floor_under(world, traits, self, &mover, &floor);
+    if (vl_mover_is_down(&mover)) return mover;
+    const bool is_landing = has_floor && height_of(&mover) <= 2 * SUPPORT_GAP;
+    if (traits->motion == VL_DYNAMIC && !is_landing &&
+        is_held_up(world, traits, self, pose, &mover))
+        return (vl_mover){.start = mover.start};
+    if (has_floor) find_landing(world, traits, self, &mover);
+    return mover;
 }
 
 vl_mover vl_predict_flight(const vl_world *world, const vl_entity_def *def)

@@ -37,8 +37,9 @@ static void sweep_against(lookout *l, const vl_segment *own, vl_id other, const 
     const double begin = vl_max(own->begin, theirs->begin);
     const double end = vl_min(own->end, theirs->end);
     if (begin >= end || begin > l->found.duration) return;
+    const bool starts_inside_counts = begin == 0 && l->def->traits.motion == VL_PROJECTILE;
     const vl_sweep sweep = {vl_arc_from(&own->centre, begin - own->begin), begin, end, l->radius,
-                            begin == 0};
+                            starts_inside_counts};
     vl_touch touch;
     if (!vl_sweep_touch(&sweep, &vl_entity_traits(l->world, other)->shape, (vl_path){theirs, 1},
                         &touch))
@@ -125,7 +126,7 @@ static void meet_moving(lookout *l, const vl_body *body, vl_id other)
 vl_trajectory vl_predict_trajectory(vl_world *world, const vl_entity_def *def, double max_time)
 {
     lookout l = {world, def, vl_shape_inner_radius(&def->traits.shape),
-                 .found = {vl_predict_flight(world, def), max_time}};
+                 .found = {.mover = vl_predict_flight(world, def), .duration = max_time}};
     vl_mover rolling = l.found.mover;
     vl_id floor;
     if (def->traits.motion == VL_DYNAMIC &&

@@ -19,7 +19,7 @@ local passing = {}
 ---@field time? number s
 ---@field apex? number m above `from`, for a pass through the air.
 ---@field max_speed? number m/s. A pass that needs more is no pass.
----@field height? number m above `from` at which a pass through the air meets a receiver. Default: 0.
+---@field height? number m above `from` at which a lob or curl meets a receiver. Default: 0.
 ---@field angular_velocity? vec3 Default: rolling along the ground, and none in the air.
 ---@field curl? number For passing.curl(): rad/s of side spin, above 0 to bend left. Default: 50.
 ---@field run? vec3 For passing.through(): the receiver's velocity once they set off.

@@ -344,8 +344,12 @@ suite.case("what rests on the floor or hangs from a joint is not expected to fal
    local ball = volley.spawn("ball", { position = { 20, 0.11, 5 } })
    local lamp = volley.spawn { shape = volley.sphere(0.2), position = { 20, 5, 9 } }
    volley.joint { type = "ball", a = lamp, anchor = { 20, 7, 9 } }
+   for z = 14.88, 15.13, 0.24 do -- Two rails, with nothing under the middle of the ball on them.
+      floor { shape = volley.box(1, 1, 0.1), position = { 20, 0.5, z } }
+   end
+   local perched = volley.spawn("ball", { position = { 20, 1.085, 15 } })
    for _ = 1, 3 do
-      for _, target in ipairs { crate, ball, lamp } do
+      for _, target in ipairs { crate, ball, lamp, perched } do
          near(
             volley.intercept({ from = { 0, 1, 0 }, speed = 20, target = target }).point,
             target.position,
@@ -548,7 +552,7 @@ suite.case("the trajectory of a ball on the floor rolls", function()
    floor { shape = volley.box(10, 1, 10) }
    floor { shape = volley.box(10, 1, 10), position = { 10, -0.5, 0 } }
    local wall = floor { shape = volley.box(1, 2, 10), position = { 12.61, 1, 0 } }
-   volley.spawn("bowl", { position = { 0, 0.11, 0 } }) -- The ball to be kicked is not in its own way.
+   volley.spawn("bowl", { position = { 0, 0.11, 0 } }) -- It is not in its own way.
    local _, hit = volley.trajectory {
       kind = "bowl",
       position = { 0, 0.11, 0 },
@@ -557,4 +561,29 @@ suite.case("the trajectory of a ball on the floor rolls", function()
    }
    equal(hit.other, wall)
    near(hit.time, 4 / 3, 1e-3)
+end)
+
+suite.case("the trajectory of a lob is not stopped by the floor that it leaves", function()
+   local ground = floor()
+   local _, hit =
+      volley.trajectory { kind = "bowl", position = { 0, 0.1099, 0 }, velocity = { 5, 9.81, 0 } }
+   equal(hit.other, ground)
+   near(hit.time, 2, 1e-3)
+   -- A projectile that starts inside something does hit it.
+   equal(select(2, volley.trajectory { position = { 0, -0.1, 0 }, velocity = { 0, 9, 0 } }).time, 0)
+end)
+
+suite.case("without friction, rolling resistance cannot slow a ball", function()
+   floor()
+   volley.define("puck", { shape = volley.sphere(0.1), friction = 0, rolling_resistance = 0.3 })
+   local from = vec3(0, 0.1, 0)
+   local aim = volley.intercept {
+      from = from,
+      speed = 10,
+      kind = "puck",
+      ground = true,
+      target = { 30, 0, 0 },
+   }
+   near(aim.time, 3, 1e-6)
+   near(position_at(fire("puck", from, aim), aim.time), aim.point, 0.001)
 end)

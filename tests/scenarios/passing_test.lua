@@ -5,18 +5,15 @@ local near, equal, fails = suite.near, suite.equal, suite.fails
 local SPOT = vec3(0, 0.11, 0)
 local RUNNER = { speed = 6, reaction = 0.5, radius = 0.5, height = 1 }
 
-volley.define(
-   "ball",
-   {
-      shape = volley.sphere(0.11),
-      mass = 0.43,
-      hollow = true,
-      rolling_resistance = 0.08,
-      drag = { cd = 0.25 },
-      lift = 1,
-      restitution = 0.6,
-   }
-)
+volley.define("ball", {
+   shape = volley.sphere(0.11),
+   mass = 0.43,
+   hollow = true,
+   rolling_resistance = 0.08,
+   drag = { cd = 0.25 },
+   lift = 1,
+   restitution = 0.6,
+})
 volley.define("bowl", { shape = volley.sphere(0.11), mass = 0.43, rolling_resistance = 1.5 / 9.81 })
 
 local function pitch_with(kind)

@@ -1,4 +1,4 @@
-local balls = require("balls")
+local balls = require("multiball.balls")
 
 local extra = volley.rule(
    "extra_balls",

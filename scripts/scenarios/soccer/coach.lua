@@ -22,9 +22,8 @@ local function play_from_standing(player, ball)
    local best = tactics.pass_options(ball)
    if best and (not best.cut or waited > RESTART_LIMIT) then
       possession.pass(ball, best)
-   elseif waited > 2 * RESTART_LIMIT then -- Nobody can be reached, so play goes on.
-      ball.data.restart = nil
-      players.head_for(player, tactics.dribble_towards(player), rules.dribble_speed)
+   elseif waited > RESTART_LIMIT then -- Nobody can be reached.
+      possession.clear(ball)
    end
 end
 

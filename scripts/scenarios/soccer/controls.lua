@@ -1,4 +1,4 @@
--- Keyboard and gamepad. Any input takes charge of one of Blue's players; left alone, Blue plays itself.
+-- Keyboard and gamepad. Any input takes charge of a Blue player; left alone, Blue plays itself.
 local pitch = require("pitch")
 local players = require("players")
 local possession = require("possession")
@@ -6,7 +6,7 @@ local rules = require("rules")
 local tactics = require("tactics")
 
 local controls = {
-   HELP = "WASD or arrows move    J pass    I through ball    K lob    L or Space shoot    Q switch player",
+   HELP = "WASD move      J pass      I through ball      K lob      L shoot      Q switch player",
    ---@type volley.Entity?
    player = nil,
 }

@@ -100,8 +100,8 @@ function players.nearest(among, point, except)
          nearest, least = other, distance
       end
    end
-   return nearest, --[[@as volley.Entity]]
-      least
+   ---@cast nearest volley.Entity
+   return nearest, least
 end
 
 ---@param player volley.Entity

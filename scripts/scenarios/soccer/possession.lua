@@ -1,5 +1,5 @@
--- The ball: trapping, dribbling, tackling and kicking. All that is known of a ball is in its `data`,
--- so there can be any number of them:
+-- The ball: trapping, dribbling, tackling and kicking. All that is known of a ball is in its
+-- `data`, so there can be any number of them:
 --
 --    holder     who has it at their feet
 --    toucher    who touched it last, and `touched`, when
@@ -59,20 +59,27 @@ function possession.take(ball, player)
    ball.data.holder, player.data.ball = player, ball
 end
 
----@param ball volley.Entity
----@param kick passing.Pass
-local function strike(ball, kick)
+---@param ball volley.Entity It has a holder.
+local function strike(ball)
    touch(ball, ball.data.holder)
    possession.release(ball, 0.4)
    ball.data.restart = nil
-   passing.kick(kick)
+end
+
+---Hoofs it towards the centre spot.
+---@param ball volley.Entity It has a holder.
+function possession.clear(ball)
+   strike(ball)
+   ball.velocity = (vec3(0, 0.6, 0) - pitch.level(ball.position):normalized())
+      * (rules.kick_speed / 2)
 end
 
 ---@param ball volley.Entity It has a holder.
 ---@param option passing.Option
 function possession.pass(ball, option)
    local passer = ball.data.holder
-   strike(ball, option.pass)
+   strike(ball)
+   passing.kick(option.pass)
    ball.data.pass = option
    option.receiver.data.wish = option.receiver.velocity -- They carry on as they were.
    volley.emit("soccer.pass", passer, option)
@@ -82,7 +89,8 @@ end
 ---@param shot passing.Pass
 function possession.shoot(ball, shot)
    local shooter = ball.data.holder
-   strike(ball, shot)
+   strike(ball)
+   passing.kick(shot)
    volley.emit("soccer.shot", shooter, shot)
 end
 

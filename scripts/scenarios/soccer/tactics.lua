@@ -31,26 +31,20 @@ tactics.passes_to = volley.rule("passes_to", function(ball, receiver)
    local to_goal = pitch.level(pitch.goal(players.teams_of(receiver).side) - receiver.position)
    if range > 5 and to_goal:length() > 7 and receiver.velocity:dot(to_goal) > 0 then
       local run = to_goal:normalized() * (0.7 * rules.run_speed)
-      consider(
-         "through",
-         {
-            arrival_speed = 0.8 * rules.pass_speed,
-            run = run,
-            reaction = players.runner(receiver).reaction,
-         }
-      )
+      consider("through", {
+         arrival_speed = 0.8 * rules.pass_speed,
+         run = run,
+         reaction = players.runner(receiver).reaction,
+      })
    end
    if range > 8 then consider("lob", { apex = rules.lob_height, height = 0.4 }) end
    if range > 12 then -- It swings out over the wing and back in.
       local outwards = (receiver.position - ball.position):cross(vec3(0, 0, ball.position.z)).y
-      consider(
-         "curl",
-         {
-            apex = 0.6 * rules.lob_height,
-            height = 0.4,
-            curl = outwards > 0 and -rules.curl or rules.curl,
-         }
-      )
+      consider("curl", {
+         apex = 0.6 * rules.lob_height,
+         height = 0.4,
+         curl = outwards > 0 and -rules.curl or rules.curl,
+      })
    end
    return passes
 end, { doc = "(ball, receiver): the passes worth a thought" })
