@@ -72,6 +72,37 @@ MERGES = {
         "a.n, b.n, c.n, s.idle.n",
         "6 5 6 5",
     ),
+    "or into a class that is itself held twice": (
+        "local S = { idle = { n = 0 }, run = { n = 0 } }; S.__index = S; states = S\n"
+        "local now = S.idle function show() return now.n, S.idle.n, S.run.n end",
+        "states.idle.n, states.run.n = 5, 6",
+        ("now = S.idle", "now = S.run"),
+        "show()",
+        "6 5 6",
+    ),
+    "a table that gives way to an alias": (
+        "local own = { a = 1 }; t = { shared = { b = 1 } }; own = own\n"
+        "function show() return own.b, t.shared.b end",
+        "t.shared.b = 2",
+        ("own = own", "own = t.shared"),
+        "show()",
+        "2 2",
+    ),
+    "a variable moves from one function rule to another": (
+        "volley.rule('a', math.floor); f = volley.rule('a')",
+        "f(1)",
+        ("f = volley.rule('a')", "f = volley.rule('b', math.ceil)"),
+        "f(1.5), volley.rule('a')(1.5)",
+        "2 1",
+    ),
+    "a ring of neighbours": (
+        "ring = {} for i = 1, 5 do ring[i] = { n = 0, m = 1 } end\n"
+        "for i = 1, 5 do ring[i].next = ring[i % 5 + 1] end first = ring[1]",
+        "for i = 1, 5 do ring[i].n = i end",
+        ("m = 1", "m = 2"),
+        "first.n, first.next.n, ring[5].next == first, ring[4].n, ring[4].m",
+        "1 2 true 4 2",
+    ),
     "records keep their state when one is put before them": (
         "t = { { name = 'b', hp = 1 }, { name = 'c', hp = 1 } }",
         "t[1].hp, t[2].hp, t[3] = 2, 3, { name = 'late' }",
@@ -222,10 +253,9 @@ MERGES = {
 def test_merge(tmp_path, name):
     source, play, edit, question, answer = MERGES[name]
     with Editing(tmp_path, source) as live:
-        live(play)
-        assert live.said() == ""
-        assert "old code" not in live.edit(*edit)
-        assert live(question) == answer, live.said()
+        assert "console" not in live(play)
+        assert live.edit(*edit) == ""
+        assert live(question) == answer
 
 
 @pytest.mark.parametrize("name", MERGES)
@@ -235,7 +265,7 @@ def test_more_reloads_change_nothing(tmp_path, name):
         live(":reload", play, ":reload")
         live.edit(*edit)
         write(tmp_path, {"main.lua": "-- moved down\n" + source.replace(*edit)})
-        assert live(":reload", question) == answer, live.said()
+        assert live(":reload", question) == answer
 
 
 def test_modules_and_mods_merge_too(tmp_path):

@@ -121,12 +121,14 @@ def test_precedence(tmp_path):
     assert play(tmp_path, VALUES, files, "b", "a") == "30 false high 2 2.0"
     options = "--mod b --mod a --set speed=40.5 --set arc=low --set spot=1,3,1".split()
     with Editing(tmp_path, files, *options) as live:
-        assert live() == "40.5 false low 2 3.0"
-        assert "warning: mods a and b both set speed; b wins" in live.said()
+        assert live() == "warning: mods a and b both set speed; b wins 40.5 false low 2 3.0"
         assert live(":set speed=50", ":set lead=true", ":reload", "show()") == "50 true low 2 3.0"
-        assert live(":set speed=500", ":set sped=1", "volley.rule('speed')") == "50"
-        said = live.said()
-        assert "from 1 to 100" in said and "did you mean 'speed'" in said
+        assert "from 1 to 100" in live(":set speed=500")
+        assert "did you mean 'speed'" in live(":set sped=1")
+        assert live("volley.rule('speed')") == "50"
+        assert "--set speed is passed over" in live.edit("max = 100", "max = 35")
+        assert live("volley.rule('speed')") == "30"
+        assert live.edit("max = 35", "max = 100") + live("volley.rule('speed')") == "50"
     report = volley("check", tmp_path, *options).stdout
     assert (
         "  speed = 40.5  -- m/s\n"

@@ -114,8 +114,8 @@ def test_a_hit_handler_is_watched(tmp_path):
 def test_a_console_goes_back_to_the_last_good_tick(tmp_path, code):
     source = "n = 0\n" + in_update(f"n = n + 1 if n == 4 then {code} end")
     with Editing(tmp_path, source, "--script-timeout", 0.2, "--script-memory", 8) as live:
-        assert live(":step 9", "volley.tick, n") == "3 3"
-        assert "main.lua:3:" in live.said()
+        assert "main.lua:3:" in live(":step 9")
+        assert live("volley.tick, n") == "3 3"
         live.edit("n == 4", "n < 0")
         assert live(":step 9", "volley.tick, n") == "12 12"
 

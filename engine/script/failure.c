@@ -16,6 +16,8 @@ typedef struct tracer {
     vl_failure *failure;
     int lines;
     size_t used;
+    const char *last_source; ///< With `last_line`: a line that calls itself is shown once.
+    int last_line;
 } tracer;
 
 static void set_place(vl_failure *failure, const vl_source *source, int line)
@@ -30,7 +32,10 @@ static void add_line(tracer *t, const lua_Debug *frame, int line)
 {
     char *end = t->failure->traceback + t->used;
     const size_t room = sizeof t->failure->traceback - t->used;
-    if (t->lines > LONGEST_TRACE) return;
+    if (t->lines > LONGEST_TRACE || (frame->source == t->last_source && line == t->last_line))
+        return;
+    t->last_source = frame->source;
+    t->last_line = line;
     if (t->lines++ == LONGEST_TRACE)
         snprintf(end, room, "...\n");
     else if (*frame->what == 'm')

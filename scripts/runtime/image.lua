@@ -10,15 +10,20 @@ local raw_next, serial = native.unordered_next, native.serial
 ---@field in_file? boolean Declared outside all blocks and functions.
 
 ---@class runtime.Image
----@field tables table<table, { fields: table, metatable: table? }>
+---@field tables table<table, table> A copy of the fields of each.
+---@field metatables table<table, table>
+---@field branches table<table, true> The tables with objects among their values or keys.
 ---@field functions table<function, table<string, runtime.Variable>> Their upvalues, by name.
 ---@field uses table<any, integer> How many variables and fields hold each object that was made.
+---@field own_uses table<table, integer> How many of those are its own fields, such as `__index`.
 
 local image = {}
 
+local is_object = { table = true, ["function"] = true, thread = true }
+
 ---@return runtime.Image
 function image.new()
-   return { tables = {}, functions = {}, uses = {} }
+   return { tables = {}, metatables = {}, branches = {}, functions = {}, uses = {}, own_uses = {} }
 end
 
 ---Adds all that the files hold, as far as it was made since `epoch`: whatever is older belongs to
@@ -32,8 +37,7 @@ function image.add(into, files, roots, epoch, is_script)
    local uses, pending, variables = into.uses, {}, {}
 
    local function meet(value)
-      local kind = type(value)
-      if kind ~= "table" and kind ~= "function" and kind ~= "thread" then return end
+      if not is_object[type(value)] then return end
       if uses[value] then
          uses[value] = uses[value] + 1
       elseif serial(value) >= epoch then
@@ -56,10 +60,19 @@ function image.add(into, files, roots, epoch, is_script)
       local fields, metatable = {}, debug.getmetatable(object)
       for key, value in raw_next, object do
          fields[key] = value
-         meet(value)
+         if is_object[type(value)] or is_object[type(key)] then
+            into.branches[object] = true
+            meet(value)
+         end
+         if rawequal(value, object) then
+            into.own_uses[object] = (into.own_uses[object] or 0) + 1
+         end
       end
-      meet(metatable)
-      into.tables[object] = { fields = fields, metatable = metatable }
+      into.tables[object] = fields
+      if metatable then
+         into.metatables[object] = metatable
+         meet(metatable)
+      end
    end
 
    local function add_function(fn)

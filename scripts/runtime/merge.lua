@@ -8,6 +8,8 @@ local pairing = require("runtime.pairing")
 
 local merge = {}
 
+local raw_next = native.unordered_next
+
 ---@class runtime.Merge : runtime.Pairing
 ---@field is_rewritten fun(old: function, new: function): boolean
 
@@ -53,29 +55,42 @@ local function merge_list(m, splice, old, new, target)
    end
 end
 
+---@param splice runtime.Splice
+---@return boolean
+local function is_listed(splice, key)
+   local last = math.max(splice.old_length, splice.new_length)
+   return math.type(key) == "integer" and key >= 1 and key <= last
+end
+
+---@param map table
+local function unordered(map)
+   return raw_next, map
+end
+
 ---Makes in `target` the edits that lead from an old table to its partner.
 ---@param m runtime.Merge
 ---@param object table
 ---@param target table
 function merge_table(m, object, target)
-   local before, after = m.before.tables[object], m.after.tables[m.new_of[object]]
-   local old, new, splice = before.fields, after.fields, m.splices[object]
-   local listed = splice and math.max(splice.old_length, splice.new_length) or 0
-   local function is_listed(key)
-      return listed > 0 and math.type(key) == "integer" and key >= 1 and key <= listed
-   end
+   local partner = m.new_of[object]
+   local old, new, splice = m.before.tables[object], m.after.tables[partner], m.splices[object]
    if splice then merge_list(m, splice, old, new, target) end
-   for key, value in pairs(old) do
-      if not is_listed(key) then
+   -- The order matters only where merging a field may go on into another table.
+   for key, value in (m.before.branches[object] and pairs or unordered)(old) do
+      if not (splice and is_listed(splice, key)) then
          rawset(target, key, merged(m, value, new[m.new_of[key] or key], rawget(target, key)))
       end
    end
-   for key, value in native.unordered_next, new do
+   for key, value in raw_next, new do
       key = m.old_of[key] or key
-      if old[key] == nil and not is_listed(key) then rawset(target, key, value) end
+      if old[key] == nil and not (splice and is_listed(splice, key)) then
+         rawset(target, key, value)
+      end
    end
-   local metatable = debug.getmetatable(target)
-   debug.setmetatable(target, merged(m, before.metatable, after.metatable, metatable))
+   local before, after = m.before.metatables[object], m.after.metatables[partner]
+   if before or after then
+      debug.setmetatable(target, merged(m, before, after, debug.getmetatable(target)))
+   end
 end
 
 ---Brings the edits into the old tables and variables.

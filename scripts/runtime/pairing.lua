@@ -1,6 +1,10 @@
 -- Which of the objects that the top levels have just made stands for which of those that they made
 -- the last time: the one that is found in the same variable or field.
+local native = require("runtime.native")
+
 local pairing = {}
+
+local raw_next = native.unordered_next
 
 ---@class runtime.Pairing
 ---@field before runtime.Image
@@ -10,7 +14,9 @@ local pairing = {}
 ---@field order any[] The old objects that have partners, as they were found.
 ---@field variables runtime.Variable[] The same for variables.
 ---@field splices table<table, runtime.Splice> By old table, where a list's length was edited.
----@field doubts { old: any, new: any }[]
+---@field doubts { old: any, new: any, score: number }[] Pairs that may or may not be partners.
+---@field doubts_about table The same, by old object and then by new.
+---@field heard table<any, integer> How many of the places that hold an object have been looked at.
 
 ---@class runtime.Splice Entries were added or removed after the first `kept`.
 ---@field kept integer
@@ -20,9 +26,11 @@ local pairing = {}
 ---Whether two values that are not objects are the same. Vectors and shapes go by value.
 ---@return boolean
 function pairing.same_value(a, b)
-   if type(a) == "userdata" then return a == b end
+   local kind = type(a)
+   if kind == "userdata" then return type(b) == kind and a == b end
+   if kind ~= "number" then return rawequal(a, b) end
    if a ~= a then return b ~= b end
-   return rawequal(a, b) and (type(a) ~= "number" or math.type(a) == math.type(b))
+   return a == b and math.type(a) == math.type(b)
 end
 
 ---@param list table
@@ -50,8 +58,8 @@ local function look_alike(p, old, new, depth)
    if not (p.before.uses[old] and p.after.uses[new]) then return pairing.same_value(old, new) end
    local a, b = p.before.tables[old], p.after.tables[new]
    if not (a and b and depth > 0) then return type(old) == type(new) end
-   for key, value in pairs(a.fields) do
-      if not look_alike(p, value, b.fields[key], depth - 1) then return false end
+   for key, value in raw_next, a do
+      if not look_alike(p, value, b[key], depth - 1) then return false end
    end
    return true
 end
@@ -102,29 +110,60 @@ local function link(p, old, new)
    p.order[#p.order + 1] = old
 end
 
+---Whether they could be partners. The runtime's own functions have none.
+---@param p runtime.Pairing
+---@return boolean
+local function are_of_a_kind(p, old, new)
+   local kind = pairing.kind_of(old)
+   if kind ~= pairing.kind_of(new) then return false end
+   return kind ~= "function" or (p.before.functions[old] and p.after.functions[new]) ~= nil
+end
+
 ---After `current = idle` is edited to `current = run`, that variable holds two objects which are
----not partners. So where both are also held elsewhere, the other places are heard first.
+---not partners. So where either is also held elsewhere, the other places are heard first.
 ---@param p runtime.Pairing
 local function propose(p, old, new)
    local old_uses, new_uses = p.before.uses[old], p.after.uses[new]
+   if (old_uses or 0) > 1 then p.heard[old] = (p.heard[old] or 0) + 1 end
+   if (new_uses or 0) > 1 then p.heard[new] = (p.heard[new] or 0) + 1 end
    if not (old_uses and new_uses) or p.new_of[old] or p.old_of[new] then return end
-   if pairing.kind_of(old) ~= pairing.kind_of(new) then return end
-   if old_uses == 1 or new_uses == 1 then return link(p, old, new) end
-   p.doubts[#p.doubts + 1] = { old = old, new = new }
+   if not are_of_a_kind(p, old, new) then return end
+   if old_uses == 1 and new_uses == 1 then return link(p, old, new) end
+   local known = p.doubts_about[old] or {}
+   p.doubts_about[old] = known
+   if not known[new] then
+      -- Each place has a vote. Between equals it goes by looks, then by having no other suitor.
+      local looks, is_sole = look_alike(p, old, new, 1), old_uses == 1 or new_uses == 1
+      known[new] = { old = old, new = new, score = (looks and 0.5 or 0) + (is_sole and 0.25 or 0) }
+      p.doubts[#p.doubts + 1] = known[new]
+   end
+   known[new].score = known[new].score + 1
 end
 
 ---@param p runtime.Pairing
+---@param image runtime.Image
+---@return boolean
+local function is_heard_out(p, image, object)
+   local uses = image.uses[object]
+   return uses == 1 or p.heard[object] + (image.own_uses[object] or 0) >= uses
+end
+
+---Settles those where every place has been heard. If there are none, none will come.
+---@param p runtime.Pairing
 local function settle_doubts(p)
-   local doubts, votes = p.doubts, {}
-   p.doubts = {}
-   for _, doubt in ipairs(doubts) do
-      votes[doubt.old] = votes[doubt.old] or {}
-      votes[doubt.old][doubt.new] = (votes[doubt.old][doubt.new] or 0) + 1
+   local ripe, waiting = {}, {}
+   for _, doubt in ipairs(p.doubts) do
+      local is_ripe = is_heard_out(p, p.before, doubt.old) and is_heard_out(p, p.after, doubt.new)
+      table.insert(is_ripe and ripe or waiting, doubt)
    end
-   table.sort(doubts, function(a, b)
-      return votes[a.old][a.new] > votes[b.old][b.new]
+   if not ripe[1] then
+      ripe, waiting = waiting, ripe
+   end
+   p.doubts = waiting
+   table.sort(ripe, function(a, b)
+      return a.score > b.score
    end)
-   for _, doubt in ipairs(doubts) do
+   for _, doubt in ipairs(ripe) do
       link(p, doubt.old, doubt.new)
    end
 end
@@ -143,19 +182,19 @@ end
 ---@param keyed { key: any, value: any, fields: table }[] Gains the fields whose keys are objects.
 local function look_inside(p, old, keyed)
    local new = p.new_of[old]
-   local old_table, new_table = p.before.tables[old], p.after.tables[new]
-   if old_table and new_table then
-      local fields = new_table.fields
-      local splice = find_splice(p, old_table.fields, fields)
+   local old_fields, fields = p.before.tables[old], p.after.tables[new]
+   if old_fields and fields then
+      local splice = find_splice(p, old_fields, fields)
       p.splices[old] = splice
-      for key, value in pairs(old_table.fields) do
+      propose(p, p.before.metatables[old], p.after.metatables[new])
+      if not p.before.branches[old] then return end
+      for key, value in pairs(old_fields) do
          if p.before.uses[key] then
             keyed[#keyed + 1] = { key = key, value = value, fields = fields }
          elseif p.before.uses[value] then
             propose(p, value, fields[pairing.new_key(p, splice, key)])
          end
       end
-      propose(p, old_table.metatable, new_table.metatable)
    elseif p.before.functions[old] and p.after.functions[new] then
       for name, variable in pairs(p.before.functions[old]) do
          if not variable.in_file and not (p.after.functions[new][name] or variable).in_file then
@@ -186,7 +225,8 @@ end
 ---@return runtime.Pairing
 function pairing.find(old, new)
    local p = { before = old.image, after = new.image, new_of = {}, old_of = {} }
-   p.order, p.variables, p.splices, p.doubts = {}, {}, {}, {}
+   p.order, p.variables, p.splices = {}, {}, {}
+   p.doubts, p.doubts_about, p.heard = {}, {}, {}
    for name, owner in pairs(old.owners) do
       if new.owners[name] then link(p, owner.globals, new.owners[name].globals) end
    end

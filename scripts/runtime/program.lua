@@ -18,6 +18,7 @@ local source = require("runtime.source")
 ---@field path string
 ---@field module? string What it gets as `...`.
 ---@field text string
+---@field chunk? function
 ---@field value any What it returned; nil while it is running.
 ---@field late? boolean It was first required at run time.
 ---@field holders function[] A closure on each file-level local.
@@ -29,6 +30,7 @@ local source = require("runtime.source")
 ---@field owners table<string, runtime.Owner>
 ---@field files runtime.File[] In the order that they finished.
 ---@field by_name table<string, runtime.File>
+---@field earlier_files table<string, runtime.File> The last program's, until this one is complete.
 ---@field loaders function[] The handlers of `load`.
 ---@field image runtime.Image
 ---@field old_code table The text of functions that have outlived an earlier program.
@@ -50,19 +52,33 @@ local function name_of(owner, path)
 end
 
 ---@param file runtime.File
----@param globals table
 ---@return function
-local function compile(file, globals)
-   local chunk_name = "@" .. file.name
-   local function keep(holder)
-      local is_own = type(holder) == "function" and debug.getinfo(holder, "S").source == chunk_name
-      if is_own then table.insert(file.holders, holder) end
-   end
-   local chunk, why = load(source.expose_variables(file.text), chunk_name, "t", { keep, globals })
+local function compile(file)
+   local chunk, why = load(source.expose_variables(file.text), "@" .. file.name, "t")
    if chunk then return chunk end
-   local _, plain_why = load(file.text, chunk_name, "t")
+   local _, plain_why = load(file.text, "@" .. file.name, "t")
    why = plain_why or why --[[@as string]]
    error(why:find(":%d+:") and why or file.name .. ": " .. why, 0)
+end
+
+---Gives the file its `chunk`, ready to run. A file that has not changed is not compiled again.
+---@param file runtime.File
+---@param globals table
+local function prepare(file, globals)
+   local earlier = program.current.earlier_files[file.name]
+   if earlier and earlier.text == file.text then
+      file.chunk, file.code_lines = earlier.chunk, earlier.code_lines
+   else
+      file.chunk = compile(file)
+   end
+   local function keep(holder)
+      local chunk_name = type(holder) == "function" and debug.getinfo(holder, "S").source
+      if chunk_name == "@" .. file.name then table.insert(file.holders, holder) end
+   end
+   local environment = { keep, globals }
+   debug.upvaluejoin(file.chunk, 1, function()
+      return environment
+   end, 1)
 end
 
 ---@param fn function
@@ -94,10 +110,11 @@ local function run_file(owner, file)
    local mod_name = owner.mod and owner.name or ""
    native.add_source(file.name, owner.mount, owner.folder .. file.path, mod_name)
    file.text = source.clean(file.text, file.name)
-   local chunk, outer = compile(file, owner.globals), now.acting
+   prepare(file, owner.globals)
+   local outer = now.acting
    now.by_name[file.name] = file
    now.acting = owner.name ~= "volley" and owner.name or outer or "scenario"
-   local ok, value = native.protect(chunk, table.unpack { file.module })
+   local ok, value = native.protect(file.chunk, table.unpack { file.module })
    now.acting = outer
    if not ok then
       now.by_name[file.name] = nil
@@ -228,6 +245,7 @@ function program.begin(find_mods)
       owners = {},
       files = {},
       by_name = {},
+      earlier_files = program.current and program.current.by_name or {},
       loaders = {},
       image = image.new(),
       old_code = {},
@@ -250,7 +268,7 @@ function program.complete()
       table.insert(roots, owner.globals)
    end
    image.add(now.image, now.files, roots, now.epoch, is_script)
-   now.is_complete = true
+   now.is_complete, now.earlier_files = true, {}
 end
 
 ---A name for a random number that a top level takes: its file, the text of its line, and a count.

@@ -58,7 +58,7 @@ local function blank(text, strings_too)
 end
 
 ---Each line, without comments or white space, so that only an edit to the code tells.
----@param file { text: string, code_lines: string[]? } It keeps them, for the next time.
+---@param file table With `text`. It keeps them as `code_lines`, for the next time.
 ---@return string[]
 function source.lines_of(file)
    if file.code_lines then return file.code_lines end
@@ -109,7 +109,7 @@ for word in ("local return if do for while repeat goto"):gmatch("%a+") do
 end
 
 ---Makes a file hand over each of its file-level variables, as a closure that holds it, on the line
----where its declaration is seen to be over. Load it with `{ keep, globals }` for its environment.
+---where its declaration is seen to be over. Its environment has to be `{ keep, globals }`.
 ---@param text string
 ---@return string
 function source.expose_variables(text)

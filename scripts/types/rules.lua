@@ -12,10 +12,9 @@
 ---calls it through its overrides.
 ---@generic T
 ---@param name string
----@param default T A number, boolean, string, vec3, table or function.
+---@param default? T A number, boolean, string, vec3, table or function.
 ---@param options? volley.RuleOptions
 ---@return T
----@overload fun(name: string): any
 function volley.rule(name, default, options) end
 
 ---Wraps a function rule, or a kind's handler such as "ball.on_hit". Only at the top level.
