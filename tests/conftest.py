@@ -2,7 +2,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "screen")
 
 
 def pytest_unconfigure(config):

@@ -1,13 +1,15 @@
 """A display of the tests' own, and a user at the real window on it."""
 
+import functools
 import os
 import signal
 import subprocess
 import time
 
 import pytest
-from harness import PATIENCE, VOLLEY, run, write
 from PIL import Image, ImageGrab
+
+from harness import PATIENCE, VOLLEY, run, write
 
 # Volley's own memory is checked by its other tests; Mesa keeps some until it is unloaded.
 GRAPHICS = {"LSAN_OPTIONS": "detect_leaks=0", "LP_NUM_THREADS": "0", "WAYLAND_DISPLAY": ""}
@@ -40,6 +42,7 @@ def picture(folder, display, source, *arguments, steps=1, size="320x240", **opti
     return Image.open(path).convert("RGB"), done
 
 
+@functools.cache
 def hue(pixel):
     """The name of a strong colour, whatever light falls on it; otherwise None."""
     names = {0b100: "red", 0b010: "green", 0b001: "blue", 0b110: "yellow", 0b101: "magenta"}

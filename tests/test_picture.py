@@ -6,11 +6,13 @@ import json
 import math
 
 import pytest
-from harness import ROOT, headless, run, volley, write
 from PIL import Image, ImageChops
-from screen import Window, display, hue, picture, places  # noqa: F401
 
-# ruff: noqa: F811
+from harness import ROOT, headless, run, volley, write
+from screen import Window, hue, picture, places
+
+pytest_plugins = ["screen"]
+
 # At 320 by 240, a metre in the plane z = 0 is 20 pixels, and the origin is in the middle.
 FRONT = """
 volley.camera.position = { 0, 0, 10 }
@@ -54,10 +56,13 @@ def test_shapes_are_drawn_at_their_true_size(tmp_path, display):
         put { shape = volley.capsule(0.5, 3), color = "#f00" }
         put { shape = volley.box(3, 1, 0.001), position = { -4, 3, 0 }, color = "#0f0",
               rotation = quat.axis_angle({ 0, 0, 1 }, math.pi / 2) }
-        put { shape = volley.mesh({ { 2, 0, 0 }, { 2, 3, 0 }, { 6, 0, 0 } }, { 1, 2, 3 }), color = "#00f" }
+        put { shape = volley.mesh({ { 2, 0, 0 }, { 2, 3, 0 }, { 6, 0, 0 } }, { 1, 2, 3 }),
+              color = "#00f" }
         put { shape = volley.compound { { shape = volley.cylinder(1, 0.001), position = { 1, 0, 0 },
-              rotation = quat.axis_angle({ 1, 0, 0 }, math.pi / 2) } }, position = { 3, -3, 0 }, color = "#ff0" }
-        put { shape = volley.sphere(1), position = { -4, -3, 0 }, color = "#f0f", visible = false }""")
+              rotation = quat.axis_angle({ 1, 0, 0 }, math.pi / 2) } }, position = { 3, -3, 0 },
+              color = "#ff0" }
+        put { shape = volley.sphere(1), position = { -4, -3, 0 }, color = "#f0f",
+              visible = false }""")
     image, _ = picture(tmp_path, display, source)
     assert_spans(places(image, "red"), -0.5, 2, 0.5, -2)
     assert_spans(places(image, "green"), -4.5, 4.5, -3.5, 1.5)
@@ -73,7 +78,8 @@ def test_ten_kilometres_out_looks_as_the_origin_does(tmp_path, display):
         volley.camera.position = far + vec3(0.1, 0.06, 0.15)
         volley.camera.target = far
         volley.on("load", function()
-           volley.spawn { motion = "static", shape = volley.box(9, 1, 9), position = far - vec3(0, 0.5, 0) }
+           volley.spawn { motion = "static", shape = volley.box(9, 1, 9),
+                          position = far - vec3(0, 0.5, 0) }
            volley.spawn { motion = "static", shape = volley.box(0.02, 0.02, 0.02), color = "red",
                           position = far + vec3(0.0004, 0.01, 0.0004) }
         end)"""
@@ -88,8 +94,10 @@ def test_a_body_casts_a_shadow(tmp_path, display):
         volley.camera.position = { 0, 12, 0.01 }
         volley.camera.target = { 0, 0, 0 }
         volley.on("load", function()
-           volley.spawn { motion = "static", shape = volley.box(5, 1, 5), position = { 0, -0.5, 0 }, color = "#0f0" }
-           volley.spawn { motion = "static", shape = volley.sphere(0.7), position = { -2, 2.3, 1.25 }, color = "red" }
+           volley.spawn { motion = "static", shape = volley.box(5, 1, 5),
+                          position = { 0, -0.5, 0 }, color = "#0f0" }
+           volley.spawn { motion = "static", shape = volley.sphere(0.7),
+                          position = { -2, 2.3, 1.25 }, color = "red" }
         end)"""
     image, _ = picture(tmp_path, display, source)
     shaded, lit = image.getpixel((160, 120)), image.getpixel((190, 145))
@@ -105,16 +113,19 @@ def test_images_of_every_colour_type_and_models(tmp_path, display):
         f"grey{i}.png": png(Image.new(mode, (5, 5), value))
         for i, (mode, value) in enumerate(greys.items())
     }
+    corners = "v 0 0 0\nv 2 0 0\nv 2 1 0\nv 0 1 0\n"
     files |= {
         "art/palette.png": png(green.convert("P")),
         "rgb.png": png(green),
         "sprite.png": png(half_clear),
-        "art/flag.obj": "mtllib flag.mtl\nv 0 0 0\nv 2 0 0\nv 2 1 0\nv 0 1 0\nusemtl cloth\nf 1 2 3 4\n",
+        "art/flag.obj": f"mtllib flag.mtl\n{corners}usemtl cloth\nf 1 2 3 4\n",
         "art/flag.mtl": "newmtl clothes\r\nKd 1 0 0\r\nnewmtl cloth\r\nKd 1 1 0\r\n",
     }
     source = loading("""
         local card = volley.box(1, 1, 0.001)
-        for i = 0, 3 do put { shape = card, position = { 2 * i, 4, 0 }, sprite = "grey" .. i .. ".png" } end
+        for i = 0, 3 do
+           put { shape = card, position = { 2 * i, 4, 0 }, sprite = "grey" .. i .. ".png" }
+        end
         put { shape = card, position = { -4, 0, 0 }, texture = "art/palette.png" }
         put { shape = card, position = { -2, 0, 0 }, texture = "rgb.png" }
         put { shape = volley.capsule(0.5, 1), position = { 3, 0, 0 }, sprite = "sprite.png" }
@@ -126,6 +137,14 @@ def test_images_of_every_colour_type_and_models(tmp_path, display):
     assert_spans(places(image, "green"), -4.5, 0.5, -1.5, -0.5)
     assert_spans(places(image, "red"), 3, 1, 5, -1)
     assert_spans(places(image, "yellow"), 0, -3, 2, -4)
+
+    # A recording holds them all, even one that was made without a window.
+    volley("run", tmp_path, "--headless", "--steps", 1, "--record", tmp_path / "run.volley")
+    for name in files:
+        (tmp_path / name).unlink()
+    again = ("--size", "320x240", "--screenshot", tmp_path / "again.png")
+    volley("replay", tmp_path / "run.volley", *again, env=display)
+    assert not ImageChops.difference(image, Image.open(tmp_path / "again.png")).getbbox()
 
 
 def test_a_missing_or_damaged_asset_is_named_and_has_a_placeholder(tmp_path, display):
@@ -157,7 +176,8 @@ def test_a_trail_reaches_the_point_of_a_hit_and_never_passes_it(tmp_path, displa
     # In one step the shot goes 10 m, so a line between ticks would cut the corner by far.
     source = loading("""
         put { shape = volley.box(0.02, 20, 0.02), position = { 4.01, 0, 0 }, visible = false }
-        put { motion = "projectile", position = { -4, -2, 0 }, velocity = { 600, 150, 0 }, color = "#f00",
+        put { motion = "projectile", position = { -4, -2, 0 }, velocity = { 600, 150, 0 },
+              color = "#f00",
               response = "bounce", restitution = 1, trail = true }""")
     image, _ = picture(tmp_path, display, source, steps=3)
     bare, _ = picture(tmp_path, display, FRONT)
@@ -174,11 +194,13 @@ def test_strokes_and_text(tmp_path, display):
         + """
         volley.on("load", function()
            volley.draw.sphere({ 4, 3, 0 }, 1, { color = "#f0f" })
-           volley.draw.line({ -7, -4, 0 }, { -3, -4, 0 }, { color = "#0f0", width = 4, seconds = 1 })
+           volley.draw.line({ -7, -4, 0 }, { -3, -4, 0 },
+                            { color = "#0f0", width = 4, seconds = 1 })
         end)
         volley.on("draw", function()
            volley.draw.circle({ 0, 0, 0 }, 2, { color = "#f00", normal = { 0, 0, 1 }, width = 2 })
-           volley.draw.text(10, 20, "█ω█\\n█\\xFF█", { color = "#ff0", size = 30, anchor = "bottom_right" })
+           volley.draw.text(10, 20, "█ω█\\n█\\xFF█",
+                            { color = "#ff0", size = 30, anchor = "bottom_right" })
         end)"""
     )
     image, _ = picture(tmp_path, display, source, steps=3)
@@ -207,7 +229,9 @@ def set_dots_per_inch(display, dpi):
 
 
 def test_a_dense_screen_gets_more_pixels_for_the_same_layout(tmp_path, display):
-    source = 'volley.on("draw", function() volley.draw.text(20, 10, "██", { color = "#f00", size = 40 }) end)'
+    source = """volley.on("draw", function()
+       volley.draw.text(20, 10, "██", { color = "#f00", size = 40 })
+    end)"""
     plain, _ = picture(tmp_path, display, source, size="160x120")
     set_dots_per_inch(display, 192)
     try:
@@ -227,10 +251,14 @@ volley.define("shot", { motion = "projectile", shape = volley.sphere(0.05), resp
 local keys, drone = {}, nil
 volley.on("load", function()
    volley.spawn { motion = "static", shape = volley.box(40, 1, 40), position = { 0, -0.5, 0 } }
-   drone = volley.spawn { motion = "kinematic", shape = volley.sphere(1), position = { 0, 3, 0 }, velocity = { 2, 0, 0 } }
-   volley.spawn { motion = "static", shape = volley.box(3, 3, 3), position = { -5, 2, 0 }, force_field = { wind = { 0, 9, 0 } } }
-   volley.spawn { shape = volley.hull { { 0, 0, 0 }, { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }, position = { 3, 0, 3 } }
-   local door = volley.spawn { shape = volley.box(1, 2, 0.1), position = { -2, 1.2, 3 }, velocity = { 0, 0, 1 } }
+   drone = volley.spawn { motion = "kinematic", shape = volley.sphere(1), position = { 0, 3, 0 },
+                          velocity = { 2, 0, 0 } }
+   volley.spawn { motion = "static", shape = volley.box(3, 3, 3), position = { -5, 2, 0 },
+                  force_field = { wind = { 0, 9, 0 } } }
+   volley.spawn { shape = volley.hull { { 0, 0, 0 }, { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } },
+                  position = { 3, 0, 3 } }
+   local door = volley.spawn { shape = volley.box(1, 2, 0.1), position = { -2, 1.2, 3 },
+                               velocity = { 0, 0, 1 } }
    volley.joint { type = "hinge", a = door, anchor = { -2.5, 1.2, 3 }, axis = { 0, 1, 0 } }
 end)
 volley.every(0.05, function()
@@ -281,9 +309,9 @@ def test_storm_holds_its_count_in_the_air():
 
 @pytest.mark.parametrize("name, rate", [("-a b;$(c).mp4", 60), ("clip.gif", 25)])
 def test_video_has_a_frame_for_each_moment(tmp_path, display, name, rate):
-    source = loading(
-        'put { motion = "kinematic", shape = volley.box(2, 2, 0.01), position = { -4, 0, 0 }, velocity = { 40, 0, 0 }, color = "#f00" }'
-    )
+    source = loading("""
+        put { motion = "kinematic", shape = volley.box(2, 2, 0.01), position = { -4, 0, 0 },
+              velocity = { 40, 0, 0 }, color = "#f00" }""")
     write(tmp_path, {"main.lua": source})
     done = volley(
         "run",

@@ -3,11 +3,13 @@
 import math
 import shutil
 
-from harness import ROOT, VOLLEY, volley, write
 from PIL import Image
-from screen import Window, display, hue, places  # noqa: F401
 
-# ruff: noqa: F811
+from harness import ROOT, VOLLEY, volley, write
+from screen import Window, hue, places
+
+pytest_plugins = ["screen"]
+
 # A metre in the plane z = 0 is a twelfth of the window's height, and the origin is in the middle.
 FRONT = """
 volley.camera.position = { 0, 0, 10 }
@@ -22,7 +24,7 @@ volley.on("load", function()
    volley.spawn { motion = "static", shape = volley.box(1, 1, 0.1), position = { 4, 3, -0.05 } }
 end)
 volley.on("update", function()
-   for _, key in ipairs { "w", "tab", "escape", "space", "keypad_enter", "slash", "f7", "left_shift" } do
+   for key in ("w tab escape space keypad_enter slash left_shift"):gmatch("%S+") do
       if volley.input.pressed(key) then print("key", key) end
    end
    if volley.input.pressed("mouse_left") then
@@ -85,11 +87,12 @@ MOVER = """
 local speed = volley.rule("speed", 20, { min = 0, max = 100 })
 print("speed", speed)
 volley.on("load", function()
-   ball = volley.spawn { shape = volley.sphere(1), position = { 3, 1, 0 }, data = { health = 5 }, damping = 20 }
-   volley.spawn { motion = "kinematic", shape = volley.sphere(1), position = { 0, -50, 0 }, velocity = { speed, 0, 0 } }
+   ball = volley.spawn { shape = volley.sphere(1), position = { 3, 1, 0 }, data = { health = 5 },
+                         damping = 20 }
+   volley.spawn { motion = "kinematic", shape = volley.sphere(1), position = { 0, 50, 0 } }
 end)
 volley.on("draw", function() print("ball", ball.data.health, ball.position:unpack()) end)
-volley.on("update", function() if ball.data.health > 5 then volley.find(2).velocity = { 0, speed, 0 } end end)
+volley.on("update", function() volley.find(2).velocity = { speed, ball.data.health, 0 } end)
 volley.on("quit", function() print("end", volley.tick, volley.hash()) end)
 """
 
@@ -119,12 +122,15 @@ def test_slow_motion_shows_a_bounce_inside_one_step(tmp_path, display):
     source = """
         volley.on("load", function()
            volley.spawn { motion = "static", shape = volley.box(1, 9, 1), position = { 4.5, 0, 0 } }
-           shot = volley.spawn { motion = "projectile", position = { -4, 0, 0 }, velocity = { 16, 0, 0 },
+           shot = volley.spawn { motion = "projectile", position = { -4, 0, 0 },
+                                 velocity = { 16, 0, 0 },
                                  response = "bounce", restitution = 1 }
            volley.camera.mode = "follow"
            volley.camera.target = shot
         end)
-        volley.on("draw", function() if volley.tick == 1 then print("seen", volley.camera.target.x) end end)"""
+        volley.on("draw", function()
+           if volley.tick == 1 then print("seen", volley.camera.target.x) end
+        end)"""
     write(tmp_path, {"main.lua": FRONT + source})
     arguments = ("--hz", 1, "--steps", 2, "--size", "32x32", "--video", tmp_path / "slow.gif")
     lines = volley("run", tmp_path, *arguments, env=display).stdout.splitlines()
@@ -136,7 +142,8 @@ def test_slow_motion_shows_a_bounce_inside_one_step(tmp_path, display):
 def test_the_slowest_speed_is_a_thousandth(tmp_path, display):
     source = """
         volley.on("load", function()
-           volley.camera.target = volley.spawn { motion = "kinematic", shape = volley.sphere(1), velocity = { 1, 0, 0 } }
+           volley.camera.target = volley.spawn { motion = "kinematic", shape = volley.sphere(1),
+                                                 velocity = { 1, 0, 0 } }
         end)"""
     with Window(tmp_path, display, source + CAMERA, size=(160, 120)) as window:
         for _ in range(8):
@@ -298,7 +305,8 @@ def test_textures_models_and_shaders_reload_and_a_broken_one_keeps_the_old(tmp_p
     Image.new("RGB", (2, 2), "#f00").save(tmp_path / "skin.png")
     write(tmp_path, {"thing.obj": triangle(1)})
     source = """volley.on("load", function()
-        volley.spawn { motion = "static", shape = volley.sphere(1), model = "thing.obj", texture = "skin.png" }
+        volley.spawn { motion = "static", shape = volley.sphere(1), model = "thing.obj",
+                       texture = "skin.png" }
     end)"""
     quiet = ("--screenshot", "end.png")  # So no notice covers the picture.
     with Window(

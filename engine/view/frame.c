@@ -61,7 +61,7 @@ vl_frame vl_frame_of(const vl_camera *camera, vl_surface surface, double time)
     block->eye_height = (float)frame.eye.y;
     block->viewport = (vec2s){{(float)surface.width, (float)surface.height}};
     block->focal = (float)surface.height / (2 * slope);
-    block->shadow_size = surface.fine ? 2048 : 1024;
+    block->shadow_size = (surface.fine ? 1024.0f : 512.0f) * (surface.height > 400 ? 2.0f : 1.0f);
 
     const double radius = exp2(ceil(2 * log2(0.75 * focus)) / 2);
     place_cascade(&frame, 0, vl_add_scaled(frame.eye, axes.z, on_foot ? -10 : -0.9 * focus),

@@ -6,7 +6,7 @@ local SECONDS, MOST, PIECES = 0.5, 12, 24
 local PATH = { color = "#ffe36a" }
 local LABEL = { color = "#ffe36a", size = 14 }
 
----The cubic with the flight's positions and velocities at both ends; without air, the flight itself.
+---The cubic with the flight's positions and velocities at both ends. Without air, it is exact.
 ---@param aim table
 ---@return table[] points
 local function curve_of(aim)

@@ -5,8 +5,8 @@ local plots = {}
 
 local ui = volley.ui
 local MOST = 12
-local TIP = "Lua among the scenario's globals, such as volley.count() or volley.find(7).position.y. "
-   .. "A vector is plotted by its length."
+local TIP = "A Lua expression, such as volley.count(). It sees the scenario's globals and the "
+   .. "file-level variables of its main file. A vector is plotted by its length."
 
 ---@type string[]
 local expressions = {}

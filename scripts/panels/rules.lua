@@ -5,7 +5,8 @@ local state = require("panels.state")
 local rules = {}
 
 local ui = volley.ui
-local SPANS = { ["world.gravity"] = { 0, 30 }, ["world.air_density"] = { 0, 10 } }
+local SPANS =
+   { ["world.gravity"] = { min = 0, max = 30 }, ["world.air_density"] = { min = 0, max = 10 } }
 local WIDEST_SLIDER = 1e4 -- Times the default. A wider range is a limit, and no use to slide along.
 
 ---@param rule runtime.Rule
@@ -13,7 +14,8 @@ local WIDEST_SLIDER = 1e4 -- Times the default. A wider range is a limit, and no
 ---@return number value, boolean changed
 local function show_number(rule, tip)
    local options = { tip = tip, whole = rule.integer == true }
-   local low, high = table.unpack(SPANS[rule.name] or { rule.min, rule.max }, 1, 2)
+   local span = SPANS[rule.name] or rule
+   local low, high = span.min, span.max ---@type number?, number?
    if low and high and high - low > WIDEST_SLIDER * math.max(math.abs(rule.default), 1) then
       high = nil
    end

@@ -21,6 +21,7 @@ local OVERLAYS = {
    "sleep",
 }
 
+---@type table<string, fun(detail: string): any>
 local answers = { mods = mods.list, script_seconds = native.script_seconds }
 
 function answers.draw_overlays()
@@ -61,11 +62,19 @@ function answers.entity(id)
    return fields.describe(entity)
 end
 
----@param expression string Among the scenario's globals.
+---@return table scope The main file's variables, in front of the scenario's globals.
+local function plotting_scope()
+   local scope = {}
+   for _, variable in ipairs(program.current.by_name[native.main_file].variables) do
+      scope[variable.name] = select(2, debug.getupvalue(variable.at.holder, variable.at.index))
+   end
+   return setmetatable(scope, { __index = program.current.owners.scenario.globals })
+end
+
+---@param expression string
 ---@return number|string value Or what is wrong.
 function answers.number(expression)
-   local chunk, why =
-      load("return " .. expression, "=plot", "t", program.current.owners.scenario.globals)
+   local chunk, why = load("return " .. expression, "=plot", "t", plotting_scope())
    if not chunk then return tostring(why) end
    local ok, value = pcall(chunk)
    if not ok then return type(value) == "string" and value or native.describe(value) end

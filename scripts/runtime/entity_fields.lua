@@ -16,7 +16,8 @@ local MOST_DATA_ROWS, DEEPEST_DATA, MOST_ITEMS = 200, 3, 24
 local GROUPS = {
    { "Motion", "motion", "position", "rotation", "velocity", "angular_velocity", "lifetime" },
    { "Matter", "shape", "mass", "hollow", "friction", "restitution", "rolling_resistance" },
-   { "Flight", "gravity_scale", "damping", "angular_damping", "drag", "lift", "seek", "destination" },
+   { "Flight", "gravity_scale", "damping", "angular_damping", "drag", "lift", "seek",
+      "destination" },
    { "Collision", "response", "layer", "ignores", "only", "owner", "hits_projectiles", "sensor",
       "force_field", "continuous", "sleep", "upright" },
    { "Looks", "name", "color", "texture", "sprite", "model", "trail", "visible" },

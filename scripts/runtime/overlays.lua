@@ -1,4 +1,5 @@
 -- volley.overlay. The switches are the window's, so they outlast reloads and rewinds.
+---@diagnostic disable: duplicate-set-field -- scripts/types only describes these functions.
 local native = require("runtime.native")
 
 local LONGEST_NAME = 63
