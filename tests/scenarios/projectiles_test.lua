@@ -375,3 +375,15 @@ suite.case("a projectile that leaves the world ends", function()
    suite.equal(stray.alive, false)
    suite.equal(reason, "out_of_bounds")
 end)
+
+suite.case("a flood at one point ends its steps, and a small crowd still hits", function()
+   local hits = suite.hits()
+   for _ = 1, 5000 do
+      shot { shape = volley.sphere(1), hits_projectiles = true, response = "pierce" }
+   end
+   for _ = 1, 10 do
+      shot { shape = volley.sphere(1), position = { 9, 0, 0 }, hits_projectiles = true, response = "pierce" }
+   end
+   suite.steps(3)
+   suite.equal(#hits, 10 * 9 / 2)
+end)

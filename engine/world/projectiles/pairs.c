@@ -7,7 +7,13 @@
 #include "world/events.h"
 #include "world/projectiles/work.h"
 
-enum { MOST_LOOSE = 32, MOST_TREES = 32 };
+enum {
+    MOST_LOOSE = 32,
+    MOST_TREES = 32,
+    /// A piece that starts in touch with more projectiles than this looks for no meeting, or a
+    /// flood spawned at one point would take quadratic time and worse.
+    MOST_CROWDING = 64,
+};
 
 /// A growing set of pieces. Each tree holds a run of them, and is over twice the size of the next,
 /// so there are few trees and a piece is built into one only a logarithmic number of times.
@@ -22,6 +28,7 @@ typedef struct forest {
 typedef struct meeting {
     uint32_t piece, other; ///< `other` is VL_NONE if there is no meeting.
     vl_touch touch;
+    int crowding; ///< How many others the piece starts in touch with.
 } meeting;
 
 typedef struct vl_pairs {
@@ -122,15 +129,27 @@ static bool comes_first(const vl_world *world, const meeting *m, const meeting *
                                           : ours->legs < theirs->legs;
 }
 
+static bool starts_in_touch(const vl_piece *own, const vl_piece *other)
+{
+    if (other->begin > own->begin || other->end <= own->begin) return false;
+    const vl_vec3 apart = vl_sub(vl_arc_position(&other->arc, own->begin - other->begin), own->arc.position);
+    const double radii = own->profile->reach + other->profile->reach;
+    return vl_dot(apart, apart) <= radii * radii;
+}
+
 static bool try_member(void *context, uint32_t item)
 {
     search *s = context;
     meeting m = {.piece = s->first.piece, .other = s->forest->pieces.items[s->start + item]};
     const vl_piece *own = piece_at(s->world, m.piece), *other = piece_at(s->world, m.other);
+    if (own->serial == other->serial || !other->live) return true;
+    m.crowding = s->first.crowding += starts_in_touch(own, other);
+    if (m.crowding > MOST_CROWDING) {
+        s->first.other = VL_NONE;
+        return false;
+    }
     const bool younger = own->serial > other->serial;
-    if (own->serial != other->serial && other->live &&
-        touch_of(s->world, younger ? own : other, younger ? other : own, &m.touch) &&
-        comes_first(s->world, &m, &s->first))
+    if (touch_of(s->world, younger ? own : other, younger ? other : own, &m.touch) && comes_first(s->world, &m, &s->first))
         s->first = m;
     return true;
 }
@@ -158,6 +177,7 @@ static void take_turn(vl_world *world, uint32_t index);
 static void schedule(vl_world *world, uint32_t index)
 {
     const meeting *m = &world->projectile_work->pairs->meetings.items[index];
+    world->state->counts.held += m->crowding > MOST_CROWDING;
     if (m->other == VL_NONE) return;
     const uint64_t a = piece_at(world, m->piece)->serial, b = piece_at(world, m->other)->serial;
     vl_schedule(world, (vl_heap_item){m->touch.time, a > b ? a : b, a > b ? b : a, index},

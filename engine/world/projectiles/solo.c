@@ -2,7 +2,10 @@
 #include "world/lifetime.h"
 #include "world/projectiles/work.h"
 
-enum { MAX_STALLS = 32 }; // Only a shot that is being crushed makes hit after hit in no time.
+enum {
+    MAX_STALLS = 32, ///< Only a shot that is being crushed makes hit after hit in no time.
+    MOST_KNOWN = 256, ///< Things that it is inside or touching.
+};
 
 static bool checks_nothing(const vl_shot *shot)
 {
@@ -61,11 +64,15 @@ static vl_stop_kind finish_leg(const vl_world *world, vl_crew *crew, vl_shot *sh
     if (shot->extras && flown > 0)
         shot->extras->spin = vl_lerp(leg->after.spin, shot->extras->spin,
                                      1 - flown / (leg->sweep.end - shot->now.time));
-    now.stalls = flown > 1e-12 * world->dt ? 0 : now.stalls + (kind == VL_STOP_HIT);
+    // A pierced thing is not hit again, so piercing many at once is no stall.
+    const bool may_repeat = kind == VL_STOP_HIT && shot->profile->traits.response != VL_PIERCE;
+    now.stalls = flown > 1e-12 * world->dt ? 0 : now.stalls + may_repeat;
     now.legs++;
     shot->now = now;
     if (!vl_is_in_bounds(now.position)) return VL_STOP_ESCAPE;
-    return now.legs >= VL_MAX_LEGS || now.stalls >= MAX_STALLS ? VL_STOP_HELD : kind;
+    const bool meets_more = kind == VL_STOP_HIT || kind == VL_STOP_ENTER;
+    const bool swamped = meets_more && shot->extras && shot->extras->known.count >= MOST_KNOWN;
+    return swamped || now.legs >= VL_MAX_LEGS || now.stalls >= MAX_STALLS ? VL_STOP_HELD : kind;
 }
 
 static vl_shot take_up(const vl_world *world, uint32_t slot, const vl_progress *from)
