@@ -7,7 +7,14 @@ from pathlib import Path
 
 RENDERED, KEPT = "1280x720", "800x450"
 # The simulated second at which each looks its best.
-MOMENTS = {"demolition": 6.0, "point_defence": 7.0, "pool": 3.3, "soccer": 3.5, "storm": 1.5}
+MOMENTS = {
+    "demolition": 6.0,
+    "point_defence": 7.0,
+    "pool": 3.3,
+    "soccer": 3.5,
+    "storm": 1.5,
+    "range": 3.9,
+}
 USUAL_MOMENT = 4.0
 
 
