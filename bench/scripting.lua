@@ -50,6 +50,13 @@ function scenes.steer_plain()
 end
 
 function scenes.spawn()
+   local fields = { position = vec3(0, 0, 0), velocity = vec3(60, 0, 0) }
+   for _ = 1, count do
+      volley.spawn("shot", fields)
+   end
+end
+
+function scenes.churn()
    local from, velocity = vec3(0, 0, 0), vec3(60, 0, 0)
    volley.on("update", function()
       for _ = 1, count do

@@ -9,13 +9,13 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 VOLLEY = HERE.parent / "build/release/volley"
-CROWD, STEPS, TRIES = 10_000, 120, 3
+CROWD, MILLION, STEPS, TRIES = 10_000, 1_000_000, 120, 3
 
 
 @dataclass
 class Cost:
-    ms_per_step: float  # Processor time, so that a busy machine matters less.
-    hits_per_step: float
+    seconds: float  # Of processor time, so that a busy machine matters less.
+    hits: int
     megabytes: float
 
 
@@ -29,12 +29,11 @@ def run(scene: str, count: int, steps: int) -> Cost:
         if status != 0:
             raise SystemExit(f"the scene {scene} failed")
         hits = json.loads(stats.read_text())["hits"]
-    seconds = usage.ru_utime + usage.ru_stime
-    return Cost(1e3 * seconds / steps, hits / steps, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(usage.ru_utime + usage.ru_stime, hits, usage.ru_maxrss * 1024 / 1e6)
 
 
-def best(scene: str) -> Cost:
-    return min((run(scene, CROWD, STEPS) for _ in range(TRIES)), key=lambda cost: cost.ms_per_step)
+def best(scene: str, count: int = CROWD, steps: int = STEPS) -> Cost:
+    return min((run(scene, count, steps) for _ in range(TRIES)), key=lambda cost: cost.seconds)
 
 
 def show(what: str, figure: float, unit: str) -> None:
@@ -42,14 +41,18 @@ def show(what: str, figure: float, unit: str) -> None:
 
 
 def main() -> None:
-    show(f"{CROWD:,} entities steering with vec3, whole tick", best("steer").ms_per_step, "ms")
-    show("the same with :get and :set", best("steer_plain").ms_per_step, "ms")
-    show("the same with no script", best("coast").ms_per_step, "ms")
-    show("a projectile spawned, flown and ended", best("spawn").ms_per_step * 1e3 / CROWD, "µs")
+    for what, scene in (
+        (f"{CROWD:,} entities steering with vec3, whole tick", "steer"),
+        ("the same with :get and :set", "steer_plain"),
+        ("the same with no script", "coast"),
+    ):
+        show(what, best(scene).seconds * 1e3 / STEPS, "ms")
+    show("a spawn, among a million", best("spawn", MILLION, 0).seconds * 1e6 / MILLION, "µs")
+    show("a projectile spawned, flown and ended", best("churn").seconds * 1e6 / CROWD / STEPS, "µs")
     heard, unheard = best("heard"), best("unheard")
-    extra = heard.ms_per_step - unheard.ms_per_step
-    show("a hit handled in Lua, above one that is not", extra * 1e3 / heard.hits_per_step, "µs")
-    show("a million projectiles, whole process", run("coast", 1_000_000, 3).megabytes, "MB")
+    extra = (heard.seconds - unheard.seconds) / heard.hits
+    show("a hit handled in Lua, above one that is not", extra * 1e6, "µs")
+    show("a million projectiles in flight, whole process", run("coast", MILLION, 3).megabytes, "MB")
 
 
 if __name__ == "__main__":

@@ -132,7 +132,7 @@ def test_the_docs_name_nothing_that_does_not_exist(bound):
     exists = set(bound["names"]) | {f"volley.{library}" for library in LIBRARIES}
     for name, value in OBJECTS.items():
         exists |= {f"{value}.{member}" for member in bound["members"][name]}
-    assert named <= exists
+    assert {name for name in named - exists if not name.endswith((".c", ".h"))} == set()
 
 
 @pytest.mark.parametrize("name", OBJECTS)

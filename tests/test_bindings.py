@@ -239,6 +239,22 @@ def test_living_entities_take_their_kinds_edits(tmp_path):
     ]
 
 
+def test_handlers_set_on_an_entity_and_overrides_follow_a_reload(tmp_path):
+    source = """
+    local own = edit and function() print("new") end or function() print("old") end
+    volley.define("shot", { motion = "projectile" })
+    if not edit then
+       volley.override("shot.on_update", function(base, self) print("over") base(self) end)
+    end
+    volley.on("load", function()
+       volley.spawn("shot", { on_update = own })
+       volley.spawn("shot")
+    end)
+    """
+    done = console(tmp_path, source, ":reload", ":step 1", ":set edit=true", ":step 1")
+    assert done.stdout.split() == ["old", "over", "new"]
+
+
 def test_a_deleted_kind_leaves_its_entities_and_stops_its_handlers(tmp_path):
     source = """
     updates = 0

@@ -157,6 +157,10 @@ static int l_index(lua_State *L)
     const char *key = lua_type(L, 2) == LUA_TSTRING ? lua_tolstring(L, 2, &size) : NULL;
     if (size == 1 && *key >= 'x' && *key <= 'z')
         return give_number(L, vl_component(self(L), *key - 'x'));
+    if (!key && lua_isinteger(L, 2)) { // So that code written for {1, 2, 3} takes a vec3 too.
+        const lua_Integer axis = lua_tointeger(L, 2);
+        return axis >= 1 && axis <= 3 ? give_number(L, vl_component(self(L), (int)axis - 1)) : 0;
+    }
     lua_pushvalue(L, 2);
     if (lua_rawget(L, METHODS) == LUA_TNIL) vl_refuse_key(L, 2, "vec3 field", fields, METHODS);
     return 1;

@@ -187,6 +187,8 @@ static void open_state(lua_State *L)
     bindings->named = new_table(L);
     bindings->kinds = new_table(L);
     bindings->kind_values = new_table(L);
+    vl_push_vec3(L, VL_ZERO);
+    bindings->zero = luaL_ref(L, LUA_REGISTRYINDEX);
 }
 
 void vl_open_world(lua_State *L)

@@ -17,21 +17,23 @@ enum {
     KEY_IMPULSE,
     KEY_THICKNESS,
     VEC3_METATABLE,
+    ZERO, ///< Most of what is hit stands still, and a vec3 can be shared.
     HIT_PARTS
 };
 
 /// The stack during a step. Above BASE, it is a callback's, whose two entities stay in their places
 /// whatever handlers do to them.
-enum { PARTS = 1, KINDS = PARTS + HIT_PARTS, BASE = KINDS, ENTITY, OTHER, FIRST_SIDE };
+enum { PARTS = 1, KINDS = PARTS + HIT_PARTS, LIVING, BASE = LIVING, ENTITY, OTHER, FIRST_SIDE };
 
 typedef struct step {
     lua_State *L;
     bool hits_heard; ///< As the step began, so that the tap changes nothing that scripts see.
 } step;
 
-/// A hit from both sides, worked out before any handler can change the entities.
+/// A hit, with what it takes to tell it from either side after handlers have changed the entities.
 typedef struct meeting {
-    vl_hit sides[2];
+    const vl_hit *hit;
+    double radius; ///< Of `entity`, which is a projectile if `other` is.
     bool projectile[2];
     bool made; ///< The first side's table is at FIRST_SIDE.
 } meeting;
@@ -45,6 +47,7 @@ static void push_hit_parts(lua_State *L)
     for (int key = 0; key < VEC3_METATABLE; key++)
         lua_pushstring(L, keys[key]);
     lua_rawgetp(L, LUA_REGISTRYINDEX, &vl_vec3_type);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, vl_bindings_of(L)->zero);
 }
 
 /// Pushes the table, for the entities at those indices.
@@ -58,6 +61,8 @@ static void push_hit(lua_State *L, int parts, const vl_hit *hit, int entity, int
         lua_pushvalue(L, parts + key);
         if (key <= KEY_OTHER)
             lua_pushvalue(L, key == KEY_ENTITY ? entity : other);
+        else if (key == KEY_OTHER_VELOCITY && vl_is_zero(hit->other_velocity))
+            lua_pushvalue(L, parts + ZERO);
         else if (key >= KEY_POINT && key <= KEY_OTHER_VELOCITY)
             vl_push_vec3_with(L, vectors[key - KEY_POINT], parts + VEC3_METATABLE);
         else
@@ -85,37 +90,47 @@ void vl_push_hit(lua_State *L, const vl_hit *hit)
     lua_settop(L, parts);
 }
 
+/// Puts the two entities in their places. Both are alive.
 static meeting meet(lua_State *L, const vl_hit *hit)
 {
     const vl_world *world = vl_world_of(L);
-    meeting m = {
-        {*hit, *hit}, {is_projectile(world, hit->entity), is_projectile(world, hit->other)}, false};
-    vl_hit *back = &m.sides[1];
-    back->normal = vl_neg(hit->normal);
-    back->velocity = hit->other_velocity;
-    back->other_velocity = hit->velocity;
-    if (m.projectile[0] && m.projectile[1]) { // The chord of a sphere, entered at this angle.
-        const vl_vec3 line = vl_direction_or(vl_sub(hit->velocity, hit->other_velocity), VL_ZERO);
-        back->thickness = 2 * vl_entity_traits(world, hit->entity)->shape.radius *
-                          fabs(vl_dot(line, hit->normal));
-    }
-    vl_push_entity(L, hit->entity);
-    vl_push_entity(L, hit->other);
-    lua_settop(L, FIRST_SIDE);
+    const vl_traits *first = vl_entity_traits(world, hit->entity);
+    const vl_traits *second = vl_entity_traits(world, hit->other);
+    lua_rawgeti(L, LIVING, (lua_Integer)hit->entity.index + 1);
+    lua_rawgeti(L, LIVING, (lua_Integer)hit->other.index + 1);
+    lua_pushnil(L);
     vl_bindings_of(L)->moment = hit->time - vl_world_time(world);
-    return m;
+    return (meeting){hit,
+                     first->shape.radius,
+                     {first->motion == VL_PROJECTILE, second->motion == VL_PROJECTILE},
+                     false};
+}
+
+static vl_hit from_other_side(const meeting *m)
+{
+    const vl_hit *hit = m->hit;
+    const vl_vec3 line = vl_direction_or(vl_sub(hit->velocity, hit->other_velocity), VL_ZERO);
+    vl_hit back = *hit;
+    back.normal = vl_neg(hit->normal);
+    back.velocity = hit->other_velocity;
+    back.other_velocity = hit->velocity;
+    back.thickness = 2 * m->radius * fabs(vl_dot(line, hit->normal)); // A chord of the sphere.
+    return back;
 }
 
 /// The event and the first side's handler share one table.
 static void push_side(lua_State *L, meeting *m, int side)
 {
-    if (side == 0 && m->made) {
+    if (side == 1) {
+        const vl_hit back = from_other_side(m);
+        push_hit(L, PARTS, &back, OTHER, ENTITY, m->projectile[1]);
+    } else if (m->made) {
         lua_pushvalue(L, FIRST_SIDE);
-        return;
+    } else {
+        push_hit(L, PARTS, m->hit, ENTITY, OTHER, m->projectile[0]);
+        lua_copy(L, -1, FIRST_SIDE);
+        m->made = true;
     }
-    push_hit(L, PARTS, &m->sides[side], ENTITY + side, OTHER - side, m->projectile[side]);
-    if (side == 0) lua_copy(L, -1, FIRST_SIDE);
-    m->made |= side == 0;
 }
 
 static void end_callback(lua_State *L)
@@ -257,6 +272,7 @@ void vl_step_with_handlers(lua_State *L)
     lua_settop(L, 0);
     push_hit_parts(L);
     lua_rawgeti(L, LUA_REGISTRYINDEX, host->bindings->kind_values);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, host->bindings->entities);
     step context = {L, host->bindings->hits_heard};
     const vl_listener listener = {.context = &context,
                                   .every_hit = context.hits_heard || host->def->tap.hit,

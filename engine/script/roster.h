@@ -57,6 +57,7 @@ typedef struct vl_bindings {
     int named;       ///< By name: the set of those that have it, with their number at [1].
     int kinds;       ///< Each vl_kind by its number and, while it is defined, by its name.
     int kind_values; ///< By number plus 1: its kept values, and its name as VL_FIELD_KIND.
+    int zero;        ///< vec3(0, 0, 0)
     int dispatch;    ///< function(event, ...), which runs an event's handlers.
     uint32_t partings, parted; ///< How many are in `parting`, and have been seen to.
     double moment;             ///< Seconds into the step at which the running hit handler stands.

@@ -5,6 +5,7 @@
 ---@field x number
 ---@field y number
 ---@field z number
+---@field [integer] number
 ---@operator add(volley.Vector): vec3
 ---@operator sub(volley.Vector): vec3
 ---@operator mul(number|volley.Vector): vec3

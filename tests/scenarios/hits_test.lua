@@ -159,6 +159,24 @@ suite.case("each side sees the hit as its own, and the event sees it once", func
    equal(theirs.time, mine.time)
 end)
 
+suite.case("of two shots that meet, each sees the other's thickness", function()
+   local seen = {}
+   for radius, x in pairs { [0.1] = -1, [0.3] = 1 } do
+      volley.spawn("shot", {
+         shape = volley.sphere(radius),
+         position = { x, 0, 0 },
+         velocity = { -100 * x, 0, 0 },
+         hits_projectiles = true,
+         on_hit = function(_, hit)
+            seen[radius] = hit.thickness
+         end,
+      })
+   end
+   suite.steps(1)
+   near(seen[0.1], 0.6, 1e-6)
+   near(seen[0.3], 0.2, 1e-6)
+end)
+
 suite.case("in a handler the projectile is at the hit, and bodies at the step's end", function()
    local seen
    volley.spawn {

@@ -14,6 +14,8 @@ suite.case("vectors do arithmetic with vectors, tables and numbers", function()
    equal(v == quat(1, 2, 3, 0), false)
    equal(vec3(), vec3 { 0, 0, 0 })
    equal(v.x + 10 * v.y + 100 * v.z, 321)
+   equal(v[1] + 10 * v[2] + 100 * v[3], 321)
+   equal(v[4], nil)
    equal(tostring(vec3(1, -0.0, 2.5)), "vec3(1, 0, 2.5)")
 end)
 
