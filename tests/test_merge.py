@@ -5,7 +5,7 @@ import random
 import pytest
 
 from editing import Editing
-from harness import write
+from harness import ROOT, volley, write
 
 # name: (source, what the game then does, (old text, new text), question, answer)
 MERGES = {
@@ -386,3 +386,12 @@ def test_random_edits_follow_the_rule(tmp_path, seed):
                 initial[i] = value
                 live.edit(before, form.format(*initial))
             assert live("show()") == " ".join(map(str, running))
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("scripts/scenarios/*")))
+def test_reloading_a_bundled_scenario_changes_nothing(name):
+    def said(between):
+        return volley("console", name, stdin=f":step 8\n{between}\n" * 2 + ":step 8\nvolley.hash()")
+
+    plain, reloaded = said(""), said(":reload")
+    assert (reloaded.stdout, reloaded.stderr) == (plain.stdout, "")

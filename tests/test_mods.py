@@ -266,6 +266,15 @@ def test_zips(tmp_path, inside):
     assert play(tmp_path, SCORE, files, tmp_path / "mods/add.zip") == "17"
 
 
+def test_a_zip_with_backslashes(tmp_path):
+    content = {}
+    for name, text in mod("add", "", ADD, "add\\").items():
+        info = zipfile.ZipInfo(name)
+        info.create_system = 0  # MS-DOS
+        content[info] = text
+    assert play(tmp_path, SCORE, {"add.zip": zipped(content)}, "add") == "15"
+
+
 GOOD = mod("z", "", "print('all is well')", "")
 
 
@@ -302,3 +311,18 @@ BAD_ZIPS = {
 def test_bad_zips(tmp_path, words):
     said = play(tmp_path, "", {"z.zip": BAD_ZIPS[words]()}, "z", status=1)
     assert "z.zip is refused" in said and words in said
+
+
+def test_a_zip_with_any_byte_damaged_runs_rightly_or_is_refused(tmp_path):
+    """Through a console's reloads, since a process for each byte would be slow."""
+    good = zipped(mod("z", "", ADD, "z/"))
+    with Editing(tmp_path, {"main.lua": SCORE, "z.zip": good}, "--mod", "z") as live:
+        assert live() == "15"
+        refusals = 0
+        for at in range(len(good)):
+            write(tmp_path, {"z.zip": good[:at] + bytes([good[at] ^ 0x81]) + good[at + 1 :]})
+            said = live(":reload")
+            refusals += "z.zip is refused" in said
+            assert said == "" or "z.zip is refused" in said
+            assert live("volley.rule('score')()") == "15"
+        assert refusals > len(good) / 3

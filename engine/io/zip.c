@@ -16,13 +16,14 @@ enum {
     LONGEST_COMMENT = 65535,
     ZIP64_LOCATOR_SIZE = 20,
     ENTRY_SIZE = 46,
+    FILE_HEADER_SIZE = 30,
     LARGEST_DIRECTORY = VL_MAX_ZIP_ENTRIES * 1024,
 };
 
 typedef struct entry {
-    const char *name; ///< With no NUL after it.
+    char *name; ///< With no NUL after it.
     size_t name_size;
-    uint32_t size, checksum;
+    uint32_t offset, size, checksum;
     bool is_link, is_encrypted;
 } entry;
 
@@ -104,12 +105,13 @@ static bool parse_entries(directory *d, size_t size, vl_error *error)
 {
     uint64_t unpacked = 0;
     for (size_t at = 0; at < size;) {
-        const unsigned char *raw = d->bytes + at;
+        unsigned char *raw = d->bytes + at;
         if (size - at < ENTRY_SIZE || memcmp(raw, "PK\1\2", 4) != 0) return fail_as_damaged(error);
         if (d->count == VL_MAX_ZIP_ENTRIES) return fail_as_crowded(error);
         const entry e = {
-            .name = (const char *)raw + ENTRY_SIZE,
+            .name = (char *)raw + ENTRY_SIZE,
             .name_size = little_endian(raw + 28, 2),
+            .offset = little_endian(raw + 42, 4),
             .size = little_endian(raw + 24, 4),
             .checksum = little_endian(raw + 16, 4),
             .is_link = little_endian(raw + 40, 2) >> 12 == 0xA,
@@ -126,6 +128,26 @@ static bool parse_entries(directory *d, size_t size, vl_error *error)
     return true;
 }
 
+/// No checksum covers a name, and a damaged one would pass for a file that is missing. But each is
+/// written twice.
+static bool check_names_agree(FILE *file, const directory *d, vl_error *error)
+{
+    char header[FILE_HEADER_SIZE + VL_MAX_ZIP_NAME];
+    for (const entry *e = d->entries; e < d->entries + d->count; e++)
+        if (!read_at(file, e->offset, header, FILE_HEADER_SIZE + e->name_size) ||
+            memcmp(header + FILE_HEADER_SIZE, e->name, e->name_size) != 0)
+            return fail_as_damaged(error);
+    return true;
+}
+
+/// Some of Windows's tools write backslashes, which PhysFS turns round in the same way.
+static void turn_backslashes(const directory *d)
+{
+    for (const entry *e = d->entries; e < d->entries + d->count; e++)
+        for (size_t i = 0; i < e->name_size; i++)
+            if (e->name[i] == '\\') e->name[i] = '/';
+}
+
 static bool read_directory(const char *zip, directory *d, vl_error *error)
 {
     FILE *file = fopen(zip, "rbe");
@@ -137,9 +159,11 @@ static bool read_directory(const char *zip, directory *d, vl_error *error)
         d->bytes = allocate(size);
         d->entries = allocate(size / ENTRY_SIZE * sizeof *d->entries);
         good = read_at(file, offset, d->bytes, size) || fail_as_damaged(error);
+        good = good && parse_entries(d, size, error) && check_names_agree(file, d, error);
     }
     fclose(file);
-    return good && parse_entries(d, size, error);
+    if (good) turn_backslashes(d);
+    return good;
 }
 
 /// Writes the whole name in the zip of `path`.

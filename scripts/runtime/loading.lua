@@ -37,7 +37,7 @@ watch("on", function(_, event, handler)
 end)
 
 watch("define", function(by, kind)
-   changes.note(kind, { verb = "defined", by = by })
+   changes.note("the kind " .. kind, { verb = "defined", by = by })
 end)
 
 watch("patch", function(by, kind, fields)
