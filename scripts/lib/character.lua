@@ -155,19 +155,23 @@ local function step_up(self, obstacle)
    return not probe(self, head + UP * (rise + SKIN), onward, self.radius - SKIN) and rise or nil
 end
 
----Takes out of a change of velocity what would drive it up a steep bank, or push too hard.
+---Takes out of a change of velocity what would drive it into a steep bank. Against a loose body
+---it leans with a steady force, since a kick at each step would make any weight creep.
 ---@param self character.Character
 ---@param change vec3
 ---@param obstacle volley.Find
+---@return vec3 change
+---@return vec3 force
 local function yield_to(self, change, obstacle)
    local body, other, into = self.entity, obstacle.other, -level(obstacle.normal):normalized()
-   local most = self.push_force / body.mass * volley.dt
-   if other.motion ~= "dynamic" then
-      -- A wall stops it by itself.
-      if obstacle.normal.y < 0.01 then return change end
-      most = (other.velocity - body.velocity):dot(into)
+   if other.motion == "dynamic" then
+      local wanted = math.max(change:dot(into), 0)
+      return change - into * wanted,
+         into * math.min(wanted * body.mass / volley.dt, self.push_force)
    end
-   return change - into * math.max(change:dot(into) - most, 0)
+   if obstacle.normal.y < 0.01 then return change, ZERO end -- A wall stops it by itself.
+   local most = (other.velocity - body.velocity):dot(into)
+   return change - into * math.max(change:dot(into) - most, 0), ZERO
 end
 
 ---The upward velocity that keeps it on the ground.
@@ -185,14 +189,14 @@ end
 ---Legs hold it still on a slope, and what they push with goes into the ground.
 ---@param self character.Character
 ---@param footing character.Footing
----@param change vec3
-local function brace(self, footing, change)
+---@param drive vec3 N
+local function brace(self, footing, drive)
    local body, normal = self.entity, footing.normal
    local weight = vec3(volley.world.gravity) * body.gravity_scale * body.mass
    local grip = normal * weight:dot(normal) - weight
    body:apply_force(grip)
    if footing.other.motion == "dynamic" and not is_loose(self, footing.other) then
-      footing.other:apply_force(-grip - change * body.mass / volley.dt, footing.point)
+      footing.other:apply_force(-grip - drive, footing.point)
    end
 end
 
@@ -215,7 +219,11 @@ local function update(self)
    if change:length() > most then change = change:normalized() * most end
    local obstacle = find_obstacle(self)
    local rise = footing and obstacle and step_up(self, obstacle)
-   if obstacle and not rise then change = yield_to(self, change, obstacle) end
+   local push = ZERO
+   if obstacle and not rise then
+      change, push = yield_to(self, change, obstacle)
+      body:apply_force(push)
+   end
    velocity = velocity + change
 
    self.lift = velocity.y
@@ -223,7 +231,7 @@ local function update(self)
       local climb = rise and math.min(rise / volley.dt, math.max(self.wish:length(), 1))
       self.lift = climb and footing.velocity.y + climb
          or follow(self, footing, level(velocity - footing.velocity))
-      brace(self, footing, change)
+      brace(self, footing, push + change * body.mass / volley.dt)
    end
    body.velocity = vec3(velocity.x, self.lift, velocity.z)
 end

@@ -118,7 +118,7 @@ static bool gather(void *context, const vl_part *a, const vl_part *b)
 }
 
 // Loose compounds that start inside one another can interleave, so that their parts push both ways
-// and hold each other fast. Then only those that push the centres apart count.
+// and hold each other fast. Then all are turned to push the centres apart.
 static void disentangle(gathering *g, vl_vec3 apart, double deep)
 {
     bool pushes = false, pulls = false;
@@ -128,8 +128,8 @@ static void disentangle(gathering *g, vl_vec3 apart, double deep)
         pushes |= along > 0;
         pulls |= along < 0 && s->gap < -deep;
     }
-    for (unsigned i = g->count; pushes && pulls && i-- > 0;)
-        if (vl_dot(g->sheets[i].manifold.normal, apart) < 0) g->sheets[i] = g->sheets[--g->count];
+    for (sheet *s = g->sheets; pushes && pulls && s < g->sheets + g->count; s++)
+        if (vl_dot(s->manifold.normal, apart) < 0) s->manifold.normal = vl_neg(s->manifold.normal);
 }
 
 static void set_floats(float *floats, vl_vec3 v)
