@@ -64,8 +64,8 @@ static unsigned out_of_bounds(const vl_body *body)
 static vl_aabb needed_by(const vl_world *world, const vl_body *body, const vl_stance *stance)
 {
     if (body->motion != VL_DYNAMIC) return body->bounds;
-    const double dt = world->dt, most = 2 * body->profile->reach;
-    const vl_vec3 fall = vl_scale(world->air.gravity, body->profile->flyer.gravity_scale * dt);
+    const double dt = world->dt, most = 2 * body->reach;
+    const vl_vec3 fall = vl_scale(world->air.gravity, body->gravity_scale * dt);
     vl_vec3 step = vl_scale(vl_add(body->velocity, fall), dt);
     if (vl_dot(step, step) > most * most) step = vl_scale(step, most / vl_length(step));
     const vl_aabb now = vl_box_of(body), next = {vl_add(now.low, step), vl_add(now.high, step)};
@@ -73,9 +73,20 @@ static vl_aabb needed_by(const vl_world *world, const vl_body *body, const vl_st
                          VL_PART_GAP + vl_min(stance->turning, body->lever / 2));
 }
 
-static unsigned begin_body(vl_world *world, vl_body *body, vl_stance *stance)
+static vl_stance *take_stance(const vl_world *world, const vl_body *body)
 {
+    const vl_body_work *work = world->body_work;
+    vl_stance *stance = &work->stances.items[body->list_index];
     *stance = vl_stance_of(world, body);
+    const double ahead = stance->active ? stance->travel + work->fall : 0;
+    work->gauges.items[body->list_index + 1] =
+        (vl_gauge){body->odometer, body->odometer + ahead, stance->active};
+    return stance;
+}
+
+static unsigned begin_body(vl_world *world, vl_body *body)
+{
+    vl_stance *stance = take_stance(world, body);
     body->first_segment = body->list_index;
     body->segment_count = 0;
     body->segment_capacity = 1;
@@ -88,6 +99,7 @@ static unsigned begin_body(vl_world *world, vl_body *body, vl_stance *stance)
     unsigned chores = body->first_joint != VL_NONE ? JOINTED : 0;
     if (!stance->awake) {
         body->rest = 0;
+        body->odometer += stance->travel;
         vl_body_coast(world, body);
         chores |= out_of_bounds(body);
     }
@@ -104,9 +116,17 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker
     vl_world *world = context;
     const vl_body_work *work = world->body_work;
     for (uint32_t i = begin; i < end; i++) {
-        vl_body *body = vl_body_at(world, world->state->bodies->moving.items[i]);
-        work->chores.items[i] = begin_body(world, body, &work->stances.items[i]);
+        vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, i);
+        work->chores.items[i] = begin_body(world, body);
     }
+}
+
+// No point of a body has moved further than this from where it was.
+static double distance_gone(const vl_body *body, const vl_body_state *start)
+{
+    const vl_quat turn = vl_quat_mul(body->pose.rotation, vl_quat_inverse(start->rotation));
+    return vl_distance(vl_centre_of(body), start->centre) +
+           2 * body->lever * vl_length((vl_vec3){turn.x, turn.y, turn.z});
 }
 
 static void end_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -115,7 +135,9 @@ static void end_bodies(void *context, uint32_t begin, uint32_t end, int worker)
     const vl_world *world = context;
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = world->state->bodies->awake.items[i];
-        vl_body *body = vl_body_at(world, slot);
+        vl_body *body = vl_body_in_turn(world, &world->state->bodies->awake, i);
+        const vl_body_state start = vl_body_start(world, slot);
+        body->odometer += distance_gone(body, &start);
         if (!vl_is_zero(body->force) || !vl_is_zero(body->torque))
             body->force = body->torque = VL_ZERO;
         world->body_work->chores.items[i] = out_of_bounds(body) | (body->strayed ? STRAYED : 0) |
@@ -154,10 +176,11 @@ void vl_stances_catch_up(vl_world *world, uint32_t awake_count)
     const vl_bodies *bodies = world->state->bodies;
     vl_body_work *work = world->body_work;
     vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
+    vl_array_resize(world->scratch, &work->gauges, bodies->moving.count + 1);
     for (uint32_t i = awake_count; i < bodies->awake.count; i++) {
         const uint32_t slot = bodies->awake.items[i];
         const vl_body *body = vl_body_at(world, slot);
-        work->stances.items[body->list_index] = vl_stance_of(world, body);
+        take_stance(world, body);
         vl_body_reserve_path(world, slot, 1);
         if (body->first_joint != VL_NONE) *vl_array_push(world->scratch, &work->jointed) = slot;
     }
@@ -183,6 +206,9 @@ static void retire_idle_bodies(vl_world *world)
         vl_body *body = vl_body_at(world, idle->items[i]);
         if (vl_body_is_active(body) || body->segment_count > 0) continue;
         body->segment_capacity = 0;
+        body->odometer = 0;
+        for (vl_contact_walk w = vl_contacts_of(world, idle->items[i]); vl_next_contact(world, &w);)
+            if (w.contact->active_index != VL_NONE) vl_contact_set_active(world, w.index, true);
         vl_body_enlist(world, idle->items[i], false);
     }
 }
@@ -196,6 +222,11 @@ void vl_bodies_step(vl_world *world)
     vl_array_resize(world->arena, &bodies->segments, bodies->moving.count);
     vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
 
+    vl_array_resize(world->scratch, &work->gauges, bodies->moving.count + 1);
+    work->gauges.items[0] = (vl_gauge){0};
+    work->fall = vl_length(world->air.gravity) * world->dt * world->dt;
+
+    vl_bodies_tidy(world);
     vl_joints_clear_broken(world);
     release_from_owners(world);
     for_each_body(world, &bodies->moving, begin_bodies);

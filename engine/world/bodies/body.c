@@ -17,13 +17,16 @@ static void join_list(vl_world *world, uint32_t slot, bool moving)
     body->moving = moving;
     body->list_index = list->count;
     *vl_array_push(world->arena, list) = slot;
+    world->state->bodies->places.items[slot] = moving ? list->count : 0;
 }
 
 static void leave_list(vl_world *world, const vl_body *body)
 {
     vl_indices *list = list_of(world->state->bodies, body->moving);
     const uint32_t index = body->list_index;
-    vl_body_at(world, list->items[list->count - 1])->list_index = index;
+    const uint32_t last = list->items[list->count - 1];
+    vl_body_at(world, last)->list_index = index;
+    if (body->moving) world->state->bodies->places.items[last] = index + 1;
     vl_array_swap_remove(list, index);
 }
 
@@ -76,6 +79,7 @@ uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def)
     const bool reused = bodies->free.count > 0;
     const uint32_t slot = reused ? bodies->free.items[--bodies->free.count] : bodies->all.count;
     vl_body *body = reused ? vl_body_at(world, slot) : vl_array_push(world->arena, &bodies->all);
+    vl_array_resize(world->arena, &bodies->places, bodies->all.count);
     const bool searching = reused && body->searching;
     *body = (vl_body){.pose = {def->pose.position, vl_quat_normalized(def->pose.rotation)},
                       .velocity = def->velocity,
@@ -196,6 +200,7 @@ void vl_body_changed(vl_world *world, uint32_t slot, const vl_profile *before)
     } else if (!flies_alike(&before->traits, &body->profile->traits)) {
         vl_body_wake(world, slot);
     }
+    vl_body_copy_flight(body);
     vl_continuous_admit(world, slot);
 }
 

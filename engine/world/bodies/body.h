@@ -24,13 +24,15 @@ typedef struct vl_body {
     bool crowded;       ///< If pushed: the solver had it in contact with another dynamic body.
     bool withheld;      ///< In this step one of its contacts was left to the sweeps.
     bool leaving_owner; ///< It has not yet been clear of `owner`.
-    bool upright;
+    bool upright, may_sleep;
+    bool feels_air; ///< It has drag, lift or damping of its own.
 
-    vl_vec3 local_centre;  ///< Zero unless it is dynamic: a kinematic body turns about its origin.
-    double inner;          ///< vl_shape_inner_radius()
-    double lever;          ///< How far its spin can move its surface, m/rad: 0 for a sphere.
-    double roll_arm;       ///< Its rolling resistance is a torque of this times the load, m.
-    double inverse_mass;   ///< 0 unless it is dynamic.
+    vl_vec3 local_centre; ///< Zero unless it is dynamic: a kinematic body turns about its origin.
+    double gravity_scale, reach; ///< Like the flags above, copied to save a trip to the profile.
+    double inner;                ///< vl_shape_inner_radius()
+    double lever;                ///< How far its spin can move its surface, m/rad: 0 for a sphere.
+    double roll_arm;             ///< Its rolling resistance is a torque of this times the load, m.
+    double inverse_mass;         ///< 0 unless it is dynamic.
     vl_vec3 agility;       ///< One over the root of each principal moment; zero unless dynamic.
     vl_quat principal;     ///< Turns the principal axes into the shape's frame.
     vl_vec3 force, torque; ///< For the coming step.
@@ -44,13 +46,15 @@ typedef struct vl_body {
     uint32_t first_contact, first_joint; ///< The heads of its lists of links, or VL_NONE.
     uint32_t next_asleep;                ///< In the ring of its sleeping island.
     float rest;                          ///< Seconds for which it has hardly moved.
-    uint64_t jumped_after;               ///< The number of steps begun when it last jumped.
+    double odometer;       ///< How far its surface has gone since it was last on the still list, m.
+    uint64_t jumped_after; ///< The number of steps begun when it last jumped.
     vl_id owner;
 } vl_body;
 
 typedef struct vl_bodies {
     vl_array(vl_body) all;
     vl_indices free, still, moving;
+    vl_indices places;    ///< By slot: vl_place_of().
     vl_indices awake;     ///< Dynamic bodies, all of which are among the moving.
     vl_indices searching; ///< Those that may have gained contacts.
     vl_indices leaving;   ///< Those that may be leaving their owners.
@@ -71,10 +75,20 @@ typedef struct vl_stance {
     bool awake, active, searching;
 } vl_stance;
 
+/// All that it takes to tell that a contact's bodies cannot have come close.
+typedef struct vl_gauge {
+    double odometer, horizon; ///< As this step began, and as far as it could get in it.
+    bool active;
+} vl_gauge;
+
 typedef struct vl_body_work {
+    double fall;                 ///< What gravity can add to any travel in this step, m.
+    vl_array(vl_gauge) gauges;   ///< By place.
     vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
     vl_array(uint8_t) chores;    ///< What a parallel pass leaves for one thread, for each body.
     vl_indices jointed, idle, islands;
+    vl_array(uint64_t) keys; ///< For sorting.
+    vl_array(struct vl_watch) watches;
     struct vl_broad_phase *broad_phase;
     struct vl_pair_search *pair_search;
     struct vl_narrow_phase *narrow_phase;
@@ -84,6 +98,32 @@ typedef struct vl_body_work {
 static inline vl_body *vl_body_at(const vl_world *world, uint32_t slot)
 {
     return &world->state->bodies->all.items[slot];
+}
+
+/// Always inlined, or the compiler finds that a call to it does nothing and drops it.
+__attribute__((always_inline)) static inline void vl_prefetch(const void *start, size_t size)
+{
+    enum { CACHE_LINE = 64 };
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)start + offset);
+    __builtin_prefetch((const char *)start + size - 1);
+}
+
+/// The body at that index of a list that is being gone through in order.
+static inline vl_body *vl_body_in_turn(const vl_world *world, const vl_indices *list,
+                                       uint32_t index)
+{
+    enum { AHEAD = 4 };
+    if (index + AHEAD < list->count)
+        vl_prefetch(vl_body_at(world, list->items[index + AHEAD]), sizeof(vl_body));
+    return vl_body_at(world, list->items[index]);
+}
+
+/// One more than its index on the moving list, or 0 for any body on the still list.
+static inline uint32_t vl_place_of(const vl_world *world, uint32_t slot)
+{
+    return world->state->bodies->places.items[slot];
 }
 
 static inline bool vl_body_is_awake(const vl_body *body)
@@ -119,6 +159,8 @@ static inline vl_aabb vl_box_of(const vl_body *body)
 
 /// Fills in all that follows from the body's profile.
 void vl_body_weigh(vl_body *body);
+/// The part of that which no contact depends on.
+void vl_body_copy_flight(vl_body *body);
 /// A matrix M for which M M^T is the inverse inertia in the world, at that rotation.
 vl_mat3 vl_body_inertia_root(const vl_body *body, vl_quat rotation);
 /// In the world, at that rotation. An upright body has only the term for yaw.
@@ -147,6 +189,8 @@ vl_stance vl_stance_of(const vl_world *world, const vl_body *body);
 // Lists and sleep.
 
 void vl_body_enlist(vl_world *world, uint32_t slot, bool moving);
+/// Now and then, as a step begins, orders the moving bodies and their contacts by where they are.
+void vl_bodies_tidy(vl_world *world);
 /// Wakes its whole island, if it is asleep. Their paths stand still until they are given others.
 void vl_body_wake(vl_world *world, uint32_t slot);
 /// Puts a dynamic body on the awake list or takes it off, and no more.

@@ -52,6 +52,19 @@ static void paint_against_fixed(painter *p, const vl_finding *finding, unsigned 
     place(p, finding, patch, colour);
 }
 
+static void paint_stretch(painter *p, const vl_stretch *stretch)
+{
+    for (uint32_t i = 0; i < stretch->finding_count; i++) {
+        const vl_finding *finding = &stretch->findings[i];
+        if (finding->against != VL_DYNAMIC) {
+            *vl_array_push(p->arena, &p->colouring->fixed) = finding;
+            continue;
+        }
+        for (unsigned left = finding->solved; left; left &= left - 1)
+            paint_between_dynamic(p, finding, __builtin_ctz(left));
+    }
+}
+
 static void sort_batches(vl_colouring *colouring, vl_arena *arena)
 {
     uint32_t next[VL_COLOURS + 1];
@@ -81,21 +94,14 @@ void vl_colour_contacts(vl_solver *solver)
     memset(colouring->colours.items, 0, body_count * sizeof(uint64_t));
     memset(colouring->ties.items, 0, body_count);
 
-    const vl_finding *findings = phase->findings.items;
-    for (uint32_t i = 0; i < phase->findings.count; i++) {
-        if (findings[i].against == VL_DYNAMIC) {
-            for (unsigned left = findings[i].solved; left; left &= left - 1)
-                paint_between_dynamic(&p, &findings[i], __builtin_ctz(left));
-        } else if (findings[i].solved) {
-            *vl_array_push(p.arena, &colouring->fixed) = i;
-        }
-    }
-for (unsigned pass = VL_KINEMATIC + 1; pass-- > VL_STATIC;) {
+    for (uint32_t i = 0; i < phase->stretches.count; i++)
+        paint_stretch(&p, &phase->stretches.items[i]);
+    for (unsigned pass = VL_KINEMATIC + 1; pass-- > VL_STATIC;) {
         for (uint32_t i = 0; i < colouring->fixed.count; i++) {
-            const vl_finding *finding = &findings[colouring->fixed.items[i]];
+            const vl_finding *finding = colouring->fixed.items[i];
             for (unsigned left = finding->against == pass ? finding->solved : 0; left;
                  left &= left - 1)
-paint_against_fixed(&p, finding, __builtin_ctz(left));
+                paint_against_fixed(&p, finding, __builtin_ctz(left));
         }
     }
     sort_batches(colouring, p.arena);

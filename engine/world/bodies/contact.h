@@ -53,9 +53,17 @@ typedef struct vl_contact {
     vl_patch one;
 } vl_contact;
 
+/// An active contact, with enough to tell that it needs no look in this step.
+typedef struct vl_watch {
+    double due; ///< It does once the horizons of its two bodies add up to this.
+    uint32_t contact, slots[2];
+} vl_watch;
+
 typedef struct vl_contacts {
     vl_array(vl_contact) all;
-    vl_indices free, active;
+    vl_indices free;
+    vl_array(vl_watch) active;
+    uint32_t churn;                       ///< Changes to that list since it was put in order.
     vl_array(struct vl_pair_entry) table; ///< By pair of slots, with linear probing.
 } vl_contacts;
 
@@ -114,7 +122,7 @@ uint32_t vl_contact_find(const vl_world *world, uint32_t a, uint32_t b);
 /// For a pair that has none, and of which one is dynamic. Returns its index.
 uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b);
 void vl_contact_remove(vl_world *world, uint32_t index);
-/// Only the active contacts are looked at in a step.
+/// Only the active contacts are looked at in a step. Making one active also makes it due.
 void vl_contact_set_active(vl_world *world, uint32_t index, bool active);
 /// Makes the contact if it must. Reports nothing.
 void vl_contact_set_touching(vl_world *world, uint32_t a, uint32_t b, bool touching);

@@ -24,7 +24,7 @@ void vl_contacts_make_room(vl_solver *solver)
 // An empty lane repeats the first, and so writes the very same results over it.
 VL_LANES_INLINE void find_bodies(vl_solver *solver, uint32_t place, vl_wide_contact *c, sources *s)
 {
-    const vl_batch *batch = &solver->colouring.batches.items[solver->colouring.order.items[place]];
+    const vl_batch *batch = vl_batch_at(solver, place);
     char *hefts[2][VL_LANES], *sink = (char *)&solver->sinks.items[place];
     c->point_count = batch->broad ? VL_MAX_MANIFOLD_POINTS : 1;
     c->rolls = c->crushes = false;
@@ -195,6 +195,7 @@ VL_LANES_INLINE void prepare_batches(vl_solver *solver, uint32_t begin, uint32_t
     for (uint32_t place = begin; place < end; place++) {
         vl_wide_contact *c = &solver->wides.items[place];
         sources s;
+        if (place + 1 < end) wide_prefetch_patches(solver, place + 1);
         find_bodies(solver, place, c, &s);
         const wide4 normal = wide_gather(s.patches, offsetof(vl_patch, normal));
         const wide4 offset = wide_gather(s.patches, offsetof(vl_patch, offset));

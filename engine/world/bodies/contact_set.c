@@ -113,15 +113,20 @@ void vl_contact_remove(vl_world *world, uint32_t index)
 
 void vl_contact_set_active(vl_world *world, uint32_t index, bool active)
 {
-    vl_indices *list = &world->state->bodies->contacts->active;
+    vl_contacts *contacts = world->state->bodies->contacts;
     vl_contact *contact = vl_contact_at(world, index);
-    if (active == (contact->active_index != VL_NONE)) return;
-    if (active) {
-        contact->active_index = list->count;
-        *vl_array_push(world->arena, list) = index;
-    } else {
-        vl_contact_at(world, list->items[list->count - 1])->active_index = contact->active_index;
-        vl_array_swap_remove(list, contact->active_index);
+    const uint32_t place = contact->active_index, *slots = contact->link.bodies;
+    contacts->churn += active == (place == VL_NONE);
+    if (active && place != VL_NONE) {
+        contacts->active.items[place].due = 0;
+    } else if (active) {
+        contact->active_index = contacts->active.count;
+        *vl_array_push(world->arena, &contacts->active) =
+            (vl_watch){0, index, {slots[0], slots[1]}};
+    } else if (place != VL_NONE) {
+        vl_contact_at(world, contacts->active.items[contacts->active.count - 1].contact)
+            ->active_index = place;
+        vl_array_swap_remove(&contacts->active, place);
         contact->active_index = VL_NONE;
         contact->withheld = false;
     }
@@ -131,7 +136,9 @@ void vl_contact_set_touching(vl_world *world, uint32_t a, uint32_t b, bool touch
 {
     uint32_t index = vl_contact_find(world, a, b);
     if (index == VL_NONE && touching) index = vl_contact_add(world, a, b);
-    if (index != VL_NONE) vl_contact_at(world, index)->touching = touching;
+    if (index == VL_NONE) return;
+    vl_contact_at(world, index)->touching = touching;
+    vl_contact_set_active(world, index, true);
 }
 
 void vl_contacts_disturb(vl_world *world, uint32_t slot)

@@ -227,7 +227,7 @@ VL_LANES_INLINE wide next_lift(const vl_solver *solver, const vl_wide_contact *c
 VL_LANES_INLINE void store_batch(vl_solver *solver, uint32_t place)
 {
     const vl_wide_contact *c = &solver->wides.items[place];
-    const vl_batch *batch = &solver->colouring.batches.items[solver->colouring.order.items[place]];
+    const vl_batch *batch = vl_batch_at(solver, place);
     char *patches[VL_LANES];
     unsigned begun = 0;
     for (unsigned lane = 0; lane < VL_LANES; lane++)
@@ -264,6 +264,7 @@ VL_LANES_INLINE void relax_batches(vl_solver *solver, uint32_t begin, uint32_t e
 {
     for (uint32_t place = begin; place < end; place++) {
         vl_wide_contact *c = &solver->wides.items[place];
+        if (last && place + 1 < end) wide_prefetch_patches(solver, place + 1);
         wide_pair pair = wide_load_pair(c);
         const wide pressure = c->point_count == 1
                                   ? hold_apart(solver, c, &pair, 1, last)

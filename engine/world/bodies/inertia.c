@@ -45,11 +45,21 @@ static double roll_arm_of(const vl_body *body, double least_moment)
     return radius + vl_min(least_moment * body->inverse_mass / radius, radius);
 }
 
+void vl_body_copy_flight(vl_body *body)
+{
+    const vl_flyer *flyer = &body->profile->flyer;
+    body->may_sleep = body->profile->traits.sleep;
+    body->gravity_scale = flyer->gravity_scale;
+    body->feels_air = !vl_flight_is_ballistic(flyer, &(vl_air){0}) || flyer->angular_damping != 0;
+}
+
 void vl_body_weigh(vl_body *body)
 {
+    vl_body_copy_flight(body);
     const vl_profile *profile = body->profile;
     const vl_traits *traits = &profile->traits;
     body->motion = traits->motion;
+    body->reach = profile->reach;
     body->upright = traits->upright && traits->motion == VL_DYNAMIC;
     body->inner = vl_shape_inner_radius(&traits->shape);
     body->inverse_mass = body->roll_arm = 0;

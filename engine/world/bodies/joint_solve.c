@@ -4,7 +4,7 @@
 static uint32_t place_of(const vl_world *world, uint32_t slot)
 {
     if (slot == VL_NONE || !vl_body_is_active(vl_body_at(world, slot))) return 0;
-    return vl_body_at(world, slot)->list_index + 1;
+    return vl_place_of(world, slot);
 }
 
 static void take_joint(vl_solver *solver, uint32_t index)

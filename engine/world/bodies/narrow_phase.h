@@ -3,27 +3,51 @@
 
 #include "world/bodies/contact.h"
 
-/// What the solver is to do about one active contact. All zeroes is nothing.
+enum { VL_STRETCH = 256 };
+
+typedef enum vl_contact_chore {
+    VL_CHORE_REMOVE = 1,
+    VL_CHORE_STILL = 2,    ///< Neither body moves.
+    VL_CHORE_WAKE = 4,     ///< One body is asleep, and is run into.
+    VL_CHORE_GROW = 8,     ///< It needs room for more patches, and then another update.
+    VL_CHORE_REVISIT = 16, ///< It needs an update that may look at other contacts.
+} vl_contact_chore;
+
+/// What the solver is to do about one contact.
 typedef struct vl_finding {
     vl_patch *patches;
     uint32_t contact;
-    uint32_t bodies[2]; ///< One more than the place on the moving list; 0 for what stands still.
+    uint32_t bodies[2]; ///< Their places, or 0 for one that is not active.
     uint16_t solved;    ///< A bit for each patch.
     uint16_t broad;     ///< Likewise: it has several points.
     uint8_t against;    ///< The second body's vl_motion.
 } vl_finding;
 
+typedef struct vl_contact_chores {
+    uint8_t chores, watch, finding;
+} vl_contact_chores;
+
+/// What came of a stretch of the active list.
+typedef struct vl_stretch {
+    uint32_t finding_count, chore_count;
+    bool changed;
+    vl_contact_chores chores[VL_STRETCH];
+    vl_finding findings[VL_STRETCH];
+} vl_stretch;
+
 typedef struct vl_narrow_phase {
-    vl_array(vl_finding) findings; ///< Beside the active list, as that was when they were made.
-    vl_array(uint8_t) chores;
+    vl_array(vl_stretch) stretches;
     vl_indices removed, stilled, woken; ///< Contacts.
-    _Atomic bool changed; ///< The findings differ from those before. The solver clears this.
+    bool changed; ///< The findings differ from those before. The solver clears this.
 } vl_narrow_phase;
 
 /// Wakes the bodies that are run into, and gives them stances.
 void vl_narrow_phase_run(vl_world *world);
 /// Gives a stance and room for a path to each body that has woken since `awake_count` were awake.
 void vl_stances_catch_up(vl_world *world, uint32_t awake_count);
+
+/// Returns a set of vl_contact_chore. `alone` makes the second visit that a first one asked for.
+unsigned vl_contact_update(const vl_world *world, vl_watch *watch, bool alone, vl_finding *finding);
 
 /// Makes the contact's patches afresh, out to `margin`, and hands them the old impulses. If it
 /// returns more than the contact's capacity, that is how many it needs, and nothing has changed.

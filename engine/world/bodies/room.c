@@ -15,7 +15,7 @@ static double slack_of(const vl_body *body)
 static vl_vec3 lead_of(const vl_body *body, double dt)
 {
     const vl_vec3 lead = vl_scale(body->velocity, STEPS_AHEAD * dt);
-    const double length = vl_length(lead), most = 2 * body->profile->reach;
+    const double length = vl_length(lead), most = 2 * body->reach;
     return length > most ? vl_scale(lead, most / length) : lead;
 }
 

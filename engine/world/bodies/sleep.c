@@ -54,9 +54,9 @@ void vl_bodies_wake_all(vl_world *world)
 static bool is_resting(const vl_world *world, uint32_t slot)
 {
     const vl_body *body = vl_body_at(world, slot);
-    if (!body->profile->traits.sleep) return false;
+    if (!body->may_sleep) return false;
     if (!body->pushed) return vl_is_zero(body->velocity) && vl_is_zero(body->spin);
-    const double reach = body->profile->reach, most = vl_min(REST_SPEED, REST_RATE * reach);
+    const double reach = body->reach, most = vl_min(REST_SPEED, REST_RATE * reach);
     const double moved = vl_distance(vl_centre_of(body), vl_body_start(world, slot).centre);
     return vl_length(body->velocity) + vl_length(body->spin) * reach <= most &&
            moved <= most * world->dt;

@@ -54,14 +54,16 @@ static vl_vec3 normalised_spin(const vl_mat3 *root, vl_vec3 spin)
 
 // The flight model's acceleration, with how fast that falls off as the body gains speed: its drag
 // goes as the square of the airspeed, and its damping as the airspeed.
-static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin, double *resistance)
+static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin,
+                               double *resistance)
 {
     const vl_body *body = vl_body_at(world, slot);
     const vl_flyer *flyer = &body->profile->flyer;
     const vl_air air = vl_continuous_air(world, slot);
-    const vl_vec3 steady = vl_add_scaled(air.push, air.gravity, flyer->gravity_scale);
+    const vl_vec3 steady = vl_add_scaled(air.push, air.gravity, body->gravity_scale);
+    *resistance = 0;
+    if (!body->feels_air && air.damping == 0) return steady;
     *resistance = flyer->damping + air.damping;
-    if (vl_flight_is_ballistic(flyer, &air)) return steady;
     const vl_vec3 acceleration = vl_flight_acceleration(flyer, &air, velocity, spin);
     const vl_vec3 airspeed = vl_sub(velocity, air.wind);
     if (vl_dot(airspeed, airspeed) > 1e-12) {
@@ -72,23 +74,24 @@ static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, vl_vec3 vel
     return acceleration;
 }
 
-static void drive_body(const vl_solver *solver, uint32_t place, const vl_mat3 *root, vl_vec3 velocity, vl_vec3 spin)
+static void drive_body(const vl_solver *solver, uint32_t place, const vl_mat3 *root,
+                       vl_vec3 velocity, vl_vec3 spin)
 {
     const vl_world *world = solver->world;
     const uint32_t slot = world->state->bodies->moving.items[place - 1];
-const vl_body *body = vl_body_at(world, slot);
+    const vl_body *body = vl_body_at(world, slot);
     const double h = world->dt / solver->substeps;
     double resistance;
-    const vl_vec3 acceleration =
-        vl_add_scaled(acceleration_of(world, slot, velocity, spin, &resistance), body->force, body->inverse_mass);
+    const vl_vec3 acceleration = vl_add_scaled(
+        acceleration_of(world, slot, velocity, spin, &resistance), body->force, body->inverse_mass);
     const double time = h * fading(resistance * h), loss = resistance * time;
 
-    const double damping = body->profile->flyer.angular_damping;
+    const double damping = body->feels_air ? body->profile->flyer.angular_damping : 0;
     const double spin_time = h * fading(damping * h), spin_loss = damping * spin_time;
     const vl_vec3 turning = vl_scale(vl_mat3_apply_transposed(root, body->torque), spin_time);
     vl_drive *drive = &solver->drives.items[place];
- drive->gain = drive->loss = (vl_f32x8){0};
- vl_add_parts(&drive->gain, vl_add_scaled(vl_scale(acceleration, time), velocity, loss),
+    drive->gain = drive->loss = (vl_f32x8){0};
+    vl_add_parts(&drive->gain, vl_add_scaled(vl_scale(acceleration, time), velocity, loss),
                  turning);
     vl_add_parts(&drive->loss, (vl_vec3){loss, loss, loss},
                  (vl_vec3){spin_loss, spin_loss, spin_loss});
@@ -97,8 +100,7 @@ const vl_body *body = vl_body_at(world, slot);
 static void take_body(vl_solver *solver, uint32_t place)
 {
     const vl_world *world = solver->world;
-    const uint32_t slot = world->state->bodies->moving.items[place - 1];
-    const vl_body *body = vl_body_at(world, slot);
+    const vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, place - 1);
     vl_drive *drive = &solver->drives.items[place];
     *drive = (vl_drive){0};
     vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
@@ -116,7 +118,7 @@ static void take_body(vl_solver *solver, uint32_t place)
                                            {m.y.x, m.y.y, m.y.z}, yields,
                                            {m.z.x, m.z.y, m.z.z}, 0};
     solver->pushed.items[place] = yields && jointed;
- solver->lifted.items[place] = yields && body->profile->flyer.lift != 0;
+    solver->lifted.items[place] = yields && body->feels_air && body->profile->flyer.lift != 0;
 }
 
 static void take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -148,7 +150,8 @@ static void drive_bodies(void *context, uint32_t begin, uint32_t end, int worker
         drive->last = velocity;
         if (solver->lifted.items[place]) {
             const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
-            drive_body(solver, place, &root, vl_linear_part(&velocity), vl_mat3_apply(&root, vl_angular_part(&velocity)));
+            drive_body(solver, place, &root, vl_linear_part(&velocity),
+                       vl_mat3_apply(&root, vl_angular_part(&velocity)));
         }
         drive->unheld = velocity + (drive->gain - drive->loss * velocity);
         solver->movers.items[place].velocity = drive->unheld + held;
@@ -171,7 +174,8 @@ static void return_body(const vl_solver *solver, uint32_t place)
 {
     vl_world *world = solver->world;
     const uint32_t slot = world->state->bodies->moving.items[place - 1];
-    vl_body *body = vl_body_at(world, slot);
+    vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, place - 1);
+    vl_prefetch(&body->profile->traits.shape, sizeof(vl_shape));
     const vl_solver_body *mover = &solver->movers.items[place];
     const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
     const vl_body_state start = vl_state_of(body);
@@ -191,13 +195,13 @@ static void return_body(const vl_solver *solver, uint32_t place)
     vl_limit_speeds(&end);
 
     end.centre = vl_add(start.centre, shift);
-end.rotation = vl_quat_spun(start.rotation, turn, 1);
+    end.rotation = vl_quat_spun(start.rotation, turn, 1);
     if (vl_dot(turn, turn) > WIDE_TURN * WIDE_TURN)
         end.spin = vl_body_carry_spin(body, start.rotation, end.rotation, end.spin);
-// Last, because until its constraints had acted the spin was one that it could not keep.
+    // Last, because until its constraints had acted the spin was one that it could not keep.
     if (vl_dot(end.spin, end.spin) * world->dt > LEAST_PRECESSION)
         end.spin = vl_body_precess(body, end.rotation, end.spin, world->dt);
-const vl_segment segment = {
+    const vl_segment segment = {
         .end = world->dt,
         .centre = {.position = start.centre, .velocity = vl_scale(shift, 1 / world->dt)},
         .rotation = start.rotation,
@@ -290,7 +294,7 @@ static void report_touches(const vl_solver *solver)
     const vl_colouring *colouring = &solver->colouring;
     for (uint32_t place = 0; place < colouring->order.count; place++) {
         for (unsigned left = solver->begun.items[place]; left; left &= left - 1) {
-            const vl_batch *batch = &colouring->batches.items[colouring->order.items[place]];
+            const vl_batch *batch = vl_batch_at(solver, place);
             const int lane = __builtin_ctz(left);
             vl_contact *contact = vl_contact_at(solver->world, batch->contacts[lane]);
             if (!contact->touching) report_touch(solver->world, contact, batch->patches[lane]);
@@ -307,7 +311,7 @@ static void make_room(vl_solver *solver)
     vl_array_resize(arena, &solver->hefts, count);
     vl_array_resize(arena, &solver->drives, count);
     vl_array_resize(arena, &solver->pushed, count);
-vl_array_resize(arena, &solver->lifted, count);
+    vl_array_resize(arena, &solver->lifted, count);
     solver->movers.items[0] = (vl_solver_body){0};
     solver->hefts.items[0] = (vl_heft){0};
     vl_contacts_make_room(solver);

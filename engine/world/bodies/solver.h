@@ -47,11 +47,11 @@ typedef enum vl_tie { VL_TIED_TO_FIXED = 1, VL_TIED_TO_DYNAMIC = 2 } vl_tie;
 /// past the last have one patch each, and are for one thread.
 typedef struct vl_colouring {
     vl_array(vl_batch) batches;
-    vl_indices order;                ///< Of the batches, by colour.
-    uint32_t starts[VL_COLOURS + 2]; ///< In `order`.
-    vl_array(uint64_t) colours;      ///< Those taken, for each body.
-    vl_array(uint8_t) ties;          ///< For each body, a set of vl_tie.
-    vl_indices fixed;                ///< The findings against what cannot give way.
+    vl_indices order;                   ///< Of the batches, by colour.
+    uint32_t starts[VL_COLOURS + 2];    ///< In `order`.
+    vl_array(uint64_t) colours;         ///< Those taken, for each body.
+    vl_array(uint8_t) ties;             ///< For each body, a set of vl_tie.
+    vl_array(const vl_finding *) fixed; ///< Those against what cannot give way.
 } vl_colouring;
 
 /// Arrays by body are indexed as in vl_finding.
@@ -65,7 +65,7 @@ typedef struct vl_solver {
     vl_array(vl_heft) hefts;
     vl_array(struct vl_drive) drives;
     vl_array(uint8_t) pushed;
- vl_array(uint8_t) lifted; ///< It has Magnus lift, which friction changes within a step.
+    vl_array(uint8_t) lifted; ///< It has Magnus lift, which friction changes within a step.
     vl_array(struct vl_wide_contact) wides; ///< Beside the colouring's `order`.
     vl_array(uint8_t) begun;                ///< Likewise: a bit for each lane whose touch began.
     vl_array(vl_solver_body) sinks;         ///< Likewise: written, and never read.
@@ -95,6 +95,11 @@ void vl_joints_push(vl_solver *solver);
 void vl_joints_relax(vl_solver *solver);
 /// Notes their loads, and breaks those that bore too much.
 void vl_joints_finish(vl_solver *solver);
+
+static inline const vl_batch *vl_batch_at(const vl_solver *solver, uint32_t place)
+{
+    return &solver->colouring.batches.items[solver->colouring.order.items[place]];
+}
 
 static inline vl_mat3 vl_heft_root(const vl_heft *heft)
 {

@@ -59,6 +59,13 @@ VL_LANES_INLINE unsigned wide_pair_index(unsigned i, unsigned j)
     return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i;
 }
 
+VL_LANES_INLINE void wide_prefetch_patches(const vl_solver *solver, uint32_t place)
+{
+    const vl_batch *batch = vl_batch_at(solver, place);
+    for (unsigned lane = 0; lane < batch->count; lane++)
+        vl_prefetch(batch->patches[lane], offsetof(vl_patch, parts));
+}
+
 /// A single point has no arm with which to resist twisting.
 VL_LANES_INLINE bool wide_twists(const vl_wide_contact *c)
 {

@@ -1,0 +1,268 @@
+// Brings one contact up to date. Most have hardly moved since their patches were made, and are
+// recycled: the gaps follow to first order from how each body has shifted and turned.
+#include <string.h>
+
+#include "world/bodies/narrow_phase.h"
+#include "world/continuous/continuous.h"
+
+enum { MOST_LOOKS = 6 };
+
+// These two are in inner radii of the smaller body.
+static const double SPARE_MARGIN = 0.04; // For speed that the solver may yet give.
+static const double MOST_DRIFT = 0.02;
+
+static const double MOST_SPARE_MARGIN = 0.02; // m
+
+/// Two bodies, and how they have moved since their contact was measured.
+typedef struct pair {
+    vl_contact *contact;
+    const vl_stance *a, *b;
+    vl_stance still[2];
+    uint32_t places[2];
+    bool alone; ///< No other thread is at work, so other contacts may be read.
+    double inner;
+    double travel; ///< How far one surface can move against the other in this step.
+    vl_approach approach;
+    vl_vec3 shift, turns[2];
+    double drift; ///< The most that those can have moved one surface against the other.
+} pair;
+
+static const vl_stance *stance_for(const vl_world *world, pair *p, unsigned side, uint32_t slot)
+{
+    const uint32_t place = p->places[side] = vl_place_of(world, slot);
+    if (place > 0) return &world->body_work->stances.items[place - 1];
+    p->still[side] = vl_stance_of(world, vl_body_at(world, slot));
+    p->still[side].searching = true; // It may be new, and it is too late to tell.
+    return &p->still[side];
+}
+
+static void pair_up(const vl_world *world, const vl_watch *watch, pair *p)
+{
+    vl_contact *contact = p->contact = vl_contact_at(world, watch->contact);
+    const vl_stance *a = p->a = stance_for(world, p, 0, watch->slots[0]);
+    const vl_stance *b = p->b = stance_for(world, p, 1, watch->slots[1]);
+
+    p->inner = b->motion == VL_DYNAMIC ? vl_min(a->inner, b->inner) : a->inner;
+    p->travel = vl_distance(a->start.velocity, b->start.velocity) * world->dt + a->turning +
+                b->turning + world->body_work->fall;
+    if (!contact->measured) {
+        const vl_material material =
+            vl_world_mix(world, &vl_body_at(world, contact->link.bodies[0])->profile->traits,
+                         &vl_body_at(world, contact->link.bodies[1])->profile->traits);
+        contact->friction = (float)material.friction;
+        contact->restitution = (float)material.restitution;
+        contact->rolling_resistance = (float)material.rolling_resistance;
+    }
+    p->approach = (vl_approach){.travel = vl_max(a->travel, b->travel),
+                                .inner = p->inner,
+                                .restitution = contact->restitution};
+}
+
+// The rotation vector from `then` to now, to first order. A sphere's turning moves nothing.
+static vl_vec3 turn_since(const float *then, const vl_stance *stance)
+{
+    if (stance->lever == 0) return VL_ZERO;
+    const vl_quat q =
+        vl_quat_mul(stance->start.rotation, (vl_quat){-then[0], -then[1], -then[2], then[3]});
+    return vl_scale((vl_vec3){q.x, q.y, q.z}, q.w < 0 ? -2 : 2);
+}
+
+static void find_drift(pair *p)
+{
+    const vl_contact *contact = p->contact;
+    p->shift = vl_sub(vl_sub(p->b->start.centre, p->a->start.centre), contact->offset);
+    p->turns[0] = turn_since(contact->rotations[0], p->a);
+    p->turns[1] = p->b->motion == VL_STATIC ? VL_ZERO : turn_since(contact->rotations[1], p->b);
+    p->drift = vl_length(p->shift) + vl_length(p->turns[0]) * p->a->lever +
+               vl_length(p->turns[1]) * p->b->lever;
+}
+
+// How much each point of the patch opens when the second body moves by `shift` against the first,
+// and the two turn by these small angles. Given velocities instead, it is a rate.
+static vl_f32x4 opening(const vl_patch *patch, vl_vec3 shift, vl_vec3 first, vl_vec3 second)
+{
+    const vl_vec3 normal = vl_vec3_of(patch->normal);
+    const vl_vec3 slope = vl_cross(normal, vl_sub(second, first));
+    const double level = vl_dot(normal, vl_sub(shift, vl_cross(second, vl_vec3_of(patch->offset))));
+    return (float)level + patch->arms[0] * (float)slope.x + patch->arms[1] * (float)slope.y +
+           patch->arms[2] * (float)slope.z;
+}
+
+static vl_f32x4 opening_speed(const pair *p, const vl_patch *patch)
+{
+    const vl_body_state *a = &p->a->start, *b = &p->b->start;
+    return opening(patch, vl_sub(b->velocity, a->velocity), a->spin, b->spin);
+}
+
+static void forget_impulses(vl_patch *patch)
+{
+    patch->impulses = (vl_f32x4){0};
+    memset(patch->sliding, 0, sizeof patch->sliding);
+    memset(patch->rolling, 0, sizeof patch->rolling);
+    patch->twisting = patch->total = patch->lift = 0;
+}
+
+// Returns the chore of a second visit if that is needed to tell.
+static unsigned limit_force(const vl_world *world, const pair *p, vl_patch *patch)
+{
+    patch->most_force = INFINITY;
+    const double sinking = p->approach.closing * world->dt - p->approach.gap;
+    if (p->b->motion != VL_KINEMATIC || sinking < VL_TOUCH_GAP) return 0;
+    if (!p->alone) return VL_CHORE_REVISIT;
+    const vl_vec3 push = vl_neg(vl_vec3_of(patch->normal));
+    patch->most_force = vl_crushing_force(world, p->contact->link.bodies[0], push) / patch->count;
+    return 0;
+}
+
+static void withhold(const vl_world *world, const pair *p)
+{
+    p->contact->withheld = true;
+    for (unsigned side = 0; side < 2; side++) {
+        bool *flag = &vl_body_at(world, p->contact->link.bodies[side])->withheld;
+        if ((side ? p->b : p->a)->awake && !__atomic_load_n(flag, __ATOMIC_RELAXED))
+            __atomic_store_n(flag, true, __ATOMIC_RELAXED);
+    }
+}
+
+static void follow_drift(pair *p)
+{
+    vl_patch *patch = vl_patches_of(p->contact);
+    for (unsigned i = 0; i < p->contact->patch_count; i++, patch++)
+        patch->gaps = patch->separations + opening(patch, p->shift, p->turns[0], p->turns[1]);
+}
+
+// A patch is a plane, and where two bodies glance past each other that plane would stop what was
+// going to miss. So the patch of a touch that is still to come is made where it will happen, by
+// Newton's method along their straight paths. The gap is convex, so that never steps over a touch.
+static void look_ahead(const vl_world *world, pair *p, double margin)
+{
+    vl_contact *contact = p->contact;
+    const vl_patch *patch = vl_patches_of(contact);
+    const vl_vec3 velocity = vl_sub(p->a->start.velocity, p->b->start.velocity);
+    vl_stance later = *p->a;
+    double time = 0;
+    for (unsigned look = 0; look < MOST_LOOKS && contact->patch_count == 1; look++) {
+        const double gap = vl_least_of(patch->gaps),
+                     closing = vl_dot(velocity, vl_vec3_of(patch->normal));
+        if (time > 0 && closing <= 0) contact->patch_count = 0;
+        if (gap <= VL_TOUCH_GAP || closing * (world->dt - time) <= gap) break;
+        const double aside =
+            (vl_dot(velocity, velocity) - closing * closing) * world->dt * world->dt;
+        if (aside < p->inner * VL_TOUCH_GAP) break;
+        time += gap / closing;
+        later.start.centre = vl_add_scaled(p->a->start.centre, velocity, time);
+        vl_contact_measure(world, contact, &later, p->b, margin);
+    }
+    if (time == 0) return;
+    contact->clearance = 0;
+    find_drift(p);
+    follow_drift(p);
+}
+
+// Sorts the patches into those for the solver and those for the sweeps.
+static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
+{
+    vl_contact *contact = p->contact;
+    const bool sleeper = !p->a->awake || (p->b->motion == VL_DYNAMIC && !p->b->awake);
+    const bool active = p->a->active || p->b->active;
+    double least = INFINITY;
+    unsigned chores = 0;
+    for (unsigned i = 0; i < contact->patch_count; i++) {
+        vl_patch *patch = &vl_patches_of(contact)[i];
+        const vl_f32x4 speeds = opening_speed(p, patch);
+        const double gap = p->approach.gap = vl_least_of(patch->gaps);
+        p->approach.closing = -vl_least_of(speeds);
+        p->approach.touching = contact->touching && gap <= VL_PART_GAP;
+        least = vl_min(least, gap);
+        if (active && vl_contact_is_swept(world, &p->approach)) {
+            withhold(world, p);
+            if (!sleeper) forget_impulses(patch);
+        } else if (sleeper) {
+            const double soon = vl_min(gap, vl_least_of(patch->gaps + speeds * (float)world->dt));
+            const bool touches = soon <= VL_TOUCH_GAP || p->approach.touching;
+            if (touches && (active || !contact->touching)) chores |= VL_CHORE_WAKE;
+        } else {
+            const double threshold = world->state->settings.bounce_threshold;
+            patch->awaited =
+                !contact->touching && (gap > VL_TOUCH_GAP || p->approach.closing >= -threshold);
+            chores |= limit_force(world, p, patch);
+            finding->solved |= 1U << i;
+            finding->broad |= (unsigned)(patch->count > 1) << i;
+        }
+    }
+    if (least > VL_PART_GAP) contact->touching = false;
+    if (finding->solved) {
+        finding->patches = vl_patches_of(contact);
+        finding->bodies[0] = p->places[0];
+        finding->bodies[1] = p->b->active ? p->places[1] : 0;
+        finding->against = p->b->motion;
+    }
+    return chores | (active ? 0 : VL_CHORE_STILL);
+}
+
+// Makes the gaps of the contact's patches those of this step.
+static unsigned refresh(const vl_world *world, pair *p)
+{
+    vl_contact *contact = p->contact;
+    // A fast pair that is apart is the business of the sweeps, which need no patches.
+    const bool swept = !contact->touching && vl_is_fast(p->approach.travel, p->inner);
+    const double reach = swept ? VL_PART_GAP : vl_min(p->travel, p->inner) + VL_PART_GAP;
+    const double spare = vl_min(SPARE_MARGIN * p->inner, MOST_SPARE_MARGIN);
+    unsigned chores = 0;
+    bool recycled = false;
+    if (contact->measured) {
+        find_drift(p);
+        recycled = contact->clearance - p->drift >= reach &&
+                   (contact->patch_count == 0 || p->drift <= MOST_DRIFT * p->inner);
+    }
+    if (recycled) {
+        follow_drift(p);
+    } else {
+        if (vl_contact_measure(world, contact, p->a, p->b, reach + spare) > contact->capacity)
+            return VL_CHORE_GROW;
+        p->drift = 0;
+        if (p->b->motion != VL_DYNAMIC && vl_contact_may_catch(world, contact, p->a, p->b))
+            chores = VL_CHORE_REVISIT;
+    }
+    if (!swept && !contact->touching && contact->restitution == 0 && contact->patch_count == 1)
+        look_ahead(world, p, reach + spare);
+    if (swept && contact->patch_count == 0 && contact->clearance - p->drift < p->travel)
+        withhold(world, p);
+    return chores;
+}
+
+static bool have_parted(const vl_world *world, const pair *p)
+{
+    const uint32_t *slots = p->contact->link.bodies;
+    return (p->a->searching || p->b->searching || !p->contact->measured) &&
+           !vl_aabb_overlaps(vl_body_at(world, slots[0])->room, vl_body_at(world, slots[1])->room);
+}
+
+// A pair that is well apart needs no other look until its bodies have gone that far between them.
+static void put_off(const vl_world *world, const pair *p, vl_watch *watch)
+{
+    const vl_gauge *gauges = world->body_work->gauges.items;
+    const vl_contact *contact = p->contact;
+    if (contact->patch_count == 0 && !contact->withheld)
+        watch->due = gauges[p->places[0]].odometer + gauges[p->places[1]].odometer +
+                     contact->clearance - p->drift - VL_PART_GAP;
+}
+
+unsigned vl_contact_update(const vl_world *world, vl_watch *watch, bool alone, vl_finding *finding)
+{
+    pair p;
+    pair_up(world, watch, &p);
+    p.alone = alone;
+    *finding = (vl_finding){.contact = watch->contact};
+    if (alone) {
+        vl_contact_smooth_seams(world, p.contact);
+        return judge(world, &p, finding);
+    }
+    p.contact->withheld = false;
+    watch->due = 0;
+    if (have_parted(world, &p)) return VL_CHORE_REMOVE;
+    const unsigned chores = refresh(world, &p);
+    if (chores) return chores;
+    put_off(world, &p, watch);
+    return judge(world, &p, finding);
+}
