@@ -198,7 +198,7 @@ def test_a_reload_neither_stacks_nor_shifts_nor_repeats(tmp_path):
     """
     reloads = [":step 6", ":reload", ":step 1", ":reload", ":reload", ":step 12"]
     ending = ['volley.emit("my.ping")', 'table.concat(log, " ")']
-    expected = "task0 early3 every6 every12 task12 made12 late15 every18 ping19 pong19\n"
+    expected = "task0 early3 every6 every12 made12 task12 late15 every18 ping19 pong19\n"
     assert console(tmp_path, source, ":step 19", *ending).stdout == expected
     assert console(tmp_path, source, *reloads, *ending).stdout == expected
 

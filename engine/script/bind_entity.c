@@ -152,6 +152,7 @@ static void assign(lua_State *L, vl_entity_object *entity, vl_field field)
         vl_push_kept(L, SELF, field);
         vl_index_name(L, SELF, true);
     }
+    if (field == VL_FIELD_DATA) entity->replaced_data = true;
     if (field == VL_FIELD_ON_UPDATE) vl_start_updating(L, SELF);
 }
 

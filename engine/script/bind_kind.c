@@ -191,7 +191,8 @@ static int l_refresh_kind(lua_State *L)
                 vl_push_kept(L, SELF, VL_FIELD_NAME);
                 vl_index_name(L, SELF, true);
             }
-            if (lua_isfunction(L, VISIT) && (entity->own & VL_FIELD(DATA))) {
+            if (lua_isfunction(L, VISIT) && (entity->own & VL_FIELD(DATA)) &&
+                !entity->replaced_data) {
                 lua_pushvalue(L, VISIT);
                 vl_push_data(L, SELF);
                 lua_call(L, 1, 0);

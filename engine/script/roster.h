@@ -19,11 +19,12 @@ typedef enum vl_life {
 typedef struct vl_entity_object {
     const vl_type *type;
     vl_id id;
-    vl_field_set own; ///< Set on the entity itself, and so no longer its kind's business.
-    uint32_t kind;    ///< 0 for none.
-    uint8_t life;     ///< A vl_life.
-    bool updated;     ///< It is in the list of those with on_update.
-    bool named;       ///< It is in the index of names.
+    vl_field_set own;   ///< Set on the entity itself, and so no longer its kind's business.
+    uint32_t kind;      ///< 0 for none.
+    uint8_t life;       ///< A vl_life.
+    bool updated;       ///< It is in the list of those with on_update.
+    bool named;         ///< It is in the index of names.
+    bool replaced_data; ///< Its `data` was assigned, and owes nothing to its kind.
 } vl_entity_object;
 
 typedef struct vl_remains {

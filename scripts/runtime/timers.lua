@@ -18,10 +18,11 @@ local ROUNDING = 1e-7 -- ticks
 ---@field fn function
 ---@field handle { cancelled: boolean? }
 ---@field due number
----@field rank integer Of those due together, the lowest runs first.
+---@field rank integer Of those due together, the one set first runs first.
 ---@field seconds number? Its delay or period; for a task, what it last asked to wait.
 ---@field start number? When a repeating timer started.
 ---@field count integer? Which of its times a repeating timer is waiting for.
+---@field immediate boolean? It was set with no delay.
 ---@field thread thread? A task's.
 ---@field declared boolean? Made by a top level, and so made again by a reload.
 
@@ -30,8 +31,9 @@ local ROUNDING = 1e-7 -- ticks
 local queue = {}
 local purge_at = 64 -- The length at which cancelled timers are swept out of the queue.
 local last_rank = 0
----@type number?
-local running_since -- When the running timer fell due.
+---@type runtime.Timer?
+local running_timer
+local running_since = 0 -- When that fell due.
 ---@type runtime.Timer?
 local running_task
 
@@ -110,7 +112,7 @@ end
 ---@return integer tick
 local function clock()
    local tick, hz, moment = tick_clock()
-   return running_since or tick + moment * hz, hz, tick
+   return running_timer and running_since or tick + moment * hz, hz, tick
 end
 
 ---@param fn function
@@ -138,6 +140,8 @@ local function resume(task, offset)
    if not ok then native.rethrow(thread, message) end
    if coroutine.status(thread) == "dead" then return end
    local now, hz, tick = clock()
+   last_rank = last_rank + 1
+   task.rank = last_rank
    schedule(task, task.seconds > 0 and now + task.seconds * hz or tick + 1)
 end
 
@@ -166,7 +170,9 @@ local function start_timer(seconds, fn, repeats)
       declarations[#declarations + 1] = timer
    else
       -- A timer that sets itself again with no delay must not hold the tick up for ever.
-      schedule(timer, seconds == 0 and running_since and tick + 1 or now + timer.seconds * hz)
+      local chained = seconds == 0 and running_timer and running_timer.immediate
+      timer.immediate = seconds == 0
+      schedule(timer, chained and tick + 1 or now + timer.seconds * hz)
    end
    return timer.handle
 end
@@ -232,11 +238,11 @@ function native.run_timers()
       if not may_run(timer.fn) then break end
       pop()
       if not timer.handle.cancelled then
-         running_since = timer.due
+         running_timer, running_since = timer, timer.due
          fire(timer, math.max(timer.due - tick, 0) / hz, hz)
       end
    end
-   running_since = nil
+   running_timer = nil
 end
 
 ---Drops the timers and tasks whose functions `unwanted` picks.

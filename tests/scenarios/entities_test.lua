@@ -358,9 +358,10 @@ suite.case("living entities take a patch, except where they were set themselves"
    equal(updates, 3)
 
    local fresh, hurt = volley.spawn("unit"), volley.spawn("unit")
-   hurt.data.health = 3
+   local replaced = volley.spawn("unit")
+   hurt.data.health, replaced.data = 3, { health = 10 }
    volley.patch("unit", { data = { health = 20, stats = { range = 4 } } })
-   same({ fresh.data.health, hurt.data.health }, { 20, 3 })
+   same({ fresh.data.health, hurt.data.health, replaced.data.health }, { 20, 3, 10 })
    same(hurt.data.stats, { speed = 1, range = 4 })
 end)
 

@@ -93,7 +93,7 @@ suite.case("a timer set in a hit handler counts from the hit", function()
    near(fired, 0.51, 1e-9)
 end)
 
-suite.case("no delay means the next tick, so nothing loops for ever", function()
+suite.case("timers and waits of no time do not loop for ever", function()
    local calls, turns = 0, 0
    local function again()
       calls = calls + 1
@@ -108,7 +108,19 @@ suite.case("no delay means the next tick, so nothing loops for ever", function()
    end)
    suite.steps(10)
    equal(calls, 10)
-   equal(turns, 9)
+   equal(turns, 10)
+end)
+
+suite.case("a timer that was set before a wait of the same length runs first", function()
+   for _, seconds in ipairs { 0.1, 0.013, 0, 1 } do
+      local fired
+      volley.after(seconds, function()
+         fired = volley.tick
+      end)
+      local tick = volley.tick
+      volley.wait(seconds)
+      equal(fired, seconds == 0 and tick or volley.tick)
+   end
 end)
 
 suite.case("cancelling stops timers, tasks and handlers", function()
