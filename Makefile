@@ -5,6 +5,7 @@
 #   make test     build, then run the tests; ARGS="-k sweep" picks some
 #   make bench    build, then run every benchmark, with Jolt beside Volley
 #   make lint     formatters, linters and type checkers
+#   make fuzz     each libFuzzer target for FUZZ_SECONDS (default: 5)
 #   make install  under PREFIX (default: /usr/local) and DESTDIR; also uninstall, and deb
 #   make gallery  take the pictures in docs/images
 #
@@ -13,6 +14,7 @@
 CONFIG ?= release
 SCENARIO ?= range
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 5
 JOBS ?= $(shell nproc)
 # Debian's Python modules belong to Debian's interpreter, which need not be first on the PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -20,7 +22,8 @@ PREMAKE = $(shell command -v premake5 || echo premake4) --file=premake5.lua
 BUILD = $(MAKE) --no-print-directory -C build/make -j$(JOBS) config=$(CONFIG)
 VOLLEY = build/$(CONFIG)/volley
 
-.PHONY: all bench gallery run test test-programs lint format install uninstall deb clean generated packages
+.PHONY: all bench gallery run test test-programs fuzz lint format
+.PHONY: install uninstall deb clean generated packages
 
 all: generated
 	@$(BUILD) volley
@@ -36,6 +39,12 @@ test: test-programs
 
 test-programs: generated
 	@$(BUILD) volley unit_tests
+
+fuzz: CONFIG = fuzz
+fuzz: generated
+	@tools/packages.sh fuzz
+	@$(BUILD) CC=clang CXX=clang++ fuzzer
+	@tests/fuzz/fuzz.sh $(FUZZ_SECONDS)
 
 lint: generated
 	@tools/packages.sh lint

@@ -41,7 +41,7 @@ local function program(name, sources)
 end
 
 workspace "volley"
-configurations { "release", "sanitize" }
+configurations { "release", "sanitize", "fuzz" }
 location "build/make"
 includedirs { "engine", "build/generated/glad/include" }
 defines { "_GNU_SOURCE" }
@@ -64,8 +64,19 @@ targetdir "build/sanitize"
 buildoptions { "-O1", "-g1", "-Werror", sanitizers, "-fno-sanitize-recover=all" }
 linkoptions { sanitizers }
 
+when "fuzz" -- With clang.
+targetdir "build/fuzz"
+linkoptions { sanitizers, "-fsanitize=fuzzer" }
+
+-- Not for the physics, which keeps the build short.
+local function instrument_for_fuzzing()
+   when "fuzz"
+   buildoptions { "-O1", sanitizers, "-fsanitize=fuzzer-no-link", "-fno-sanitize-recover=all" }
+end
+
 for _, layer in ipairs(layers) do
    if layer ~= "bridge" then c_project(layer, "StaticLib", { "engine/" .. layer .. "/**.c" }) end
+   if ("timeline script io base"):find(layer) then instrument_for_fuzzing() end
 end
 
 project "bridge" -- The part of view that speaks to Dear ImGui; the only C++.
@@ -82,3 +93,10 @@ program("volley", { "engine/app/**.c" })
 
 program("unit_tests", { "tests/unit/**.c" })
 links { "cmocka" }
+
+c_project("fuzzer", "ConsoleApp", { "tests/fuzz/*.c" })
+files { "engine/app/arguments.c", "engine/app/chart.c", "engine/app/results_table.c" }
+links { "timeline", "script", "io", "world", "flight", "geometry", "base", "embedded" }
+links { "lua5.4", "png", "physfs" }
+links(basics)
+instrument_for_fuzzing()

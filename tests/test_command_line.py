@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from driving import Running
-from harness import ROOT, VOLLEY, headless, run, volley, write
+from harness import ROOT, SANITIZED, VOLLEY, headless, run, volley, write
 
 TICKS = 'volley.on("quit", function() print(volley.tick) end)'
 
@@ -189,6 +189,8 @@ def test_standard_output_that_fails_ends_the_run(tmp_path):
     write(tmp_path, {"main.lua": 'volley.on("update", print)'})
     done = run("sh", "-c", '"$0" "$1" --headless > /dev/full', VOLLEY, tmp_path, status=1)
     assert "standard output: No space left" in done.stderr
+    piped = '"$0" "$1" --headless | head -n 1'
+    assert run("bash", "-o", "pipefail", "-c", piped, VOLLEY, tmp_path, status=141).stderr == ""
 
 
 def test_new_scenario_works_and_is_never_overwritten(tmp_path):
@@ -228,3 +230,10 @@ def test_new_mod_works(tmp_path):
 def test_new_leaves_nothing_when_the_disk_is_full(tmp_path):
     assert "too large" in with_file_limit(100, "new", tmp_path / "game", status=1).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer reserves terabytes")
+def test_a_run_fits_in_4_gb_of_address_space(tmp_path):
+    words = ("console", write(tmp_path, {"main.lua": SHOT}), "--threads", 2, "--script-memory", 100)
+    done = run("prlimit", "--as=4000000000", VOLLEY, *words, stdin=":step 9\n:resim\n")
+    assert done.stderr == ""

@@ -113,6 +113,12 @@ def test_the_first_hash_that_differs_is_named_and_it_plays_on(tmp_path, counting
     assert done.stdout.split()[-1] == "199"
 
 
+def test_a_script_that_quits_too_soon_is_a_difference(tmp_path, counting):
+    records = unpack(counting)
+    records.insert([record[0] for record in records].index(b"H"), (b"L", 0, b"volley.quit()"))
+    assert "at tick 60: the script quits" in replay(tmp_path, pack(records), status=1).stderr
+
+
 def test_a_recording_cut_anywhere_plays_up_to_the_cut(tmp_path, counting):
     records = unpack(counting)
     start = [record[0] for record in records].index(b"A") + 1

@@ -6,9 +6,10 @@ import random
 import pytest
 
 from driving import Running, console
-from harness import ROOT, write
+from harness import ROOT, volley, write
 
 BUSY = (ROOT / "tests/scenarios/busy.lua").read_text()
+SCENARIOS = sorted(path.name for path in (ROOT / "scripts/scenarios").iterdir())
 PLAY = [":step 20", ":press w", ":step 25", ":release w", ":step 5"]
 KICK = "volley.find('ball').velocity = { 0, 3, 1 }"
 
@@ -32,6 +33,17 @@ def test_any_tick_comes_back_within_any_budget(tmp_path, megabytes):
     said = states(done.stdout.splitlines())
     assert len(set(said)) == len(ticks)
     assert said[len(ticks) :] == [said[i] for i in order]
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_every_bundled_scenario_rewinds(name):
+    end = 3 if name == "storm" else 90
+    detours = [[f":step {end}"], [":goto 1", f":goto {end}"], [":resim"]]
+    detours.append([f":goto {end // 3}", ":reload", f":step {end - end // 3}"])
+    lines = [line for detour in detours for line in (*detour, "'hash ' .. volley.hash()")]
+    done = volley("console", name, stdin="\n".join(lines))
+    hashes = [line for line in done.stdout.splitlines() if line.startswith("hash ")]
+    assert (hashes, done.stderr) == (hashes[:1] * len(detours), "")
 
 
 def test_ticks_run_again_print_and_write_nothing(tmp_path):

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for one job: tools/packages.sh build|test|lint|deb
+# Installs what is missing for one job: tools/packages.sh build|test|fuzz|lint|deb
 set -eu
 
 case ${1:-} in
@@ -14,9 +14,10 @@ test)
         groff-base git"
     ;;
 lint) packages="git clang-format clang-tidy lua-check mypy shellcheck" ;;
+fuzz) packages="clang libclang-rt-dev" ;;
 deb) packages="dpkg-dev binutils" ;;
 *)
-    echo "usage: $0 build|test|lint|deb" >&2
+    echo "usage: $0 build|test|fuzz|lint|deb" >&2
     exit 2
     ;;
 esac

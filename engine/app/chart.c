@@ -89,13 +89,13 @@ static bool gather(chart *c, const char *name)
 {
     const vl_sweep_table *table = c->table;
     c->points.count = 0;
-    for (uint32_t row = 0, last_group = VL_NONE; row < table->count; row++) {
+    for (uint32_t row = 0, last_group = 0; row < table->count; row++) {
         const cJSON *item = cJSON_GetObjectItemCaseSensitive(table->rows[row].report, name);
         if (table->rows[row].error || !(cJSON_IsNumber(item) || cJSON_IsBool(item))) continue;
         const double y = cJSON_IsBool(item) ? cJSON_IsTrue(item) : item->valuedouble;
         const uint32_t group = (table->first + row) / (c->across ? table->options->seeds : 1);
         if (fabs(y) > LARGEST || group % c->series >= MOST_SERIES) continue;
-        if (group != last_group) {
+        if (c->points.count == 0 || group != last_group) {
             const double x = c->across ? x_of_choice(c, vl_table_choice(table, row, 0))
                                        : (double)vl_table_seed(table, row);
             *vl_array_push(table->arena, &c->points) =
@@ -251,7 +251,7 @@ void vl_write_chart(const vl_sweep_table *table, FILE *stream)
     const vl_sweep_options *options = table->options;
     chart c = {.table = table, .stream = stream, .series = 1};
     if (options->variations.count > 0) c.across = options->variations.items;
-    c.numeric = c.across && has_numbers(c.across);
+    c.numeric = options->variations.count > 0 && has_numbers(c.across);
     for (uint32_t i = 1; i < options->variations.count; i++)
         c.series *= options->variations.items[i].count;
 

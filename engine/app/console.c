@@ -61,8 +61,7 @@ static void obey_whole_lines(vl_run *run, const vl_run_options *options, backlog
 
 static void read_piped(vl_run *run, const vl_run_options *options)
 {
-    backlog b = {.arena = vl_arena_create((size_t)8 * LONGEST_LINE)};
-    if (!b.arena) vl_out_of_memory();
+    backlog b = {.arena = vl_arena_reserve((size_t)8 * LONGEST_LINE)};
     for (bool more = true; more && !vl_run_state(run).ended;) {
         more = read_more(&b);
         if (!more) b.bytes.items[b.bytes.count++] = '\n';

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -112,8 +113,7 @@ int main(int count, char **words)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    vl_arena *arena = vl_arena_create((size_t)256 << 20);
-    if (!arena) vl_out_of_memory();
+    vl_arena *arena = vl_arena_reserve((size_t)256 << 20);
     vl_arguments arguments;
     vl_error error;
     const vl_words given = {(const char *const *)words + 1, count > 0 ? (size_t)count - 1 : 0};
@@ -122,6 +122,6 @@ int main(int count, char **words)
     vl_arena_destroy(arena);
 
     if (!vl_output_flush(&(vl_output){.stream = stdout, .path = "to standard output"}, &error))
-        status = vl_complain(&error);
+        status = errno == EPIPE ? 128 + SIGPIPE : vl_complain(&error); // As with `| head`.
     return vl_interrupt ? 128 + vl_interrupt : status;
 }

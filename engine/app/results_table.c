@@ -21,8 +21,8 @@ void vl_table_open(vl_sweep_table *table, const vl_sweep_options *options, int64
                               .first = (uint32_t)first,
                               .count = (uint32_t)(end - first),
                               .rows = calloc(end - first + 1, sizeof *table->rows),
-                              .arena = vl_arena_create(TABLE_LIMIT)};
-    if (!table->rows || !table->arena) vl_out_of_memory();
+                              .arena = vl_arena_reserve(TABLE_LIMIT)};
+    if (!table->rows) vl_out_of_memory();
 }
 
 void vl_table_close(vl_sweep_table *table)

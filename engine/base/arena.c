@@ -10,6 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/error.h"
 
@@ -332,6 +333,18 @@ vl_arena *vl_arena_create(size_t limit)
     if (mapped > SMALL_PAGES) madvise(mapping + SMALL_PAGES, mapped - SMALL_PAGES, MADV_HUGEPAGE);
     vl_arena *arena = (vl_arena *)run_of(mapping + PAGE - 1);
     *arena = (vl_arena){.mapping = mapping, .mapped = mapped, .page_limit = pages, .top = 1};
+    return arena;
+}
+
+vl_arena *vl_arena_reserve(size_t wanted)
+{
+    enum { SHARES = 16, LEAST = 16 << 20 };
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0 && wanted > space.rlim_cur / SHARES)
+        wanted = space.rlim_cur / SHARES;
+    vl_arena *arena;
+    while (!(arena = vl_arena_create(wanted)))
+        if ((wanted /= 4) < LEAST) vl_out_of_memory();
     return arena;
 }
 

@@ -11,6 +11,9 @@ typedef struct vl_arena vl_arena;
 
 /// Reserves address space for `limit` bytes; memory is taken only as it is used. NULL on failure.
 vl_arena *vl_arena_create(size_t limit);
+/// For an arena whose limit is only a generous guess: where the process may have just so much
+/// address space, it takes less, and leaves room for the others. Never NULL.
+vl_arena *vl_arena_reserve(size_t wanted);
 /// Frees the arena with everything in it. Takes NULL.
 void vl_arena_destroy(vl_arena *arena);
 

@@ -242,14 +242,8 @@ static bool start_over(vl_run *run, vl_action action)
 
 static bool check_hash(vl_run *run, vl_action action)
 {
-    const uint64_t hash = run->options.replay ? vl_world_hash(run->take->world) : action.number;
-    if (hash != action.number && !run->playback.differed) {
-        run->playback.differed = run->spoiled = true;
-        vl_run_notify(run, VL_NOTICE_ERROR,
-                      "the replay differs from the recording at tick %" PRIu64
-                      ": its hash is %016" PRIx64 ", not %016" PRIx64 "; playing on",
-                      run->take->now.tick, hash, action.number);
-    }
+    if (run->options.replay && vl_world_hash(run->take->world) != action.number)
+        vl_playback_differ(run, "the world has another hash; playing on");
     if (run->has_window) vl_take_enter(run->take, action);
     return true;
 }

@@ -23,13 +23,25 @@ static const vl_action *next_action(vl_run *run)
     return NULL;
 }
 
+void vl_playback_differ(vl_run *run, const char *how)
+{
+    if (!run->playback.differed)
+        vl_run_notify(run, VL_NOTICE_ERROR,
+                      "the replay differs from the recording at tick %" PRIu64 ": %s",
+                      run->take->now.tick, how);
+    run->playback.differed = run->spoiled = true;
+}
+
 void vl_playback_settle(vl_run *run)
 {
     for (const vl_action *action; (action = next_action(run)) && !leads_to_step(action);
          run->playback.next++)
         vl_run_perform(run, *action);
-    vl_run_check_end(run);
     if (!run->started) run->ended = true;
+    int status;
+    if (!run->ended && vl_script_wants_quit(run->take->script, &status))
+        vl_playback_differ(run, "the script quits here, and the recording goes on");
+    vl_run_check_end(run);
 }
 
 void vl_playback_step(vl_run *run)

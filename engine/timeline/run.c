@@ -79,8 +79,7 @@ static bool start(vl_run *run, vl_error *error)
 
 static vl_run *create(const vl_run_options *options, const vl_observer *observer)
 {
-    vl_arena *arena = vl_arena_create(RUN_LIMIT);
-    if (!arena) vl_out_of_memory();
+    vl_arena *arena = vl_arena_reserve(RUN_LIMIT);
     vl_run *run = vl_arena_new(arena, sizeof *run);
     run->arena = run->sources.arena = arena;
     run->options = *options;

@@ -103,6 +103,8 @@ void vl_feed_rewind(vl_run *run);
 void vl_playback_step(vl_run *run);
 /// Plays up to the recording's next step.
 void vl_playback_settle(vl_run *run);
+/// Tells of the first difference only.
+void vl_playback_differ(vl_run *run, const char *how);
 bool vl_playback_goto(vl_run *run, uint64_t tick);
 vl_reader vl_playback_reader(vl_run *run);
 

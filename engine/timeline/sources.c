@@ -95,9 +95,11 @@ uint32_t vl_sources_add_file(vl_sources *sources, vl_kept_file file)
     return i;
 }
 
-static const char *keep_text(vl_sources *sources, const char *text)
+/// `like` is a text that is already kept and may well be the same, or NULL.
+static const char *keep_text(vl_sources *sources, const char *text, const char *like)
 {
     if (!text) return NULL;
+    if (like && strcmp(text, like) == 0) return like;
     sources->bytes += strlen(text);
     return vl_arena_copy(sources->arena, text, strlen(text));
 }
@@ -112,9 +114,10 @@ static const vl_kept_file *fetch(vl_sources *sources, const char *mount, const c
                                                  : (vl_blob){why.message, strlen(why.message)};
     vl_kept_file source = {.version = sources->version, .status = status};
     source.blob = intern(sources, content);
-    source.mount = keep_text(sources, mount);
-    source.path = keep_text(sources, path);
-    source.watch = keep_text(sources, file.watch);
+    const vl_kept_file *before = vl_sources_find(sources, sources->version - 1, mount, path);
+    source.mount = keep_text(sources, mount, before ? before->mount : NULL);
+    source.path = keep_text(sources, path, before ? before->path : NULL);
+    source.watch = keep_text(sources, file.watch, before ? before->watch : NULL);
     const uint32_t index = vl_sources_add_file(sources, source);
     return &sources->files.items[index];
 }
@@ -152,7 +155,6 @@ vl_reader vl_sources_reader(vl_sources *sources)
 
 bool vl_kept_file_is_stale(const vl_sources *sources, const vl_kept_file *file)
 {
-    if (!file->watch) return false;
     vl_file now = {0};
     vl_error why;
     if (sources->disk.read(sources->disk.context, file->mount, file->path, &now, &why) !=
@@ -180,9 +182,10 @@ static uint32_t add_edition(vl_sources *sources, uint32_t version, vl_blob choic
 
 uint32_t vl_sources_revise(vl_sources *sources, uint32_t base)
 {
-    const vl_blob choices =
-        base == VL_NONE ? (vl_blob){"", 0} : sources->editions.items[base].choices;
-    return add_edition(sources, ++sources->last_version, choices);
+    if (base == VL_NONE) return add_edition(sources, ++sources->last_version, (vl_blob){"", 0});
+    const vl_edition old = sources->editions.items[base];
+    const bool stale = vl_edition_is_stale(sources, base);
+    return add_edition(sources, stale ? ++sources->last_version : old.version, old.choices);
 }
 
 static bool same_subject(const char *choice, vl_choice_kind kind, const char *text)

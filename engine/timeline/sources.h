@@ -66,7 +66,7 @@ bool vl_edition_is_stale(const vl_sources *sources, uint32_t edition);
 
 // Each of these returns the index of what it adds.
 
-/// An edition with a new version, and the choices of `base` unless that is VL_NONE.
+/// An edition with the files as they are now, and the choices of `base` unless that is VL_NONE.
 uint32_t vl_sources_revise(vl_sources *sources, uint32_t base);
 /// `base` with one more choice, which replaces any earlier one about the same thing.
 uint32_t vl_sources_choose(vl_sources *sources, uint32_t base, vl_choice_kind kind,

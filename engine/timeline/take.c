@@ -19,8 +19,7 @@ struct vl_hit_total {
 
 vl_take *vl_take_create(const vl_take_def *def, vl_error *error)
 {
-    vl_arena *arena = vl_arena_create(def->rewinds ? HISTORY_LIMIT : HISTORY_LIMIT / 64);
-    if (!arena) vl_out_of_memory();
+    vl_arena *arena = vl_arena_reserve(HISTORY_LIMIT);
     vl_take *take = vl_arena_new(arena, sizeof *take);
     *take = (vl_take){.def = *def,
                       .arena = arena,

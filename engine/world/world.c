@@ -17,25 +17,13 @@ static const vl_settings DEFAULT_SETTINGS = {
     .hz = 60,
 };
 
-/// Address space is free, but a process may be allowed only so much of it.
-static vl_arena *reserve_arena(size_t wanted)
+static void reserve_arenas(vl_world *world)
 {
-    vl_arena *arena = NULL;
-    for (; !arena && wanted >= (size_t)16 << 20; wanted /= 4)
-        arena = vl_arena_create(wanted);
-    return arena;
-}
-
-static bool reserve_arenas(vl_world *world)
-{
-    world->arena = reserve_arena((size_t)32 << 30);
-    world->scratch = reserve_arena((size_t)32 << 30);
-    bool reserved = world->arena && world->scratch;
-    for (int i = 0; reserved && i < vl_pool_workers(world->pool); i++) {
-        world->worker_scratch[i] = reserve_arena((size_t)16 << 30);
-        reserved = world->worker_scratch[i];
-    }
-    return reserved;
+    const int workers = vl_pool_workers(world->pool);
+    world->arena = vl_arena_reserve((size_t)32 << 30);
+    world->scratch = vl_arena_reserve((size_t)32 << 30);
+    for (int i = 0; i < workers; i++)
+        world->worker_scratch[i] = vl_arena_reserve((size_t)16 << 30);
 }
 
 vl_world *vl_world_create(int threads, vl_error *error)
@@ -45,11 +33,7 @@ vl_world *vl_world_create(int threads, vl_error *error)
     vl_world *world = calloc(1, sizeof *world);
     if (!world) vl_out_of_memory();
     world->pool = vl_pool_create(threads);
-    if (!reserve_arenas(world)) {
-        vl_world_destroy(world);
-        vl_fail(error, "cannot reserve memory for a world; raise the limit on address space");
-        return NULL;
-    }
+    reserve_arenas(world);
     world->state = vl_arena_new(world->arena, sizeof(vl_state));
     world->state->settings = DEFAULT_SETTINGS;
     world->dt = 1 / DEFAULT_SETTINGS.hz;

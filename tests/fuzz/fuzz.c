@@ -1,0 +1,183 @@
+// libFuzzer targets for everything that Volley parses. FUZZ_TARGET names one; see fuzz.sh.
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "app/arguments.h"
+#include "app/results_table.h"
+#include "io/obj.h"
+#include "timeline/records.h"
+#include "timeline/take.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define SCRIPT_SECONDS 0.1
+#define SCRIPT_MEMORY ((size_t)32 << 20)
+
+static void require(bool condition)
+{
+    if (!condition) abort();
+}
+
+static void fuzz_obj(vl_arena *arena, char *bytes, size_t size)
+{
+    (void)arena;
+    vl_obj obj;
+    vl_error error;
+    if (!vl_obj_parse(&obj, "model.obj", bytes, size, &error)) {
+        require(strncmp(error.message, "model.obj", 9) == 0);
+        return;
+    }
+    require(obj.corners.count > 0 && obj.corners.count % 3 == 0);
+    for (const vl_obj_corner *c = obj.corners.items; c < obj.corners.items + obj.corners.count;
+         c++) {
+        require(c->position < obj.positions.count &&
+                vl_is_finite(obj.positions.items[c->position]));
+        require(c->uv == VL_NONE || c->uv < obj.uvs.count);
+        require(c->normal == VL_NONE || c->normal < obj.normals.count);
+    }
+    vl_obj_free(&obj);
+}
+
+/// Fills a sweep's table with made-up results, and writes it in every form.
+static void write_sweep(const vl_arguments *arguments)
+{
+    enum { MOST_ROWS = 200 };
+    vl_sweep_table table;
+    vl_table_open(&table, &arguments->sweep, arguments->run.seed);
+    const vl_words reports = arguments->run.args;
+    if (table.count > MOST_ROWS) table.count = MOST_ROWS;
+    for (uint32_t row = 0; row < table.count; row++) {
+        cJSON *report = cJSON_Parse(reports.count ? reports.items[row % reports.count] : "{}");
+        if (cJSON_IsObject(report))
+            vl_table_fill(&table, row, report, NULL);
+        else
+            cJSON_Delete(report);
+    }
+    FILE *nowhere = fopen("/dev/null", "w");
+    vl_write_csv(&table, nowhere);
+    vl_write_json_lines(&table, nowhere);
+    vl_write_chart(&table, nowhere);
+    fclose(nowhere);
+    vl_table_close(&table);
+}
+
+/// Each line is a word.
+static void fuzz_arguments(vl_arena *arena, char *bytes, size_t size)
+{
+    (void)size;
+    vl_array(const char *) words = {0};
+    for (const char *word; (word = strsep(&bytes, "\n"));)
+        *vl_array_push(arena, &words) = word;
+    vl_arguments arguments;
+    vl_error error = {""};
+    if (!vl_parse_arguments(&arguments, (vl_words){words.items, words.count}, arena, &error))
+        require(error.message[0]);
+    else if (arguments.command == VL_COMMAND_SWEEP)
+        write_sweep(&arguments);
+}
+
+/// Otherwise nearly every mutation would stop at a checksum.
+static void mend_checksums(char *bytes, size_t size)
+{
+    vl_record_head head;
+    for (size_t at = sizeof(vl_preamble); at + sizeof head <= size;) {
+        memcpy(&head, bytes + at, sizeof head);
+        head.checksum = vl_checksum(&head, offsetof(vl_record_head, checksum));
+        memcpy(bytes + at, &head, sizeof head);
+        at += sizeof head;
+        if (head.size == 0) continue;
+        if (head.size + sizeof head.checksum > size - at) return;
+        const uint32_t checksum = vl_checksum(bytes + at, head.size);
+        memcpy(bytes + at + head.size, &checksum, sizeof checksum);
+        at += head.size + sizeof checksum;
+    }
+}
+
+static void ignore_notice(vl_notice_kind kind, const char *text)
+{
+    (void)kind, (void)text;
+}
+
+/// Plays it too, as a window would for half of the sizes, with a rewind along the way.
+static void fuzz_recording(vl_arena *arena, char *bytes, size_t size)
+{
+    enum { MOST_STEPS = 100 };
+    (void)arena;
+    mend_checksums(bytes, size);
+    const int file = memfd_create("recording", 0);
+    require(write(file, bytes, size) == (ssize_t)size);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", file);
+    vl_run_options options = vl_default_run_options();
+    options.replay = path;
+    options.threads = 1;
+    options.script_timeout = SCRIPT_SECONDS;
+    options.script_memory = SCRIPT_MEMORY;
+    options.interactive = size % 2;
+    options.tell = ignore_notice;
+    vl_run *run =
+        vl_run_open(&options, options.interactive ? &(vl_observer){0} : NULL, &(vl_error){""});
+    close(file);
+    for (int i = 0; run && i < MOST_STEPS && vl_run_step(run); i++)
+        if (options.interactive && i == 8) vl_run_goto(run, 3);
+    if (run) vl_run_close(run);
+}
+
+/// The text is the mod.lua of the mods "a" and "b", parted by a form feed. The scenario is empty.
+static vl_read_status read_manifest(void *context, const char *mount, const char *path,
+                                    vl_file *file, vl_error *error)
+{
+    const char *const *texts = context;
+    const char *text = strcmp(mount, VL_SCENARIO_MOUNT) == 0 ? "" : NULL;
+    if (strcmp(path, "mod.lua") == 0 && strcmp(mount, VL_MOD_MOUNT "a") == 0) text = texts[0];
+    if (strcmp(path, "mod.lua") == 0 && strcmp(mount, VL_MOD_MOUNT "b") == 0) text = texts[1];
+    *file = (vl_file){.data = text, .size = text ? strlen(text) : 0};
+    if (!text) vl_fail(error, "there is no such file");
+    return text ? VL_READ_OK : VL_READ_MISSING;
+}
+
+static void fuzz_manifests(vl_arena *arena, char *bytes, size_t size)
+{
+    (void)size;
+    const char *texts[2] = {strsep(&bytes, "\f")};
+    texts[1] = bytes;
+    vl_sources sources = {.arena = arena, .disk = {texts, read_manifest}};
+    const vl_take_def def = {.script = {.main = "main.lua",
+                                        .mods = {(const char *[]){"a"}, 1},
+                                        .timeout = SCRIPT_SECONDS,
+                                        .memory_limit = SCRIPT_MEMORY},
+                             .sources = &sources,
+                             .threads = 1};
+    vl_take *take = vl_take_create(&def, &(vl_error){""});
+    vl_failure failure;
+    if (vl_take_declare(take, vl_sources_revise(&sources, VL_NONE), &failure))
+        require(vl_script_describe(take->script, &failure) || failure.kind != VL_FAILED_IN_SCRIPT);
+    else
+        require(failure.message[0]);
+    vl_take_destroy(take);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct {
+        const char *name;
+        void (*fuzz)(vl_arena *arena, char *bytes, size_t size);
+    } targets[] = {
+        {"obj", fuzz_obj},
+        {"arguments", fuzz_arguments},
+        {"recording", fuzz_recording},
+        {"manifests", fuzz_manifests},
+    };
+    const char *name = getenv("FUZZ_TARGET");
+    for (size_t i = 0; name && i < vl_count_of(targets); i++) {
+        if (strcmp(name, targets[i].name) != 0) continue;
+        vl_arena *arena = vl_arena_create((size_t)1 << 30);
+        targets[i].fuzz(arena, vl_arena_copy(arena, data, size), size);
+        vl_arena_destroy(arena);
+        return 0;
+    }
+    fputs("set FUZZ_TARGET to obj, arguments, recording or manifests\n", stderr);
+    exit(2);
+}
