@@ -21,7 +21,9 @@ void main()
         gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
         return;
     }
-    vec4 cut = mix(a, b, (limit - a.w) / (b.w - a.w));
+    // Measured from the end that is cut off, since the other may be too far away to be exact.
+    vec4 hidden = a.w < b.w ? a : b, span = a.w < b.w ? b - a : a - b;
+    vec4 cut = hidden + span * ((limit - hidden.w) / span.w);
     if (a.w < limit) a = cut;
     if (b.w < limit) b = cut;
 

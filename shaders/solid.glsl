@@ -51,7 +51,7 @@ float markings(vec3 n)
 #if defined(GRIDDED)
     vec3 world = place + grid_origin, slope = abs(n), per_pixel = fwidth(place);
     bool level = slope.y > 0.5, facing_x = slope.x > slope.z;
-    float strength = 0.06 / (0.03 + dot(color.rgb * color.rgb, vec3(0.3, 0.6, 0.1)));
+    float strength = 0.085 / (0.03 + dot(color.rgb * color.rgb, vec3(0.3, 0.6, 0.1)));
     return 1.0 + min(strength, 0.7) * grid(level ? world.xz : facing_x ? world.zy : world.xy,
                              level ? per_pixel.xz : facing_x ? per_pixel.zy : per_pixel.xy);
 #else

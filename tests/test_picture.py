@@ -97,7 +97,7 @@ def test_a_body_casts_a_shadow(tmp_path, display):
            volley.spawn { motion = "static", shape = volley.box(5, 1, 5),
                           position = { 0, -0.5, 0 }, color = "#0f0" }
            volley.spawn { motion = "static", shape = volley.sphere(0.7),
-                          position = { -2, 2.3, 1.25 }, color = "red" }
+                          position = { -1.9, 2.3, 1.7 }, color = "red" }
         end)"""
     image, _ = picture(tmp_path, display, source)
     shaded, lit = image.getpixel((160, 120)), image.getpixel((190, 145))

@@ -1,7 +1,7 @@
 #include "view/frame.h"
 
-// To the left of a camera that looks along -Z, and only a little behind it, so that shadows show.
-static const vl_vec3 sun = {-0.6, 0.7, 0.38};
+// To the left of a camera that looks along -Z, and behind it: faces are lit, and shadows show.
+static const vl_vec3 sun = {-0.55, 0.67, 0.5};
 
 // With no far plane, so that nothing is ever too distant to see.
 static mat4s projection(const vl_frame *frame)

@@ -9,7 +9,16 @@ typedef struct brush {
 
 static void line(const brush *b, vl_vec3 from, vl_vec3 to)
 {
+    // What is behind the camera is cut off here: in floats, a long line's cut could be anywhere.
     const vl_frame *frame = &b->painter->frame;
+    const vl_vec3 back = {frame->back.x, frame->back.y, frame->back.z};
+    const double behind_from = vl_dot(vl_sub(from, frame->eye), back),
+                 behind_to = vl_dot(vl_sub(to, frame->eye), back);
+    if ((behind_from > 0) != (behind_to > 0)) {
+        const vl_vec3 cut = vl_lerp(from, to, behind_from / (behind_from - behind_to));
+        from = behind_from > 0 ? to : from;
+        to = cut;
+    }
     const vl_ribbon ribbon = {vl_frame_place(frame, from),
                               b->stroke->size * frame->surface.scale,
                               vl_frame_place(frame, to),
