@@ -46,7 +46,7 @@ def in_update(code):
 
 @pytest.mark.parametrize("name", RUNAWAYS)
 def test_time_runs_out(tmp_path, name):
-    done = headless(tmp_path, in_update(RUNAWAYS[name]), "--script-timeout", 0.05, status=1)
+    done = headless(tmp_path, in_update(RUNAWAYS[name]), "--script-timeout", 0.1, status=1)
     assert "main.lua:2: timeout" in done.stderr and "--script-timeout" in done.stderr
 
 
@@ -97,7 +97,7 @@ def test_a_chain_of_closing_coroutines_is_an_error(tmp_path):
 @pytest.mark.parametrize("files", [{"main.lua": f"\n{LOOP}"}, {"m/mod.lua": f"\n{LOOP}"}])
 def test_top_levels_and_manifests_are_watched(tmp_path, files):
     write(tmp_path, {"main.lua": "", "m/mod.lua": "return { name = 'm' }", **files})
-    done = volley("check", tmp_path, "--mod", "m", "--script-timeout", 0.05, status=1)
+    done = volley("check", tmp_path, "--mod", "m", "--script-timeout", 0.1, status=1)
     assert f"{next(iter(files))}:2: timeout" in done.stderr
 
 
@@ -106,7 +106,7 @@ def test_a_hit_handler_is_watched(tmp_path):
        volley.spawn {{ motion = "static", shape = volley.sphere(1) }}
        volley.spawn {{ motion = "projectile", on_hit = function() {LOOP} end }}
     end)"""
-    done = headless(tmp_path, source, "--script-timeout", 0.05, status=1)
+    done = headless(tmp_path, source, "--script-timeout", 0.1, status=1)
     assert "main.lua:3: timeout" in done.stderr
 
 
