@@ -170,6 +170,24 @@ static void triangle_and_sphere(const vl_solid *triangle, const vl_solid *sphere
     if (seam == VL_RIDGE || seam == VL_FACE) touch_sphere(sphere, normal, 1, manifold);
 }
 
+/// A tip that has sunk into both walls of a hollow corner lies over neither face, and would slip
+/// out between them. So a face also holds what is just past its seams.
+static void close_corner(const vl_solid *triangle, const vl_solid *other, vl_vec3 face,
+                         vl_vec3 lowest, double height, vl_manifold *manifold)
+{
+    for (uint32_t i = 0; i < manifold->count; i++)
+        if (manifold->points[i].separation < height + SLACK) return;
+    const double depth = -height, inner = vl_shape_inner_radius(other->shape);
+    const vl_nearest nearest =
+        vl_part_nearest(triangle->triangle, vl_solid_local(triangle, lowest));
+    if (depth > 4 * inner || nearest.distance > depth + inner) return;
+    if (manifold->count > 0 && vl_dot(manifold->normal, face) < 0) return;
+    if (manifold->count < VL_MAX_MANIFOLD_POINTS) manifold->count++;
+    manifold->normal = face;
+    manifold->points[manifold->count - 1] =
+        (vl_manifold_point){vl_add_scaled(lowest, face, depth / 2), height, NEAREST_POINTS};
+}
+
 static void collide_triangle(const vl_solid *triangle, const vl_solid *other, double margin,
                              vl_manifold *manifold)
 {
@@ -199,6 +217,8 @@ static void collide_triangle(const vl_solid *triangle, const vl_solid *other, do
     else if (seam != VL_CREASE || fabs(facing) > 0.9)
         on_triangle(triangle, other, facing < -0.5 ? vl_neg(face) : face,
                     gap.distance > 0 ? -SLACK : -INFINITY, margin, manifold);
+    if (seam != VL_RIDGE && gap.distance < 0)
+        close_corner(triangle, other, face, lowest, height, manifold);
 }
 
 static void collide_sphere(const vl_solid *solid, const vl_solid *sphere, double sign,

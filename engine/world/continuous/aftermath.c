@@ -6,7 +6,10 @@
 
 /// For one body in one step. Its work is its share of its clusters'.
 enum { MAX_PATHS = 1024, MAX_WORK = 1 << 18 };
-enum { SHIFT_PASSES = 4, MAX_FLIGHT_ARCS = 64 };
+enum { MAX_FLIGHT_ARCS = 64 };
+
+/// Of its inner radius, the most that a body is moved back. That move is not swept.
+#define WIDEST_MOVE 0.5
 
 static vl_gap gap_of_clash(const vl_world *world, const vl_clash *clash)
 {
@@ -40,46 +43,36 @@ static void report(vl_world *world, const vl_clash *clash)
     vl_report_hit(world, &hit);
 }
 
-// Takes out of a member's shift whatever would push it into something that cannot give way.
-static vl_vec3 unblocked(const vl_world *world, uint32_t member, vl_vec3 shift)
+static void set_velocities(vl_member *member, vl_vec3 velocity, vl_vec3 spin)
 {
-    const vl_cluster *cluster = world->continuous_work->cluster;
-    const double negligible = 1e-3 * vl_length(shift);
-    for (int pass = 0; pass < SHIFT_PASSES; pass++) {
-        bool blocked = false;
-        for (uint32_t i = cluster->members.items[member].first_tie; i != VL_NONE;
-             i = vl_next_tie(cluster, i, member)) {
-            const vl_tie *tie = &cluster->ties.items[i];
-            const bool first = tie->members[0] == member;
-            if (tie->joint != VL_NONE || vl_tie_member(cluster, tie, first)->movable) continue;
-            for (uint32_t k = 0; k < tie->row_count; k += 3) {
-                const vl_vec3 normal = cluster->rows.items[tie->first_row + k].linear;
-                if (vl_dot(shift, normal) * (first ? 1 : -1) <= negligible) continue;
-                shift = vl_reject(shift, normal);
-                blocked = true;
-            }
-        }
-        if (!blocked) return shift;
-    }
-    return VL_ZERO;
+    member->velocity = velocity;
+    member->spin = spin;
 }
 
-// Two bodies that press on each other have sunk in a little to be found. Moving them back keeps a
-// long run of such impacts from working one through the other, and adds no speed.
-static void undo_sinking(vl_world *world, const vl_clash *clash)
+// Bodies that press on each other have sunk in a little to be found. Moving them back, by at most
+// `most`, keeps a long run of such impacts from working one through another, and adds no speed.
+// The members' velocities stand for their moves meanwhile.
+static void undo_sinking(vl_world *world, double most)
 {
     vl_cluster *cluster = world->continuous_work->cluster;
-    const vl_tie *tie = &cluster->ties.items[clash->tie];
-    const vl_gap *gap = &clash->forecast.impact.gap;
-    const double total =
-        vl_tie_member(cluster, tie, 0)->inverse_mass + vl_tie_member(cluster, tie, 1)->inverse_mass;
-    const double depth = vl_clamp(-gap->distance, 0, clash->forecast.sink);
-    for (int side = 0; side < 2; side++) {
-        vl_member *member = vl_tie_member(cluster, tie, side);
-        if (!member->movable) continue;
-        const double share = (side ? depth : -depth) * member->inverse_mass / total;
-        const vl_vec3 shift = unblocked(world, tie->members[side], vl_scale(gap->normal, share));
-        member->after.centre = vl_add(member->after.centre, shift);
+    for (uint32_t i = 0; i < cluster->members.count; i++)
+        set_velocities(&cluster->members.items[i], VL_ZERO, VL_ZERO);
+    vl_choose_ties(world, true);
+    vl_solve_overlaps(cluster, most);
+    for (uint32_t i = 0; i < cluster->members.count; i++) {
+        vl_member *member = &cluster->members.items[i];
+        vl_body_state *state = &member->after;
+        if (member->opened) {
+            const vl_body *body = vl_body_at(world, member->slot);
+            const double move = vl_surface_travel(member->velocity, member->spin, body->lever, 1);
+            const double widest = body->inner * WIDEST_MOVE;
+            const double share = move > widest ? widest / move : 1;
+            const vl_quat turned = vl_quat_spun(state->rotation, member->spin, share);
+            state->centre = vl_add_scaled(state->centre, member->velocity, share);
+            state->spin = vl_body_carry_spin(body, state->rotation, turned, state->spin);
+            state->rotation = turned;
+        }
+        set_velocities(member, state->velocity, state->spin);
     }
 }
 
@@ -95,8 +88,7 @@ static void let_fall(const vl_world *world, vl_member *member, double rest)
     vl_arc arc;
     for (int i = 0; i < MAX_FLIGHT_ARCS && rest > 0; i++)
         rest -= vl_flight_advance(&body->profile->flyer, &air, &flight, rest, &arc);
-    member->velocity = flight.velocity;
-    member->spin = flight.spin;
+    set_velocities(member, flight.velocity, flight.spin);
 }
 
 // A point that is parting slowly may fall back, but no further than to where it is. One that is
@@ -129,12 +121,12 @@ static void find_supports(vl_world *world)
     if (!resting) return;
     for (uint32_t i = 0; i < cluster->members.count; i++) {
         vl_member *member = &cluster->members.items[i];
-        if (member->opened) {
+        if (!member->movable) continue;
+        const vl_body *body = vl_body_at(world, member->slot);
+        if (member->opened)
             let_fall(world, member, rest);
-        } else if (member->movable) {
-            member->velocity = vl_body_at(world, member->slot)->velocity;
-            member->spin = vl_body_at(world, member->slot)->spin;
-        }
+        else
+            set_velocities(member, body->velocity, body->spin);
     }
     vl_choose_ties(world, true);
     vl_solve_chosen(cluster, false);
@@ -192,11 +184,14 @@ void vl_cluster_resolve(vl_world *world)
 
     for (uint32_t i = 0; i < cluster->members.count; i++)
         note_outcome(world, &cluster->members.items[i]);
+    double sunk = 0;
     for (uint32_t i = 0; i < cluster->clashes.count; i++) {
         const vl_clash *clash = &cluster->clashes.items[i];
         if (clash->reported) report(world, clash);
-        if (clash->forecast.impact.kind == VL_IMPACT_PRESSING) undo_sinking(world, clash);
+        if (clash->forecast.impact.kind == VL_IMPACT_PRESSING)
+            sunk = vl_max(sunk, clash->forecast.sink);
     }
+    if (sunk > 0) undo_sinking(world, 1.5 * sunk);
     if (cluster->open_count == 0) return;
     find_supports(world);
     for (uint32_t i = 0; i < cluster->members.count; i++)

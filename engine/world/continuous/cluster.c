@@ -74,10 +74,10 @@ vl_row *vl_cluster_row(vl_world *world, vl_vec3 linear, const vl_vec3 points[2],
     return row;
 }
 
-static void add_point(vl_world *world, vl_vec3 point, vl_vec3 normal)
+static void add_point(vl_world *world, vl_vec3 point, vl_vec3 normal, double gap)
 {
     const vl_vec3 points[2] = {point, point}, tangent = vl_perpendicular(normal);
-    vl_cluster_row(world, normal, points, VL_ZERO);
+    vl_cluster_row(world, normal, points, VL_ZERO)->depth = -gap;
     vl_cluster_row(world, tangent, points, VL_ZERO);
     vl_cluster_row(world, vl_cross(normal, tangent), points, VL_ZERO);
 }
@@ -105,7 +105,8 @@ static bool gather_points(void *context, const vl_part *a, const vl_part *b)
     vl_manifold manifold;
     vl_collide(&first, &second, g->margin, &(vl_manifold_cache){0}, &manifold);
     for (uint32_t i = 0; i < manifold.count; i++)
-        add_point(g->world, manifold.points[i].position, manifold.normal);
+        add_point(g->world, manifold.points[i].position, manifold.normal,
+                  manifold.points[i].separation);
     return g->tie->row_count < 3 * MAX_TIE_POINTS;
 }
 
@@ -215,7 +216,8 @@ void vl_cluster_meet(vl_world *world, const vl_forecast *forecast)
         // A manifold may favour a face; but what the sweep found must be stopped.
         impact->gap.normal = surface_normal(world, tie, impact);
         if (!has_point_like(cluster, tie, impact->gap.normal, 0.999, INFINITY))
-            add_point(world, vl_lerp(impact->gap.on_a, impact->gap.on_b, 0.5), impact->gap.normal);
+            add_point(world, vl_lerp(impact->gap.on_a, impact->gap.on_b, 0.5), impact->gap.normal,
+                      impact->gap.distance);
         clash.reported |= meets_new_surface(world, tie, impact);
     }
     vl_weigh_tie(cluster, tie);

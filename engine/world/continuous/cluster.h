@@ -26,6 +26,7 @@ typedef struct vl_row {
     vl_vec3 linear, angular[2];
     vl_vec3 turn[2]; ///< The spin that each member gains from a unit impulse.
     double mass;     ///< The impulse that changes the rate by 1.
+    double depth;    ///< Of a contact point, m; negative for a gap.
     double slack;    ///< How fast it may close.
     double least;    ///< Of `impulse`.
     double impulse;  ///< In the present solution.

@@ -4,7 +4,7 @@
 #include "world/continuous/impulses.h"
 
 enum { ROUGH_PASSES = 8, FINE_PASSES = 64, MOST_PASSES = 512, MOST_ROW_VISITS = 1 << 15 };
-enum { PASSES_PER_LEAP = 8 };
+enum { PASSES_PER_LEAP = 8, WALL_PASSES = 16 };
 
 // Of the fastest closing, the change of rate at which passes stop.
 #define FINE_TOLERANCE 1e-9
@@ -111,17 +111,41 @@ static inline bool relax_friction(vl_member *a, vl_member *b, vl_row rows[2], do
     return fabs(rows[0].change) + fabs(rows[1].change) > tolerance * rows[0].mass;
 }
 
-static bool relax_tie(vl_cluster *cluster, const vl_tie *tie, double tolerance)
+static bool relax_tie(vl_cluster *cluster, const vl_tie *tie, bool rub, double tolerance)
 {
     vl_member *a = vl_tie_member(cluster, tie, 0), *b = vl_tie_member(cluster, tie, 1);
     vl_row *rows = vl_rows_of(cluster, tie);
     const uint32_t stride = tie->joint == VL_NONE ? 3 : 1;
     bool changed = false;
-    for (uint32_t i = 0; i < tie->row_count && tie->friction > 0; i += 3)
+    for (uint32_t i = 0; i < tie->row_count && rub && tie->friction > 0; i += 3)
         changed |= relax_friction(a, b, &rows[i + 1], tie->friction * rows[i].impulse, tolerance);
     for (uint32_t i = 0; i < tie->row_count; i += stride)
         changed |= relax_row(a, b, &rows[i], tolerance);
     return changed;
+}
+
+static bool relax_chosen(vl_cluster *cluster, bool rub, double tolerance)
+{
+    bool changed = false;
+    for (uint32_t i = 0; i < cluster->chosen.count; i++)
+        changed |= relax_tie(cluster, vl_chosen_tie(cluster, i), rub, tolerance);
+    return changed;
+}
+
+// If not all can be met, walls come first: better into another body than out of the world.
+static void favour_walls(vl_cluster *cluster, double tolerance)
+{
+    bool changed = true;
+    for (int pass = 0; pass < WALL_PASSES && changed; pass++) {
+        changed = false;
+        for (uint32_t i = 0; i < cluster->chosen.count; i++) {
+            const vl_tie *tie = vl_chosen_tie(cluster, i);
+            const bool walled = !vl_tie_member(cluster, tie, 0)->movable ||
+                                !vl_tie_member(cluster, tie, 1)->movable;
+            if (walled && tie->joint == VL_NONE)
+                changed |= relax_tie(cluster, tie, false, tolerance);
+        }
+    }
 }
 
 // Loads all the closing points of a contact alike, so that a flat landing starts no spin.
@@ -207,13 +231,11 @@ static void relax(vl_cluster *cluster, double closing, bool fine)
     const double late = vl_max(closing * LAST_TOLERANCE, cluster->negligible);
     for (int pass = 1; pass <= most; pass++) {
         const double tolerance = pass < usual ? early : late;
-        bool changed = false;
-        for (uint32_t i = 0; i < cluster->chosen.count; i++)
-            changed |= relax_tie(cluster, vl_chosen_tie(cluster, i), tolerance);
         cluster->work += rows;
-        if (!changed && pass > 1) return;
+        if (!relax_chosen(cluster, true, tolerance) && pass > 1) break;
         if (pass % PASSES_PER_LEAP == 0 && pass + PASSES_PER_LEAP <= most) leap(cluster);
     }
+    if (cluster->chosen.count > 1) favour_walls(cluster, early);
 }
 
 // Gives each contact its impulse again, times its restitution, and lets no pass take that back.
@@ -294,4 +316,18 @@ void vl_solve_chosen(vl_cluster *cluster, bool bounce)
         relax(cluster, closing, fine);
     }
     vl_end_solution(cluster);
+}
+
+void vl_solve_overlaps(vl_cluster *cluster, double most)
+{
+    for (uint32_t i = 0; i < cluster->chosen.count; i++) {
+        const vl_tie *tie = vl_chosen_tie(cluster, i);
+        vl_row *rows = vl_rows_of(cluster, tie);
+        for (uint32_t k = 0; k < tie->row_count; k++)
+            rows[k].slack = -vl_min(rows[k].depth, most);
+    }
+    vl_begin_solution(cluster);
+    for (int pass = 0; pass < ROUGH_PASSES; pass++)
+        if (!relax_chosen(cluster, false, most * LAST_TOLERANCE)) return;
+    favour_walls(cluster, most * LAST_TOLERANCE);
 }

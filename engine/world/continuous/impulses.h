@@ -34,3 +34,7 @@ void vl_end_solution(vl_cluster *cluster);
 /// A whole solution for the chosen ties together. If `bounce`, contacts rebound by their
 /// restitution.
 void vl_solve_chosen(vl_cluster *cluster, bool bounce);
+
+/// Takes the members' velocities for moves, and finds those that undo up to `most` of each depth of
+/// the chosen ties. It leaves the ties' totals alone.
+void vl_solve_overlaps(vl_cluster *cluster, double most);
