@@ -16,17 +16,10 @@ struct vl_shape_store {
     uint32_t count, capacity;
 };
 
-static vl_arena *arena_of_size(size_t limit)
-{
-    vl_arena *arena = vl_arena_create(limit);
-    if (!arena) vl_out_of_memory();
-    return arena;
-}
-
 vl_shape_store *vl_shape_store_create(size_t budget)
 {
     enum { FIRST_CAPACITY = 16 };
-    vl_arena *arena = arena_of_size(budget + GIGABYTE); // Sizes are estimates, and tables grow.
+    vl_arena *arena = vl_arena_reserve(budget + GIGABYTE); // Sizes are estimates, and tables grow.
     vl_shape_store *store = vl_arena_new(arena, sizeof *store);
     *store = (vl_shape_store){arena, budget, vl_arena_new(arena, FIRST_CAPACITY * sizeof(entry)), 0,
                               FIRST_CAPACITY};
@@ -89,7 +82,7 @@ bool vl_store_keep(vl_shape_store *store, vl_shape_key key, const vl_shape *shap
 
 vl_arena *vl_scratch_create(void)
 {
-    return arena_of_size(GIGABYTE);
+    return vl_arena_reserve(GIGABYTE);
 }
 
 bool vl_check_points(const char *owner, const vl_vec3 *points, uint32_t count, vl_error *error)

@@ -8,8 +8,7 @@ static const size_t canvas_bytes = (size_t)1 << 30;
 
 vl_canvas *vl_canvas_create(void)
 {
-    vl_arena *arena = vl_arena_create(canvas_bytes);
-    if (!arena) vl_out_of_memory();
+    vl_arena *arena = vl_arena_reserve(canvas_bytes);
     vl_canvas *canvas = vl_arena_new(arena, sizeof *canvas);
     canvas->arena = canvas->assets.arena = canvas->drawing.arena = canvas->widgets.arena = arena;
     canvas->camera = vl_default_camera();

@@ -1,7 +1,7 @@
 #include "timeline/keyframes.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define WORK_APART 0.025    ///< Real seconds between keyframes, at least.
 #define RECENT_SECONDS 60.0 ///< Simulated. Only the budget thins out keyframes this young.
@@ -9,13 +9,20 @@
 /// it, so that a large world does not spend its time on snapshots.
 #define WORK_PER_BYTE 4e-9
 
+/// Keyframes from before the recent past. With a fixed number, a long run's memory stops growing.
+enum { MOST_OLD = 16 };
+
 bool vl_snapshot_save(vl_snapshot *snapshot, vl_arena *const arenas[VL_SNAPSHOT_ARENAS],
                       const vl_moment *moment)
 {
     const size_t size = vl_arena_extent(arenas[0]) + vl_arena_extent(arenas[1]);
     if (size > snapshot->capacity || size < snapshot->capacity / 2) {
         vl_snapshot_free(snapshot);
-        if (!(snapshot->bytes = malloc(size))) return false;
+        // Not malloc, whose heap would keep the holes that thinning leaves.
+        char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        if (memory == MAP_FAILED) return false;
+        snapshot->bytes = memory;
         snapshot->capacity = size;
     }
     snapshot->moment = *moment;
@@ -38,7 +45,7 @@ void vl_snapshot_restore(const vl_snapshot *snapshot, vl_arena *const arenas[VL_
 
 void vl_snapshot_free(vl_snapshot *snapshot)
 {
-    free(snapshot->bytes);
+    if (snapshot->bytes) munmap(snapshot->bytes, snapshot->capacity);
     *snapshot = (vl_snapshot){0};
 }
 
@@ -50,42 +57,38 @@ static void drop(vl_keyframes *keyframes, uint32_t index)
     memmove(item, item + 1, (--keyframes->list.count - index) * sizeof *item);
 }
 
-/// The ticks that would lie between keyframes without this one.
-static double gap_without(const vl_keyframes *keyframes, uint32_t index, uint64_t now)
+/// Of those before `end`, other than the first, the one whose loss leaves the shortest gap for its
+/// age. Ticks from `recent` on all count as young.
+static uint32_t least_missed(const vl_keyframes *keyframes, uint32_t end, uint64_t now,
+                             double recent, double hz)
 {
-    const vl_snapshot *item = &keyframes->list.items[index];
-    const uint64_t next = index + 1 < keyframes->list.count ? item[1].moment.tick : now;
-    return (double)(next - item[-1].moment.tick);
-}
-
-static double age_of(const vl_keyframes *keyframes, uint32_t index, uint64_t now)
-{
-    return (double)(now - keyframes->list.items[index].moment.tick);
-}
-
-/// Beyond the recent past, gaps may be as long as half their age, so that the number of keyframes
-/// grows with the logarithm of the run's length.
-static void thin_by_age(vl_keyframes *keyframes, uint64_t now, double hz)
-{
-    for (uint32_t i = keyframes->list.count - 1; i > 0; i--)
-        if (gap_without(keyframes, i, now) < (age_of(keyframes, i, now) - RECENT_SECONDS * hz) / 2)
-            drop(keyframes, i);
-}
-
-/// The one whose loss leaves the shortest gap for its age. All of the recent past counts the same.
-static uint32_t least_missed(const vl_keyframes *keyframes, uint64_t now, double hz)
-{
+    const vl_snapshot *items = keyframes->list.items;
     uint32_t best = 1;
     double least = INFINITY;
-    for (uint32_t i = 1; i < keyframes->list.count; i++) {
-        const double old = vl_max(age_of(keyframes, i, now) - RECENT_SECONDS * hz, 0);
-        const double loss = gap_without(keyframes, i, now) / (hz + old);
+    for (uint32_t i = 1; i < end; i++) {
+        const uint64_t next = i + 1 < keyframes->list.count ? items[i + 1].moment.tick : now;
+        const double age = hz + vl_max(recent - (double)next, 0);
+        const double loss = (double)(next - items[i - 1].moment.tick) / age;
         if (loss < least) {
             least = loss;
             best = i;
         }
     }
     return best;
+}
+
+static void make_room(vl_keyframes *keyframes, size_t size, uint64_t now, double hz)
+{
+    const double recent = (double)now - RECENT_SECONDS * hz;
+    // The one that the recent past starts from is not old.
+    uint32_t old = 0;
+    while (old + 1 < keyframes->list.count &&
+           (double)keyframes->list.items[old + 1].moment.tick <= recent)
+        old++;
+    for (; old > MOST_OLD; old--)
+        drop(keyframes, least_missed(keyframes, old, now, recent, hz));
+    while (keyframes->bytes + size > keyframes->budget)
+        drop(keyframes, least_missed(keyframes, keyframes->list.count, now, recent, hz));
 }
 
 void vl_keyframes_offer(vl_keyframes *keyframes, vl_arena *const arenas[VL_SNAPSHOT_ARENAS],
@@ -98,9 +101,7 @@ void vl_keyframes_offer(vl_keyframes *keyframes, vl_arena *const arenas[VL_SNAPS
             moment->work - keyframes->list.items[keyframes->list.count - 1].moment.work;
         if (work < vl_max(WORK_APART, WORK_PER_BYTE * (double)size) || size > keyframes->budget)
             return;
-        thin_by_age(keyframes, moment->tick, hz);
-        while (keyframes->bytes + size > keyframes->budget)
-            drop(keyframes, least_missed(keyframes, moment->tick, hz));
+        make_room(keyframes, size, moment->tick, hz);
     }
     vl_snapshot snapshot = {0};
     if (!vl_snapshot_save(&snapshot, arenas, moment)) {

@@ -236,11 +236,11 @@ TEST(timeline_keyframes_thin_with_age_and_keep_their_budget)
     vl_arena *arena = vl_arena_create(1 << 20), *saved = vl_arena_create(1 << 20);
     vl_keyframes ample = keyframes_of_long_run(arena, saved, SIZE_MAX, end);
     vl_keyframes tight = keyframes_of_long_run(arena, saved, 2 * vl_arena_extent(saved) * 30, end);
-    assert_in_range(ample.list.count, 61, 120);
+    assert_int_equal(ample.list.count, 16 + 61);
     assert_int_equal(tight.list.count, 31);
     for (uint64_t tick = 0; tick <= end; tick += 7) {
         const uint64_t age = end - tick, recent = age <= minute;
-        assert_true(tick - vl_keyframes_find(&ample, tick)->moment.tick <= (recent ? 60 : age));
+        assert_true(tick - vl_keyframes_find(&ample, tick)->moment.tick <= (recent ? 60 : 2 * age));
         assert_true(tick - vl_keyframes_find(&tight, tick)->moment.tick <=
                     (recent ? minute / 4 : tick));
     }
