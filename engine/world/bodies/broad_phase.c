@@ -1,14 +1,13 @@
 // Bodies are filed on a stack of shelves, each a tree that is built once and never edited. A body
 // that outgrows its entry goes on a new shelf, which absorbs those under it that are not much
 // larger. So each shelf is under half the size of the one beneath, and filing one body takes
-// logarithmic time on average (Bentley and Saxe's method). Static bodies have a stack to
-// themselves.
+// logarithmic time on average (Bentley and Saxe's method). Each kind of motion has its own stack.
 #include "world/bodies/broad_phase.h"
 
 #include <string.h>
 
 enum { MAX_SHELVES = 32, UNFILED = UINT8_MAX, LARGE_SHELF = 1 << 16 };
-enum { STATIC_STACK, MOVABLE_STACK, STACK_COUNT };
+enum { STACK_COUNT = VL_DYNAMIC + 1 };
 
 typedef struct shelf {
     vl_bvh tree;
@@ -89,7 +88,7 @@ static void shelve_batch(vl_world *world, unsigned stack)
     }
     top->live = count;
     vl_bvh_build(&top->tree, world->scratch, index->boxes.items, count);
-    if (stack == STATIC_STACK && count > LARGE_SHELF) {
+    if (stack == VL_STATIC && count > LARGE_SHELF) {
         vl_bvh_trim(&top->tree, world->scratch);
         vl_array_free(world->scratch, &index->boxes);
     }
@@ -104,7 +103,7 @@ static void update_stack(vl_world *world, unsigned stack)
         const vl_body *body = vl_body_at(world, slot);
         if (body->entity == VL_NONE)
             index->filings.items[slot].noted = false;
-        else if ((body->motion == VL_STATIC) == (stack == STATIC_STACK))
+        else if (body->motion == stack)
             *vl_array_push(world->scratch, &index->batch) = slot;
     }
 
@@ -137,6 +136,7 @@ typedef struct search {
     double margin;
     vl_item_visitor *visit;
     void *context;
+
     unsigned shelf;
     bool ended;
 } search;
@@ -148,15 +148,17 @@ static bool visit_entry(void *context, uint32_t item)
     const uint32_t slot = index->shelves[s->shelf].slots.items[item];
     if (index->filings.items[slot].shelf != s->shelf) return true;
     const vl_body *body = vl_body_at(s->world, slot);
+
     if (!vl_aabb_overlaps(s->box, s->kind == ROOMS_IN_BOX ? body->room : body->bounds)) return true;
     s->ended = !s->visit(s->context, slot);
     return !s->ended;
 }
 
-static void run_search(search *s, unsigned first_stack)
+static void run_search(search *s, unsigned motions)
 {
     const vl_broad_phase *index = s->world->body_work->broad_phase;
-    for (unsigned stack = first_stack; stack < STACK_COUNT; stack++) {
+    for (unsigned stack = 0; stack < STACK_COUNT; stack++) {
+        if (!(motions >> stack & 1)) continue;
         for (unsigned level = 0; level < index->heights[stack] && !s->ended; level++) {
             s->shelf = stack * MAX_SHELVES + level;
             const vl_bvh *tree = &index->shelves[s->shelf].tree;
@@ -171,7 +173,7 @@ static void run_search(search *s, unsigned first_stack)
 void vl_bodies_in_box(const vl_world *world, vl_aabb box, vl_item_visitor *visit, void *context)
 {
     search s = {world, BOUNDS_IN_BOX, box, .visit = visit, .context = context};
-    run_search(&s, STATIC_STACK);
+    run_search(&s, VL_ANY_MOTION);
 }
 
 void vl_bodies_along(const vl_world *world, vl_vec3 from, vl_vec3 to, double margin,
@@ -179,12 +181,12 @@ void vl_bodies_along(const vl_world *world, vl_vec3 from, vl_vec3 to, double mar
 {
     const vl_aabb box = vl_aabb_grown(vl_aabb_between(from, to), margin);
     search s = {world, BOUNDS_ALONG, box, from, to, margin, .visit = visit, .context = context};
-    run_search(&s, STATIC_STACK);
+    run_search(&s, VL_ANY_MOTION);
 }
 
-void vl_rooms_in_box(const vl_world *world, vl_aabb box, bool static_too, vl_item_visitor *visit,
+void vl_rooms_in_box(const vl_world *world, vl_aabb box, unsigned motions, vl_item_visitor *visit,
                      void *context)
 {
     search s = {world, ROOMS_IN_BOX, box, .visit = visit, .context = context};
-    run_search(&s, static_too ? STATIC_STACK : MOVABLE_STACK);
+    run_search(&s, motions);
 }

@@ -3,6 +3,8 @@
 
 #include "world/bodies/body.h"
 
+enum { VL_ANY_MOTION = 1 << VL_STATIC | 1 << VL_KINEMATIC | 1 << VL_DYNAMIC };
+
 void vl_broad_phase_create(vl_world *world);
 /// Starts again from the state.
 void vl_broad_phase_reset(vl_world *world);
@@ -11,8 +13,9 @@ void vl_broad_phase_note(vl_world *world, uint32_t slot);
 /// Takes note of a path from vl_body_set_path(), if it needs to.
 void vl_broad_phase_note_path(vl_world *world, uint32_t slot);
 
-/// Visits, in no fixed order, the bodies whose rooms overlap `box`.
-void vl_rooms_in_box(const vl_world *world, vl_aabb box, bool static_too, vl_item_visitor *visit,
+/// Visits, in no fixed order, the bodies whose rooms overlap `box`. `motions` has a bit for each
+/// vl_motion that is wanted.
+void vl_rooms_in_box(const vl_world *world, vl_aabb box, unsigned motions, vl_item_visitor *visit,
                      void *context);
 
 /// Makes the contacts that the searching bodies have gained.

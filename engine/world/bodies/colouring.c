@@ -3,6 +3,8 @@
 
 #include "world/bodies/solver.h"
 
+enum { BUSY = 8 };
+
 typedef struct painter {
     vl_colouring *colouring;
     vl_arena *arena;
@@ -34,6 +36,10 @@ static void paint_between_dynamic(painter *p, const vl_finding *finding, unsigne
     uint64_t *a = &p->colouring->colours.items[finding->bodies[0]];
     uint64_t *b = &p->colouring->colours.items[finding->bodies[1]];
     const uint64_t taken = *a | *b, first_free = ~taken & (taken + 1);
+    // Hundreds spawned inside one another can wait their turn to be parted.
+    if (!first_free && finding->deep && __builtin_popcountll(*a) >= BUSY &&
+        __builtin_popcountll(*b) >= BUSY)
+        return;
     *a |= first_free;
     *b |= first_free;
     p->colouring->ties.items[finding->bodies[0]] = VL_TIED_TO_DYNAMIC;

@@ -196,6 +196,7 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
         finding->bodies[0] = p->places[0];
         finding->bodies[1] = p->b->active ? p->places[1] : 0;
         finding->against = p->b->motion;
+        finding->deep = least < -p->inner / 2;
     }
     return chores | (active ? 0 : VL_CHORE_STILL);
 }

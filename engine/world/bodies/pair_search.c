@@ -8,10 +8,16 @@
 
 enum { GRAIN = 32, SHORT_LIST = 24 };
 
+// A body is in a crowd if its room overlaps those of this many dynamic bodies that are not much
+// smaller. Pairing them all would take quadratic time and memory, so it takes a few at a time.
+enum { CROWD = 400, CROWD_PARTNERS = 4 };
+static const double MUCH_SMALLER = 0.25;
+
 /// The bodies that one searcher found, in one worker's list.
 typedef struct finds {
     uint32_t first, count;
     int worker;
+    bool crowded;
 } finds;
 
 typedef struct vl_pair_search {
@@ -27,18 +33,40 @@ typedef struct searcher {
     uint32_t slot;
     vl_arena *arena;
     vl_indices *found;
+    uint32_t peers;
 } searcher;
 
-static bool consider(void *context, uint32_t other)
+static bool take(void *context, uint32_t other)
 {
     const searcher *s = context;
-    // Of two that are both searching, one leaves the pair to the other.
-    const vl_body *body = vl_body_at(s->world, other);
-    const bool finds_us = other <= s->slot && body->searching;
-    if (!finds_us && vl_contact_find(s->world, s->slot, other) == VL_NONE &&
+    if (vl_contact_find(s->world, s->slot, other) == VL_NONE &&
         vl_bodies_collide(s->world, s->slot, other))
         *vl_array_push(s->arena, s->found) = other;
     return true;
+}
+
+static bool consider(void *context, uint32_t other)
+{
+    searcher *s = context;
+    const vl_body *own = vl_body_at(s->world, s->slot), *body = vl_body_at(s->world, other);
+    if (own->motion != VL_DYNAMIC || body->motion != VL_DYNAMIC) return take(s, other);
+    s->peers += body->reach >= MUCH_SMALLER * own->reach;
+    // Of two that are both searching, one leaves the pair to the other.
+    if (other > s->slot || !body->searching) take(s, other);
+    return s->peers < CROWD;
+}
+
+// Which of a crowd the trees came to first is no matter of state, but the searching list is.
+static void search_in_crowd(searcher *s, uint32_t index)
+{
+    const vl_indices *searching = &s->world->state->bodies->searching;
+    const vl_aabb room = vl_body_at(s->world, s->slot)->room;
+    vl_rooms_in_box(s->world, room, 1 << VL_STATIC | 1 << VL_KINEMATIC, take, s);
+    for (uint32_t i = index + 1; i <= index + CROWD_PARTNERS && i < searching->count; i++) {
+        const vl_body *body = vl_body_at(s->world, searching->items[i]);
+        if (body->entity != VL_NONE && vl_aabb_overlaps(room, body->room))
+            take(s, searching->items[i]);
+    }
 }
 
 static int compare_slots(const void *a, const void *b)
@@ -66,16 +94,22 @@ static void search_rooms(void *context, uint32_t begin, uint32_t end, int worker
 {
     const vl_world *world = context;
     vl_pair_search *search = world->body_work->pair_search;
-    searcher s = {world, 0, world->worker_scratch[worker], &search->found[worker].list};
+    searcher s = {world, 0, world->worker_scratch[worker], &search->found[worker].list, 0};
     for (uint32_t i = begin; i < end; i++) {
         s.slot = world->state->bodies->searching.items[i];
         const vl_body *body = vl_body_at(world, s.slot);
         const uint32_t first = s.found->count;
+        const unsigned motions = body->motion == VL_DYNAMIC ? VL_ANY_MOTION : 1 << VL_DYNAMIC;
+        s.peers = 0;
         if (body->entity != VL_NONE && !vl_traits_is_sensor(&body->profile->traits))
-            vl_rooms_in_box(world, body->room, body->motion == VL_DYNAMIC, consider, &s);
+            vl_rooms_in_box(world, body->room, motions, consider, &s);
+        if (s.peers >= CROWD) {
+            s.found->count = first;
+            search_in_crowd(&s, i);
+        }
         const uint32_t count = s.found->count - first;
         if (count > 1) sort_slots(s.found->items + first, count);
-        search->by_searcher.items[i] = (finds){first, count, worker};
+        search->by_searcher.items[i] = (finds){first, count, worker, s.peers >= CROWD};
     }
 }
 
@@ -93,11 +127,17 @@ void vl_contacts_find_new(vl_world *world)
     vl_bodies_index(world);
     vl_pool_run(world->pool, searching->count, GRAIN, search_rooms, world);
 
+    uint32_t crowded = 0;
     for (uint32_t i = 0; i < searching->count; i++) {
+        const uint32_t slot = searching->items[i];
         const finds mine = search->by_searcher.items[i];
-        for (uint32_t k = mine.first; k < mine.first + mine.count; k++)
-            vl_contact_add(world, searching->items[i], search->found[mine.worker].list.items[k]);
-        vl_body_at(world, searching->items[i])->searching = false;
+        for (uint32_t k = mine.first; k < mine.first + mine.count; k++) {
+            const uint32_t other = search->found[mine.worker].list.items[k];
+            if (vl_contact_find(world, slot, other) == VL_NONE) vl_contact_add(world, slot, other);
+        }
+        vl_body_at(world, slot)->searching = mine.crowded;
+        if (mine.crowded) searching->items[crowded++] = slot;
     }
-    searching->count = 0;
+    world->state->counts.held += crowded;
+    searching->count = crowded;
 }
