@@ -5,15 +5,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-RENDERED, KEPT = "1280x720", "800x450"
+SIZE = "960x540"
 # The simulated second at which each looks its best.
 MOMENTS = {
-    "demolition": 6.0,
+    "demolition": 8.0,
     "point_defence": 7.0,
-    "pool": 3.3,
+    "pool": 2.9,
     "soccer": 3.5,
     "storm": 1.5,
-    "range": 3.9,
+    "range": 3.8,
 }
 USUAL_MOMENT = 4.0
 
@@ -22,7 +22,7 @@ def take(volley: str, scenario: str, picture: Path, keys: tuple[str, ...] = ()) 
     with tempfile.TemporaryDirectory() as folder:
         frame = f"{folder}/frame.png"
         seconds = str(MOMENTS.get(scenario, USUAL_MOMENT))
-        command = [volley, "run", scenario, "--seconds", seconds, "--size", RENDERED]
+        command = [volley, "run", scenario, "--seconds", seconds, "--size", SIZE]
         window = subprocess.Popen([*command, "--screenshot", frame], stdout=subprocess.DEVNULL)
         if keys:
             find = ["search", "--sync", "--onlyvisible", "--name", " - Volley$"]
@@ -30,8 +30,8 @@ def take(volley: str, scenario: str, picture: Path, keys: tuple[str, ...] = ()) 
             subprocess.run(["xdotool", "key", *keys], check=True)
         if window.wait() != 0:
             sys.exit(f"{scenario} failed")
-        shrink = ["-s", KEPT, "-sws_flags", "lanczos", "-pix_fmt", "yuvj444p", "-q:v", "3"]
-        convert = ["ffmpeg", "-y", "-loglevel", "error", "-i", frame, *shrink, "-bitexact"]
+        quality = ["-pix_fmt", "yuvj444p", "-q:v", "4"]
+        convert = ["ffmpeg", "-y", "-loglevel", "error", "-i", frame, *quality, "-bitexact"]
         subprocess.run([*convert, str(picture)], check=True)
     print(picture)
 

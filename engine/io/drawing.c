@@ -43,7 +43,8 @@ static void sift(vl_drawing *drawing, double cut)
 
 void vl_drawing_set_time(vl_drawing *drawing, double now)
 {
-    if (now == drawing->now) return;
+    if (now == drawing->now && !drawing->has_jumped) return;
+    drawing->has_jumped = false;
     drawing->now = now;
     // The tick at `now` has yet to draw. But at 0 so has `load`, which a rewind does not run again.
     sift(drawing, now == 0 ? DBL_MIN : now);

@@ -34,7 +34,8 @@ typedef struct vl_drawing {
     vl_arena *arena;
     vl_array(vl_stroke) strokes;
     vl_array(char) text;
-    double now; ///< World seconds.
+    double now;      ///< World seconds.
+    bool has_jumped; ///< Time may have gone back, if only to where it was.
 } vl_drawing;
 
 /// Copies the stroke, and `text` unless that is NULL.

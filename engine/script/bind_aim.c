@@ -254,6 +254,23 @@ static void push_samples(lua_State *L, const vl_trajectory *trajectory, double i
     }
 }
 
+int vl_push_trajectory(lua_State *L, const vl_entity_def *def, double max_time, double interval)
+{
+    const vl_trajectory trajectory = vl_predict_trajectory(vl_host_of(L)->world, def, max_time);
+    push_samples(L, &trajectory, interval);
+    if (!trajectory.hits) return 1;
+    const vl_hit *hit = &trajectory.hit;
+    lua_createtable(L, 0, 6);
+    vl_push_entity(L, hit->other);
+    lua_setfield(L, -2, "other");
+    vl_set_number(L, "time", hit->time);
+    vl_set_vec3(L, "point", hit->point);
+    vl_set_vec3(L, "normal", hit->normal);
+    vl_set_vec3(L, "velocity", hit->velocity);
+    vl_set_vec3(L, "other_velocity", hit->other_velocity);
+    return 2;
+}
+
 static int l_trajectory(lua_State *L)
 {
     static const char *const names[] = {"position",         "velocity", "kind",
@@ -267,19 +284,7 @@ static int l_trajectory(lua_State *L)
     const double interval =
         vl_option_range(L, 1, "interval", vl_max(1.0 / 30, finest), finest, LONGEST_TIME, "s");
 
-    const vl_trajectory trajectory = vl_predict_trajectory(vl_host_of(L)->world, &def, max_time);
-    push_samples(L, &trajectory, interval);
-    if (!trajectory.hits) return 1;
-    const vl_hit *hit = &trajectory.hit;
-    lua_createtable(L, 0, 6);
-    vl_push_entity(L, hit->other);
-    lua_setfield(L, -2, "other");
-    vl_set_number(L, "time", hit->time);
-    vl_set_vec3(L, "point", hit->point);
-    vl_set_vec3(L, "normal", hit->normal);
-    vl_set_vec3(L, "velocity", hit->velocity);
-    vl_set_vec3(L, "other_velocity", hit->other_velocity);
-    return 2;
+    return vl_push_trajectory(L, &def, max_time, interval);
 }
 
 void vl_open_aim(lua_State *L)

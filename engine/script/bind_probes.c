@@ -1,5 +1,6 @@
 // What the bundled overlays see beyond the public API. All of it is as the frame shows it.
 #include "geometry/store.h"
+#include "script/bind_aim.h"
 #include "script/bind_view.h"
 #include "script/entities.h"
 #include "world/sight.h"
@@ -133,6 +134,27 @@ static int l_recent(lua_State *L)
     return 1;
 }
 
+// native.trajectory_of(entity, seconds): by its own fields, which need not be those of any kind.
+static int l_trajectory_of(lua_State *L)
+{
+    const vl_world *world = vl_host_of(L)->world;
+    const vl_id id = vl_arg_entity(L, 1, "entity");
+    vl_entity_def def = vl_default_entity_def(VL_PROJECTILE);
+    def.traits = *vl_entity_traits(world, id);
+    def.pose = (vl_pose){vl_entity_position(world, id), vl_entity_rotation(world, id)};
+    def.velocity = vl_entity_velocity(world, id);
+    def.spin = vl_entity_spin(world, id);
+    const vl_orders orders = vl_entity_orders(world, id);
+    vl_filter *filter = &def.traits.filter;
+    vl_id ignored[VL_MAX_IGNORED + 2] = {id, orders.owner};
+    for (uint32_t i = 0; i < filter->ignored_count; i++)
+        ignored[i + 2] = filter->ignored[i];
+    filter->ignored = ignored;
+    filter->ignored_count += 2;
+    return vl_push_trajectory(L, &def, vl_clamp(orders.lifetime, 1e-3, luaL_checknumber(L, 2)),
+                              0.05);
+}
+
 typedef struct tracer {
     vl_drawing *drawing;
     vl_stroke stroke;
@@ -229,9 +251,8 @@ static int l_outline(lua_State *L)
 void vl_open_probes(lua_State *L)
 {
     static const luaL_Reg natives[] = {
-        {"nearby", l_nearby}, {"swept_paths", l_swept_paths},
-        {"recent", l_recent}, {"outline", l_outline},
-        {NULL, NULL},
+        {"nearby", l_nearby},   {"swept_paths", l_swept_paths},     {"recent", l_recent},
+        {"outline", l_outline}, {"trajectory_of", l_trajectory_of}, {NULL, NULL},
     };
     lua_pushvalue(L, VL_NATIVE_INDEX);
     luaL_setfuncs(L, natives, 0);

@@ -1,4 +1,4 @@
-// `panels.native`: what the window's own panels can see and do. Points are lists of three numbers.
+// The run, its files and the window.
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -6,22 +6,12 @@
 
 #include "base/stopwatch.h"
 #include "io/embedded.h"
-#include "script/bind_view.h"
-#include "view/workbench.h"
+#include "view/bind_stage.h"
 #include "world/entity.h"
-#include "world/query.h"
-#include "world/sight.h"
-
-static const double picking_points = 7; // How near the pointer must be to a projectile.
-
-static vl_stage *stage_of(lua_State *L)
-{
-    return lua_touserdata(L, lua_upvalueindex(1));
-}
 
 static vl_run *run_of(lua_State *L)
 {
-    return stage_of(L)->run;
+    return vl_stage_of(L)->run;
 }
 
 static void set_integer(lua_State *L, const char *name, uint64_t value)
@@ -43,15 +33,6 @@ static void set_text(lua_State *L, const char *name, const char *text)
     lua_setfield(L, -2, name);
 }
 
-static void push_point(lua_State *L, vl_vec3 point)
-{
-    lua_createtable(L, 3, 0);
-    for (int i = 0; i < 3; i++) {
-        lua_pushnumber(L, vl_component(point, i));
-        lua_rawseti(L, -2, i + 1);
-    }
-}
-
 static void set_failure(lua_State *L, const vl_failure *failure)
 {
     lua_newtable(L);
@@ -67,7 +48,7 @@ static void set_failure(lua_State *L, const vl_failure *failure)
 // scripts/panels/state.lua describes the fields.
 static int l_status(lua_State *L)
 {
-    vl_stage *stage = stage_of(L);
+    vl_stage *stage = vl_stage_of(L);
     const vl_run_status status = vl_run_state(stage->run);
     const vl_world *world = vl_run_world(stage->run);
     const vl_surface surface = vl_display_surface(&stage->display);
@@ -98,22 +79,6 @@ static int l_status(lua_State *L)
     vl_set_number(L, "draw_seconds", stage->draw_seconds);
     vl_set_number(L, "render_seconds", stage->render_seconds);
     return 1;
-}
-
-// pressed(key): a function key, or the left button while picking.
-static int l_pressed(lua_State *L)
-{
-    const int key = luaL_checkoption(L, 1, NULL, vl_key_names);
-    lua_pushboolean(L, vl_key_in(&stage_of(L)->devices.pressed, key));
-    return 1;
-}
-
-// claim_pointer(needed, picking)
-static int l_claim_pointer(lua_State *L)
-{
-    stage_of(L)->needs_pointer = lua_toboolean(L, 1);
-    stage_of(L)->devices.picking = lua_toboolean(L, 2);
-    return 0;
 }
 
 static int l_pause(lua_State *L)
@@ -249,7 +214,7 @@ static int l_bundled(lua_State *L)
 
 static int l_open_scenario(lua_State *L)
 {
-    vl_stage *stage = stage_of(L);
+    vl_stage *stage = vl_stage_of(L);
     snprintf(stage->next_scenario, sizeof stage->next_scenario, "%s", luaL_checkstring(L, 1));
     return 0;
 }
@@ -257,7 +222,7 @@ static int l_open_scenario(lua_State *L)
 // overlays() -> those that are in use.
 static int l_overlays(lua_State *L)
 {
-    const vl_canvas *canvas = stage_of(L)->canvas;
+    const vl_canvas *canvas = vl_stage_of(L)->canvas;
     lua_newtable(L);
     for (uint32_t i = 0; i < canvas->overlays.count; i++) {
         const vl_overlay *overlay = &canvas->overlays.items[i];
@@ -285,7 +250,7 @@ static void name_new_file(char *name, size_t size, const char *ending)
 
 static int l_take_screenshot(lua_State *L)
 {
-    name_new_file(stage_of(L)->screenshot, sizeof stage_of(L)->screenshot, "png");
+    name_new_file(vl_stage_of(L)->screenshot, sizeof vl_stage_of(L)->screenshot, "png");
     return 0;
 }
 
@@ -298,106 +263,20 @@ static int l_save_recording(lua_State *L)
 
 static int l_toggle_full_screen(lua_State *L)
 {
-    vl_display_toggle_full_screen(&stage_of(L)->display);
+    vl_display_toggle_full_screen(&vl_stage_of(L)->display);
     return 0;
 }
 
 static int l_set_fine(lua_State *L)
 {
-    stage_of(L)->fine = lua_toboolean(L, 1);
+    vl_stage_of(L)->fine = lua_toboolean(L, 1);
     return 0;
-}
-
-typedef struct hunt {
-    vl_vec3 eye, ray;
-    double range, slope; // Nearer than this, and within this of the ray.
-    uint64_t serial;
-    vl_id id;
-} hunt;
-
-static void match_serial(void *context, const vl_sighting *seen)
-{
-    hunt *h = context;
-    if (seen->serial == h->serial) h->id = seen->id;
-}
-
-// use_camera(mode, id): the user's own, following that entity; or with no mode the scenario's.
-static int l_use_camera(lua_State *L)
-{
-    vl_stage *stage = stage_of(L);
-    const vl_camera seen_from = *vl_stage_camera(stage);
-    stage->has_own_camera = !lua_isnoneornil(L, 1);
-    if (!stage->has_own_camera) return 0;
-    hunt h = {.serial = (uint64_t)luaL_optinteger(L, 2, 0)};
-    if (h.serial) vl_world_sight(vl_run_world(stage->run), 1, match_serial, &h);
-    stage->own_camera = (vl_camera){.mode = luaL_checkoption(L, 1, NULL, vl_camera_modes),
-                                    .position.point = seen_from.position.point,
-                                    .target = {seen_from.target.point, h.id},
-                                    .fov = seen_from.fov};
-    return 0;
-}
-
-// Most projectiles are too small to point at, so one that is near the pointer will do.
-static void match_projectile(void *context, const vl_sighting *seen)
-{
-    hunt *h = context;
-    const vl_vec3 offset = vl_sub(seen->pose.position, h->eye);
-    const double range = vl_dot(offset, h->ray);
-    if (seen->traits->motion != VL_PROJECTILE || !seen->traits->look.visible || range <= 0 ||
-        range > h->range ||
-        vl_length(vl_reject(offset, h->ray)) > seen->traits->shape.radius + h->slope * range)
-        return;
-    h->range = range;
-    h->serial = seen->serial;
-}
-
-// pick() -> the id of what is under the pointer, and the point on it; or nothing.
-static int l_pick(lua_State *L)
-{
-    vl_stage *stage = stage_of(L);
-    vl_world *world = vl_run_world(stage->run);
-    const vl_camera *camera = vl_stage_camera(stage);
-    const vl_surface surface = vl_display_surface(&stage->display);
-    hunt h = {camera->position.point, vl_devices_ray(&stage->devices, camera), .range = 1e5};
-    h.slope = picking_points * surface.scale * 2 * tan(camera->fov / 2) / surface.height;
-    const vl_cast cast = {h.eye, vl_add_scaled(h.eye, h.ray, h.range), .all = true};
-    vl_finds finds;
-    vl_error error;
-    if (!vl_world_cast(world, &cast, &(vl_query){.sensors = true}, &finds, &error)) return 0;
-    // A sensor counts only if there is nothing solid, but for static things, behind it.
-    for (uint32_t i = 0; i < finds.count; i++) {
-        const vl_traits *traits = vl_entity_traits(world, finds.items[i].other);
-        const bool is_sensor = vl_traits_is_sensor(traits);
-        if (!traits->look.visible || finds.items[i].distance == 0) continue;
-        if (!h.serial || (!is_sensor && traits->motion != VL_STATIC))
-            h.serial = vl_entity_serial(world, finds.items[i].other);
-        h.range = finds.items[i].distance;
-        if (!is_sensor) break;
-    }
-    vl_world_sight(world, stage->canvas->fraction, match_projectile, &h);
-    if (!h.serial) return 0;
-    lua_pushinteger(L, (lua_Integer)h.serial);
-    push_point(L, vl_add_scaled(h.eye, h.ray, h.range));
-    return 2;
-}
-
-// pointer_beside(point) -> the point under the pointer that is as deep in the picture.
-static int l_pointer_beside(lua_State *L)
-{
-    const vl_camera *camera = vl_stage_camera(stage_of(L));
-    const vl_vec3 eye = camera->position.point, back = vl_camera_axes(camera).z;
-    const vl_vec3 ray = vl_devices_ray(&stage_of(L)->devices, camera);
-    const double depth = vl_dot(vl_sub(vl_arg_vec3(L, 1, "point"), eye), back);
-    push_point(L, vl_add_scaled(eye, ray, depth / vl_dot(ray, back)));
-    return 1;
 }
 
 void vl_open_stage(lua_State *L, vl_stage *stage)
 {
     static const luaL_Reg functions[] = {
         {"status", l_status},
-        {"pressed", l_pressed},
-        {"claim_pointer", l_claim_pointer},
         {"pause", l_pause},
         {"set_speed", l_set_speed},
         {"command", l_command},
@@ -415,9 +294,6 @@ void vl_open_stage(lua_State *L, vl_stage *stage)
         {"save_recording", l_save_recording},
         {"toggle_full_screen", l_toggle_full_screen},
         {"set_fine", l_set_fine},
-        {"use_camera", l_use_camera},
-        {"pick", l_pick},
-        {"pointer_beside", l_pointer_beside},
         {NULL, NULL},
     };
     lua_pushvalue(L, VL_NATIVE_INDEX);

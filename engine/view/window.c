@@ -54,6 +54,7 @@ static void on_jumped(void *context, vl_run *run)
     const show *s = context;
     vl_canvas *canvas = s->stage.canvas;
     vl_wake_clear(s->wake);
+    canvas->drawing.has_jumped = true;
     canvas->hits.total = canvas->aims.total = 0;
 }
 

@@ -2,7 +2,7 @@
 
 #include <lualib.h>
 
-#include "script/bind_view.h"
+#include "view/bind_stage.h"
 
 enum { MOST_FILES = 64 };
 
@@ -49,6 +49,7 @@ static int open_panels(lua_State *L)
     vl_open_ui(L);
     vl_open_workbench_ui(L);
     vl_open_stage(L, workbench->stage);
+    vl_open_pointer(L, workbench->stage);
     lua_pushvalue(L, VL_VOLLEY_INDEX);
     lua_setglobal(L, "volley");
 

@@ -15,7 +15,3 @@ void vl_workbench_destroy(vl_workbench *workbench);
 void vl_workbench_refresh(vl_workbench *workbench);
 /// Once a frame. It may do anything to the run but close it.
 void vl_workbench_run(vl_workbench *workbench);
-
-/// Opens `panels.native`, which is the table at VL_NATIVE_INDEX.
-struct lua_State;
-void vl_open_stage(struct lua_State *L, vl_stage *stage);

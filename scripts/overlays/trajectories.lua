@@ -7,13 +7,7 @@ local PATH = { color = "#c9a2ff" }
 
 ---@param entity any
 local function draw_flight(entity)
-   local samples, hit = volley.trajectory {
-      kind = entity.kind,
-      position = entity.position,
-      velocity = entity.velocity,
-      angular_velocity = entity.angular_velocity,
-      max_time = SECONDS,
-   }
+   local samples, hit = native.trajectory_of(entity, SECONDS)
    volley.draw.path(samples, PATH)
    if not hit then return end
    local radius = hit.point:distance(volley.camera.position) / 80
@@ -22,8 +16,9 @@ end
 
 function overlay.draw()
    for _, seen in ipairs(native.nearby(40, "moving")) do
-      local motion = seen.entity.motion
-      if motion == "projectile" or motion == "dynamic" then draw_flight(seen.entity) end
+      local entity = seen.entity
+      local flies = entity.motion == "projectile" or entity.motion == "dynamic"
+      if flies and not entity.seek and not entity.destination then draw_flight(entity) end
    end
 end
 
