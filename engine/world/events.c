@@ -53,6 +53,11 @@ void vl_events_run(vl_world *world)
     vl_events_clear(world);
 }
 
+bool vl_events_pending(const vl_world *world)
+{
+    return world->events->queue.count > 0;
+}
+
 bool vl_turn_is_over(const vl_world *world, vl_heap_item key)
 {
     const vl_heap_item *now = &world->events->current;

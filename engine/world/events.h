@@ -20,6 +20,7 @@ typedef void vl_event_handler(vl_world *world, uint32_t value);
 /// Has `handle` called with `key.value` when the turn of `key` comes. Handlers may schedule more.
 void vl_schedule(vl_world *world, vl_heap_item key, vl_event_handler *handle);
 
+bool vl_events_pending(const vl_world *world);
 /// Whether an event with that time and first serial number would have had its turn by now.
 bool vl_turn_is_over(const vl_world *world, vl_heap_item key);
 

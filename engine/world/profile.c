@@ -97,6 +97,7 @@ static vl_profile *create_profile(vl_world *world, const vl_traits *traits, uint
     profile->is_plain = vl_traits_is_plain(traits);
     insert(world->state, profile);
     world->state->profile_count++;
+    world->state->listening_profiles += traits->listens != 0;
     return profile;
 }
 
@@ -136,6 +137,7 @@ void vl_profiles_collect(vl_world *world)
             link = &(*link)->next;
         *link = profile->next;
         state->profile_count--;
+        state->listening_profiles -= profile->traits.listens != 0;
         vl_arena_free(world->arena, profile);
     }
 }

@@ -50,7 +50,7 @@ typedef struct vl_state {
     vl_array(char *) layer_names;
     vl_array(vl_contact_rule) contact_rules;
     vl_array(vl_profile *) profiles; ///< Hash buckets.
-    uint32_t profile_count;
+    uint32_t profile_count, listening_profiles;
     vl_array(vl_profile *) released; ///< Each has one user fewer once the next step begins.
     vl_heap expiries;                ///< Of entity indices. Stale items are skipped.
     struct vl_bodies *bodies;

@@ -54,7 +54,8 @@ typedef struct vl_listener {
     void (*hit)(void *context, const vl_hit *hit, vl_reply replies[2]);
     /// Only where the visitor or the sensor has VL_LISTENS_CROSSING.
     void (*crossing)(void *context, const vl_hit *hit, bool entering);
-    /// For every entity that the world ends by itself, while it can still be read.
+    /// For every entity that the world ends by itself, while it can still be read. It may change
+    /// the world only if that entity has VL_LISTENS_END.
     void (*ending)(void *context, vl_id entity, vl_ending reason);
     void (*joint_broke)(void *context, vl_id joint);
 } vl_listener;

@@ -12,6 +12,7 @@ enum {
     VL_MOST_CELLS = 1024,    ///< Along one axis, so that floats tell all the units apart.
     VL_PAGE = 16,            ///< Entries on one page of a cell's list.
     VL_LINK = 15,            ///< The entry that, when there is a next page, matches everything.
+    VL_AHEAD = 12, ///< How many legs ahead a page is fetched.
     VL_CROWDED = UINT16_MAX, ///< The cell has more than its pages list.
 };
 
@@ -26,13 +27,14 @@ typedef struct vl_layout {
     vl_vec3 origin;
     double scale; ///< Units to the metre.
     int32_t cells[3];
+    uint32_t too_long; ///< The page for legs that one cell will not do for. It is always crowded.
 } vl_layout;
 
 /// All zeroes, with the lock initialised, is an empty grid.
 typedef struct vl_grid {
     bool in_use; ///< Otherwise every leg searches the bodies' own trees.
     vl_layout layout;
-    vl_array(vl_page) pages; ///< First one for each cell, then their overflow.
+    vl_array(vl_page) pages; ///< One for each cell, then `too_long`, then the overflow.
     vl_array(struct vl_cell) lists;
     vl_array(vl_obstacle) obstacles; ///< By slot.
     vl_array(struct vl_mover) movers;
@@ -50,13 +52,13 @@ typedef struct vl_span {
 
 /// Where a leg is in the grid. The bytes of its keys are to be compared with a page's bounds.
 typedef struct vl_place {
-    uint32_t cell;
+    uint32_t page;
     uint32_t high_key, low_key; ///< The high x, y, z; 255 minus the low ones.
-    uint32_t too_long;          ///< 0 if one cell will do; otherwise the link's bit.
 } vl_place;
 
 typedef struct vl_places {
-    uint32_t cell[VL_BLOCK], high_key[VL_BLOCK], low_key[VL_BLOCK], too_long[VL_BLOCK];
+    uint32_t page[VL_BLOCK + VL_AHEAD];
+    uint32_t keys[VL_BLOCK][2]; ///< High, then low.
 } vl_places;
 
 typedef struct vl_candidate {
@@ -104,18 +106,14 @@ VL_LANES_INLINE vl_span vl_span_of(float from, float to, float margin, int32_t c
     return (vl_span){(int32_t)(low < top ? low : top), (int32_t)(high < top ? high : top)};
 }
 
-VL_LANES_INLINE vl_place vl_place_of(const int32_t cells[3], vl_span x, vl_span y, vl_span z)
+VL_LANES_INLINE vl_place vl_place_of(const vl_layout *layout, vl_span x, vl_span y, vl_span z)
 {
     const uint32_t within = VL_CELL - 1;
     const uint32_t lows = (x.low & within) | (y.low & within) << 8 | (z.low & within) << 16;
     const uint32_t dx = x.high - x.low, dy = y.high - y.low, dz = z.high - z.low;
-    return (vl_place){
-        .cell = ((uint32_t)z.low / VL_CELL * cells[1] + (uint32_t)y.low / VL_CELL) * cells[0] +
-                (uint32_t)x.low / VL_CELL,
-        .high_key = lows + (dx | dy << 8 | dz << 16),
-        .low_key = ~lows,
-        .too_long = (dx | dy | dz) & ~within ? 1U << VL_LINK : 0,
-    };
+    const uint32_t row = (uint32_t)z.low / VL_CELL * layout->cells[1] + (uint32_t)y.low / VL_CELL;
+    const uint32_t cell = row * layout->cells[0] + (uint32_t)x.low / VL_CELL;
+    return (vl_place){(dx | dy | dz) & ~within ? layout->too_long : cell, lows + (dx | dy << 8 | dz << 16), ~lows};
 }
 
 static inline void vl_lane_set_add(vl_lane_set *set, uint32_t lane)

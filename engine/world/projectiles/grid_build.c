@@ -33,6 +33,13 @@ static uint32_t add_page(vl_world *world, vl_grid *grid)
     return grid->pages.count - 1;
 }
 
+static void link_page(vl_page *page, uint16_t next)
+{
+    for (int i = 0; i < 6; i++)
+        page->bounds[i][VL_LINK] = 0;
+    page->entries[VL_LINK] = next;
+}
+
 static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const uint8_t bounds[6],
                           uint32_t slot)
 {
@@ -41,10 +48,7 @@ static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const u
     if (place == 0 && list->entries > 0) {
         const uint32_t next = grid->pages.count - grid->lists.count;
         const bool crowded = list->entries == MOST_PAGES * VL_LINK || next == VL_CROWDED;
-        vl_page *full = &grid->pages.items[crowded ? cell : list->last_page];
-        for (int i = 0; i < 6; i++)
-            full->bounds[i][VL_LINK] = 0;
-        full->entries[VL_LINK] = crowded ? VL_CROWDED : (uint16_t)next;
+        link_page(&grid->pages.items[crowded ? cell : list->last_page], crowded ? VL_CROWDED : (uint16_t)next);
         if (crowded) return;
         list->last_page = add_page(world, grid);
     }
@@ -173,6 +177,8 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
     vl_array_resize(world->scratch, &grid->lists, cells);
     for (uint32_t i = 0; i < cells; i++)
         grid->lists.items[i] = (struct vl_cell){.last_page = add_page(world, grid)};
+    grid->layout.too_long = add_page(world, grid);
+    link_page(&grid->pages.items[grid->layout.too_long], VL_CROWDED);
 
     for (uint32_t i = 0; i < bodies->still_count; i++)
         enter(world, grid, bodies->still[i], vl_body_bounds(world, bodies->still[i]));

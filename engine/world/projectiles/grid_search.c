@@ -7,23 +7,20 @@
 #include <immintrin.h>
 #endif
 
-enum {
-    MOST_STRIDES = 8, ///< A leg that is more cells long than this asks the trees.
-    AHEAD = 12,       ///< How many legs ahead a page is fetched.
-};
+enum { MOST_STRIDES = 8 }; // A leg that is more cells long than this asks the trees.
 
 /// A bit for each entry whose bounds are all within the keys.
-typedef uint32_t matcher(const vl_page *page, uint32_t high_key, uint32_t low_key);
+typedef uint32_t matcher(const vl_page *page, const uint32_t keys[2]);
 
-static inline uint32_t match_baseline(const vl_page *page, uint32_t high_key, uint32_t low_key)
+static inline uint32_t match_baseline(const vl_page *page, const uint32_t keys[2])
 {
     typedef uint8_t bytes __attribute__((vector_size(VL_PAGE), aligned(1), may_alias));
     typedef uint64_t words __attribute__((vector_size(VL_PAGE)));
     const bytes *bounds = (const bytes *)page->bounds;
     bytes within = ~(bytes){0};
     for (int a = 0; a < 3; a++)
-        within &= (bytes)((bounds[a] <= (uint8_t)(high_key >> 8 * a)) &
-                          (bounds[3 + a] <= (uint8_t)(low_key >> 8 * a)));
+        within &= (bytes)((bounds[a] <= (uint8_t)(keys[0] >> 8 * a)) &
+                          (bounds[3 + a] <= (uint8_t)(keys[1] >> 8 * a)));
     // The product gathers the low bit of each byte into the top byte.
     const words gathered = ((words)within & 0x0101010101010101U) * 0x0102040810204080U >> 56;
     return (uint32_t)(gathered[0] | gathered[1] << 8);
@@ -38,11 +35,11 @@ VL_AVX2 static inline __m256i excess(const uint8_t *rows, __m256i key, char firs
                             _mm256_shuffle_epi8(key, spread));
 }
 
-VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, uint32_t high_key, uint32_t low_key)
+VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, const uint32_t keys[2])
 {
     const uint8_t *rows = (const uint8_t *)page;
     const __m256i key =
-        _mm256_blend_epi32(_mm256_set1_epi32((int)high_key), _mm256_set1_epi32((int)low_key), 0xaa);
+        _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)keys));
     const __m256i over =
         excess(rows, key, 0, 1) | excess(rows + 32, key, 2, 4) | excess(rows + 64, key, 5, 6);
     const uint32_t within = _mm256_movemask_epi8(_mm256_cmpeq_epi8(over, _mm256_setzero_si256()));
@@ -54,11 +51,11 @@ VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, uint32_t high_key
 
 /// Adds the matches on all of a cell's pages. False, with none added, if the cell is too crowded to
 /// have listed everything.
-VL_LANES_INLINE bool walk_cell(const vl_grid *grid, vl_place place, uint32_t leg, matcher *match,
+VL_LANES_INLINE bool walk_cell(const vl_grid *grid, uint32_t first_page, const uint32_t keys[2], uint32_t leg, matcher *match,
                                vl_candidates *found)
 {
-    for (const vl_page *page = &grid->pages.items[place.cell];;) {
-        const uint32_t matches = match(page, place.high_key, place.low_key),
+    for (const vl_page *page = &grid->pages.items[first_page];;) {
+        const uint32_t matches = match(page, keys),
                        link = page->entries[VL_LINK];
         const bool more = matches >> VL_LINK;
         if (more && link == VL_CROWDED) return false;
@@ -75,11 +72,12 @@ VL_LANES_INLINE void match_first_pages(const vl_page *pages, const vl_places *p,
                                        matcher *match, uint32_t *restrict matches,
                                        vl_lane_set *restrict near)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        const vl_page *soon = &pages[p->cell[(i + AHEAD) % VL_BLOCK]];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const vl_page *soon = &pages[p->page[i + VL_AHEAD]];
         __builtin_prefetch(soon->bounds);
         __builtin_prefetch(soon->entries);
-        matches[i] = match(&pages[p->cell[i]], p->high_key[i], p->low_key[i]) | p->too_long[i];
+        matches[i] = match(&pages[p->page[i]], p->keys[i]);
     }
     for (uint32_t i = count; i % 32 != 0; i++)
         matches[i] = 0;
@@ -105,15 +103,14 @@ VL_LANES_INLINE void search_with(const vl_grid *grid, const vl_places *p, uint32
             vl_lane_set_add(&further, i);
             continue;
         }
-        const uint16_t *entries = grid->pages.items[p->cell[i]].entries;
+        const uint16_t *entries = grid->pages.items[p->page[i]].entries;
         for (uint32_t rest = matches[i]; rest; rest &= rest - 1)
             *next++ = (vl_candidate){i, entries[__builtin_ctz(rest)]};
     }
     found->list.count = (uint32_t)(next - found->list.items);
 
     vl_for_each_lane (i, &further) {
-        const vl_place place = {p->cell[i], p->high_key[i], p->low_key[i], p->too_long[i]};
-        if (place.too_long || !walk_cell(grid, place, i, match, found)) vl_lane_set_add(left, i);
+        if (!walk_cell(grid, p->page[i], p->keys[i], i, match, found)) vl_lane_set_add(left, i);
     }
 }
 
@@ -170,9 +167,10 @@ static bool walk_in_strides(const vl_grid *grid, const chord *c)
         for (int a = 0; a < 3; a++)
             spans[a] = vl_span_of((float)vl_component(from, a), (float)vl_component(to, a),
                                   (float)margin, layout->cells[a]);
-        const vl_place place = vl_place_of(layout->cells, spans[0], spans[1], spans[2]);
+        const vl_place place = vl_place_of(layout, spans[0], spans[1], spans[2]);
         const uint32_t fresh = c->found->list.count;
-        if (place.too_long || !walk_cell(grid, place, c->leg, match_baseline, c->found)) {
+        const uint32_t keys[2] = {place.high_key, place.low_key};
+        if (!walk_cell(grid, place.page, keys, c->leg, match_baseline, c->found)) {
             c->found->list.count = first;
             return false;
         }

@@ -5,7 +5,7 @@
 // somebody wants every hit, they are reviewed in their turn too, and a flight that rested on a void
 // one is flown again from there. The outcome is the same either way.
 #include "world/events.h"
-#include "world/projectiles/volley.h"
+
 #include "world/projectiles/work.h"
 
 void vl_projectiles_create(vl_world *world)
@@ -27,7 +27,7 @@ void vl_projectiles_restored(vl_world *world)
     work->grid.in_use = false;
     work->pieces.count = 0;
     for (int i = 0; i < vl_pool_workers(world->pool); i++)
-        work->crews[i]->bounces.count = 0;
+        work->crews[i]->bounces.count = work->crews[i]->sure_bounces = 0;
 }
 
 void vl_world_keep_traces(vl_world *world, bool keep)
@@ -91,8 +91,9 @@ static void watch_all(const vl_world *world)
 {
     const vl_projectiles *all = world->state->projectiles;
     for (uint32_t base = 0; base < all->count; base += VL_BLOCK) {
-        const vl_block *block = all->blocks.items[base / VL_BLOCK];
-        if (!(vl_block_flags(block, VL_BLOCK) & VL_WATCHING)) continue;
+        vl_block *block = all->blocks.items[base / VL_BLOCK];
+        vl_summarise(block, vl_lanes_in_use(world, base));
+        if (!(block->any_flags & VL_WATCHING)) continue;
         for (uint32_t i = 0; i < VL_BLOCK; i++)
             if (block->flags[i] & VL_WATCHING) vl_watch(world, base + i);
     }
@@ -112,6 +113,7 @@ void vl_projectiles_fly(vl_world *world)
     work->pairing = all->hunters > 0 && all->count > 1;
     work->tracing = work->pairing || work->keep_traces;
     work->reviewing = work->pairing || world->listener->every_hit;
+    work->undisturbed = !work->reviewing && world->state->listening_profiles == 0 && !vl_events_pending(world);
     work->stops.count = work->pieces.count = 0;
     work->halted = VL_NONE;
     if (all->count == 0) {
@@ -188,8 +190,8 @@ void vl_projectiles_settle(vl_world *world)
 {
     for (int i = 0; i < vl_pool_workers(world->pool); i++) {
         vl_crew *crew = world->projectile_work->crews[i];
-        world->state->counts.hits += crew->bounces.count;
-        crew->bounces.count = 0;
+        world->state->counts.hits += crew->bounces.count + crew->sure_bounces;
+        crew->bounces.count = crew->sure_bounces = 0;
     }
     vl_apply_writes(world);
 }

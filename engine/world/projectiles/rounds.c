@@ -1,5 +1,7 @@
 // Flying a block of projectiles, round by round. The first round is one leg for each of them, which
 // for most is the whole step. Those that bounce quietly make up the volley of the next round.
+#include <string.h>
+
 #include "world/bodies/bodies.h"
 #include "world/projectiles/rebound.h"
 #include "world/projectiles/volley.h"
@@ -32,7 +34,7 @@ static void find_meetings(vl_world *world, vl_crew *crew, vl_volley *volley)
     for (uint32_t i = 0; !grid->in_use && i < volley->count; i++)
         vl_lane_set_add(&left, i);
     vl_for_each_lane (i, &left) {
-        const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->in_air);
+        const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->kind == VL_FLYING);
         if (!vl_volley_skips(volley, i))
             vl_grid_search_one(world, grid, &sweep, i, &crew->candidates);
     }
@@ -58,10 +60,10 @@ VL_LANES_INLINE void fly_next(const vl_world *world, const vl_volley *volley, ui
     const uint32_t k = next->count++;
     vl_scatter(next->spare.position, k, from->position);
     vl_scatter(next->spare.velocity, k, from->velocity);
-    next->spare.gravity_scale[k] = block->gravity_scale[i];
-    next->spare.radius[k] = block->radius[i];
+    next->spare.gravity_scale[k] = block->gravity_scale[i & volley->own];
+    next->spare.radius[k] = block->radius[i & volley->own];
     next->spare.flags[k] = block->flags[i] & ~VL_OWNED;
-    next->spare.profile[k] = block->profile[i];
+    next->spare.profile[k] = block->profile[i & volley->own];
     next->duration[k] = world->dt - from->time;
     next->home[k] = vl_volley_slot(volley, i) % VL_BLOCK;
 }
@@ -72,13 +74,13 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
 {
     const vl_meeting *meeting = &volley->first[i];
     const vl_touch *touch = &meeting->touch;
-    const vl_profile *profile = volley->block->profile[i];
+    const vl_profile *profile = volley->block->profile[i & volley->own];
     if (meeting->kind != VL_STOP_HIT || profile->traits.response != VL_BOUNCE) return false;
     vl_obstacle spare;
     const vl_obstacle *body =
         vl_obstacle_at(world, &world->projectile_work->grid, meeting->body, &spare);
 
-    const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->in_air);
+    const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->kind == VL_FLYING);
     const double t = touch->time - sweep.begin;
     if (!body->is_deaf || (profile->traits.listens & VL_LISTENS_HIT) || !(t > 0) ||
         touch->gap < -VL_OVERLAP_SLOP || next->legs == VL_MAX_LEGS)
@@ -104,16 +106,18 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
     const double parting = vl_dot(vl_add(clash.slip, change), clash.normal);
     if (parting <= VL_PARTING_SPEED) return false;
 
-    vl_stop *bounce = vl_array_push(crew->arena, &crew->bounces);
-    bounce->at = at;
-    bounce->meeting = *meeting;
-    bounce->meeting.kind = VL_STOP_BOUNCE;
-    bounce->slot = vl_volley_slot(volley, i);
+    if (world->projectile_work->undisturbed) {
+        crew->sure_bounces++;
+    } else {
+        vl_stop *bounce = vl_array_push(crew->arena, &crew->bounces);
+        *bounce = (vl_stop){.at = at, .meeting = *meeting, .slot = vl_volley_slot(volley, i)};
+        bounce->meeting.kind = VL_STOP_BOUNCE;
+    }
     at.velocity = vl_add(at.velocity, change);
     // A leg that never turns back towards the plane that it bounced off cannot meet that body
     // again.
     const double pull = vl_dot(sweep.arc.acceleration, clash.normal);
-    const bool clear = body->is_steady && !volley->in_air && parting + pull * world->dt > 0;
+    const bool clear = body->is_steady && volley->kind != VL_FLYING && parting + pull * world->dt > 0;
     next->clear_of[next->count] = clear ? meeting->body : VL_NONE;
     fly_next(world, volley, i, &at, next);
     return true;
@@ -155,10 +159,8 @@ static void keep_pieces(const vl_world *world, vl_crew *crew, const vl_volley *v
 /// with.
 static void fly_skipped(vl_world *world, vl_crew *crew, vl_volley *volley, vl_lane_set *done)
 {
-    uint8_t too_curved = 0;
-    for (size_t i = 0, count = volley->in_air ? volley->count : 0; i < count; i++)
-        too_curved |= volley->too_curved[i];
-    if (!too_curved && !(vl_block_flags(volley->block, volley->count) & VL_ALONE)) return;
+    const bool too_curved = volley->kind == VL_FLYING && memchr(volley->too_curved, 1, volley->count);
+    if (!too_curved && !(volley->block->any_flags & VL_ALONE)) return;
     for (uint32_t i = 0; i < volley->count; i++) {
         if (!vl_volley_skips(volley, i)) continue;
         if (volley->legs == 0) {
@@ -197,6 +199,8 @@ static void stop_escapees(const vl_world *world, vl_crew *crew, const vl_volley 
 static void fly_round(vl_world *world, vl_crew *crew, vl_volley *volley, vl_volley *next)
 {
     next->block = &next->spare;
+    next->spare.alike = volley->block->alike;
+    next->spare.any_flags = volley->block->any_flags & ~VL_ALONE;
     next->count = 0;
     next->base = volley->base;
     next->legs = volley->legs + 1;
@@ -217,7 +221,7 @@ void vl_fly_block(vl_world *world, vl_crew *crew, uint32_t block)
     vl_volley *first = &crew->volleys[0];
     first->block = all->blocks.items[block];
     first->base = block * VL_BLOCK;
-    first->count = all->count - first->base < VL_BLOCK ? all->count - first->base : VL_BLOCK;
+    first->count = vl_lanes_in_use(world, first->base);
     first->legs = 0;
     first->upcoming = all->blocks.items[block + 1 < all->blocks.count ? block + 1 : block];
     first->fetched = 0;

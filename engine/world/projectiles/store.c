@@ -55,6 +55,21 @@ void vl_classify(const vl_world *world, uint32_t slot)
     if (extras && (vl_id_is_set(extras->seek.target) || vl_has_relation(extras, VL_PARTNER)))
         flags |= VL_ALONE | VL_WATCHING;
     lane.block->flags[lane.i] = flags;
+    lane.block->summarised = false;
+}
+
+void vl_summarise(vl_block *block, uint32_t count)
+{
+    if (block->summarised) return;
+    uint8_t flags = 0;
+    uintptr_t differences = 0;
+    for (size_t i = 0; i < count; i++) {
+        flags |= block->flags[i];
+        differences |= (uintptr_t)block->profile[i] ^ (uintptr_t)block->profile[0];
+    }
+    block->any_flags = flags;
+    block->alike = differences == 0;
+    block->summarised = true;
 }
 
 static void take_profile(vl_world *world, uint32_t slot)
@@ -102,6 +117,7 @@ static void move_lane(vl_lane to, const vl_block *from, uint32_t i)
     to.block->profile[to.i] = from->profile[i];
     to.block->entity[to.i] = from->entity[i];
     to.block->extras[to.i] = from->extras[i];
+    to.block->summarised = false;
 }
 
 void vl_projectile_remove(vl_world *world, uint32_t slot)
@@ -144,6 +160,7 @@ void vl_projectile_expiring(vl_world *world, uint32_t slot)
 {
     const vl_lane lane = vl_lane_of(world, slot);
     lane.block->flags[lane.i] |= VL_ALONE;
+    lane.block->summarised = false;
 }
 
 void vl_projectile_set_orders(vl_world *world, uint32_t slot, const vl_orders *orders,

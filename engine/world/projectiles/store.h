@@ -66,11 +66,16 @@ typedef struct vl_extras {
 
 /// Lanes that hold no projectile are at rest and weightless.
 typedef struct vl_block {
-    double position[3][VL_BLOCK], velocity[3][VL_BLOCK], gravity_scale[VL_BLOCK], radius[VL_BLOCK];
+    double position[3][VL_BLOCK], velocity[3][VL_BLOCK];
     uint8_t flags[VL_BLOCK];
+    double gravity_scale[VL_BLOCK], radius[VL_BLOCK];
     const vl_profile *profile[VL_BLOCK]; ///< As of the start of the step.
     uint32_t entity[VL_BLOCK];
     vl_extras *extras[VL_BLOCK];
+
+    bool summarised; ///< The next two are up to date.
+    bool alike;      ///< Every projectile has the same profile, so the first lane's serves for all.
+    uint8_t any_flags;
 } vl_block;
 
 typedef struct vl_projectiles {
@@ -88,6 +93,13 @@ typedef struct vl_lane {
 static inline vl_lane vl_lane_of(const vl_world *world, uint32_t slot)
 {
     return (vl_lane){world->state->projectiles->blocks.items[slot / VL_BLOCK], slot % VL_BLOCK};
+}
+
+/// How many projectiles the block that starts at that slot holds.
+static inline uint32_t vl_lanes_in_use(const vl_world *world, uint32_t base)
+{
+    const uint32_t rest = world->state->projectiles->count - base;
+    return rest < VL_BLOCK ? rest : VL_BLOCK;
 }
 
 static inline vl_vec3 vl_gather(const double rows[3][VL_BLOCK], uint32_t i)
@@ -141,6 +153,8 @@ vl_extras *vl_need_extras(vl_world *world, uint32_t slot);
 /// Replaces any earlier relation to that entity.
 void vl_acquaint(vl_world *world, uint32_t slot, vl_acquaintance acquaintance);
 
+/// Brings `alike` and `any_flags` up to date for a block that holds `count` projectiles.
+void vl_summarise(vl_block *block, uint32_t count);
 /// Sets the flags that follow from its profile and extras.
 void vl_classify(const vl_world *world, uint32_t slot);
 /// Copies a stuck projectile's motion from its host, for when the host is gone.

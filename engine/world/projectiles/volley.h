@@ -4,12 +4,20 @@
 #include "world/projectiles/grid.h"
 #include "world/projectiles/shot.h"
 
+/// The kernels are compiled once for each, and give the same bits for the first two.
+typedef enum vl_volley_kind {
+    VL_FALLING_ALIKE,
+    VL_FALLING,
+    VL_FLYING, ///< Some lane is in air. Only then do `acceleration`, `jerk` and `too_curved` count.
+} vl_volley_kind;
+
 typedef struct vl_volley {
     vl_block *block; ///< The projectiles' own for their first leg; after a bounce, `spare`.
     uint32_t count;
     uint32_t base; ///< The first slot of their own block.
     uint16_t legs; ///< That each has flown before this one.
-    bool in_air;   ///< Some lane is. Then `acceleration`, `jerk` and `too_curved` count.
+    vl_volley_kind kind;
+    uint32_t own; ///< A lane's profile is at its index and this: all ones, or 0 if all are alike.
     double duration[VL_BLOCK];   ///< Each leg ends with the step. 0 leaves a lane as it is.
     uint16_t home[VL_BLOCK];     ///< After a bounce, the lane in their own block.
     uint32_t clear_of[VL_BLOCK]; ///< After a bounce, a body that the leg cannot meet, or VL_NONE.
@@ -24,8 +32,7 @@ typedef struct vl_volley {
     vl_block spare;
 } vl_volley;
 
-/// All the flags of the block's first lanes together.
-uint8_t vl_block_flags(const vl_block *block, uint32_t count);
+
 
 /// Fits each lane's arc, and if the grid is in use finds its place there.
 void vl_volley_plan(const vl_world *world, const vl_grid *grid, vl_volley *volley);
@@ -43,10 +50,10 @@ static inline uint32_t vl_volley_slot(const vl_volley *volley, uint32_t i)
 /// The lanes cannot fly this one.
 static inline bool vl_volley_skips(const vl_volley *volley, uint32_t i)
 {
-    return (volley->block->flags[i] & VL_ALONE) || (volley->in_air && volley->too_curved[i]);
+    return (volley->block->flags[i] & VL_ALONE) || (volley->kind == VL_FLYING && volley->too_curved[i]);
 }
 
-/// `in_air` is the volley's, passed apart so that it can be a constant.
+/// `in_air` says that the volley is VL_FLYING, and is passed apart so that it can be a constant.
 VL_LANES_INLINE vl_sweep vl_volley_sweep(const vl_world *world, const vl_volley *volley, uint32_t i,
                                          bool in_air)
 {
@@ -58,18 +65,18 @@ VL_LANES_INLINE vl_sweep vl_volley_sweep(const vl_world *world, const vl_volley 
                                      volley->acceleration[2][i]};
         arc.jerk = (vl_vec3){volley->jerk[0][i], volley->jerk[1][i], volley->jerk[2][i]};
     } else {
-        arc.acceleration = vl_scale(world->air.gravity, block->gravity_scale[i]);
+        arc.acceleration = vl_scale(world->air.gravity, block->gravity_scale[i & volley->own]);
     }
-    return (vl_sweep){arc, world->dt - volley->duration[i], world->dt, block->radius[i], true};
+    return (vl_sweep){arc, world->dt - volley->duration[i], world->dt, block->radius[i & volley->own], true};
 }
 
 /// One lane, for the code that handles one projectile at a time.
 static inline vl_shot vl_volley_shot(const vl_world *world, const vl_volley *volley, uint32_t i)
 {
-    const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->in_air);
+    const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->kind == VL_FLYING);
     return (vl_shot){
         .slot = vl_volley_slot(volley, i),
-        .profile = volley->block->profile[i],
+        .profile = volley->block->profile[i & volley->own],
         .now = {sweep.arc.position, sweep.arc.velocity, sweep.begin, volley->legs, 0,
                 volley->block->flags[i] & VL_OWNED},
         .expiry = INFINITY,

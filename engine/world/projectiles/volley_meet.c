@@ -25,7 +25,6 @@ VL_LANES_INLINE void meet(const vl_world *world, vl_volley *volley, uint32_t lan
     const bool plain = obstacle->is_plain && !(volley->block->flags[lane] & (VL_OWNED | VL_CHOOSY));
     const bool touched = vl_pass_touch(pass, &obstacle->steady, true, &touch);
     if (!touched) return;
-    __builtin_prefetch(&volley->block->profile[lane]);
     if (!plain || touch.gave_up || touch.gap < 0) {
         meet_with_care(world, volley, lane, obstacle);
     } else if (vl_lane_set_has(&volley->met, lane)) {
@@ -41,7 +40,7 @@ VL_LANES_INLINE void meet(const vl_world *world, vl_volley *volley, uint32_t lan
 VL_LANES_INLINE void fetch_upcoming(vl_volley *volley)
 {
     enum { LINE = 64, LINES = 4 };
-    if (volley->fetched >= offsetof(vl_block, profile)) return;
+    if (volley->fetched >= offsetof(vl_block, gravity_scale)) return;
     for (size_t line = 0; line < LINES; line++)
         __builtin_prefetch((const char *)volley->upcoming + volley->fetched + line * LINE);
     volley->fetched += LINES * LINE;
@@ -81,7 +80,7 @@ VL_LANES_INLINE void meet_lanes(const vl_world *world, const vl_grid *grid,
 {
     for (uint32_t first = 0; first < all->list.count; first += BATCH) {
         const uint32_t count = all->list.count - first < BATCH ? all->list.count - first : BATCH;
-        if (volley->in_air)
+        if (volley->kind == VL_FLYING)
             meet_batch(world, grid, all->list.items + first, count, volley, true);
         else
             meet_batch(world, grid, all->list.items + first, count, volley, false);

@@ -22,6 +22,7 @@ typedef struct vl_piece {
 typedef struct vl_crew {
     vl_arena *arena;
     vl_array(vl_stop) stops, bounces;
+    uint32_t sure_bounces; ///< Those that are only counted, because the step is undisturbed.
     vl_array(vl_piece) pieces;
     vl_candidates candidates;
     struct vl_volley *volleys; ///< Two, which take turns.
@@ -43,6 +44,7 @@ typedef struct vl_projectile_work {
     bool keep_traces;
     bool tracing, pairing; ///< In this step.
     bool reviewing;        ///< Bounces, too, wait for their turn among the events.
+    bool undisturbed; ///< No script will run in this step and no body will end, so every bounce stands.
     uint32_t halted;       ///< The slot whose own stop is being handled, or VL_NONE.
 } vl_projectile_work;
 
