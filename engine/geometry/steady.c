@@ -33,5 +33,5 @@ bool vl_sweep_steady(const vl_sweep *sweep, const vl_steady *steady, vl_touch *t
     vl_pass pass;
     vl_pass_begin(&pass, sweep, steady, true);
     vl_pass_time_faces(&pass, steady, true);
-    return vl_pass_touch(&pass, steady, sweep->overlap_counts, touch);
+    return vl_pass_may_touch(&pass) && vl_pass_touch(&pass, steady, sweep->overlap_counts, touch);
 }

@@ -28,6 +28,7 @@ typedef struct vl_pass {
     vl_f64x4 position, velocity, acceleration, jerk;
     vl_f64x4 extent;     ///< From the centre to where the sphere touches the plane of each face.
     vl_f64x4 face_times; ///< The sphere crosses those planes no earlier than this.
+    vl_f64x4 exit_times; ///< After this it is beyond the opposite plane for good.
     double begin, end, radii;
 } vl_pass;
 
@@ -66,6 +67,11 @@ VL_LANES_INLINE void vl_pass_time_faces(vl_pass *pass, const vl_steady *steady, 
         const double root = sqrt(vl_max(slope * slope - 2 * bend * room, 0));
         const double above = slope < 0 ? room : slope, below = slope < 0 ? root - slope : -bend;
         pass->face_times[a] = 2 * (gap > 0 ? above : 0) / vl_max(below, 1e-100);
+
+        const double bends = fabs(pass->acceleration[a]) + (has_jerk ? fabs(pass->jerk[a]) * duration : 0);
+        const double width = pass->extent[a] + bends * (duration * duration / 2) + VL_OVERLAP_SLOP;
+        const double ahead = width - copysign(1, pass->velocity[a]) * pass->position[a];
+        pass->exit_times[a] = ahead / vl_max(fabs(pass->velocity[a]), 1e-100);
     }
 }
 
@@ -75,15 +81,31 @@ VL_LANES_INLINE double vl_pass_earliest(const vl_pass *pass)
     return vl_max(pass->face_times[0], vl_max(pass->face_times[1], pass->face_times[2]));
 }
 
+/// False for most sweeps that miss, and for none that touches.
+VL_LANES_INLINE bool vl_pass_may_touch(const vl_pass *pass)
+{
+    const double exit = vl_min(pass->exit_times[0], vl_min(pass->exit_times[1], pass->exit_times[2]));
+    return vl_pass_earliest(pass) <= vl_min(exit, pass->end - pass->begin);
+}
+
 VL_LANES_INLINE vl_vec3 vl_xyz(vl_f64x4 v)
 {
     return (vl_vec3){v[0], v[1], v[2]};
+}
+
+VL_LANES_INLINE double vl_sign(double x)
+{
+    return (x > 0) - (x < 0);
 }
 
 VL_LANES_INLINE vl_nearest vl_steady_core_nearest(const vl_steady *steady, vl_vec3 point)
 {
     const vl_vec3 half = vl_xyz(steady->half);
     const vl_vec3 out = vl_sub(point, vl_lowest(vl_highest(point, vl_neg(half)), half));
+    // Over a face, which is the usual place, the square root and the division can be spared.
+    const double sum = fabs(out.x) + fabs(out.y) + fabs(out.z);
+    if (sum == vl_longest_side(out) && sum > 0)
+        return (vl_nearest){sum, {vl_sign(out.x), vl_sign(out.y), vl_sign(out.z)}};
     const double distance = vl_length(out);
     if (distance > 1e-12) return (vl_nearest){distance, vl_scale(out, 1 / distance)};
     return vl_convex_nearest(&(vl_shape){.type = VL_BOX, .half = half}, point);

@@ -68,7 +68,7 @@ VL_LANES_INLINE void meet_batch(const vl_world *world, const vl_grid *grid,
     }
     uint64_t possible = 0;
     for (uint32_t k = count; k-- > 0;)
-        possible = 2 * possible + (vl_pass_earliest(&passes[k]) <= passes[k].end - passes[k].begin);
+        possible = 2 * possible + vl_pass_may_touch(&passes[k]);
     for (; possible; possible &= possible - 1) {
         const int k = __builtin_ctzll(possible);
         meet(world, volley, batch[k].leg, obstacles[k], &passes[k]);
