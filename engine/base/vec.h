@@ -100,6 +100,12 @@ static inline vl_vec3 vl_highest(vl_vec3 a, vl_vec3 b)
     return (vl_vec3){vl_max(a.x, b.x), vl_max(a.y, b.y), vl_max(a.z, b.z)};
 }
 
+/// The size of its largest component.
+static inline double vl_longest_side(vl_vec3 a)
+{
+    return vl_max(fabs(a.x), vl_max(fabs(a.y), fabs(a.z)));
+}
+
 /// Axis 0, 1 or 2.
 static inline double vl_component(vl_vec3 a, int axis)
 {

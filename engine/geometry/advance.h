@@ -11,11 +11,6 @@
 
 enum { VL_MAX_ADVANCES = 20000 };
 
-static inline double vl_longest_side(vl_vec3 v)
-{
-    return vl_max(fabs(v.x), vl_max(fabs(v.y), fabs(v.z)));
-}
-
 /// A gap that counts as none: above the rounding of these positions, and of this motion's times.
 static inline double vl_skin(vl_vec3 a, vl_vec3 b, vl_vec3 velocity, double end)
 {

@@ -334,3 +334,20 @@ void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
 {
     if (tree->nodes.count) along(tree->nodes.items, &from, &to, margin, visit, context);
 }
+
+void vl_bvh_cover(const vl_bvh *tree, double size, vl_box_visitor *visit, void *context)
+{
+    uint32_t stack[STACK] = {0};
+    for (uint32_t depth = tree->nodes.count > 0; depth > 0;) {
+        const node *n = &tree->nodes.items[stack[--depth]];
+        for (int i = 0; i < WIDTH; i++) {
+            if (n->children[i] == 0) continue;
+            const vl_aabb box = {{n->sides[0][0][i], n->sides[0][1][i], n->sides[0][2][i]},
+                                 {n->sides[1][0][i], n->sides[1][1][i], n->sides[1][2][i]}};
+            if ((n->children[i] & ITEM) || vl_longest_side(vl_sub(box.high, box.low)) <= size)
+                visit(context, box);
+            else
+                stack[depth++] = n->children[i];
+        }
+    }
+}

@@ -25,3 +25,8 @@ void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void
 /// Likewise, for the boxes within `margin` of a line segment.
 void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
                   vl_item_visitor *visit, void *context);
+
+typedef void vl_box_visitor(void *context, vl_aabb box);
+
+/// Visits boxes that together hold every item. Each is one item's, or at most `size` long.
+void vl_bvh_cover(const vl_bvh *tree, double size, vl_box_visitor *visit, void *context);

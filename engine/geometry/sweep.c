@@ -178,7 +178,8 @@ static bool chase_shape(chase *c)
     if (vl_shape_is_convex(c->shape)) {
         chase_part(c, &(vl_part){.shape = c->shape, .pose = VL_NO_POSE});
     } else {
-        const double sag = local_bend(c) * c->duration * c->duration / 8;
+        const double sag = c->rate > 0 ? local_bend(c) * c->duration * c->duration / 8
+                                       : vl_length(vl_arc_sag(&c->arc, c->duration));
         vl_parts_along(c->shape, local_point(c, 0), local_point(c, c->duration),
                        c->radius + c->skin + sag, chase_part, c);
     }

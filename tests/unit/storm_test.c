@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "geometry/store.h"
 #include "geometry/sweep.h"
 #include "world/entity.h"
 #include "world/sight.h"
@@ -50,8 +51,8 @@ static void build_obstacles(room *r, dice *d, bool clumped)
     for (int i = 0; i < OBSTACLES; i++) {
         vl_entity_def def = vl_default_entity_def(i % 3 == 0 ? VL_STATIC : VL_KINEMATIC);
         const double size = r->size * roll(d, 0.02, 0.08);
-        const vl_shape shapes[] = {vl_sphere(size), vl_box(size, 2 * size, size / 9), vl_capsule(size / 3, size),
-                                   vl_cylinder(size, size)};
+        const vl_shape shapes[] = {vl_sphere(size), vl_box(size, 2 * size, size / 9),
+                                   vl_capsule(size / 3, size), vl_cylinder(size, size)};
         def.traits.shape = shapes[roll_index(d, 4)];
         def.pose.position = roll_point(d, r->size * (clumped ? 0.1 : 0.6));
         def.pose.rotation = roll_rotation(d);
@@ -80,7 +81,8 @@ static room *build(recipe how)
         def.pose.position = roll_point(&d, r->size * 0.95);
         def.pose.position.y = r->size * roll(&d, 0.85, 0.95); // Above the obstacles.
         // A few are far too fast for the grid's cells.
-        def.velocity = vl_scale(roll_direction(&d), r->size * (i % 150 == 0 ? 300 : roll(&d, 1, 9)));
+        def.velocity =
+            vl_scale(roll_direction(&d), r->size * (i % 150 == 0 ? 300 : roll(&d, 1, 9)));
         r->shots[i] = spawn(r->world, &def);
     }
     return r;
@@ -100,25 +102,32 @@ static void assert_trace_misses_every_body(void *context, const vl_trace *trace)
     const room *r = context;
     if (trace->traits->motion != VL_PROJECTILE) return;
     const double now = vl_world_time(r->world);
-    const vl_sweep sweep = {trace->arc, trace->begin, trace->end, trace->traits->shape.radius, true};
-    const vl_aabb bounds = vl_aabb_grown(vl_arc_bounds(&trace->arc, trace->end - trace->begin), r->size * 0.15);
+    const vl_sweep sweep = {trace->arc, trace->begin, trace->end, trace->traits->shape.radius,
+                            true};
+    const vl_aabb bounds =
+        vl_aabb_grown(vl_arc_bounds(&trace->arc, trace->end - trace->begin), r->size * 0.15);
     for (int i = 0; i < OBSTACLES + 6; i++) {
         const vl_id id = r->bodies[i];
         const vl_vec3 at = vl_entity_position(r->world, id);
         if (i < OBSTACLES && !vl_aabb_overlaps(bounds, (vl_aabb){at, at})) continue;
         // Bodies keep their velocities, so their paths run back from where they are now.
-        const vl_segment segment = {.begin = now, .end = now, .rotation = vl_entity_rotation(r->world, id),
-                                    .centre = {at, vl_entity_velocity(r->world, id), VL_ZERO, VL_ZERO},
-                                    .spin = vl_entity_spin(r->world, id)};
+        const vl_segment segment = {
+            .begin = now,
+            .end = now,
+            .rotation = vl_entity_rotation(r->world, id),
+            .centre = {at, vl_entity_velocity(r->world, id), VL_ZERO, VL_ZERO},
+            .spin = vl_entity_spin(r->world, id)};
         vl_touch touch;
-        if (vl_sweep_touch(&sweep, &vl_entity_traits(r->world, id)->shape, (vl_path){&segment, 1}, &touch))
+        if (vl_sweep_touch(&sweep, &vl_entity_traits(r->world, id)->shape, (vl_path){&segment, 1},
+                           &touch))
             assert_near(touch.time, trace->end, 1e-7);
     }
 }
 
 TEST(storm_misses_no_obstacle_at_any_scale_or_density)
 {
-    const recipe recipes[] = {{.seed = 1, .size = 100}, {.seed = 2, .size = 1}, {.seed = 3, .size = 3000}};
+    const recipe recipes[] = {
+        {.seed = 1, .size = 100}, {.seed = 2, .size = 1}, {.seed = 3, .size = 3000}};
     for (int i = 0; i < 3; i++) {
         recipe how = recipes[i];
         how.threads = 2;
@@ -136,7 +145,8 @@ TEST(storm_misses_no_obstacle_at_any_scale_or_density)
 
 TEST(storm_stays_inside_paper_walls_even_when_crushed)
 {
-    room *r = build((recipe){.seed = 4, .threads = 2, .size = 10, .clumped = true, .hunters = true});
+    room *r =
+        build((recipe){.seed = 4, .threads = 2, .size = 10, .clumped = true, .hunters = true});
     for (int step = 0; step < 2 * STEPS; step++)
         vl_world_step(r->world, NULL);
     for (int i = 0; i < SHOTS; i++) {
@@ -175,7 +185,11 @@ static uint64_t outcome(recipe how, bool every_hit, bool traces)
 TEST(storm_ends_the_same_for_any_threads_listener_and_traces)
 {
     for (int variant = 0; variant < 4; variant++) {
-        recipe how = {.seed = 5 + variant, .threads = 1, .size = 20, .mixed = true, .hunters = variant & 1,
+        recipe how = {.seed = 5 + variant,
+                      .threads = 1,
+                      .size = 20,
+                      .mixed = true,
+                      .hunters = variant & 1,
                       .clumped = variant & 2};
         const uint64_t expected = outcome(how, false, false);
         assert_int_equal(outcome(how, true, false), expected);
@@ -225,10 +239,12 @@ static double overlap_of(const vl_trace *a, const vl_trace *b)
 {
     const double begin = vl_max(a->begin, b->begin), span = vl_min(a->end, b->end) - begin;
     if (span <= 0) return 0;
-    const vl_arc one = vl_arc_from(&a->arc, begin - a->begin), two = vl_arc_from(&b->arc, begin - b->begin);
+    const vl_arc one = vl_arc_from(&a->arc, begin - a->begin),
+                 two = vl_arc_from(&b->arc, begin - b->begin);
     const vl_vec3 p = vl_sub(one.position, two.position), v = vl_sub(one.velocity, two.velocity);
     const double nearest = vl_clamp(-vl_dot(p, v) / vl_dot(v, v), 0, span);
-    return a->traits->shape.radius + b->traits->shape.radius - vl_length(vl_add_scaled(p, v, nearest));
+    return a->traits->shape.radius + b->traits->shape.radius -
+           vl_length(vl_add_scaled(p, v, nearest));
 }
 
 TEST(storm_of_hunters_is_an_ideal_gas)
@@ -246,7 +262,8 @@ TEST(storm_of_hunters_is_an_ideal_gas)
         def.traits.gravity_scale = 0;
         def.traits.mass = 1 + i % 3;
         const div_t row = div(i, SIDE), layer = div(row.quot, SIDE);
-        def.pose.position = (vl_vec3){row.rem * 0.2 - 0.7, layer.rem * 0.2 - 0.7, layer.quot * 0.2 - 0.7};
+        def.pose.position =
+            (vl_vec3){row.rem * 0.2 - 0.7, layer.rem * 0.2 - 0.7, layer.quot * 0.2 - 0.7};
         def.velocity = roll_point(&d, 40);
         energy += def.traits.mass * vl_dot(def.velocity, def.velocity);
         r.shots[i] = spawn(r.world, &def);
@@ -263,7 +280,8 @@ TEST(storm_of_hunters_is_an_ideal_gas)
         int overlaps = 0;
         for (int a = 0; a < all->count; a++)
             for (int b = 0; b < a; b++)
-                overlaps += all->items[a].serial != all->items[b].serial && !(overlap_of(&all->items[a], &all->items[b]) < 1e-9);
+                overlaps += all->items[a].serial != all->items[b].serial &&
+                            !(overlap_of(&all->items[a], &all->items[b]) < 1e-9);
         assert_int_equal(overlaps, 0);
         assert_true(all->count > 2 * SIDE * SIDE * SIDE);
     }
@@ -274,4 +292,47 @@ TEST(storm_of_hunters_is_an_ideal_gas)
     assert_near(energy, 0, 1e-5);
     free(all);
     vl_world_destroy(r.world);
+}
+
+static double hill(double x, double z)
+{
+    return 3 * vl_sin(x / 5) * vl_cos(z / 7);
+}
+
+TEST(storm_over_a_turned_landscape_stays_above_it)
+{
+    enum { SIDE = 41 };
+    vl_shape_store *store = vl_shape_store_create(16 << 20);
+    room r = {.world = vl_world_create(2, &(vl_error){""}), .size = 20};
+    build_walls(&r);
+    double heights[SIDE][SIDE];
+    for (int row = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++)
+            heights[row][column] = hill(1.5 * column - 30, 1.5 * row - 30);
+    vl_entity_def land = vl_default_entity_def(VL_STATIC);
+    land.pose.rotation = vl_quat_axis_angle((vl_vec3){0, 1, 0}, 0.6);
+    assert_true(vl_make_heightfield(store, heights[0], SIDE, SIDE, 1.5, &land.traits.shape,
+                                    &(vl_error){""}));
+    spawn(r.world, &land);
+
+    dice d = {11};
+    for (int i = 0; i < SHOTS; i++) {
+        vl_entity_def def = vl_default_entity_def(VL_PROJECTILE);
+        def.traits.response = VL_BOUNCE;
+        def.traits.material.restitution = 1;
+        def.pose.position = (vl_vec3){roll(&d, -19, 19), roll(&d, 3.1, 6), roll(&d, -19, 19)};
+        def.velocity = roll_point(&d, 90);
+        r.shots[i] = spawn(r.world, &def);
+    }
+    for (int step = 0; step < 2 * STEPS; step++) {
+        vl_world_step(r.world, NULL);
+        for (int i = 0; i < SHOTS; i++) {
+            const vl_vec3 p = vl_to_local(land.pose, vl_entity_position(r.world, r.shots[i]));
+            assert_true(p.y >
+                        hill(p.x, p.z) - 0.1); // Flat triangles stray that far from the curve.
+        }
+    }
+    assert_true(vl_world_counts(r.world).hits > SHOTS);
+    vl_world_destroy(r.world);
+    vl_shape_store_destroy(store);
 }

@@ -12,7 +12,7 @@ enum {
     VL_MOST_CELLS = 1024,    ///< Along one axis, so that floats tell all the units apart.
     VL_PAGE = 16,            ///< Entries on one page of a cell's list.
     VL_LINK = 15,            ///< The entry that, when there is a next page, matches everything.
-    VL_AHEAD = 12, ///< How many legs ahead a page is fetched.
+    VL_AHEAD = 12,           ///< How many legs ahead a page is fetched.
     VL_CROWDED = UINT16_MAX, ///< The cell has more than its pages list.
 };
 
@@ -32,7 +32,8 @@ typedef struct vl_layout {
 
 /// All zeroes, with the lock initialised, is an empty grid.
 typedef struct vl_grid {
-    bool in_use; ///< Otherwise every leg searches the bodies' own trees.
+    bool in_use;      ///< Otherwise every leg searches the bodies' own trees.
+    bool has_patches; ///< Some body has several entries in a row.
     vl_layout layout;
     vl_array(vl_page) pages; ///< One for each cell, then `too_long`, then the overflow.
     vl_array(struct vl_cell) lists;
@@ -113,7 +114,8 @@ VL_LANES_INLINE vl_place vl_place_of(const vl_layout *layout, vl_span x, vl_span
     const uint32_t dx = x.high - x.low, dy = y.high - y.low, dz = z.high - z.low;
     const uint32_t row = (uint32_t)z.low / VL_CELL * layout->cells[1] + (uint32_t)y.low / VL_CELL;
     const uint32_t cell = row * layout->cells[0] + (uint32_t)x.low / VL_CELL;
-    return (vl_place){(dx | dy | dz) & ~within ? layout->too_long : cell, lows + (dx | dy << 8 | dz << 16), ~lows};
+    return (vl_place){(dx | dy | dz) & ~within ? layout->too_long : cell,
+                      lows + (dx | dy << 8 | dz << 16), ~lows};
 }
 
 static inline void vl_lane_set_add(vl_lane_set *set, uint32_t lane)

@@ -6,15 +6,17 @@
 // heading, so that the grid lasts for several steps.
 #include <string.h>
 
+#include "geometry/store.h"
 #include "world/bodies/bodies.h"
 #include "world/projectiles/grid.h"
 
 enum {
     FEWEST_PROJECTILES = 64, ///< Fewer never repay the building.
     SAMPLES = 256,
-    OUTLIERS = 4,     ///< Samples at either end that the grid is not made for.
-    LIFE = 16,        ///< Steps, after which it is fitted to the scene anew.
-    MOST_PAGES = 128, ///< In one cell. Beyond this the bodies' trees are quicker.
+    OUTLIERS = 4,      ///< Samples at either end that the grid is not made for.
+    LIFE = 16,         ///< Steps, after which it is fitted to the scene anew.
+    MOST_PAGES = 128,  ///< In one cell. Beyond this the bodies' trees are quicker.
+    MOST_PATCHES = 64, ///< Along a mesh.
     MOST_CELLS = 1 << 18,
 };
 
@@ -48,7 +50,8 @@ static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const u
     if (place == 0 && list->entries > 0) {
         const uint32_t next = grid->pages.count - grid->lists.count;
         const bool crowded = list->entries == MOST_PAGES * VL_LINK || next == VL_CROWDED;
-        link_page(&grid->pages.items[crowded ? cell : list->last_page], crowded ? VL_CROWDED : (uint16_t)next);
+        link_page(&grid->pages.items[crowded ? cell : list->last_page],
+                  crowded ? VL_CROWDED : (uint16_t)next);
         if (crowded) return;
         list->last_page = add_page(world, grid);
     }
@@ -92,7 +95,39 @@ static void enter(vl_world *world, vl_grid *grid, uint32_t slot, vl_aabb box)
             }
         }
     }
-    vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
+}
+
+typedef struct patchwork {
+    vl_world *world;
+    vl_grid *grid;
+    uint32_t slot;
+    vl_pose pose;
+} patchwork;
+
+static void enter_patch(void *context, vl_aabb box)
+{
+    const patchwork *p = context;
+    const vl_shape patch = {.type = VL_BOX, .half = vl_scale(vl_sub(box.high, box.low), 0.5)};
+    const vl_pose pose = {vl_to_world(p->pose, vl_lerp(box.low, box.high, 0.5)), p->pose.rotation};
+    enter(p->world, p->grid, p->slot, vl_shape_bounds(&patch, pose));
+}
+
+/// A landscape's box is mostly air, so a mesh is entered patch by patch.
+static void enter_still(vl_world *world, vl_grid *grid, uint32_t slot, double cell_width)
+{
+    vl_obstacle *obstacle = &grid->obstacles.items[slot];
+    vl_describe_obstacle(world, slot, obstacle);
+    const vl_shape *shape = &obstacle->profile->traits.shape;
+    const vl_aabb box = vl_body_bounds(world, slot);
+    const double length = vl_longest_side(vl_sub(box.high, box.low));
+    if (shape->type < VL_MESH || length < 2 * cell_width) {
+        enter(world, grid, slot, box);
+        return;
+    }
+    patchwork p = {world, grid, slot, vl_body_pose(world, slot)};
+    vl_bvh_cover(&shape->mesh->tree, vl_max(0.7 * cell_width, length / MOST_PATCHES), enter_patch,
+                 &p);
+    grid->has_patches = true;
 }
 
 /// The value that has OUTLIERS of the samples above it.
@@ -118,10 +153,9 @@ static vl_aabb survey_projectiles(const vl_world *world, double *stride)
     double places[3][SAMPLES], strides[SAMPLES];
     for (uint32_t i = 0; i < SAMPLES; i++) {
         const vl_lane lane = vl_lane_of(world, (uint64_t)vl_projectile_count(world) * i / SAMPLES);
-        const vl_vec3 v = vl_abs(vl_gather(lane.block->velocity, lane.i));
+        const double speed = vl_longest_side(vl_gather(lane.block->velocity, lane.i));
         const double gain = vl_length(world->air.gravity) * world->dt * LIFE;
-        strides[i] =
-            (vl_max(v.x, vl_max(v.y, v.z)) + gain) * world->dt + 2 * lane.block->radius[lane.i];
+        strides[i] = (speed + gain) * world->dt + 2 * lane.block->radius[lane.i];
         for (int a = 0; a < 3; a++)
             places[a][i] = lane.block->position[a][lane.i];
     }
@@ -173,6 +207,7 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
     const double width = lay_out(world, grid, bodies);
     const uint32_t cells = grid->layout.cells[0] * grid->layout.cells[1] * grid->layout.cells[2];
     grid->pages.count = 0;
+    grid->has_patches = false;
     vl_array_resize(world->scratch, &grid->obstacles, bodies->slot_count);
     vl_array_resize(world->scratch, &grid->lists, cells);
     for (uint32_t i = 0; i < cells; i++)
@@ -181,7 +216,7 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
     link_page(&grid->pages.items[grid->layout.too_long], VL_CROWDED);
 
     for (uint32_t i = 0; i < bodies->still_count; i++)
-        enter(world, grid, bodies->still[i], vl_body_bounds(world, bodies->still[i]));
+        enter_still(world, grid, bodies->still[i], width);
     vl_array_resize(world->scratch, &grid->movers, bodies->moving_count);
     for (uint32_t i = 0; i < bodies->moving_count; i++) {
         const uint32_t slot = bodies->moving[i];
@@ -193,6 +228,7 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
             vl_aabb_union(now, (vl_aabb){vl_add(now.low, ahead), vl_add(now.high, ahead)});
         grid->movers.items[i] = (struct vl_mover){slot, box};
         enter(world, grid, slot, box);
+        vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
     }
     grid->still_version = bodies->still_version;
     grid->age = 0;

@@ -38,8 +38,7 @@ VL_AVX2 static inline __m256i excess(const uint8_t *rows, __m256i key, char firs
 VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, const uint32_t keys[2])
 {
     const uint8_t *rows = (const uint8_t *)page;
-    const __m256i key =
-        _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)keys));
+    const __m256i key = _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)keys));
     const __m256i over =
         excess(rows, key, 0, 1) | excess(rows + 32, key, 2, 4) | excess(rows + 64, key, 5, 6);
     const uint32_t within = _mm256_movemask_epi8(_mm256_cmpeq_epi8(over, _mm256_setzero_si256()));
@@ -51,12 +50,11 @@ VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, const uint32_t ke
 
 /// Adds the matches on all of a cell's pages. False, with none added, if the cell is too crowded to
 /// have listed everything.
-VL_LANES_INLINE bool walk_cell(const vl_grid *grid, uint32_t first_page, const uint32_t keys[2], uint32_t leg, matcher *match,
-                               vl_candidates *found)
+VL_LANES_INLINE bool walk_cell(const vl_grid *grid, uint32_t first_page, const uint32_t keys[2],
+                               uint32_t leg, matcher *match, vl_candidates *found)
 {
     for (const vl_page *page = &grid->pages.items[first_page];;) {
-        const uint32_t matches = match(page, keys),
-                       link = page->entries[VL_LINK];
+        const uint32_t matches = match(page, keys), link = page->entries[VL_LINK];
         const bool more = matches >> VL_LINK;
         if (more && link == VL_CROWDED) return false;
         for (uint32_t rest = matches & ~(1U << VL_LINK); rest; rest &= rest - 1)
@@ -120,6 +118,19 @@ VL_AVX2 static void search_avx2(const vl_grid *grid, const vl_places *places, ui
     search_with(grid, places, count, match_avx2, found, left);
 }
 
+/// Keeps one of each run of equal candidates from `first` on.
+static void merge_patches(vl_candidates *found, uint32_t first)
+{
+    vl_candidate *items = found->list.items, last = {VL_NONE, VL_NONE};
+    uint32_t kept = first;
+    for (uint32_t i = first, count = found->list.count; i < count; i++) {
+        const vl_candidate next = items[kept] = items[i];
+        kept += (next.leg != last.leg) | (next.body != last.body);
+        last = next;
+    }
+    found->list.count = kept;
+}
+
 void vl_grid_search(const vl_grid *grid, const vl_places *places, uint32_t count,
                     vl_candidates *found, vl_lane_set *left)
 {
@@ -127,6 +138,7 @@ void vl_grid_search(const vl_grid *grid, const vl_places *places, uint32_t count
         search_avx2(grid, places, count, found, left);
     else
         search_with(grid, places, count, match_baseline, found, left);
+    if (grid->has_patches) merge_patches(found, 0);
 }
 
 /// Drops from the candidates after `fresh` those that are already among the ones from `first`.
@@ -174,6 +186,7 @@ static bool walk_in_strides(const vl_grid *grid, const chord *c)
             c->found->list.count = first;
             return false;
         }
+        if (grid->has_patches) merge_patches(c->found, fresh);
         drop_repeats(c->found, first, fresh);
     }
     return true;

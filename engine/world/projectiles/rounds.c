@@ -117,7 +117,8 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
     // A leg that never turns back towards the plane that it bounced off cannot meet that body
     // again.
     const double pull = vl_dot(sweep.arc.acceleration, clash.normal);
-    const bool clear = body->is_steady && volley->kind != VL_FLYING && parting + pull * world->dt > 0;
+    const bool clear =
+        body->is_steady && volley->kind != VL_FLYING && parting + pull * world->dt > 0;
     next->clear_of[next->count] = clear ? meeting->body : VL_NONE;
     fly_next(world, volley, i, &at, next);
     return true;
@@ -125,7 +126,8 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
 
 static void stop_lane(const vl_world *world, vl_crew *crew, vl_volley *volley, uint32_t i)
 {
-    vl_shot shot = vl_volley_shot(world, volley, i);
+    vl_shot shot;
+    vl_volley_shot(world, volley, i, &shot);
     shot.first = volley->first[i];
     shot.now = vl_progress_at_meeting(world, &shot);
     shot.now.legs++;
@@ -149,7 +151,8 @@ static void keep_pieces(const vl_world *world, vl_crew *crew, const vl_volley *v
 {
     for (uint32_t i = 0; i < volley->count; i++) {
         if (vl_volley_skips(volley, i)) continue;
-        const vl_shot shot = vl_volley_shot(world, volley, i);
+        vl_shot shot;
+        vl_volley_shot(world, volley, i, &shot);
         vl_keep_piece(world, crew, &shot,
                       vl_lane_set_has(&volley->met, i) ? volley->first[i].touch.time : world->dt);
     }
@@ -159,14 +162,16 @@ static void keep_pieces(const vl_world *world, vl_crew *crew, const vl_volley *v
 /// with.
 static void fly_skipped(vl_world *world, vl_crew *crew, vl_volley *volley, vl_lane_set *done)
 {
-    const bool too_curved = volley->kind == VL_FLYING && memchr(volley->too_curved, 1, volley->count);
+    const bool too_curved =
+        volley->kind == VL_FLYING && memchr(volley->too_curved, 1, volley->count);
     if (!too_curved && !(volley->block->any_flags & VL_ALONE)) return;
     for (uint32_t i = 0; i < volley->count; i++) {
         if (!vl_volley_skips(volley, i)) continue;
         if (volley->legs == 0) {
             vl_fly_alone(world, crew, volley->base + i);
         } else {
-            const vl_shot shot = vl_volley_shot(world, volley, i);
+            vl_shot shot;
+            vl_volley_shot(world, volley, i, &shot);
             vl_fly_on(world, crew, shot.slot, &shot.now);
         }
         volley->duration[i] = 0;
@@ -189,7 +194,8 @@ static void stop_escapees(const vl_world *world, vl_crew *crew, const vl_volley 
                           const vl_lane_set *done)
 {
     for (uint32_t i = 0; i < volley->count; i++) {
-        vl_shot shot = vl_volley_shot(world, volley, i);
+        vl_shot shot;
+        vl_volley_shot(world, volley, i, &shot);
         shot.now.time = world->dt;
         if (!vl_lane_set_has(done, i) && !vl_is_in_bounds(shot.now.position))
             vl_make_stop(world, crew, &shot, VL_STOP_ESCAPE);

@@ -32,8 +32,6 @@ typedef struct vl_volley {
     vl_block spare;
 } vl_volley;
 
-
-
 /// Fits each lane's arc, and if the grid is in use finds its place there.
 void vl_volley_plan(const vl_world *world, const vl_grid *grid, vl_volley *volley);
 /// Finds each lane's first meeting among its candidates.
@@ -50,7 +48,8 @@ static inline uint32_t vl_volley_slot(const vl_volley *volley, uint32_t i)
 /// The lanes cannot fly this one.
 static inline bool vl_volley_skips(const vl_volley *volley, uint32_t i)
 {
-    return (volley->block->flags[i] & VL_ALONE) || (volley->kind == VL_FLYING && volley->too_curved[i]);
+    return (volley->block->flags[i] & VL_ALONE) ||
+           (volley->kind == VL_FLYING && volley->too_curved[i]);
 }
 
 /// `in_air` says that the volley is VL_FLYING, and is passed apart so that it can be a constant.
@@ -67,19 +66,25 @@ VL_LANES_INLINE vl_sweep vl_volley_sweep(const vl_world *world, const vl_volley 
     } else {
         arc.acceleration = vl_scale(world->air.gravity, block->gravity_scale[i & volley->own]);
     }
-    return (vl_sweep){arc, world->dt - volley->duration[i], world->dt, block->radius[i & volley->own], true};
+    return (vl_sweep){arc, world->dt - volley->duration[i], world->dt,
+                      block->radius[i & volley->own], true};
 }
 
-/// One lane, for the code that handles one projectile at a time.
-static inline vl_shot vl_volley_shot(const vl_world *world, const vl_volley *volley, uint32_t i)
+/// One lane as a shot with its leg planned, for the code that handles one projectile at a time.
+static inline void vl_volley_shot(const vl_world *world, const vl_volley *volley, uint32_t i,
+                                  vl_shot *shot)
 {
     const vl_sweep sweep = vl_volley_sweep(world, volley, i, volley->kind == VL_FLYING);
-    return (vl_shot){
-        .slot = vl_volley_slot(volley, i),
-        .profile = volley->block->profile[i & volley->own],
-        .now = {sweep.arc.position, sweep.arc.velocity, sweep.begin, volley->legs, 0,
-                volley->block->flags[i] & VL_OWNED},
-        .expiry = INFINITY,
-        .leg = {.sweep = sweep},
-    };
+    shot->slot = vl_volley_slot(volley, i);
+    shot->profile = volley->block->profile[i & volley->own];
+    shot->extras = NULL;
+    shot->now = (vl_progress){sweep.arc.position,
+                              sweep.arc.velocity,
+                              sweep.begin,
+                              volley->legs,
+                              0,
+                              volley->block->flags[i] & VL_OWNED};
+    shot->leg.sweep = sweep;
+    shot->leg.bias = VL_ZERO;
+    shot->first = (vl_meeting){.kind = VL_NO_STOP};
 }

@@ -1,7 +1,7 @@
 // A volley against its candidates, a batch at a time and a stage at a time.
 //
-// Every candidate is swept as a steady shape. For most bodies that is the whole answer; for the
-// others it rules out the misses, and the rest go to vl_meet_body().
+// Every candidate is held against a steady shape, which rules out most. For most of the rest that
+// shape is the body itself, and the sweep is finished here. The others go to vl_meet_body().
 #include "world/projectiles/volley.h"
 
 enum { BATCH = 64 };
@@ -9,7 +9,8 @@ enum { BATCH = 64 };
 static void meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane,
                            const vl_obstacle *obstacle)
 {
-    vl_shot shot = vl_volley_shot(world, volley, lane);
+    vl_shot shot;
+    vl_volley_shot(world, volley, lane, &shot);
     if (vl_lane_set_has(&volley->met, lane)) shot.first = volley->first[lane];
     vl_meet_body(world, &shot, obstacle);
     if (shot.first.kind == VL_NO_STOP) return;
@@ -23,8 +24,7 @@ VL_LANES_INLINE void meet(const vl_world *world, vl_volley *volley, uint32_t lan
     vl_touch touch;
     if (vl_volley_skips(volley, lane)) return;
     const bool plain = obstacle->is_plain && !(volley->block->flags[lane] & (VL_OWNED | VL_CHOOSY));
-    const bool touched = vl_pass_touch(pass, &obstacle->steady, true, &touch);
-    if (!touched) return;
+    if (plain && !vl_pass_touch(pass, &obstacle->steady, true, &touch)) return;
     if (!plain || touch.gave_up || touch.gap < 0) {
         meet_with_care(world, volley, lane, obstacle);
     } else if (vl_lane_set_has(&volley->met, lane)) {
