@@ -101,6 +101,7 @@ static void polish(vl_passage *passage, double to)
 static bool outlasts_graze(const search *s, vl_passage *passage)
 {
     const double depth = vl_max(-passage->gap.distance, 0);
+    if (depth > s->rules->graze) return true;
     const double level = vl_min(depth + s->rules->graze, s->rules->deepest);
     const double horizon = vl_max(s->stretch.to, passage->time + LOOKAHEAD);
     vl_passage deep = *passage;

@@ -355,6 +355,31 @@ suite.case("a ball bounces off a hinged door by its inertia about the hinge", fu
    near(door.angular_velocity, { 0, impulse * 0.8 / inertia, 0 }, 1e-2)
 end)
 
+suite.case("a slammed door stops at its limit within the step", function()
+   local door = body { shape = volley.box(0.04, 2, 1), position = { 0, 0, 0.5 }, mass = 20 }
+   local hinge = volley.joint { type = "hinge", a = door, anchor = { 0, 0, 0 }, limits = { -1, 1 } }
+   ball(0.1, { -0.7, 0, 0.9 }, { 800, 0, 0 }, 0.5, 5)
+   suite.steps(1)
+   near(hinge.angle, 1, 0.02)
+   near(hinge.anchor_b, hinge.anchor, 0.005)
+end)
+
+suite.case("a chain that is hit hard stays together", function()
+   local links = {}
+   for i = 1, 10 do
+      links[i] = body { shape = volley.box(0.1, 0.4, 0.1), position = { 0, -i / 2, 0 }, mass = 2 }
+      volley.joint { type = "ball", a = links[i], b = links[i - 1], anchor = { 0, 0.25 - i / 2, 0 } }
+   end
+   ball(0.1, { -0.7, -4, 0.01 }, { 800, 0, 0 }, 0.5, 5)
+   for _ = 1, 4 do
+      suite.steps(1)
+      for _, joint in ipairs(volley.joints()) do
+         near(joint.anchor_b, joint.anchor, 0.01)
+      end
+   end
+   assert(links[10].velocity:length() > 10)
+end)
+
 suite.case("an impact breaks a joint that it overloads", function()
    local weak = body { shape = volley.sphere(0.2), mass = 1 }
    local strong = body { shape = volley.sphere(0.2), position = { 0, 5, 0 }, mass = 1 }

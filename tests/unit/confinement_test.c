@@ -1,6 +1,4 @@
 // Thin, fast, spinning bodies of every shape, thrown about in a closed room with thin walls.
-#include <stdio.h>
-
 #include "geometry/store.h"
 #include "unit.h"
 #include "world/entity.h"
@@ -13,6 +11,7 @@ typedef struct room {
     vl_world *world;
     vl_shape_store *store;
     vl_pose pose;
+    vl_id drum; ///< If the room is a mesh.
     vl_id bodies[MOST_BODIES];
     uint32_t count;
 } room;
@@ -25,11 +24,11 @@ static vl_id spawn(room *r, const vl_entity_def *def)
     return id;
 }
 
-static void build_walls(room *r, bool mesh)
+static void build_walls(room *r, bool mesh, double spin)
 {
     vl_entity_def def = vl_default_entity_def(VL_STATIC);
     def.pose = r->pose;
-    if (mesh) {
+    if (mesh || spin > 0) {
         static const vl_triangle faces[] = {{{0, 1, 3}}, {{0, 3, 2}}, {{4, 7, 5}}, {{4, 6, 7}},
                                             {{0, 5, 1}}, {{0, 4, 5}}, {{2, 3, 7}}, {{2, 7, 6}},
                                             {{0, 2, 6}}, {{0, 6, 4}}, {{1, 5, 7}}, {{1, 7, 3}}};
@@ -39,7 +38,9 @@ static void build_walls(room *r, bool mesh)
                 vl_scale((vl_vec3){i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1}, HALF_ROOM);
         vl_error error;
         assert_true(vl_make_mesh(r->store, corners, 8, faces, 12, &def.traits.shape, &error));
-        spawn(r, &def);
+        def.traits.motion = spin > 0 ? VL_KINEMATIC : VL_STATIC;
+        def.spin.z = spin;
+        r->drum = spawn(r, &def);
         return;
     }
     const double wide = 2 * HALF_ROOM + 0.002, thin = 0.001;
@@ -107,19 +108,19 @@ static void throw_bodies(room *r, dice *d)
     }
 }
 
-static room open_room(uint64_t seed, int threads)
+static room open_room(uint64_t seed, double spin)
 {
     static const double rates[] = {20, 60, 60, 240};
     dice d = {seed};
     vl_error error;
-    room r = {.world = vl_world_create(threads, &error), .store = vl_shape_store_create(1 << 24)};
+    room r = {.world = vl_world_create(1, &error), .store = vl_shape_store_create(1 << 24)};
     vl_settings settings = *vl_world_settings(r.world);
     settings.hz = rates[roll_index(&d, vl_count_of(rates))];
     if (roll_index(&d, 2)) settings.air.gravity = VL_ZERO;
     assert_true(vl_world_configure(r.world, &settings, &error));
     r.pose.position = roll_point(&d, seed % 3 ? 1 : 1e4);
     r.pose.rotation = seed % 5 ? roll_rotation(&d) : VL_NO_ROTATION;
-    build_walls(&r, seed % 2);
+    build_walls(&r, seed % 2, spin);
     throw_bodies(&r, &d);
     return r;
 }
@@ -133,6 +134,8 @@ static void close_room(room *r)
 // Fails if a body's centre has left the room. Heights count from below its lowest corner.
 static double energy_inside(const room *r)
 {
+    vl_pose walls = r->pose;
+    if (vl_id_is_set(r->drum)) walls.rotation = vl_entity_rotation(r->world, r->drum);
     double energy = 0;
     for (uint32_t i = 0; i < r->count; i++) {
         const vl_id id = r->bodies[i];
@@ -140,7 +143,7 @@ static double energy_inside(const room *r)
         const vl_mass_properties shape = vl_shape_mass(&traits->shape, false);
         const vl_pose pose = {vl_entity_position(r->world, id), vl_entity_rotation(r->world, id)};
         const vl_vec3 centre = vl_to_world(pose, shape.centre);
-        const vl_vec3 inside = vl_abs(vl_to_local(r->pose, centre));
+        const vl_vec3 inside = vl_abs(vl_to_local(walls, centre));
         assert_true(inside.x < HALF_ROOM && inside.y < HALF_ROOM && inside.z < HALF_ROOM);
 
         const vl_vec3 velocity = vl_entity_velocity(r->world, id);
@@ -156,7 +159,7 @@ static double energy_inside(const room *r)
 
 static void check_room(uint64_t seed)
 {
-    room r = open_room(seed, 1);
+    room r = open_room(seed, 0);
     const double first = energy_inside(&r);
     double least = first;
     for (int step = 0; step < STEPS; step++) {
@@ -174,4 +177,17 @@ TEST(confinement_lets_nothing_escape_or_gain_energy)
 {
     for (uint64_t seed = 1; seed <= 60; seed++)
         check_room(seed);
+}
+
+// It keeps pressing them into its corners, where a thin tip can find a way between two faces.
+TEST(confinement_holds_in_a_turning_drum)
+{
+    for (uint64_t seed = 1; seed <= 12; seed++) {
+        room r = open_room(seed, 3);
+        for (int step = 0; step < 4 * STEPS; step++) {
+            vl_world_step(r.world, NULL);
+            assert_true(isfinite(energy_inside(&r)));
+        }
+        close_room(&r);
+    }
 }

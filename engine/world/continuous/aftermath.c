@@ -96,6 +96,8 @@ static void let_fall(const vl_world *world, vl_member *member, double rest)
 static bool set_slack(vl_cluster *cluster, const vl_tie *tie, double rest)
 {
     bool resting = tie->joint != VL_NONE;
+    for (uint32_t k = 0; k < tie->row_count; k++)
+        cluster->rows.items[tie->first_row + k].slack = 0;
     for (uint32_t k = 0; k < tie->row_count && tie->joint == VL_NONE; k += 3) {
         vl_row *row = &cluster->rows.items[tie->first_row + k];
         const double parting = vl_max(vl_row_rate(cluster, tie, row), 0);
@@ -191,7 +193,7 @@ void vl_cluster_resolve(vl_world *world)
         if (clash->forecast.impact.kind == VL_IMPACT_PRESSING)
             sunk = vl_max(sunk, clash->forecast.sink);
     }
-    if (sunk > 0) undo_sinking(world, 1.5 * sunk);
+    if (sunk > 0 || cluster->renewing) undo_sinking(world, 1.5 * sunk);
     if (cluster->open_count == 0) return;
     find_supports(world);
     for (uint32_t i = 0; i < cluster->members.count; i++)

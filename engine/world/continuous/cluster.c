@@ -16,6 +16,7 @@ void vl_cluster_begin(vl_world *world, double time)
     vl_cluster *cluster = world->continuous_work->cluster;
     cluster->time = time;
     cluster->negligible = INFINITY;
+    cluster->renewing = false;
     cluster->work = cluster->open_count = 0;
     cluster->members.count = cluster->ties.count = cluster->rows.count = 0;
     cluster->clashes.count = cluster->joints.count = 0;

@@ -26,7 +26,7 @@ typedef struct vl_row {
     vl_vec3 linear, angular[2];
     vl_vec3 turn[2]; ///< The spin that each member gains from a unit impulse.
     double mass;     ///< The impulse that changes the rate by 1.
-    double depth;    ///< Of a contact point, m; negative for a gap.
+    double depth;    ///< How far it is violated: m, or rad for a turn.
     double slack;    ///< How fast it may close.
     double least;    ///< Of `impulse`.
     double impulse;  ///< In the present solution.
@@ -61,6 +61,7 @@ typedef struct vl_cluster {
     double negligible; ///< A closing speed that can be left to the contact solver, m/s.
     uint64_t work;     ///< Rows that its passes have visited.
     uint32_t open_count;
+    bool renewing; ///< Its joints have come adrift.
     vl_array(vl_member) members;
     vl_array(vl_tie) ties;
     vl_array(vl_row) rows;

@@ -1,4 +1,5 @@
 // The order of the work between the solver and the end of the bodies' phase.
+#include "world/bodies/joint_set.h"
 #include "world/continuous/cluster.h"
 #include "world/continuous/forecast.h"
 #include "world/continuous/free_flight.h"
@@ -57,6 +58,15 @@ static void release(vl_world *world, vl_pair pair)
     *vl_array_push(world->scratch, &world->continuous_work->rerouted) = pair.a;
 }
 
+static void renew(vl_world *world, uint32_t slot)
+{
+    world->continuous_work->cluster->renewing = true;
+    *vl_array_push(world->scratch, &world->continuous_work->rerouted) = slot;
+    // What the solver found for the joints belongs to a path that is not taken.
+    for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);)
+        w.joint->impulses = (vl_joint_impulses){0};
+}
+
 static void take_forecast(vl_world *world, const vl_forecast *forecast)
 {
     const vl_pair pair = {forecast->slots[0], forecast->slots[1]};
@@ -65,6 +75,8 @@ static void take_forecast(vl_world *world, const vl_forecast *forecast)
             *vl_array_push(world->scratch, &world->continuous_work->rerouted) = pair.a;
         else
             vl_forecast_after_crossing(world, forecast);
+    } else if (forecast->kind == VL_FORECAST_RENEWAL) {
+        renew(world, pair.a);
     } else if (forecast->kind == VL_FORECAST_RELEASE) {
         release(world, pair);
     } else if (is_hopeless(world, forecast)) {

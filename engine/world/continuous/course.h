@@ -62,6 +62,7 @@ typedef enum vl_forecast_kind {
     VL_FORECAST_CONTACT, ///< The two are in contact and closing as the step begins.
     VL_FORECAST_PARTING, ///< Only `impact.parted` is news.
     VL_FORECAST_RELEASE, ///< One comes clear of the other, which is its owner.
+    VL_FORECAST_RENEWAL, ///< A body, named twice, needs a new path to keep to its joints.
     VL_FORECAST_ENTRY,
     VL_FORECAST_EXIT,
 } vl_forecast_kind;
@@ -111,6 +112,16 @@ typedef struct vl_continuous_work {
     vl_forecasts hopeless; ///< Of the present instant: those whose bodies must be held.
     vl_worker_notes workers[VL_MAX_WORKERS];
 } vl_continuous_work;
+
+/// Adds a slot to a short list unless it is there. False if there is no room for it.
+static inline bool vl_include_slot(uint32_t *slots, uint32_t *count, uint32_t most, uint32_t slot)
+{
+    for (uint32_t i = 0; i < *count; i++)
+        if (slots[i] == slot) return true;
+    if (*count == most) return false;
+    slots[(*count)++] = slot;
+    return true;
+}
 
 typedef struct vl_pair {
     uint32_t a, b;

@@ -1,6 +1,7 @@
 #include "world/continuous/forecast.h"
 
 #include "world/continuous/encounter.h"
+#include "world/continuous/linkage.h"
 #include "world/continuous/sensors.h"
 
 enum { BODIES_PER_TASK = 64, MOST_STRAYS = 256 };
@@ -116,6 +117,13 @@ static void queue_forecasts(vl_world *world, uint32_t first)
     }
 }
 
+static vl_forecast renewal(const vl_world *world, uint32_t slot, double time)
+{
+    const uint32_t version = vl_course_version(world, slot);
+    return (vl_forecast){
+        VL_FORECAST_RENEWAL, {slot, slot}, {version, version}, .impact.time = time};
+}
+
 static void scan_first(const vl_world *world, uint32_t slot, bool impacts, bool crossings,
                        int worker)
 {
@@ -137,6 +145,10 @@ static void scan_moving(void *context, uint32_t begin, uint32_t end, int worker)
     const bool crossings = world->state->continuous->sensors.count > 0 && !sensors_are_few(world);
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = world->state->bodies->moving.items[i];
+        if (vl_whirls_on_joints(world, slot))
+            *vl_array_push(world->worker_scratch[worker],
+                           &world->continuous_work->workers[worker].forecasts) =
+                renewal(world, slot, 0);
         scan_first(world, slot, vl_seeks_impacts(world, slot), crossings, worker);
     }
 }
@@ -186,6 +198,9 @@ void vl_forecast_body(vl_world *world, uint32_t slot, double time)
     vl_scan s = {world, slot, time, true, true, .arena = world->scratch, .found = forecasts};
     run_scan(&s);
     scan_stays(&s);
+    const double adrift = time + vl_joints_hold_for(world, slot, time);
+    if (adrift < world->dt && !vl_course_is_held(world, slot))
+        *vl_array_push(world->scratch, forecasts) = renewal(world, slot, adrift);
     queue_forecasts(world, first);
 }
 

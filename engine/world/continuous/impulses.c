@@ -10,6 +10,7 @@ enum { PASSES_PER_LEAP = 8, WALL_PASSES = 16 };
 #define FINE_TOLERANCE 1e-9
 #define ROUGH_TOLERANCE 1e-3
 #define LAST_TOLERANCE 1e-2
+#define OVERLAP_TOLERANCE 1e-6 ///< m
 #define LONGEST_LEAP 1e6
 
 static bool is_friction(const vl_tie *tie, uint32_t row)
@@ -306,7 +307,7 @@ void vl_solve_chosen(vl_cluster *cluster, bool bounce)
     bool fine = bounce;
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
         closing = vl_max(closing, vl_tie_closing(cluster, vl_chosen_tie(cluster, i)));
-        fine |= vl_chosen_tie(cluster, i)->joint != VL_NONE;
+        fine |= vl_chosen_tie(cluster, i)->joint != VL_NONE && !cluster->renewing;
     }
     if (closing == 0) return;
     vl_begin_solution(cluster);
@@ -324,10 +325,10 @@ void vl_solve_overlaps(vl_cluster *cluster, double most)
         const vl_tie *tie = vl_chosen_tie(cluster, i);
         vl_row *rows = vl_rows_of(cluster, tie);
         for (uint32_t k = 0; k < tie->row_count; k++)
-            rows[k].slack = -vl_min(rows[k].depth, most);
+            rows[k].slack = tie->joint == VL_NONE ? -vl_min(rows[k].depth, most) : -rows[k].depth;
     }
     vl_begin_solution(cluster);
-    for (int pass = 0; pass < ROUGH_PASSES; pass++)
-        if (!relax_chosen(cluster, false, most * LAST_TOLERANCE)) return;
-    favour_walls(cluster, most * LAST_TOLERANCE);
+    for (int pass = 0; pass < (cluster->joints.count ? FINE_PASSES : ROUGH_PASSES); pass++)
+        if (!relax_chosen(cluster, false, OVERLAP_TOLERANCE)) return;
+    favour_walls(cluster, OVERLAP_TOLERANCE);
 }

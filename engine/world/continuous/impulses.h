@@ -36,5 +36,5 @@ void vl_end_solution(vl_cluster *cluster);
 void vl_solve_chosen(vl_cluster *cluster, bool bounce);
 
 /// Takes the members' velocities for moves, and finds those that undo up to `most` of each depth of
-/// the chosen ties. It leaves the ties' totals alone.
+/// the chosen contacts, and all of each joint's error. It leaves the ties' totals alone.
 void vl_solve_overlaps(vl_cluster *cluster, double most);

@@ -25,23 +25,14 @@ typedef struct rack {
     uint32_t count;
 } rack;
 
-// False if there is no room for it.
-static bool include(rack *r, uint32_t slot)
-{
-    for (uint32_t i = 0; i < r->count; i++)
-        if (r->slots[i] == slot) return true;
-    if (r->count == MOST_BALLS) return false;
-    r->slots[r->count++] = slot;
-    return true;
-}
-
 // False for a heap, which would cost too much, and for rows, where bounces in turn are exact.
 static bool find_rack(const vl_world *world, rack *r)
 {
     const vl_cluster *cluster = world->continuous_work->cluster;
     for (uint32_t i = 0; i < cluster->members.count; i++) {
         const vl_member *member = &cluster->members.items[i];
-        if (member->opened && is_ball(world, member->slot) && !include(r, member->slot))
+        if (member->opened && is_ball(world, member->slot) &&
+            !vl_include_slot(r->slots, &r->count, MOST_BALLS, member->slot))
             return false;
     }
     bool forks = false;
@@ -50,7 +41,7 @@ static bool find_rack(const vl_world *world, rack *r)
         for (vl_contact_walk w = vl_contacts_of(world, r->slots[i]); vl_next_contact(world, &w);) {
             if (!w.contact->touching || w.contact->restitution == 0 || !is_ball(world, w.other))
                 continue;
-            if (!include(r, w.other)) return false;
+            if (!vl_include_slot(r->slots, &r->count, MOST_BALLS, w.other)) return false;
             forks |= ++neighbours >= FORK;
         }
     }
