@@ -2,7 +2,7 @@
 
 #include "flight/roots.h"
 
-enum { ORDER = VL_SERIES_ORDER, MAX_STRIDES = 20000, MAX_HALVINGS = 64 };
+enum { ORDER = VL_SERIES_ORDER, MAX_STRIDES = 5000, MAX_ROUNDS = 64 };
 
 /// m/s: the most that the last term may add in a stride. What is left out is about a tenth of it.
 #define LAST_TERM 1e-6
@@ -27,8 +27,7 @@ VL_LANES_INLINE double expand(vl_fan *fan, const vl_drag_piece *piece, vl_vec3 t
     double h = vl_min(most, sqrt(sqrt(sqrt(LAST_TERM / last))));
     // Symmetry can make the last term vanish, but not the one before it as well.
     const double before = largest_lane(vl_vec3x4_size(fan->series.velocity[ORDER - 1]));
-    for (int i = 0; i < MAX_HALVINGS && before * (h * h * h) * (h * h * h) * h > 100 * LAST_TERM;
-         i++)
+    for (int i = 0; i < MAX_ROUNDS && before * (h * h * h) * (h * h * h) * h > 100 * LAST_TERM; i++)
         h *= 0.75;
     return h;
 }
@@ -77,45 +76,66 @@ static double time_on_piece(const vl_series *series, const vl_drag_piece *piece,
     return vl_min(span, (crosses ? vl_root_between(&speed, 0, until) : 0) + PAST_KNOT);
 }
 
-// Solves u = pushed - h resistance u + h turn x u, with the resistance that `speed` would meet.
-static vl_vec3 implicit_velocity(const vl_law *law, vl_vec3 pushed, vl_vec3 turn, double h,
-                                 double speed)
+/// One backward Euler step: u = pushed - h resistance u + h turn x u.
+typedef struct implicit_step {
+    const vl_law *law;
+    vl_vec3 pushed, turn;
+    double h;
+} implicit_step;
+
+/// A guess at the final speed, and the velocity that its resistance would give.
+typedef struct guess {
+    double speed, error;
+    vl_vec3 velocity;
+} guess;
+
+static guess try_speed(const implicit_step *step, double speed)
 {
-    const double c = 1 + h * vl_law_resistance(law, speed);
-    const vl_vec3 w = vl_scale(turn, h / c);
+    const double c = 1 + step->h * vl_law_resistance(step->law, speed);
+    const vl_vec3 w = vl_scale(step->turn, step->h / c), pushed = step->pushed;
     const vl_vec3 sum = vl_add_scaled(vl_add(pushed, vl_cross(w, pushed)), w, vl_dot(w, pushed));
-    return vl_scale(sum, 1 / (c * (1 + vl_dot(w, w))));
+    const vl_vec3 velocity = vl_scale(sum, 1 / (c * (1 + vl_dot(w, w))));
+    return (guess){speed, vl_length(velocity) - speed, velocity};
 }
 
-// One backward Euler step, which is stable at any length and ends on the terminal velocity. A drag
-// crisis can offer several speeds that fit, so the search spreads out from the present one.
+// The step is stable at any length, and a long one ends on the terminal velocity. A drag crisis can
+// offer several speeds that fit, so the search spreads out from the present one, and then closes
+// in: by orders of magnitude, and at last by the Illinois variant of false position.
 static vl_vec3 relax(const vl_law *law, vl_vec3 u, vl_vec3 turn, double h)
 {
-    const vl_vec3 pushed = vl_add_scaled(u, law->pull, h);
-    double near = vl_length(u), far = near;
-    const double gap = vl_length(implicit_velocity(law, pushed, turn, h, near)) - near;
-    double reach = copysign(vl_min(fabs(gap), 1e-3 * near + 1e-9), gap);
-    for (int i = 0; i < MAX_HALVINGS; i++, reach *= 4) {
-        near = far;
-        far = vl_max(far + reach, 0);
-        if ((vl_length(implicit_velocity(law, pushed, turn, h, far)) - far) * gap <= 0) break;
+    const implicit_step step = {law, vl_add_scaled(u, law->pull, h), turn, h};
+    guess old = try_speed(&step, vl_length(u)), new = old;
+    double reach = copysign(vl_min(fabs(old.error), 1e-3 * old.speed + 1e-9), old.error);
+    for (int i = 0; i < MAX_ROUNDS && old.error * new.error > 0; i++, reach *= 4) {
+        old = new;
+        new = try_speed(&step, vl_max(old.speed + reach, 0));
     }
-    for (int i = 0; i < 2 * MAX_HALVINGS && fabs(far - near) > 1e-13 * far; i++) {
-        const double middle = (near + far) / 2;
-        if ((vl_length(implicit_velocity(law, pushed, turn, h, middle)) - middle) * gap > 0)
-            near = middle;
+    for (int i = 0;
+         i < MAX_ROUNDS && old.error * new.error < 0 && fabs(new.error) > 1e-11 * new.speed; i++) {
+        const double high = vl_max(old.speed, new.speed), low = vl_min(old.speed, new.speed);
+        const double share = new.error / (new.error - old.error);
+        const guess next =
+            try_speed(&step, high > 2 * low ? sqrt(high * vl_max(low, 1e-9 * high))
+                                            : new.speed + (old.speed - new.speed) * share);
+        if (next.error * new.error < 0)
+            old = new;
         else
-            far = middle;
+            old.error /= 2;
+        new = next;
     }
-    return implicit_velocity(law, pushed, turn, h, far);
+    return new.velocity;
 }
 
 static void stride_stiffly(vl_fan *fan, vl_vec3 turn, double span)
 {
-    vl_vec3x4 u = fan->series.velocity[0];
-    for (int lane = 3; lane >= 0; lane--)
-        vl_vec3x4_set_lane(&u, lane, relax(fan->law, vl_vec3x4_lane(&u, lane), turn, span));
-    fan->series = (vl_series){.velocity = {u}};
+    const vl_vec3 first = vl_vec3x4_lane(&fan->series.velocity[0], 0);
+    vl_vec3x4 after = vl_vec3x4_of(relax(fan->law, first, turn, span));
+    for (int lane = 1; lane < 4; lane++) {
+        const vl_vec3 u = vl_vec3x4_lane(&fan->series.velocity[0], lane);
+        if (!vl_is_zero(vl_sub(u, first)))
+            vl_vec3x4_set_lane(&after, lane, relax(fan->law, u, turn, span));
+    }
+    fan->series = (vl_series){.velocity = {after}};
 }
 
 // A series cannot stride much further than the time in which the air takes a disturbance away,
@@ -134,9 +154,10 @@ VL_LANES_INLINE void stride_lanes(vl_fan *fan, const vl_vec3x4 *velocity)
     double span = expand(fan, &piece, turn, vl_min(left, 2 / rate));
     const double change = vl_length(vl_vec3x4_lane(&fan->series.velocity[1], 0));
     if (left * rate > 2 && change <= SETTLED * rate * rate) {
-        const bool fading = law->angular_damping > 0 && !vl_is_zero(turn);
-        const bool steady = !fading && change <= SETTLED * across * across;
-        span = steady ? left : vl_min(left, vl_max(2 / rate, STIFF_STRIDE));
+        // m/s^2: as the spin fades, the velocity at which lift and drag balance drifts.
+        const double drift = law->angular_damping * vl_length(turn) * speed / across;
+        const double calm = change <= SETTLED * across * across ? SETTLED / drift : 0;
+        span = vl_min(left, vl_max(calm, vl_max(2 / rate, STIFF_STRIDE)));
         stride_stiffly(fan, turn, span);
     } else if (law->drag.scale > 0) {
         span = time_on_piece(&fan->series, &piece, span);

@@ -29,7 +29,8 @@ static double likely_span(const vl_fan *fan, double duration)
 }
 
 // The ends of the arc are as exact as the series. Only its middle has to be checked.
-static double fit_arc(const vl_law *law, vl_flight_state *state, double duration, vl_arc *arc)
+static double fit_arc(const vl_law *law, vl_flight_state *state, double duration, vl_arc *arc,
+                      uint32_t *strides)
 {
     const vl_vec3x4 launch = vl_vec3x4_of(state->velocity);
     vl_fan fan;
@@ -43,8 +44,9 @@ static double fit_arc(const vl_law *law, vl_flight_state *state, double duration
         const double stray =
             vl_distance(vl_arc_position(arc, span / 2), middle.position) +
             vl_distance(vl_arc_velocity(arc, span / 2), middle.velocity) * span / 8;
+        *strides += fan.strides;
         if (stray <= VL_ARC_TOLERANCE || tries == MAX_TRIES) break;
-        span *= vl_min(0.8 * sqrt(sqrt(VL_ARC_TOLERANCE / stray)), 0.5);
+        span = vl_min(span, fan.end) * vl_min(0.8 * sqrt(sqrt(VL_ARC_TOLERANCE / stray)), 0.5);
         vl_fan_launch(&fan, law, &launch, state->spin, span);
     }
     arc->position = state->position;
@@ -62,25 +64,32 @@ static void follow_parabola(vl_flight_state *state, vl_vec3 acceleration, double
 }
 
 static double fly_through_air(const vl_law *law, vl_flight_state *state, double duration,
-                              vl_arc *arc)
+                              vl_arc *arc, uint32_t *strides)
 {
     // Over a nanosecond, fitting would only magnify rounding.
     if (duration > 1e-9 ||
         duration * vl_law_resistance(law, vl_distance(state->velocity, law->wind)) > 1e-3)
-        return fit_arc(law, state, duration, arc);
+        return fit_arc(law, state, duration, arc, strides);
     follow_parabola(state, vl_law_acceleration(law, state->velocity, state->spin), duration, arc);
+    return duration;
+}
+
+double vl_flight_advance_counting(const vl_flyer *flyer, const vl_air *air, vl_flight_state *state,
+                                  double duration, vl_arc *arc, uint32_t *strides)
+{
+    if (vl_flight_is_ballistic(flyer, air)) {
+        follow_parabola(state, vl_flight_pull(flyer, air), duration, arc);
+    } else {
+        const vl_law law = vl_law_of(flyer, air);
+        duration = fly_through_air(&law, state, duration, arc, strides);
+    }
+    state->spin = vl_spin_after(state->spin, flyer->angular_damping, duration);
     return duration;
 }
 
 double vl_flight_advance(const vl_flyer *flyer, const vl_air *air, vl_flight_state *state,
                          double duration, vl_arc *arc)
 {
-    if (vl_flight_is_ballistic(flyer, air)) {
-        follow_parabola(state, vl_flight_pull(flyer, air), duration, arc);
-    } else {
-        const vl_law law = vl_law_of(flyer, air);
-        duration = fly_through_air(&law, state, duration, arc);
-    }
-    state->spin = vl_spin_after(state->spin, flyer->angular_damping, duration);
-    return duration;
+    uint32_t strides = 0;
+    return vl_flight_advance_counting(flyer, air, state, duration, arc, &strides);
 }

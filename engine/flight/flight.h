@@ -70,6 +70,9 @@ vl_vec3 vl_flight_acceleration(const vl_flyer *flyer, const vl_air *air, vl_vec3
 /// and returns those seconds: exactly `duration` if it was all. `arc` joins the two states.
 double vl_flight_advance(const vl_flyer *flyer, const vl_air *air, vl_flight_state *state,
                          double duration, vl_arc *arc);
+/// The same, for a caller that bounds its work: adds the integrator's strides to `strides`.
+double vl_flight_advance_counting(const vl_flyer *flyer, const vl_air *air, vl_flight_state *state,
+                                  double duration, vl_arc *arc, uint32_t *strides);
 
 /// Flights side by side, as arrays of x, y and z. Each array has room for a multiple of 4.
 typedef struct vl_flight_lanes {

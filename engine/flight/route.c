@@ -2,7 +2,7 @@
 
 #include "flight/roots.h"
 
-enum { MAX_ARCS = 20000 };
+enum { MAX_STEPS = 50000 };
 
 /// m: a ball this near its floor touches it.
 #define TOUCHING 0.002
@@ -43,8 +43,8 @@ static double fly(vl_route *route, double duration)
 {
     const vl_mover *mover = route->mover;
     const vl_vec3 spin = route->state.spin;
-    const double span =
-        vl_flight_advance(&mover->flyer, &mover->air, &route->state, duration, &route->arc);
+    const double span = vl_flight_advance_counting(&mover->flyer, &mover->air, &route->state,
+                                                   duration, &route->arc, &route->steps);
     const double landing = mover->has_floor ? landing_time(route, span) : INFINITY;
     route->lands = landing <= span;
     if (!route->lands) return span;
@@ -83,7 +83,7 @@ void vl_route_start(vl_route *route, const vl_mover *mover, double horizon)
 bool vl_route_next(vl_route *route)
 {
     const double left = route->horizon - route->end;
-    if (left <= 0 || route->arcs++ >= MAX_ARCS) return false;
+    if (left <= 0 || route->steps++ >= MAX_STEPS) return false;
     route->begin = route->end;
     const double span = route->down ? roll(route, left) : fly(route, left);
     route->end = span < left ? route->begin + span : route->horizon;

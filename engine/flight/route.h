@@ -23,7 +23,7 @@ typedef struct vl_route {
     vl_flight_state state; ///< At `end`.
     bool down;             ///< It slides, rolls or lies on the floor from `end` on.
     bool lands;            ///< `arc` ends on the floor.
-    uint32_t arcs;         ///< So far.
+    uint32_t steps;        ///< The work so far: its arcs, and the strides that went into them.
 } vl_route;
 
 /// True if it starts on its floor, and stays there.
@@ -31,7 +31,7 @@ bool vl_mover_is_down(const vl_mover *mover);
 
 /// Finds the first arc. `mover` must outlive the route, and `horizon` is above 0.
 void vl_route_start(vl_route *route, const vl_mover *mover, double horizon);
-/// Finds the next arc. False at the horizon, or once the route has used up its arcs.
+/// Finds the next arc. False at the horizon, or once the route has used up its steps.
 bool vl_route_next(vl_route *route);
 /// Moves to the arc that holds `time`, from the start again if need be. False if it cannot.
 bool vl_route_seek(vl_route *route, double time);

@@ -6,7 +6,7 @@
 #include "flight/roots.h"
 #include "flight/trial.h"
 
-enum { MAX_ROUNDS = 60, MAX_PROBES = 400 };
+enum { MAX_ROUNDS = 60, MAX_PROBES = 400, MAX_STEPS = 200000 };
 
 /// m: a miss this small is left to one last correction, which squares it.
 #define CLOSE 1e-4
@@ -23,7 +23,7 @@ typedef struct search {
     vl_route *target;
     vl_vec3 inherited, pull;
     double fastest; ///< Relative to the shooter. Past it, what a time takes is only estimated.
-    int probes;
+    uint32_t probes, steps; ///< Used up.
 } search;
 
 /// What it takes to meet the target after one time of flight. Rates are for each second more.
@@ -55,7 +55,9 @@ static vl_vec3 within_limit(const search *s, vl_vec3 launch)
 static bool find_target(search *s, double time, vl_arc *arc)
 {
     const vl_mover *mover = &s->shot->mover;
+    const uint32_t done = mover->wait + time < s->target->begin ? 0 : s->target->steps;
     if (!vl_route_seek(s->target, mover->wait + time)) return false;
+    s->steps += s->target->steps - done;
     *arc = vl_route_arc_from(s->target, mover->wait + time);
     arc->position = vl_sub(arc->position, mover->start.position);
     if (s->shot->ground) arc->position.y = 0;
@@ -110,6 +112,8 @@ static bool take_probe(search *s, double time, vl_vec3 guess, probe *p)
         const double scale = scale_of(launch, &target, time);
         vl_trial trial;
         if (!vl_try_shot(s->shot, launch, nudge_for(s, scale), time, &trial)) return false;
+        s->steps += trial.steps;
+        if (s->steps > MAX_STEPS) return false;
         const probe next = extrapolate(s, time, launch, &trial, &target);
         if (!vl_is_finite(next.launch) || !isfinite(next.excess + next.excess_rate))
             return round > 0;
@@ -289,7 +293,7 @@ static bool next_probe(search *s, const probe *from, probe *p)
 static search search_for(const vl_shot *shot, vl_route *target)
 {
     const vl_mover *mover = &shot->mover;
-    search s = {shot, target, mover->start.velocity, VL_ZERO, shot->fastest, 0};
+    search s = {shot, target, mover->start.velocity, VL_ZERO, shot->fastest, 0, 0};
     if (shot->ground)
         s.inherited =
             vl_add(mover->floor.velocity,

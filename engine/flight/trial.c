@@ -65,6 +65,7 @@ static bool try_in_air(const vl_shot *shot, const vl_vec3x4 *launch, double nudg
         if (shot->by == VL_BY_APEX) rising = raise_to_top(&fan, up, measure);
     } while (vl_fan_stride(&fan));
     if (fan.end < time) return false;
+    trial->steps = fan.strides;
 
     vl_vec3x4 position, velocity;
     vl_fan_read(&fan, time, &position, &velocity);
@@ -90,6 +91,7 @@ static bool try_on_floor(const vl_shot *shot, const vl_vec3x4 *launch, double nu
     ball.wait = 0;
     vl_vec3x4 position, velocity;
     vl_arc end;
+    trial->steps = 0;
     for (int lane = 3; lane >= 0; lane--) {
         vl_vec3 v = vl_vec3x4_lane(launch, lane);
         const double off_plane =
@@ -102,6 +104,7 @@ static bool try_on_floor(const vl_shot *shot, const vl_vec3x4 *launch, double nu
             vl_route_start(&route, &ball, time);
             if (!vl_route_seek(&route, time)) return false;
             end = vl_route_arc_from(&route, time);
+            trial->steps += route.steps;
             vl_vec3x4_set_lane(&position, lane, vl_sub(end.position, ball.start.position));
             vl_vec3x4_set_lane(&velocity, lane, end.velocity);
         }

@@ -12,6 +12,7 @@ typedef struct vl_trial {
     double measure; ///< The arrival speed or, for a shot by apex, the greatest height so far.
     vl_vec3 measure_slope;
     double measure_rate; ///< For each further second of flight.
+    uint32_t steps;      ///< What it cost.
 } vl_trial;
 
 /// Flies the shot for `time`, or rolls it if it is along the ground. `nudge` is a small change of

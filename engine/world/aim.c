@@ -53,8 +53,8 @@ static bool find_floor(vl_world *world, const vl_traits *traits, vl_id self, vl_
         return false;
     for (uint32_t i = 0; i < finds.count; i++) {
         *floor = finds.items[i];
-        const double facing = -vl_dot(floor->normal, down),
-                     height = (floor->distance - lift) * facing;
+        const double facing = -vl_dot(floor->normal, down);
+        const double height = (floor->distance - lift) * facing;
         const bool loose = vl_entity_traits(world, floor->other)->motion == VL_DYNAMIC;
         if (floor->distance > 0 && facing > 0.1 && blocks(world, floor->other, traits, self) &&
             (!loose || fabs(height - radius) <= SUPPORT_GAP))
@@ -116,8 +116,8 @@ static void find_landing(vl_world *world, const vl_traits *traits, vl_id self, v
     for (int tries = 0; tries < 4; tries++) {
         vl_route route;
         vl_route_start(&route, mover, LONGEST_FALL);
-        while (!route.lands && vl_route_next(&route)) {
-        }
+        while (!route.lands && vl_route_next(&route))
+            continue;
         if (!route.lands) break;
 
         vl_mover there = *mover;

@@ -97,6 +97,12 @@ local function press(team, ball, busy)
    return player
 end
 
+---@param ball volley.Entity
+---@return boolean # True while it has been kicked too lately for anyone to have answered.
+local function is_news(ball)
+   return not ball.data.holder and volley.time < ball.data.touched + rules.reaction
+end
+
 ---@param team soccer.Team
 ---@param ball volley.Entity
 ---@return boolean
@@ -111,6 +117,7 @@ end
 ---@return volley.Entity?
 local function send_someone(team, ball, busy)
    local data, ours = ball.data, is_attacking(team, ball)
+   if is_news(ball) then return data.pass and data.pass.receiver end
    if data.dead or (data.holder and ours) then return nil end
    if data.holder or (data.restart and not ours) then return press(team, ball, busy) end
    return ours and receive(ball) or chase(team, ball, busy)
@@ -134,12 +141,6 @@ local function take_position(team, player, ball)
    end
 end
 
----@param ball volley.Entity
----@return boolean # True while it has been kicked too lately for anyone to have answered.
-local function is_news(ball)
-   return not ball.data.holder and volley.time < ball.data.touched + rules.reaction
-end
-
 ---@param team soccer.Team
 ---@param balls volley.Entity[]
 local function direct(team, balls)
@@ -149,9 +150,7 @@ local function direct(team, balls)
       if player.data.ball and not player.data.human then play(player, player.data.ball) end
    end
    for _, ball in ipairs(balls) do
-      local pass = ball.data.pass
-      local sent = is_news(ball) and pass and pass.receiver
-         or not is_news(ball) and send_someone(team, ball, busy)
+      local sent = send_someone(team, ball, busy)
       if sent then busy[sent] = true end
    end
    for _, player in ipairs(team.players) do

@@ -92,7 +92,7 @@ function referee.update()
 end
 
 volley.on("soccer.ball_in_goal", function(ball, side)
-   if ball.data.dead then return end
+   if ball.data.dead or next_kick_off then return end
    local team = side == players.teams.blue.side and players.teams.blue or players.teams.red
    referee.score[team.name] = referee.score[team.name] + 1
    for _, each in ipairs(volley.entities("ball")) do
