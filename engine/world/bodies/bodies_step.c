@@ -78,6 +78,9 @@ static vl_stance *take_stance(const vl_world *world, const vl_body *body)
     const vl_body_work *work = world->body_work;
     vl_stance *stance = &work->stances.items[body->list_index];
     *stance = vl_stance_of(world, body);
+    const vl_bodies *bodies = world->state->bodies;
+    for (unsigned slab = 1; slab < bodies->slab_count; slab++)
+        stance->slab += bodies->slab_starts[slab] <= body->list_index + 1;
     const double ahead = stance->active ? stance->travel + work->fall : 0;
     work->gauges.items[body->list_index + 1] =
         (vl_gauge){body->odometer, body->odometer + ahead, stance->active};

@@ -3,6 +3,8 @@
 
 #include "world/bodies/bodies.h"
 
+enum { VL_MAX_SLABS = 32 };
+
 /// Where a body is and how it moves, at one moment.
 typedef struct vl_body_state {
     vl_vec3 centre; ///< Of mass.
@@ -61,6 +63,7 @@ typedef struct vl_bodies {
     vl_array(vl_segment) segments;
     uint64_t steps, still_version;
     uint32_t dynamic_count;
+    uint32_t slab_count, slab_starts[VL_MAX_SLABS]; ///< Places at which the moving list is cut.
     struct vl_contacts *contacts;
     struct vl_joints *joints;
 } vl_bodies;
@@ -72,6 +75,7 @@ typedef struct vl_stance {
     float turning; ///< How far its spin moves its surface in this step, m.
     float travel;  ///< Likewise for all of its motion.
     uint8_t motion;
+    uint8_t slab; ///< Set only for a body on the moving list.
     bool awake, active, searching;
 } vl_stance;
 

@@ -13,19 +13,22 @@ typedef struct sources {
     wide3 offset, arms[VL_MAX_MANIFOLD_POINTS];
 } sources;
 
-void vl_contacts_make_room(vl_solver *solver)
+void vl_slab_make_room(vl_slab *slab, vl_arena *arena)
 {
-    const uint32_t count = solver->colouring.order.count;
-    vl_array_resize(solver->world->scratch, &solver->wides, count);
-    vl_array_resize(solver->world->scratch, &solver->begun, count);
-    vl_array_resize(solver->world->scratch, &solver->sinks, count);
+    // Nothing in these outlasts a step, so there is no need to copy them as they grow.
+    const uint32_t count = slab->batches.count;
+    if (count > slab->wides.capacity) {
+        vl_array_free(arena, &slab->wides);
+        vl_array_reserve(arena, &slab->wides, count + count / 2);
+    }
+    vl_array_reserve(arena, &slab->begun, count * VL_LANES);
 }
 
 // An empty lane repeats the first, and so writes the very same results over it.
-VL_LANES_INLINE void find_bodies(vl_solver *solver, uint32_t place, vl_wide_contact *c, sources *s)
+VL_LANES_INLINE void find_bodies(const vl_solver *solver, const vl_batch *batch, vl_wide_contact *c,
+                                 sources *s)
 {
-    const vl_batch *batch = vl_batch_at(solver, place);
-    char *hefts[2][VL_LANES], *sink = (char *)&solver->sinks.items[place];
+    char *hefts[2][VL_LANES];
     c->point_count = batch->broad ? VL_MAX_MANIFOLD_POINTS : 1;
     c->rolls = c->crushes = false;
     for (unsigned lane = 0; lane < VL_LANES; lane++) {
@@ -37,7 +40,8 @@ VL_LANES_INLINE void find_bodies(vl_solver *solver, uint32_t place, vl_wide_cont
         hefts[1][lane] = (char *)&solver->hefts.items[b];
         c->movers[0][lane] = (char *)&solver->movers.items[a];
         c->movers[1][lane] = (char *)&solver->movers.items[b];
-        c->targets[lane] = solver->hefts.items[b].yields > 0 ? c->movers[1][lane] : sink;
+        c->targets[lane] =
+            solver->hefts.items[b].yields > 0 ? c->movers[1][lane] : (char *)&c->sink;
 
         c->rolls |= patch->roll_arm > 0;
         c->crushes |= patch->most_force < INFINITY;
@@ -190,13 +194,13 @@ VL_LANES_INLINE void warm_start(const vl_wide_contact *c)
     wide_store_pair(c, &pair);
 }
 
-VL_LANES_INLINE void prepare_batches(vl_solver *solver, uint32_t begin, uint32_t end)
+VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_slab *slab)
 {
-    for (uint32_t place = begin; place < end; place++) {
-        vl_wide_contact *c = &solver->wides.items[place];
+    for (uint32_t place = 0; place < slab->batches.count; place++) {
+        vl_wide_contact *c = &slab->wides.items[place];
         sources s;
-        if (place + 1 < end) wide_prefetch_patches(solver, place + 1);
-        find_bodies(solver, place, c, &s);
+        wide_prefetch_patches(slab, place + 1);
+        find_bodies(solver, vl_batch_at(slab, place), c, &s);
         const wide4 normal = wide_gather(s.patches, offsetof(vl_patch, normal));
         const wide4 offset = wide_gather(s.patches, offsetof(vl_patch, offset));
         c->normal = normal.v;
@@ -217,10 +221,10 @@ VL_LANES_INLINE void prepare_batches(vl_solver *solver, uint32_t begin, uint32_t
     }
 }
 
-VL_LANES_DISPATCH(prepare, prepare_batches, (vl_solver * solver, uint32_t begin, uint32_t end),
-                  (solver, begin, end))
+VL_LANES_DISPATCH(prepare, prepare_batches, (const vl_solver *solver, vl_slab *slab),
+                  (solver, slab))
 
-void vl_contacts_prepare(vl_solver *solver, uint32_t begin, uint32_t end)
+void vl_slab_prepare(const vl_solver *solver, vl_slab *slab)
 {
-    prepare(solver, begin, end);
+    prepare(solver, slab);
 }

@@ -183,9 +183,10 @@ VL_LANES_INLINE void rub(vl_wide_contact *c, wide_pair *pair, wide pressure)
 }
 
 // Friction waits for the relaxing pass, where the load is real and not that of pushing apart.
-VL_LANES_INLINE void push_batches(vl_solver *solver, uint32_t begin, uint32_t end)
+VL_LANES_INLINE void push_batches(const vl_solver *solver, vl_slab *slab)
 {
-    for (vl_wide_contact *c = solver->wides.items + begin; c < solver->wides.items + end; c++) {
+    for (uint32_t place = 0; place < slab->batches.count; place++) {
+        vl_wide_contact *c = &slab->wides.items[place];
         wide_pair pair = wide_load_pair(c);
         c->pushed += c->point_count == 1 ? push_apart(solver, c, &pair, 1)
                                          : push_apart(solver, c, &pair, VL_MAX_MANIFOLD_POINTS);
@@ -193,7 +194,7 @@ VL_LANES_INLINE void push_batches(vl_solver *solver, uint32_t begin, uint32_t en
     }
 }
 
-static void mark_pushed(vl_solver *solver, uint32_t body)
+static void mark_pushed(const vl_solver *solver, uint32_t body)
 {
     if (solver->hefts.items[body].yields > 0 && !solver->pushed.items[body])
         solver->pushed.items[body] = true;
@@ -224,12 +225,12 @@ VL_LANES_INLINE wide next_lift(const vl_solver *solver, const vl_wide_contact *c
     return wide_min(next, wide_of(MOST_LIFT));
 }
 
-VL_LANES_INLINE void store_batch(vl_solver *solver, uint32_t place)
+VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_slab *slab, uint32_t place)
 {
-    const vl_wide_contact *c = &solver->wides.items[place];
-    const vl_batch *batch = vl_batch_at(solver, place);
+    const vl_wide_contact *c = &slab->wides.items[place];
+    const vl_batch *batch = vl_batch_at(slab, place);
     char *patches[VL_LANES];
-    unsigned begun = 0;
+
     for (unsigned lane = 0; lane < VL_LANES; lane++)
         patches[lane] = (char *)batch->patches[lane < batch->count ? lane : 0];
     const wide lift = next_lift(solver, c, wide_gather(patches, offsetof(vl_patch, total)).v.y);
@@ -239,12 +240,11 @@ VL_LANES_INLINE void store_batch(vl_solver *solver, uint32_t place)
         patch->total = c->total[lane];
         patch->lift = lift[lane];
         if (patch->awaited && (pushed || vl_least_of(patch->gaps) <= VL_TOUCH_GAP))
-            begun |= 1U << lane;
+            slab->begun.items[slab->begun.count++] = place * VL_LANES + lane;
         if (!pushed) continue;
         mark_pushed(solver, batch->bodies[0][lane]);
         mark_pushed(solver, batch->bodies[1][lane]);
     }
-    solver->begun.items[place] = begun;
 
     wide impulses[VL_MAX_MANIFOLD_POINTS] = {0};
     for (unsigned i = 0; i < c->point_count; i++)
@@ -260,11 +260,11 @@ VL_LANES_INLINE void store_batch(vl_solver *solver, uint32_t place)
                      wide_mix(c->tangents[0], rolling[0], c->tangents[1], rolling[1]), wide_of(0));
 }
 
-VL_LANES_INLINE void relax_batches(vl_solver *solver, uint32_t begin, uint32_t end, bool last)
+VL_LANES_INLINE void relax_batches(const vl_solver *solver, vl_slab *slab, bool last)
 {
-    for (uint32_t place = begin; place < end; place++) {
-        vl_wide_contact *c = &solver->wides.items[place];
-        if (last && place + 1 < end) wide_prefetch_patches(solver, place + 1);
+    for (uint32_t place = 0; place < slab->batches.count; place++) {
+        vl_wide_contact *c = &slab->wides.items[place];
+        if (last) wide_prefetch_patches(slab, place + 1);
         wide_pair pair = wide_load_pair(c);
         const wide pressure = c->point_count == 1
                                   ? hold_apart(solver, c, &pair, 1, last)
@@ -272,27 +272,25 @@ VL_LANES_INLINE void relax_batches(vl_solver *solver, uint32_t begin, uint32_t e
         c->total += pressure;
         rub(c, &pair, pressure);
         wide_store_pair(c, &pair);
-        if (last) store_batch(solver, place);
+        if (last) store_batch(solver, slab, place);
     }
 }
 
-VL_LANES_DISPATCH(push, push_batches, (vl_solver * solver, uint32_t begin, uint32_t end),
-                  (solver, begin, end))
-VL_LANES_DISPATCH(relax, relax_batches,
-                  (vl_solver * solver, uint32_t begin, uint32_t end, bool last),
-                  (solver, begin, end, last))
+VL_LANES_DISPATCH(push, push_batches, (const vl_solver *solver, vl_slab *slab), (solver, slab))
+VL_LANES_DISPATCH(relax, relax_batches, (const vl_solver *solver, vl_slab *slab, bool last),
+                  (solver, slab, last))
 
-void vl_contacts_push(vl_solver *solver, uint32_t begin, uint32_t end)
+void vl_slab_push(const vl_solver *solver, vl_slab *slab)
 {
-    push(solver, begin, end);
+    push(solver, slab);
 }
 
-void vl_contacts_relax(vl_solver *solver, uint32_t begin, uint32_t end)
+void vl_slab_relax(const vl_solver *solver, vl_slab *slab)
 {
-    relax(solver, begin, end, false);
+    relax(solver, slab, false);
 }
 
-void vl_contacts_finish(vl_solver *solver, uint32_t begin, uint32_t end)
+void vl_slab_finish(const vl_solver *solver, vl_slab *slab)
 {
-    relax(solver, begin, end, true);
+    relax(solver, slab, true);
 }

@@ -159,6 +159,14 @@ static void look_ahead(const vl_world *world, pair *p, double margin)
     follow_drift(p);
 }
 
+// The lower of two that are neighbours, or else the one past the last.
+static unsigned slab_of(const vl_world *world, const pair *p)
+{
+    const unsigned a = p->a->slab, b = p->b->awake ? p->b->slab : a;
+    if (a > b + 1 || b > a + 1) return world->state->bodies->slab_count;
+    return a < b ? a : b;
+}
+
 // Sorts the patches into those for the solver and those for the sweeps.
 static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
 {
@@ -196,6 +204,7 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
         finding->bodies[0] = p->places[0];
         finding->bodies[1] = p->b->active ? p->places[1] : 0;
         finding->against = p->b->motion;
+        finding->slab = slab_of(world, p);
         finding->deep = least < -p->inner / 2;
     }
     return chores | (active ? 0 : VL_CHORE_STILL);

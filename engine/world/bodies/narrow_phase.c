@@ -15,12 +15,16 @@ static bool is_due(const vl_world *world, const vl_watch *watch)
 
 static void file_finding(vl_stretch *stretch, uint32_t index, const vl_finding *finding)
 {
+    if (finding->solved) {
+        stretch->slabs[finding->against] |= (uint64_t)1 << finding->slab;
+        stretch->patch_counts[finding->slab] += 32 - __builtin_clz(finding->solved);
+    }
     vl_finding *kept = &stretch->findings[index];
     if (index < stretch->finding_count && kept->contact == finding->contact &&
         kept->solved == finding->solved && kept->patches == finding->patches &&
         kept->broad == finding->broad && kept->against == finding->against &&
-        kept->deep == finding->deep && kept->bodies[0] == finding->bodies[0] &&
-        kept->bodies[1] == finding->bodies[1])
+        kept->deep == finding->deep && kept->slab == finding->slab &&
+        kept->bodies[0] == finding->bodies[0] && kept->bodies[1] == finding->bodies[1])
         return;
     *kept = *finding;
     stretch->changed = true;
@@ -42,6 +46,8 @@ static void update_stretch(void *context, uint32_t begin, uint32_t end, int work
         vl_prefetch(vl_contact_at(world, watches[due[i]].contact), sizeof(vl_contact));
 
     stretch->chore_count = 0;
+    memset(stretch->slabs, 0, sizeof stretch->slabs);
+    memset(stretch->patch_counts, 0, sizeof stretch->patch_counts);
     for (uint32_t i = 0; i < due_count; i++) {
         if (i + PREFETCH_AHEAD < due_count)
             vl_prefetch(vl_contact_at(world, watches[due[i + PREFETCH_AHEAD]].contact),
@@ -103,7 +109,7 @@ static void run_round(vl_world *world)
             do_chores(world, stretch, stretch->chores[k],
                       &contacts->active.items[i * VL_STRETCH + stretch->chores[k].watch]);
         phase->changed |= stretch->changed;
-        stretch->changed = false;
+        if (stretch->changed) stretch->changed = false;
     }
 }
 

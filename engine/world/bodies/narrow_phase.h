@@ -21,7 +21,8 @@ typedef struct vl_finding {
     uint16_t solved;    ///< A bit for each patch.
     uint16_t broad;     ///< Likewise: it has several points.
     bool deep;          ///< They overlap by far more than any load would make them.
-    uint8_t against;    ///< The second body's vl_motion.
+    uint8_t slab;
+    uint8_t against; ///< The second body's vl_motion.
 } vl_finding;
 
 typedef struct vl_contact_chores {
@@ -32,6 +33,8 @@ typedef struct vl_contact_chores {
 typedef struct vl_stretch {
     uint32_t finding_count, chore_count;
     bool changed;
+    uint64_t slabs[VL_DYNAMIC + 1]; ///< By `against`: a bit for each that has a finding here.
+    uint16_t patch_counts[VL_MAX_SLABS + 1];
     vl_contact_chores chores[VL_STRETCH];
     vl_finding findings[VL_STRETCH];
 } vl_stretch;

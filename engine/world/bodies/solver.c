@@ -5,7 +5,7 @@
 #include "world/continuous/free_flight.h"
 #include "world/events.h"
 
-enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BATCH_GRAIN = 8, BODY_GRAIN = 128 };
+enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BODY_GRAIN = 128 };
 
 static const double SUBSTEPS_PER_SECOND = 480;
 static const double WIDE_TURN = 0.25; // rad in a step, past which the inertia has changed much.
@@ -97,6 +97,12 @@ static void drive_body(const vl_solver *solver, uint32_t place, const vl_mat3 *r
                  (vl_vec3){spin_loss, spin_loss, spin_loss});
 }
 
+static unsigned ties_of(const vl_solver *solver, uint32_t place)
+{
+    const unsigned odd = solver->slab_count > 1 ? solver->marks[2].items[place].ties : 0;
+    return solver->marks[0].items[place].ties | solver->marks[1].items[place].ties | odd;
+}
+
 static void take_body(vl_solver *solver, uint32_t place)
 {
     const vl_world *world = solver->world;
@@ -105,7 +111,7 @@ static void take_body(vl_solver *solver, uint32_t place)
     *drive = (vl_drive){0};
     vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const bool jointed = body->first_joint != VL_NONE;
-    const bool yields = vl_body_is_awake(body) && (jointed || solver->colouring.ties.items[place]);
+    const bool yields = vl_body_is_awake(body) && (jointed || ties_of(solver, place));
     if (yields) {
         m = vl_body_inertia_root(body, body->pose.rotation);
         drive_body(solver, place, &m, body->velocity, body->spin);
@@ -187,7 +193,7 @@ static void return_body(const vl_solver *solver, uint32_t place)
                          .spin =
                              vl_add(start.spin, vl_mat3_apply(&root, vl_angular_part(&change)))};
     vl_f32x8 moved = mover->shift;
-    if (solver->colouring.ties.items[place] == VL_TIED_TO_FIXED && body->first_joint == VL_NONE)
+    if (ties_of(solver, place) == VL_TIED_TO_FIXED && body->first_joint == VL_NONE)
         moved -= overshoot(solver, place);
     vl_vec3 shift = vl_linear_part(&moved), turn = vl_mat3_apply(&root, vl_angular_part(&moved));
     if (!vl_is_finite(vl_add(vl_add(shift, turn), vl_add(end.velocity, end.spin))))
@@ -209,7 +215,7 @@ static void return_body(const vl_solver *solver, uint32_t place)
         .local_centre = body->local_centre};
     vl_body_set_path(world, slot, (vl_path){&segment, 1}, &end);
     body->pushed = true;
-    body->crowded = solver->colouring.ties.items[place] & VL_TIED_TO_DYNAMIC;
+    body->crowded = ties_of(solver, place) & VL_TIED_TO_DYNAMIC;
 }
 
 static void return_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -225,32 +231,27 @@ static void for_bodies(vl_solver *solver, uint32_t grain, vl_task *task)
     vl_pool_run(solver->world->pool, solver->movers.count - 1, grain, task, solver);
 }
 
-typedef void batch_work(vl_solver *solver, uint32_t begin, uint32_t end);
+typedef void slab_work(const vl_solver *solver, vl_slab *slab);
 
-typedef struct colour_task {
+typedef struct slab_task {
     vl_solver *solver;
-    batch_work *work;
-    uint32_t first;
-} colour_task;
+    slab_work *work;
+    unsigned parity;
+} slab_task;
 
-static void run_batches(void *context, uint32_t begin, uint32_t end, int worker)
+static void run_slab(void *context, uint32_t pair, uint32_t end, int worker)
 {
-    (void)worker;
-    const colour_task *task = context;
-    task->work(task->solver, task->first + begin, task->first + end);
+    (void)end, (void)worker;
+    const slab_task *task = context;
+    task->work(task->solver, &task->solver->slabs[2 * pair + task->parity]);
 }
 
-static void for_colours(vl_solver *solver, batch_work *work)
+static void for_slabs(vl_solver *solver, slab_work *work)
 {
-    const uint32_t *starts = solver->colouring.starts;
-    for (unsigned colour = 0; colour < VL_COLOURS && starts[colour] < starts[VL_COLOURS];
-         colour++) {
-        colour_task task = {solver, work, starts[colour]};
-        vl_pool_run(solver->world->pool, starts[colour + 1] - starts[colour], BATCH_GRAIN,
-                    run_batches, &task);
-    }
-    if (starts[VL_COLOURS] < starts[VL_COLOURS + 1])
-        work(solver, starts[VL_COLOURS], starts[VL_COLOURS + 1]);
+    work(solver, &solver->slabs[solver->slab_count]);
+    for (slab_task task = {solver, work, 0}; task.parity < 2; task.parity++)
+        vl_pool_run(solver->world->pool, (solver->slab_count + 1 - task.parity) / 2, 1, run_slab,
+                    &task);
 }
 
 // A slow touch is timed within its step by how fast the gap was closing.
@@ -289,18 +290,16 @@ static void report_touch(vl_world *world, vl_contact *contact, const vl_patch *p
     vl_report_hit(world, &hit);
 }
 
-static void report_touches(const vl_solver *solver)
+static void report_touches(vl_world *world, vl_slab *slab)
 {
-    const vl_colouring *colouring = &solver->colouring;
-    for (uint32_t place = 0; place < colouring->order.count; place++) {
-        for (unsigned left = solver->begun.items[place]; left; left &= left - 1) {
-            const vl_batch *batch = vl_batch_at(solver, place);
-            const int lane = __builtin_ctz(left);
-            vl_contact *contact = vl_contact_at(solver->world, batch->contacts[lane]);
-            if (!contact->touching) report_touch(solver->world, contact, batch->patches[lane]);
-            contact->touching = true;
-        }
+    for (uint32_t i = 0; i < slab->begun.count; i++) {
+        const vl_batch *batch = vl_batch_at(slab, slab->begun.items[i] / VL_LANES);
+        const unsigned lane = slab->begun.items[i] % VL_LANES;
+        vl_contact *contact = vl_contact_at(world, batch->contacts[lane]);
+        if (!contact->touching) report_touch(world, contact, batch->patches[lane]);
+        contact->touching = true;
     }
+    slab->begun.count = 0;
 }
 
 static void make_room(vl_solver *solver)
@@ -314,7 +313,6 @@ static void make_room(vl_solver *solver)
     vl_array_resize(arena, &solver->lifted, count);
     solver->movers.items[0] = (vl_solver_body){0};
     solver->hefts.items[0] = (vl_heft){0};
-    vl_contacts_make_room(solver);
 }
 
 void vl_solver_run(vl_world *world)
@@ -323,23 +321,23 @@ void vl_solver_run(vl_world *world)
     solver->world = world;
     vl_colour_contacts(solver);
     vl_joints_gather(solver);
-    if (solver->colouring.order.count == 0 && solver->joints.count == 0) return;
+    if (solver->batch_count == 0 && solver->joints.count == 0) return;
 
     choose_substeps(solver, world->dt);
     make_room(solver);
     for_bodies(solver, BODY_GRAIN, take_bodies);
     vl_joints_prepare(solver);
-    for_colours(solver, vl_contacts_prepare);
+    for_slabs(solver, vl_slab_prepare);
     for (unsigned substep = 0; substep < solver->substeps; substep++) {
         if (substep > 0) for_bodies(solver, 4 * BODY_GRAIN, drive_bodies);
         vl_joints_push(solver);
-        for_colours(solver, vl_contacts_push);
+        for_slabs(solver, vl_slab_push);
         for_bodies(solver, 4 * BODY_GRAIN, move_bodies);
         vl_joints_relax(solver);
-        for_colours(solver,
-                    substep + 1 < solver->substeps ? vl_contacts_relax : vl_contacts_finish);
+        for_slabs(solver, substep + 1 < solver->substeps ? vl_slab_relax : vl_slab_finish);
     }
     for_bodies(solver, BODY_GRAIN, return_bodies);
-    report_touches(solver);
+    for (unsigned slab = 0; slab <= solver->slab_count; slab++)
+        report_touches(world, &solver->slabs[slab]);
     vl_joints_finish(solver);
 }

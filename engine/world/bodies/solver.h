@@ -43,16 +43,22 @@ typedef struct vl_batch {
 
 typedef enum vl_tie { VL_TIED_TO_FIXED = 1, VL_TIED_TO_DYNAMIC = 2 } vl_tie;
 
-/// Batches of one colour share no dynamic body, so their order cannot matter. Those of the colour
-/// past the last have one patch each, and are for one thread.
-typedef struct vl_colouring {
+typedef struct vl_marks {
+    uint64_t colours; ///< Those that a body has been given.
+    uint8_t ties;     ///< A set of vl_tie.
+} vl_marks;
+
+/// The patches of a stretch of the moving list, and those that join it to the next stretch. One
+/// thread solves them, colour by colour. Slabs that are not neighbours share no dynamic body, so
+/// the even ones go at once, and then the odd ones. Before them goes an extra one, of patches that
+/// reach further.
+typedef struct vl_slab {
     vl_array(vl_batch) batches;
-    vl_indices order;                   ///< Of the batches, by colour.
-    uint32_t starts[VL_COLOURS + 2];    ///< In `order`.
-    vl_array(uint64_t) colours;         ///< Those taken, for each body.
-    vl_array(uint8_t) ties;             ///< For each body, a set of vl_tie.
-    vl_array(const vl_finding *) fixed; ///< Those against what cannot give way.
-} vl_colouring;
+    vl_indices order;                       ///< Of the batches, by colour.
+    vl_array(struct vl_wide_contact) wides; ///< Beside `order`.
+    vl_indices begun; ///< For each touch that began: its place there times VL_LANES, plus its lane.
+    char own_cache_line[64];
+} vl_slab;
 
 /// Arrays by body are indexed as in vl_finding.
 typedef struct vl_solver {
@@ -60,16 +66,15 @@ typedef struct vl_solver {
     unsigned substeps;
     float h; ///< The length of a substep, s.
     vl_softness between_dynamic, against_fixed, of_joints;
-    vl_colouring colouring;
+    uint32_t slab_count, batch_count;
+    vl_array(vl_marks) marks[3]; ///< By the extra slab, the even ones and the odd ones.
     vl_array(vl_solver_body) movers;
     vl_array(vl_heft) hefts;
     vl_array(struct vl_drive) drives;
     vl_array(uint8_t) pushed;
     vl_array(uint8_t) lifted; ///< It has Magnus lift, which friction changes within a step.
-    vl_array(struct vl_wide_contact) wides; ///< Beside the colouring's `order`.
-    vl_array(uint8_t) begun;                ///< Likewise: a bit for each lane whose touch began.
-    vl_array(vl_solver_body) sinks;         ///< Likewise: written, and never read.
     vl_array(struct vl_joint_rows) joints;
+    vl_slab slabs[VL_MAX_SLABS + 1];
 } vl_solver;
 
 /// Moves the bodies that contacts or joints push, and reports the touches that begin.
@@ -78,15 +83,13 @@ void vl_solver_run(vl_world *world);
 /// Sorts the findings into batches.
 void vl_colour_contacts(vl_solver *solver);
 
-// These work on the batches from `begin` up to `end` in the colouring's order.
-
-void vl_contacts_make_room(vl_solver *solver);
+void vl_slab_make_room(vl_slab *slab, vl_arena *arena);
 /// Turns patches into lanes, and applies their last impulses.
-void vl_contacts_prepare(vl_solver *solver, uint32_t begin, uint32_t end);
-void vl_contacts_push(vl_solver *solver, uint32_t begin, uint32_t end);
-void vl_contacts_relax(vl_solver *solver, uint32_t begin, uint32_t end);
+void vl_slab_prepare(const vl_solver *solver, vl_slab *slab);
+void vl_slab_push(const vl_solver *solver, vl_slab *slab);
+void vl_slab_relax(const vl_solver *solver, vl_slab *slab);
 /// Relaxes, and writes the impulses back to the patches.
-void vl_contacts_finish(vl_solver *solver, uint32_t begin, uint32_t end);
+void vl_slab_finish(const vl_solver *solver, vl_slab *slab);
 
 /// Takes the joints of the work's `jointed` bodies.
 void vl_joints_gather(vl_solver *solver);
@@ -96,9 +99,9 @@ void vl_joints_relax(vl_solver *solver);
 /// Notes their loads, and breaks those that bore too much.
 void vl_joints_finish(vl_solver *solver);
 
-static inline const vl_batch *vl_batch_at(const vl_solver *solver, uint32_t place)
+static inline const vl_batch *vl_batch_at(const vl_slab *slab, uint32_t place)
 {
-    return &solver->colouring.batches.items[solver->colouring.order.items[place]];
+    return &slab->batches.items[slab->order.items[place]];
 }
 
 static inline vl_mat3 vl_heft_root(const vl_heft *heft)

@@ -1,23 +1,50 @@
 // Every pass goes down the moving list or the active contacts, and each thread takes the same part
-// of them each time. With neighbours in space kept together, what a thread needs is in its own
-// cache.
+// of them each time. With both in order along one axis, what a thread needs is in its own cache,
+// and the list can be cut into slabs that touch only their neighbours.
 #include <stdlib.h>
 #include <string.h>
 
 #include "world/bodies/contact.h"
 
-enum { FEWEST_CONTACTS = 1024, STEPS_BETWEEN = 8, CHURN_SHARE = 4, BITS = 10 };
+enum { FEWEST_CONTACTS = 1024, STEPS_BETWEEN = 8, CHURN_SHARE = 4, LOAD_PER_SLAB = 1000 };
 
-// Morton's order, which repeats every 2^BITS cells.
-static uint64_t order_of(vl_vec3 cells)
+static const double THINNEST_SLAB = 4; // Times the mean reach of a body.
+
+/// How the bodies that the solver last pushed are laid out.
+typedef struct spread {
+    int axis;     ///< Along which they lie widest.
+    double width; ///< Along it, in mean reaches.
+    double middle;
+} spread;
+
+static spread spread_of(const vl_world *world)
 {
-    uint64_t order = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const uint64_t cell = (uint64_t)(int64_t)floor(vl_component(cells, axis));
-        for (int bit = 0; bit < BITS; bit++)
-            order |= (cell >> bit & 1) << (3 * bit + 2 - axis);
+    const vl_indices *awake = &world->state->bodies->awake;
+    vl_vec3 mean = VL_ZERO, squares = VL_ZERO;
+    double count = 0, reaches = 0;
+    for (uint32_t i = 0; i < awake->count; i++) {
+        const vl_body *body = vl_body_in_turn(world, awake, i);
+        if (!body->pushed) continue;
+        const vl_vec3 off = vl_sub(body->pose.position, mean);
+        count++;
+        mean = vl_add_scaled(mean, off, 1 / count);
+        squares = vl_add_scaled(squares, (vl_vec3){off.x * off.x, off.y * off.y, off.z * off.z},
+                                1 - 1 / count);
+        reaches += body->reach;
     }
-    return order;
+    if (count == 0) return (spread){0};
+    const int axis = squares.y > vl_max(squares.x, squares.z) ? 1 : (squares.z > squares.x ? 2 : 0);
+    // An even spread is as wide as the root of twelve times its variance.
+    const double width = sqrt(12 * vl_component(squares, axis) / count);
+    return (spread){axis, width * count / reaches, vl_component(mean, axis)};
+}
+
+// A number that sorts as `x` does.
+static uint64_t rank_of(float x)
+{
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits >> 31 ? ~bits : bits | 1U << 31;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -26,22 +53,16 @@ static int compare_keys(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void sort_bodies(vl_world *world)
+static void sort_bodies(vl_world *world, spread along)
 {
     vl_bodies *bodies = world->state->bodies;
     const uint32_t count = bodies->moving.count;
-    double reach = 0;
-    vl_vec3 low = {INFINITY, INFINITY, INFINITY};
-    for (uint32_t i = 0; i < bodies->awake.count; i++) {
-        const vl_body *body = vl_body_at(world, bodies->awake.items[i]);
-        reach += body->reach / bodies->awake.count;
-        low = vl_lowest(low, body->pose.position);
-    }
     vl_array_resize(world->scratch, &world->body_work->keys, count);
     uint64_t *keys = world->body_work->keys.items;
     for (uint32_t i = 0; i < count; i++) {
-        const vl_vec3 at = vl_sub(vl_body_at(world, bodies->moving.items[i])->pose.position, low);
-        keys[i] = order_of(vl_scale(at, 0.5 / reach)) << 32 | bodies->moving.items[i];
+        const vl_vec3 at = vl_body_at(world, bodies->moving.items[i])->pose.position;
+        keys[i] = rank_of((float)(vl_component(at, along.axis) - along.middle)) << 32 |
+                  bodies->moving.items[i];
     }
     qsort(keys, count, sizeof *keys, compare_keys);
 
@@ -57,7 +78,13 @@ static void sort_bodies(vl_world *world)
     }
 }
 
-// A counting sort, by the place of the first body.
+// The place of whichever of its dynamic bodies comes first.
+static uint32_t home_of(const vl_world *world, const vl_watch *watch)
+{
+    const uint32_t a = vl_place_of(world, watch->slots[0]), b = vl_place_of(world, watch->slots[1]);
+    return b > 0 && b < a && vl_body_at(world, watch->slots[1])->motion == VL_DYNAMIC ? b : a;
+}
+
 static void sort_contacts(vl_world *world)
 {
     vl_contacts *contacts = world->state->bodies->contacts;
@@ -69,25 +96,60 @@ static void sort_contacts(vl_world *world)
         memcpy(work->watches.items, contacts->active.items, count * sizeof *unsorted);
     uint64_t *starts = memset(work->keys.items, 0, (places + 1) * sizeof *starts);
     for (uint32_t i = 0; i < count; i++)
-        starts[vl_place_of(world, unsorted[i].slots[0]) + 1]++;
+        starts[home_of(world, &unsorted[i]) + 1]++;
     for (uint32_t place = 0; place < places; place++)
         starts[place + 1] += starts[place];
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t index = (uint32_t)starts[vl_place_of(world, unsorted[i].slots[0])]++;
-        contacts->active.items[index] = unsorted[i];
-        vl_contact_at(world, unsorted[i].contact)->active_index = index;
+    for (uint32_t i = 0; i < count; i++)
+        contacts->active.items[starts[home_of(world, &unsorted[i])]++] = unsorted[i];
+}
+
+// Tells each contact where it is now, and notes how much work it is for the solver.
+static void renumber_contacts(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    const vl_world *world = context;
+    for (uint32_t i = begin; i < end; i++) {
+        vl_contact *contact =
+            vl_contact_at(world, world->state->bodies->contacts->active.items[i].contact);
+        contact->active_index = i;
+        const unsigned count = contact->patch_count;
+        world->body_work->keys.items[i] =
+            count == 1 && vl_patches_of(contact)->count > 1 ? 2 : count;
+    }
+}
+
+// Into slabs of equal load. Every other one is solved at once, so they come in fours.
+static void cut_slabs(vl_world *world, double width)
+{
+    vl_bodies *bodies = world->state->bodies;
+    const uint32_t count = bodies->contacts->active.count;
+    uint64_t *loads = world->body_work->keys.items;
+    for (uint32_t i = 1; i < count; i++)
+        loads[i] += loads[i - 1];
+    const double wanted = vl_min((double)loads[count - 1] / LOAD_PER_SLAB, width / THINNEST_SLAB);
+    bodies->slab_count = 4 * (uint32_t)(vl_clamp(wanted, 4, VL_MAX_SLABS) / 4);
+    for (uint32_t slab = 1, i = 0; slab < bodies->slab_count; slab++) {
+        while (loads[i] * bodies->slab_count < loads[count - 1] * slab)
+            i++;
+        bodies->slab_starts[slab] = home_of(world, &bodies->contacts->active.items[i]);
     }
 }
 
 void vl_bodies_tidy(vl_world *world)
 {
-    const vl_bodies *bodies = world->state->bodies;
+    vl_bodies *bodies = world->state->bodies;
     vl_contacts *contacts = bodies->contacts;
-    if (bodies->steps % STEPS_BETWEEN != 0 || bodies->awake.count == 0 ||
-        contacts->active.count < FEWEST_CONTACTS ||
-        contacts->churn < contacts->active.count / CHURN_SHARE)
+    const uint32_t count = contacts->active.count;
+    if (count < FEWEST_CONTACTS) {
+        bodies->slab_count = 1;
         return;
+    }
+    if (bodies->steps % STEPS_BETWEEN != 0 || contacts->churn < count / CHURN_SHARE) return;
     contacts->churn = 0;
-    sort_bodies(world);
+    const spread along = spread_of(world);
+    sort_bodies(world, along);
     sort_contacts(world);
+    vl_array_resize(world->scratch, &world->body_work->keys, count);
+    vl_pool_run(world->pool, count, FEWEST_CONTACTS, renumber_contacts, world);
+    cut_slabs(world, along.width);
 }

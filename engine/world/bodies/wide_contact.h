@@ -41,6 +41,7 @@ typedef struct vl_wide_contact {
     wide couplings[6]; ///< The speed that a unit impulse at one point gives another.
     wide most_impulse, roll_arm;
     wide_disc rolling;
+    vl_f32x8 sink; ///< Written, and never read.
 } vl_wide_contact;
 
 typedef struct wide_motion {
@@ -59,9 +60,10 @@ VL_LANES_INLINE unsigned wide_pair_index(unsigned i, unsigned j)
     return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i;
 }
 
-VL_LANES_INLINE void wide_prefetch_patches(const vl_solver *solver, uint32_t place)
+VL_LANES_INLINE void wide_prefetch_patches(const vl_slab *slab, uint32_t place)
 {
-    const vl_batch *batch = vl_batch_at(solver, place);
+    if (place >= slab->batches.count) return;
+    const vl_batch *batch = vl_batch_at(slab, place);
     for (unsigned lane = 0; lane < batch->count; lane++)
         vl_prefetch(batch->patches[lane], offsetof(vl_patch, parts));
 }
