@@ -65,6 +65,20 @@ def test_a_click_fires_once_at_what_is_under_the_pointer(tmp_path, display):
     assert len(window.said("fired")) == 2
 
 
+def test_the_range_can_be_played(tmp_path, display):
+    shutil.copytree(ROOT / "scripts/scenarios/range", tmp_path, dirs_exist_ok=True)
+    source = (tmp_path / "main.lua").read_text()
+    source += 'volley.on("hit", function(hit) print(hit.entity.kind) end)'
+    with Window(tmp_path, display, source, size=(160, 120)) as window:
+        window.do("click", 1)
+        window.do("key", "2")
+        window.do("mousemove_relative", 0, 50)
+        assert not window.said("pellet")
+        window.do("mousedown", 1)
+        window.until(lambda: window.said("pellet"))
+        window.do("mouseup", 1)
+
+
 def test_panels_take_keys_and_clicks_only_for_themselves(tmp_path, display):
     with Window(tmp_path, display, FRONT + GUN, size=ROOMY) as window:
         window.do("key", "F2")

@@ -92,7 +92,8 @@ void show_slider(const item &it)
     double value = ImClamp(w.value, -largest, largest);
     const double before = value, low = ImClamp(w.low, -largest, largest),
                  high = ImClamp(w.high, -largest, largest);
-    const char *format = w.whole || fabs(value) >= 1e4 ? "%.0f" : "%.4g";
+    const bool is_plain = (w.whole || fabs(value) >= 1e4) && fabs(value) < 1e12;
+    const char *format = is_plain ? "%.0f" : "%.4g";
     const ImGuiSliderFlags flags =
         ImGuiSliderFlags_AlwaysClamp | (w.logarithmic ? ImGuiSliderFlags_Logarithmic : 0);
     const float pace = float(ImClamp(fabs(value) / 200, w.whole ? 0.1 : 0.002, 1e6));
@@ -314,6 +315,7 @@ void vl_lay_out_panels(vl_widgets *widgets, float unit)
             ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoFocusOnAppearing |
             (panel.bare ? ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoMove : 0);
         if (ImGui::Begin(name, nullptr, flags)) show_contents(widgets, i, unit);
+        if (ImGui::IsWindowAppearing()) ImGui::BringWindowToDisplayFront(ImGui::GetCurrentWindow());
         ImGui::End();
     }
 }

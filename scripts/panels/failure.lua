@@ -32,7 +32,9 @@ local function show_place(problem)
    end
    if quoted.lines[1] then ui.separator() end
    for _, line in ipairs(quoted.lines) do
-      local color = line.number == problem.line and state.ACCENT or state.DIM.color
+      -- An unfinished file goes wrong just past its last line.
+      local at_fault = math.min(problem.line, quoted.lines[#quoted.lines].number)
+      local color = line.number == at_fault and state.ACCENT or state.DIM.color
       ui.text(("%4d  %s"):format(line.number, line.text), { mono = true, color = color })
    end
    if problem.traceback then

@@ -7,6 +7,8 @@ local native = require("runtime.native")
 local program = require("runtime.program")
 local rules = require("runtime.rules")
 
+local PLAIN = { number = true, boolean = true, string = true }
+
 -- The files of scripts/overlays.
 local OVERLAYS = {
    "shapes",
@@ -41,13 +43,23 @@ function answers.switch_off(name)
    native.switch_overlay(name, false)
 end
 
+---@param choices any[]?
+---@return boolean
+local function are_plain(choices)
+   for _, choice in ipairs(choices or {}) do
+      if not PLAIN[type(choice)] then return false end
+   end
+   return true
+end
+
 function answers.rules()
    local list = rules.list()
    for _, rule in ipairs(list) do
+      if not are_plain(rule.choices) then rule.choices = nil end
       if rule.type == "vec3" then
          rule.value, rule.default = literal.parts(rule.value), literal.parts(rule.default)
-      elseif rule.type == "function" or rule.type == "table" then
-         rule.value, rule.default, rule.choices = nil, nil, nil
+      elseif not (PLAIN[type(rule.value)] and PLAIN[type(rule.default)]) then
+         rule.value, rule.default = nil, nil
       end
    end
    return list
@@ -59,6 +71,7 @@ function answers.entity(id)
    local entity = volley.find(math.tointeger(tonumber(id)) or 0)
    if not entity then return nil end
    native.outline(entity, "white", true)
+   if entity.motion == "projectile" then volley.draw.label(entity, "▼", { size = 14 }) end
    return fields.describe(entity)
 end
 
