@@ -116,7 +116,7 @@ def test_run_is_implied_and_arguments_reach_the_script(tmp_path):
 
 
 def test_statuses(tmp_path):
-    assert "missing.lua" in volley("run", "missing.lua", "--headless", status=1).stderr
+    assert "missing.lua" in volley("run", "missing.lua", status=1).stderr
     quits = TICKS + ' volley.on("update", function() volley.quit(7) end)'
     assert headless(tmp_path, quits, status=7).stdout in ("0\n", "1\n")
     fails = headless(tmp_path, TICKS + '\nvolley.after(0.1, function() error("no") end)', status=1)

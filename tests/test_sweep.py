@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import re
+import select
 import signal
 import subprocess
 from xml.etree import ElementTree
@@ -134,6 +135,7 @@ def test_an_interrupt_keeps_the_finished_rows(tmp_path):
         try:
             progress = b""
             while b"] 2/9" not in progress:
+                assert select.select([ours], [], [], PATIENCE)[0], progress
                 progress += os.read(ours, 1000)
             os.killpg(process.pid, signal.SIGINT)
             assert process.communicate(timeout=PATIENCE)[0] == b"a,seed,error\n1,1,\n2,1,\n"

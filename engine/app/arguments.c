@@ -89,10 +89,10 @@ static bool read_pair(const parser *p, char between, int64_t high, int64_t pair[
            pair[0] >= 1 && pair[0] <= high && pair[1] >= 1 && pair[1] <= high;
 }
 
-static bool ends_with(const char *text, const char *ending)
+static bool names_video(const char *path)
 {
-    return strlen(text) >= strlen(ending) &&
-           strcasecmp(text + strlen(text) - strlen(ending), ending) == 0;
+    const char *extension = strrchr(path, '.');
+    return extension && (strcasecmp(extension, ".mp4") == 0 || strcasecmp(extension, ".gif") == 0);
 }
 
 static bool read_range(const parser *p, const char *text, vl_variation *variation)
@@ -214,8 +214,7 @@ static bool apply(parser *p, option which)
     case OPTION_SCREENSHOT: a->window.screenshot = p->value; break;
     case OPTION_VIDEO:
         a->window.video = p->value;
-        return ends_with(p->value, ".mp4") || ends_with(p->value, ".gif") ||
-               refuse(p, "a name that ends in .mp4 or .gif");
+        return names_video(p->value) || refuse(p, "a name that ends in .mp4 or .gif");
     case OPTION_SIZE:
         if (!read_pair(p, 'x', 8192, whole))
             return refuse(p, "WxH, each up to 8192, as in 1280x720");

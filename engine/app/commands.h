@@ -10,6 +10,7 @@ extern volatile sig_atomic_t vl_interrupt;
 void vl_catch_interrupts(void);
 /// Tells the error, unless it is empty, and returns 1.
 int vl_complain(const vl_error *error);
+bool vl_scenario_exists(const char *scenario, vl_error *error);
 
 int vl_headless(const vl_run_options *options);
 int vl_console(const vl_run_options *options);

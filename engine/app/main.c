@@ -64,17 +64,19 @@ static int refuse_usage(const vl_error *error)
     return VL_USAGE_STATUS;
 }
 
-/// A lone word that names no scenario may just as well have been meant as a command.
-static bool is_stray_word(const vl_arguments *arguments, vl_error *error)
+static int play(const vl_arguments *a)
 {
-    const char *word = arguments->operand;
-    if (!arguments->implied || strpbrk(word, "./")) return false;
-    vl_files *files = vl_files_open(word, error);
-    vl_files_close(files);
-    if (!files)
-        vl_fail(error, "'%.80s' is no command (the nearest is '%s'), and %s", word,
-                vl_nearest_name(word, vl_command_names), error->message);
-    return !files;
+    vl_error error;
+    // Before a window opens, or fails to.
+    if (a->run.scenario && !vl_scenario_exists(a->run.scenario, &error)) {
+        if (!a->implied || strpbrk(a->operand, "./")) return vl_complain(&error);
+        // A lone word may just as well have been meant as a command.
+        vl_fail(&error, "'%.80s' is no command (the nearest is '%s'), and %s", a->operand,
+                vl_nearest_name(a->operand, vl_command_names), error.message);
+        return refuse_usage(&error);
+    }
+    vl_catch_interrupts();
+    return a->headless ? vl_headless(&a->run) : vl_window_run(&a->run, &a->window);
 }
 
 static int obey(vl_arguments *a)
@@ -83,11 +85,7 @@ static int obey(vl_arguments *a)
     a->run.interrupt = &vl_interrupt;
     switch (a->command) {
     case VL_COMMAND_RUN:
-    case VL_COMMAND_REPLAY:
-        if (is_stray_word(a, &error)) return refuse_usage(&error);
-        if (a->headless) return vl_headless(&a->run);
-        vl_catch_interrupts();
-        return vl_window_run(&a->run, &a->window);
+    case VL_COMMAND_REPLAY: return play(a);
     case VL_COMMAND_CONSOLE: return vl_console(&a->run);
     case VL_COMMAND_SWEEP: return vl_sweep(&a->run, &a->sweep);
     case VL_COMMAND_CHECK: return vl_run_check(&a->run, &error) ? 0 : vl_complain(&error);

@@ -185,9 +185,8 @@ static void sum_up(const sweep *s)
 static bool prepare(const vl_run_options *run, const vl_sweep_options *options, vl_output *output,
                     vl_output *plot, vl_error *error)
 {
-    vl_files *files = vl_files_open(run->scenario, error);
-    vl_files_close(files);
-    return files && (!options->output || vl_output_open(output, options->output, error)) &&
+    return vl_scenario_exists(run->scenario, error) &&
+           (!options->output || vl_output_open(output, options->output, error)) &&
            (!options->plot || vl_output_open(plot, options->plot, error));
 }
 

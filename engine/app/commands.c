@@ -1,0 +1,34 @@
+// What the commands share.
+#include "app/commands.h"
+
+#include <stdio.h>
+
+volatile sig_atomic_t vl_interrupt;
+
+static void note_interrupt(int number)
+{
+    vl_interrupt = number;
+}
+
+void vl_catch_interrupts(void)
+{
+    vl_interrupt = 0;
+    const struct sigaction once = {.sa_handler = note_interrupt,
+                                   .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+}
+
+int vl_complain(const vl_error *error)
+{
+    if (error->message[0]) fprintf(stderr, "volley: %s\n", error->message);
+    return 1;
+}
+
+bool vl_scenario_exists(const char *scenario, vl_error *error)
+{
+    vl_files *files = vl_files_open(scenario, error);
+    const bool exists = files != NULL;
+    vl_files_close(files);
+    return exists;
+}
