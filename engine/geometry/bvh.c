@@ -268,6 +268,13 @@ VL_LANES_INLINE unsigned children_along(const node *n, const probe *p)
     return sign_bits(hits);
 }
 
+VL_LANES_INLINE void fetch(const node *n)
+{
+#pragma GCC unroll 4
+    for (size_t line = 0; line < sizeof *n; line += CACHE_LINE)
+        __builtin_prefetch((const char *)n + line);
+}
+
 VL_LANES_INLINE void search(const node *nodes, probe p, bool is_box, vl_item_visitor *visit,
                             void *context)
 {
@@ -281,9 +288,7 @@ VL_LANES_INLINE void search(const node *nodes, probe p, bool is_box, vl_item_vis
                 continue;
             }
             stack[top++] = child;
-#pragma GCC unroll 4
-            for (size_t line = 0; line < sizeof(node); line += CACHE_LINE)
-                __builtin_prefetch((const char *)&nodes[child] + line);
+            fetch(&nodes[child]);
         }
         if (top == 0) return;
     }
@@ -298,8 +303,7 @@ VL_LANES_INLINE void search_box(const node *nodes, const vl_aabb *box, vl_item_v
     search(nodes, p, true, visit, context);
 }
 
-VL_LANES_INLINE void search_segment(const node *nodes, const vl_vec3 *from, const vl_vec3 *to,
-                                    double margin, vl_item_visitor *visit, void *context)
+VL_LANES_INLINE probe probe_along(const vl_vec3 *from, const vl_vec3 *to, double margin)
 {
     probe p;
 #pragma GCC unroll 3
@@ -313,7 +317,47 @@ VL_LANES_INLINE void search_segment(const node *nodes, const vl_vec3 *from, cons
         p.exit[axis] = (float)(start - lead);
         p.rate[axis] = 1 / (float)copysign(vl_max(fabs(travel), 1e-20), travel);
     }
-    search(nodes, p, false, visit, context);
+    return p;
+}
+
+VL_LANES_INLINE void search_segment(const node *nodes, const vl_vec3 *from, const vl_vec3 *to,
+                                    double margin, vl_item_visitor *visit, void *context)
+{
+    search(nodes, probe_along(from, to, margin), false, visit, context);
+}
+
+/// Takes a wave of nodes from the stack at a time, oldest first, so that each has had time to come.
+VL_LANES_INLINE void search_chords(const node *nodes, const vl_chord *chords, uint32_t count,
+                                   vl_chord_visitor *visit, void *context)
+{
+    enum { WAVE = 24 };
+    struct {
+        uint32_t node, chord;
+    } stack[VL_MAX_CHORDS + WAVE * STACK], wave[WAVE];
+    probe probes[VL_MAX_CHORDS];
+    uint32_t top = 0;
+    for (; top < count; top++) {
+        probes[top] = probe_along(&chords[top].from, &chords[top].to, chords[top].margin);
+        stack[top].node = 0, stack[top].chord = top;
+    }
+    while (top > 0) {
+        const uint32_t taken = top < WAVE ? top : WAVE;
+        top -= taken;
+        memcpy(wave, stack + top, sizeof wave);
+        for (uint32_t i = 0; i < taken; i++) {
+            const node *n = &nodes[wave[i].node];
+            for (unsigned hits = children_along(n, &probes[wave[i].chord]); hits;
+                 hits &= hits - 1) {
+                const uint32_t child = n->children[__builtin_ctz(hits)];
+                if (child & ITEM) {
+                    visit(context, wave[i].chord, child & ~ITEM);
+                    continue;
+                }
+                stack[top].node = child, stack[top++].chord = wave[i].chord;
+                fetch(&nodes[child]);
+            }
+        }
+    }
 }
 
 VL_LANES_DISPATCH(in_box, search_box,
@@ -323,6 +367,10 @@ VL_LANES_DISPATCH(along, search_segment,
                   (const node *nodes, const vl_vec3 *from, const vl_vec3 *to, double margin,
                    vl_item_visitor *visit, void *context),
                   (nodes, from, to, margin, visit, context))
+VL_LANES_DISPATCH(along_all, search_chords,
+                  (const node *nodes, const vl_chord *chords, uint32_t count,
+                   vl_chord_visitor *visit, void *context),
+                  (nodes, chords, count, visit, context))
 
 void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void *context)
 {
@@ -333,6 +381,12 @@ void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
                   vl_item_visitor *visit, void *context)
 {
     if (tree->nodes.count) along(tree->nodes.items, &from, &to, margin, visit, context);
+}
+
+void vl_bvh_along_all(const vl_bvh *tree, const vl_chord *chords, uint32_t count,
+                      vl_chord_visitor *visit, void *context)
+{
+    if (tree->nodes.count) along_all(tree->nodes.items, chords, count, visit, context);
 }
 
 void vl_bvh_cover(const vl_bvh *tree, double size, vl_box_visitor *visit, void *context)

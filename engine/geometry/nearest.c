@@ -94,6 +94,7 @@ static vl_nearest triangle_nearest(const vl_vec3 *corners, vl_vec3 point)
     const vl_nearest plane = {fabs(height), height < 0 ? vl_neg(normal) : normal};
     vl_vec3 offset = {INFINITY, 0, 0};
     bool beyond = false;
+#pragma GCC unroll 3
     for (int i = 0, before = 2; i < 3; before = i++)
         beyond |= pass_edge(corners[before], corners[i], normal, point, &offset);
     return beyond ? rounded(offset, 0, plane.normal) : plane;

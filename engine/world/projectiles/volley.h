@@ -88,3 +88,8 @@ static inline void vl_volley_shot(const vl_world *world, const vl_volley *volley
     shot->leg.bias = VL_ZERO;
     shot->first = (vl_meeting){.kind = VL_NO_STOP};
 }
+
+/// Of up to 64 candidates, those among the `possible` bits that stay clear of a mesh at rest.
+uint64_t vl_volley_mesh_misses(const vl_world *world, const vl_volley *volley,
+                               const vl_candidate *batch, const vl_obstacle *const *obstacles,
+                               uint64_t possible);

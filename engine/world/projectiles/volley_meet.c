@@ -69,6 +69,7 @@ VL_LANES_INLINE void meet_batch(const vl_world *world, const vl_grid *grid,
     uint64_t possible = 0;
     for (uint32_t k = count; k-- > 0;)
         possible = 2 * possible + vl_pass_may_touch(&passes[k]);
+    possible &= ~vl_volley_mesh_misses(world, volley, batch, obstacles, possible);
     for (; possible; possible &= possible - 1) {
         const int k = __builtin_ctzll(possible);
         meet(world, volley, batch[k].leg, obstacles[k], &passes[k]);
