@@ -90,11 +90,16 @@ def test_panels_take_keys_and_clicks_only_for_themselves(tmp_path, display):
         assert window.said("key") == [[key] for key in keys]
 
         window.do("key", "F2", "F4")
-        window.enter("n = (n or 0) + 1 print('two words', n / 1)")
+        window.do("type", "--delay", 0, "n = 0\rn = n + 1 print('two words', n / 1)\r")
         window.until(lambda: window.said("two words"))
         window.do("key", "Up", "Return")
         window.until(lambda: window.said("two words") == [["1.0"], ["2.0"]])
         assert len(window.said("key")) == len(keys) and not window.said("fired")
+
+        window.frames(8)
+        window.do("key", "F4")
+        window.do("key", "w")
+        window.until(lambda: len(window.said("key")) == len(keys) + 1)
 
 
 MOVER = """

@@ -62,7 +62,6 @@ static int l_status(lua_State *L)
     set_boolean(L, "replaying", status.replaying);
     set_boolean(L, "filming", stage->filming);
     set_boolean(L, "fine", stage->fine);
-    set_boolean(L, "typing", vl_bridge_is_typing(stage->devices.bridge));
     set_boolean(L, "dragging", stage->devices.held[GLFW_MOUSE_BUTTON_LEFT]);
     if (status.failure) set_failure(L, status.failure);
     set_integer(L, "entities", vl_entity_count(world, VL_ANY_KIND));

@@ -23,6 +23,7 @@ struct vl_bridge {
     GLFWwindow *window;
     vl_fonts fonts;
     float scale; // What the fonts were made for; 0 until there has been a panel.
+    int grace;   // Frames for which keystrokes wait for a text to take the keyboard.
     ImVector<keystroke> keystrokes;
 };
 
@@ -104,6 +105,18 @@ float fit_to_screen(vl_bridge *bridge, float scale)
     return unit;
 }
 
+// A text that has been entered lets go of the keyboard, and takes some frames to ask for it again
+// and get it. What a quick typist has typed meanwhile is neither lost nor the game's.
+void keep_grace(vl_bridge *bridge, const vl_widgets *widgets)
+{
+    if (bridge->grace > 0) bridge->grace--;
+    for (uint32_t i = 0; i < widgets->list.count; i++) {
+        const vl_widget *widget = &widgets->list.items[i];
+        if (widget->type == VL_WIDGET_INPUT && vl_widgets_answer(widgets, widget))
+            bridge->grace = 4;
+    }
+}
+
 // Dear ImGui sees only the state of the keys in each frame. So that slow frames lose no keystroke
 // and keep their order, an editing key has a frame to itself, going down and coming up.
 void deliver_keystrokes(vl_bridge *bridge)
@@ -142,7 +155,7 @@ vl_bridge *vl_bridge_create(GLFWwindow *window, vl_fonts fonts)
     io.KeyRepeatDelay = 0.5f;
     ImGui_ImplGlfw_InitForOpenGL(window, false);
     ImGui_ImplOpenGL3_Init("#version 330 core");
-    return new vl_bridge{window, fonts, 0, {}};
+    return new vl_bridge{window, fonts, 0, 0, {}};
 }
 
 void vl_bridge_destroy(vl_bridge *bridge)
@@ -158,7 +171,7 @@ void vl_bridge_update(vl_bridge *bridge, vl_widgets *widgets, float scale, bool 
     widgets->answers.count = 0;
     if (bridge->scale == 0 && widgets->panels.count == 0) return; // Fonts take time to make.
     const float unit = fit_to_screen(bridge, scale);
-    deliver_keystrokes(bridge);
+    if (bridge->grace == 0) deliver_keystrokes(bridge);
     ImGui_ImplOpenGL3_NewFrame();
     ImGui_ImplGlfw_NewFrame();
     ImGuiIO &io = ImGui::GetIO();
@@ -167,6 +180,7 @@ void vl_bridge_update(vl_bridge *bridge, vl_widgets *widgets, float scale, bool 
     ImGui::NewFrame();
     vl_lay_out_panels(widgets, unit);
     ImGui::Render();
+    keep_grace(bridge, widgets);
 }
 
 void vl_bridge_draw(const vl_bridge *bridge)
@@ -175,10 +189,10 @@ void vl_bridge_draw(const vl_bridge *bridge)
         ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
 }
 
-bool vl_bridge_is_typing(const vl_bridge *)
+bool vl_bridge_is_typing(const vl_bridge *bridge)
 {
-    const ImGuiContext &context = *ImGui::GetCurrentContext();
-    return context.WantTextInputNextFrame == 1 || context.IO.WantTextInput;
+    return ImGui::GetCurrentContext()->WantTextInputNextFrame == 1 || bridge->grace > 0 ||
+           !bridge->keystrokes.empty();
 }
 
 bool vl_bridge_covers(const vl_bridge *, double x, double y)

@@ -253,9 +253,9 @@ static void show_run(show *s)
     snprintf(title, sizeof title, "%s - Volley", stage->name);
     s->renderer = vl_renderer_create(stage->arena, stage->bundled, stage->run, stage->canvas);
     s->bridge = vl_bridge_create(stage->display.window, fonts());
-    s->workbench = vl_workbench_create(stage);
     vl_devices_attach(&stage->devices, stage->display.window, s->bridge,
                       vl_run_controls(stage->run));
+    s->workbench = vl_workbench_create(stage);
     vl_display_show(&stage->display, title, !s->video.encoder);
     s->last_progress = vl_real_time();
     show_frames(s);

@@ -19,7 +19,6 @@ local native = require("panels.native")
 ---@field replaying boolean
 ---@field filming boolean The frames go to a file.
 ---@field fine boolean Multisampling and soft shadows are on.
----@field typing boolean
 ---@field dragging boolean The left button went down in the picture, and is still down.
 ---@field failure? panels.Failure
 ---@field entities integer
