@@ -1,8 +1,10 @@
 """Finding scenarios and modules, files as people save them, and where errors point."""
 
+import json
+
 import pytest
 
-from harness import headless, volley, write
+from harness import headless, run, volley, write
 
 CLEAN = 'local text = [[a\nb]]\nprint(#text, 1.5, tonumber("2.5"))\nerror("here")\n'
 
@@ -19,8 +21,32 @@ CLEAN = 'local text = [[a\nb]]\nprint(#text, 1.5, tonumber("2.5"))\nerror("here"
 )
 def test_files_as_editors_save_them(tmp_path, source):
     folder = tmp_path / "mes scènes"
-    done = headless(folder, source, env={"LC_ALL": "de_DE.UTF-8"}, status=1)
+    done = headless(folder, source, status=1)
     assert done.stdout == "3\t1.5\t2.5\n" and "main.lua:4: here" in done.stderr
+
+
+def test_a_locale_with_a_decimal_comma_changes_nothing(tmp_path):
+    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE")
+    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
+    assert run("locale", "decimal_point", env=german).stdout == ",\n"
+    source = """
+    local a, b = volley.rule("a", 0.5), volley.rule("b", 0.5)
+    volley.on("load", function()
+       volley.spawn { motion = "static", shape = volley.mesh("sol incliné.obj") }
+       local height = volley.cast { from = { 0, 9, 0 }, to = { 0, -9, 0 } }.point.y
+       print(a, b, ("%.3f"):format(height), tonumber("2.5"), tonumber("2,5"), "Z" < "a")
+       volley.report { sum = a + b }
+    end)"""
+    files = {
+        "sol incliné.obj": "v -1 0.125 -1\nv 0 0.125 1.5\nv 1 0.125 -1\nf 1 2 3\n",
+        "lune d'été/mod.lua": "\ufeffreturn {\r\n\tname = 'm', rules = { a = 1.25 } }",
+    }
+    folder, stats = write(tmp_path / "mes scènes", files), tmp_path / "stats"
+    options = ("--seconds", 0.5, "--mod", folder / "lune d'été")
+    done = headless(folder, source, *options, "--set", "b=2.5", "--stats", stats, env=german)
+    assert done.stdout.split() == ["1.25", "2.5", "0.125", "2.5", "nil", "true"]
+    figures = json.loads(stats.read_text())
+    assert (figures["steps"], figures["report"]) == (30, {"sum": 3.75})
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff"])
@@ -54,6 +80,7 @@ def test_modules(tmp_path):
     [
         ("require('main')", "lib.lua:1: main.lua is required while it is still loading"),
         ("\nrequire('ai.x')", "lib.lua:2: module 'ai.x' not found: there is no ai/x.lua"),
+        ("local\u00a0x", "lib.lua:1: <name> expected near '<\\194>'; only strings and comments"),
         ("local x =\n", "lib.lua:2: unexpected symbol near <eof>"),
         ("\n\nerror('bare', 0)", "lib.lua:3: bare"),
         ("error(setmetatable({}, { __tostring = function() return 'own' end }))", "lib.lua:1: own"),

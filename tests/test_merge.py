@@ -43,6 +43,34 @@ MERGES = {
         "t.score, t.speed",
         "9 2",
     ),
+    "a table that the game has dropped comes back only if it is edited": (
+        "a, b = { { n = 1 } }, { { n = 2 } }",
+        "a, b = nil, false",
+        ("n = 2", "n = 3"),
+        "a, b[1].n",
+        "nil 3",
+    ),
+    "locals of a block that only handlers hold": (
+        "do local state, step = {}, 1\n"
+        "volley.on('load', function() state.n = 0 end)\n"
+        "volley.on('update', function() state.n = state.n + step; seen = state.n end) end",
+        ":step 3",
+        ("{}, 1\n", "{}, 10\nvolley.on('update', function() end)\n"),
+        ":step 1\nseen",
+        "13",
+    ),
+    "locals of a function that declares kinds, timers and rules": (
+        "seen = {}\nlocal function declare(name) local a, b, c = 0, 0, 0\n"
+        "volley.define(name, { on_spawn = function() a = a + 1; seen[name] = a end })\n"
+        "volley.rule(name, function() b = b + 1; return b end)\n"
+        "volley.override(name, function(base) c = c + 10; return base() + c end) end\n"
+        "function use(name) volley.spawn(name, { motion = 'projectile' })\n"
+        "return volley.rule(name)(), seen[name] end\ndeclare('old')",
+        "use('old')",
+        ("declare('old')", "declare('new') declare('old')"),
+        "use('old')\nuse('new')",
+        "22 2 11 1",
+    ),
     "vectors and shapes go by value": (
         "a, b, s = vec3(1, 2, 3), vec3(4, 5, 6), volley.sphere(1)",
         "a, b, s = vec3(9, 9, 9), vec3(8, 8, 8), 7",
@@ -395,3 +423,25 @@ def test_reloading_a_bundled_scenario_changes_nothing(name):
 
     plain, reloaded = said(""), said(":reload")
     assert (reloaded.stdout, reloaded.stderr) == (plain.stdout, "")
+
+
+def counting_task(name):
+    body = f"while true do {name} = ({name} or 0) + 1; volley.wait(volley.dt) end"
+    return f"volley.task(function() {body} end)\n"
+
+
+def test_top_level_tasks_are_told_apart_by_their_code(tmp_path):
+    a, b = counting_task("a"), counting_task("b")
+    with Editing(tmp_path, a) as live:
+        assert live(":step 2") + live.edit(a, b + a) == ""
+        assert live(":step 3", "a, b") == "5 3"
+        assert live.edit(b, "") == ""
+        assert live(":step 4", "a, b") == "9 3"
+        assert "keeps its old code" in live.edit("+ 1", "+ 100")
+        assert live(":step 1", "a") == "10"
+
+
+def test_a_task_that_has_yet_to_start_takes_the_new_code(tmp_path):
+    with Editing(tmp_path, counting_task("a")) as live:
+        assert live.edit("+ 1", "+ 100") == ""
+        assert live(":step 2", "a") == "200"

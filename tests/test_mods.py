@@ -326,3 +326,18 @@ def test_a_zip_with_any_byte_damaged_runs_rightly_or_is_refused(tmp_path):
             assert said == "" or "z.zip is refused" in said
             assert live("volley.rule('score')()") == "15"
         assert refusals > len(good) / 3
+
+
+def test_a_world_rule_beats_a_top_level_assignment_at_once(tmp_path):
+    source = "volley.world.gravity = { 0, -3, 0 }\nprint(volley.world.gravity.y)"
+    assert headless(tmp_path, source, "--steps", 1, "--set", "world.gravity=1").stdout == "-1.0\n"
+
+
+def test_an_override_stacks_on_a_later_patch_with_no_warning(tmp_path):
+    source = "volley.define('k', { motion = 'projectile' })\n"
+    source += "volley.on('load', function() volley.spawn('k') end)"
+    wrap = mod("a", init="volley.override('k.on_spawn', function(base) print(base() + 1) end)")
+    patch = mod("b", init="volley.patch('k', { on_spawn = function() return 5 end })")
+    write(tmp_path, {**wrap, **patch})
+    done = headless(tmp_path, source, "--steps", 1, "--mod", "a", "--mod", "b")
+    assert (done.stdout, done.stderr) == ("6\n", "")

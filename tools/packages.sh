@@ -11,7 +11,7 @@ build)
     ;;
 test)
     packages="python3-pytest python3-pytest-xdist python3-pil xvfb xauth xdotool ffmpeg parallel
-        groff-base git"
+        groff-base git locales"
     ;;
 lint) packages="git clang-format clang-tidy lua-check mypy shellcheck" ;;
 fuzz) packages="clang libclang-rt-dev" ;;

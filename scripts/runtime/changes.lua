@@ -41,15 +41,19 @@ function changes.describe(change)
    return ("%s%s by %s"):format(change.verb, value or "", by)
 end
 
----Overrides stack. Any other change undoes what earlier mods did to the same thing.
+---Overrides stack on whatever is set. Any other change undoes what earlier mods did to the thing.
 ---@return string[]
 function changes.warnings()
    local warnings = {}
    for subject, list in pairs(by_subject) do
       local earlier
       for _, change in ipairs(list) do
-         if changes.is_by_mod(change) and change.verb ~= "declared" then
-            if earlier and earlier.by ~= change.by and change.verb ~= "overridden" then
+         if
+            changes.is_by_mod(change)
+            and change.verb ~= "declared"
+            and change.verb ~= "overridden"
+         then
+            if earlier and earlier.by ~= change.by then
                local winner = earlier.verb == "set" and change.verb == "assigned" and earlier
                   or change
                local message = "warning: mods %s and %s both set %s; %s wins"

@@ -108,7 +108,7 @@ end
 function events.end_declarations()
    for name, list in pairs(set_aside) do
       for _, listener in ipairs(list) do
-         if not listener.declared then add(name, listener) end
+         if not listener.declared and is_live(listener) then add(name, listener) end
       end
    end
    set_aside = {}

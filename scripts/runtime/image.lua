@@ -27,7 +27,7 @@ function image.new()
 end
 
 ---Adds all that the files hold, as far as it was made since `epoch`: whatever is older belongs to
----the engine or to the running game. Fills in each file's `variables`.
+---the engine or to the running game. Fills in each file's `variables` and `enclosed`.
 ---@param into runtime.Image
 ---@param files runtime.File[]
 ---@param roots table[]
@@ -81,6 +81,7 @@ function image.add(into, files, roots, epoch, is_script)
          upvalues[debug.getupvalue(fn, index)] = variable_at(fn, index)
       end
       into.functions[fn] = upvalues
+      return upvalues
    end
 
    for _, root in ipairs(roots) do
@@ -96,6 +97,16 @@ function image.add(into, files, roots, epoch, is_script)
          end
       end
       meet(file.value)
+   end
+   for _, file in ipairs(files) do
+      for _, entry in ipairs(file.declared) do
+         local is_new = is_script(entry.fn) and serial(entry.fn) >= epoch
+         for name, variable in pairs(is_new and add_function(entry.fn) or {}) do
+            if not variable.in_file and name ~= "_ENV" then
+               table.insert(file.enclosed, { name = entry.subject .. " " .. name, at = variable })
+            end
+         end
+      end
    end
    while pending[1] do
       local object = table.remove(pending)

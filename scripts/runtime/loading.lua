@@ -32,15 +32,45 @@ local function note_patch(subject, by, value)
    changes.note(subject, { verb = "patched", by = by, value = shown })
 end
 
+---The locals of a block, or of a function that a top level calls, are found through these.
+---@param subject string What tells it from others at the next reload.
+local function note_function(subject, fn)
+   if type(fn) ~= "function" then return end
+   table.insert(program.current.loading.declared, { subject = subject, fn = fn })
+end
+
+---@param kind string
+---@param fields table
+local function note_handlers(kind, fields)
+   for field, value in next, fields do
+      note_function(kind .. "." .. field, value)
+   end
+end
+
+for _, name in ipairs { "rule", "override", "overlay" } do
+   watch(name, function(_, subject, fn)
+      note_function(name .. " " .. subject, fn)
+   end)
+end
+
+for _, name in ipairs { "after", "every", "task" } do
+   watch(name, function(_, first, second)
+      note_function(name, name == "task" and first or second)
+   end)
+end
+
 watch("on", function(_, event, handler)
+   note_function(event, handler)
    if event == "load" then table.insert(program.current.loaders, handler) end
 end)
 
-watch("define", function(by, kind)
+watch("define", function(by, kind, fields)
+   note_handlers(kind, fields or {})
    changes.note("the kind " .. kind, { verb = "defined", by = by })
 end)
 
 watch("patch", function(by, kind, fields)
+   note_handlers(kind, fields)
    for field, value in next, fields do
       if field ~= "data" then note_patch(kind .. "." .. field, by, value) end
    end
@@ -86,10 +116,8 @@ local function run_files(old)
 
    local main, why = program.run(owners.scenario, native.main_file)
    if not main then error(why, 0) end
-   world_rules.after_top_level("scenario")
    for _, mod in ipairs(order) do
       program.run(owners[mod.name], "init.lua")
-      world_rules.after_top_level(mod.name)
    end
    -- No top level asks for these, but what they declared has to be declared again.
    for _, file in ipairs(old and old.files or {}) do

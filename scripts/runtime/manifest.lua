@@ -164,7 +164,7 @@ local function evaluate(mod)
    local globals = sandbox.new_globals()
    globals.volley = nil -- It only describes; init.lua acts.
    local chunk, why = load(mod.text, "@" .. mod.file, "t", globals)
-   if not chunk then error(why, 0) end
+   if not chunk then error(source.explain(why or ""), 0) end
    local given = chunk()
    if type(given) ~= "table" then
       local message = 'it returns %s; expected a table such as { name = "moon", version = "1.0" }'

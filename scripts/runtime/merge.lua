@@ -15,6 +15,24 @@ local raw_next = native.unordered_next
 
 local merge_table
 
+---Whether a table's initial contents differ, as far as they are written out inside it.
+---@param m runtime.Merge
+---@param object table An old one that has a partner.
+---@return boolean
+local function is_edited(m, object)
+   local old, new = m.before.tables[object], m.after.tables[m.new_of[object]]
+   for key in raw_next, new do
+      if old[m.old_of[key] or key] == nil then return true end
+   end
+   for key, value in raw_next, old do
+      local partner = m.new_of[value]
+      if not pairing.same_value(partner or value, new[m.new_of[key] or key]) then return true end
+      local is_inner = partner and m.before.tables[value] and m.before.uses[value] == 1
+      if is_inner and is_edited(m, value) then return true end
+   end
+   return false
+end
+
 ---@param m runtime.Merge
 ---@return any value What the variable or field is to hold.
 local function merged(m, old, new, running)
@@ -26,10 +44,10 @@ local function merged(m, old, new, running)
    if rawequal(running, old) or m.before.uses[old] > 1 then return running end
    -- The object was written out in this very place, and has been replaced at run time.
    if m.before.functions[old] and m.is_rewritten(old, new) then return new end
-   if m.before.tables[old] and type(running) == "table" and not m.before.uses[running] then
-      if rawequal(debug.getmetatable(running), debug.getmetatable(old)) then
-         merge_table(m, old, running)
-      end
+   if not m.before.tables[old] or m.before.uses[running] then return running end
+   if type(running) ~= "table" then return is_edited(m, old) and new or running end
+   if rawequal(debug.getmetatable(running), debug.getmetatable(old)) then
+      merge_table(m, old, running)
    end
    return running
 end

@@ -13,6 +13,7 @@ local raw_next = native.unordered_next
 ---@field old_of table
 ---@field order any[] The old objects that have partners, as they were found.
 ---@field variables runtime.Variable[] The same for variables.
+---@field followed integer How many of `order` have been looked inside.
 ---@field splices table<table, runtime.Splice> By old table, where a list's length was edited.
 ---@field doubts { old: any, new: any, score: number }[] Pairs that may or may not be partners.
 ---@field doubts_about table The same, by old object and then by new.
@@ -206,39 +207,29 @@ end
 
 ---Variables of one name go by their order among themselves.
 ---@param p runtime.Pairing
----@param old runtime.File
----@param new runtime.File
-local function link_files(p, old, new)
+---@param old { name: string, at: runtime.Variable }[]
+---@param new { name: string, at: runtime.Variable }[]
+local function link_by_name(p, old, new)
    local waiting = {}
-   for _, variable in ipairs(new.variables) do
+   for _, variable in ipairs(new) do
       waiting[variable.name] = waiting[variable.name] or {}
-      table.insert(waiting[variable.name], variable.at)
+      if not p.old_of[variable.at] then table.insert(waiting[variable.name], variable.at) end
    end
-   for _, variable in ipairs(old.variables) do
-      link_variables(p, variable.at, table.remove(waiting[variable.name] or {}, 1))
+   for _, variable in ipairs(old) do
+      if not p.new_of[variable.at] then
+         link_variables(p, variable.at, table.remove(waiting[variable.name] or {}, 1))
+      end
    end
-   propose(p, old.value, new.value)
 end
 
----@param old runtime.Program
----@param new runtime.Program
----@return runtime.Pairing
-function pairing.find(old, new)
-   local p = { before = old.image, after = new.image, new_of = {}, old_of = {} }
-   p.order, p.variables, p.splices = {}, {}, {}
-   p.doubts, p.doubts_about, p.heard = {}, {}, {}
-   for name, owner in pairs(old.owners) do
-      if new.owners[name] then link(p, owner.globals, new.owners[name].globals) end
-   end
-   for _, file in ipairs(old.files) do
-      local successor = new.by_name[file.name]
-      if successor then link_files(p, file, successor) end
-   end
-   local done, keyed = 0, {}
-   while done < #p.order or p.doubts[1] or keyed[1] do
-      if done < #p.order then
-         done = done + 1
-         look_inside(p, p.order[done], keyed)
+---Pairs all that can be reached from the pairs so far.
+---@param p runtime.Pairing
+local function follow(p)
+   local keyed = {}
+   while p.followed < #p.order or p.doubts[1] or keyed[1] do
+      if p.followed < #p.order then
+         p.followed = p.followed + 1
+         look_inside(p, p.order[p.followed], keyed)
       elseif p.doubts[1] then
          settle_doubts(p)
       else
@@ -246,6 +237,32 @@ function pairing.find(old, new)
          propose(p, field.value, field.fields[p.new_of[field.key]])
       end
    end
+end
+
+---@param old runtime.Program
+---@param new runtime.Program
+---@return runtime.Pairing
+function pairing.find(old, new)
+   local p = { before = old.image, after = new.image, new_of = {}, old_of = {} }
+   p.order, p.followed, p.variables, p.splices = {}, 0, {}, {}
+   p.doubts, p.doubts_about, p.heard = {}, {}, {}
+   for name, owner in pairs(old.owners) do
+      if new.owners[name] then link(p, owner.globals, new.owners[name].globals) end
+   end
+   for _, file in ipairs(old.files) do
+      local successor = new.by_name[file.name]
+      if successor then
+         link_by_name(p, file.variables, successor.variables)
+         propose(p, file.value, successor.value)
+      end
+   end
+   follow(p)
+   -- These come last, since the order of handlers says less than the name of a variable or field.
+   for _, file in ipairs(old.files) do
+      local successor = new.by_name[file.name]
+      if successor then link_by_name(p, file.enclosed, successor.enclosed) end
+   end
+   follow(p)
    return p
 end
 

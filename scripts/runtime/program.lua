@@ -23,6 +23,8 @@ local source = require("runtime.source")
 ---@field late? boolean It was first required at run time.
 ---@field holders function[] A closure on each file-level local.
 ---@field variables { name: string, at: runtime.Variable }[]
+---@field declared { subject: string, fn: function }[] Its handlers, timers and the like.
+---@field enclosed { name: string, at: runtime.Variable }[] The locals of blocks that those hold.
 ---@field code_lines? string[]
 
 ---@class runtime.Program
@@ -36,6 +38,7 @@ local source = require("runtime.source")
 ---@field old_code table The text of functions that have outlived an earlier program.
 ---@field draws table<string, integer> Random numbers that each top-level line has taken.
 ---@field acting? string The scenario or mod whose top level is running.
+---@field loading? runtime.File The file whose top level is running.
 ---@field is_complete? boolean All top levels have run.
 
 local program = {}
@@ -57,7 +60,7 @@ local function compile(file)
    local chunk, why = load(source.expose_variables(file.text), "@" .. file.name, "t")
    if chunk then return chunk end
    local _, plain_why = load(file.text, "@" .. file.name, "t")
-   why = plain_why or why --[[@as string]]
+   why = source.explain(plain_why or why --[[@as string]])
    error(why:find(":%d+:") and why or file.name .. ": " .. why, 0)
 end
 
@@ -111,11 +114,11 @@ local function run_file(owner, file)
    native.add_source(file.name, owner.mount, owner.folder .. file.path, mod_name)
    file.text = source.clean(file.text, file.name)
    prepare(file, owner.globals)
-   local outer = now.acting
-   now.by_name[file.name] = file
+   local outer, outer_file = now.acting, now.loading
+   now.by_name[file.name], now.loading = file, file
    now.acting = owner.name ~= "volley" and owner.name or outer or "scenario"
    local ok, value = native.protect(file.chunk, table.unpack { file.module })
-   now.acting = outer
+   now.acting, now.loading = outer, outer_file
    if not ok then
       now.by_name[file.name] = nil
       error(value, 0)
@@ -148,6 +151,8 @@ function program.run(owner, path, module)
       text = bytes,
       holders = {},
       variables = {},
+      declared = {},
+      enclosed = {},
    }
    if program.current.acting or not program.current.is_complete then
       run_file(owner, file)

@@ -6,28 +6,11 @@ local source = require("runtime.source")
 
 local reload = {}
 
+local code_between, code_of = source.code_between, source.code_of
+
 local MOST_PLACES = 5
 local SHADOWING = "%s: the number of file-level locals called '%s' has changed, and they keep "
    .. "their running values by order; give each its own name"
-
----@param file runtime.File
----@return string
-local function code_between(file, first, last)
-   local lines = source.lines_of(file)
-   local text = table.concat(lines, "\n", first or 1, math.min(last or #lines, #lines))
-   return (text:gsub("\n+", "\n"))
-end
-
----@param program runtime.Program The one that the function was compiled in.
----@param fn function
----@return { file: string, line: integer, text: string }?
-local function code_of(program, fn)
-   local info = debug.getinfo(fn, "S")
-   local file = program.by_name[info.source:sub(2)]
-   if not file or info.what ~= "Lua" then return nil end
-   local text = code_between(file, info.linedefined, info.lastlinedefined)
-   return { file = file.name, line = info.linedefined, text = text }
-end
 
 ---The code of a `load` handler, with that of the file's functions which nothing else mentions.
 ---@param program runtime.Program

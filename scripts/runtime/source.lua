@@ -70,6 +70,38 @@ function source.lines_of(file)
    return lines
 end
 
+---@param file runtime.File
+---@param first? integer
+---@param last? integer
+---@return string code Of those lines, or of the whole file.
+function source.code_between(file, first, last)
+   local lines = source.lines_of(file)
+   local text = table.concat(lines, "\n", first or 1, math.min(last or #lines, #lines))
+   return (text:gsub("\n+", "\n"))
+end
+
+---@param program runtime.Program The one that the function was compiled in.
+---@param fn function
+---@return { file: string, line: integer, text: string }?
+function source.code_of(program, fn)
+   local info = debug.getinfo(fn, "S")
+   local file = program.by_name[info.source:sub(2)]
+   if not file or info.what ~= "Lua" then return nil end
+   local text = source.code_between(file, info.linedefined, info.lastlinedefined)
+   return { file = file.name, line = info.linedefined, text = text }
+end
+
+---Lua names a character outside ASCII by its first byte, which hides that it came with pasted text.
+---@param message string From the compiler.
+---@return string
+function source.explain(message)
+   local byte = tonumber(message:match("near '<\\(%d+)>'$") or 0)
+   if byte < 128 then return message end
+   return message
+      .. "; only strings and comments may go beyond ASCII, so look for an accent, "
+      .. "a curly quote or a no-break space"
+end
+
 ---@param code string Blanked.
 ---@param at integer Just after the word `local`.
 ---@return string[]

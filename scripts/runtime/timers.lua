@@ -4,6 +4,7 @@
 -- worked out from its start, and whatever a timer schedules counts from when that timer fell due,
 -- not from the step that it ran before. So nothing drifts.
 ---@diagnostic disable: duplicate-set-field -- scripts/types only describes these functions.
+local file_tasks = require("runtime.file_tasks")
 local handles = require("runtime.handles")
 local native = require("runtime.native")
 
@@ -40,11 +41,6 @@ local running_task
 ---While the top levels run, what they have declared. It is scheduled once the tick rate is known.
 ---@type runtime.Timer[]?
 local declarations
----The tasks that top levels have started, by file and then in order. A reload starts none again.
----@type table<string, runtime.Timer[]>
-local file_tasks = {}
----@type table<string, runtime.Timer[]>
-local earlier_file_tasks = {}
 
 ---@param a runtime.Timer
 ---@param b runtime.Timer
@@ -188,12 +184,10 @@ end
 ---A top level's task starts with the next tick, unless an earlier load has started it.
 ---@param task runtime.Timer
 local function declare_task(task)
-   local file = debug.getinfo(task.fn, "S").source
-   local list = file_tasks[file] or {}
-   local started = (earlier_file_tasks[file] or {})[#list + 1]
-   file_tasks[file], list[#list + 1] = list, started or task
-   if not started then schedule(task, (tick_clock())) end
-   return (started or task).handle
+   local claimed = file_tasks.claim(task)
+   if claimed == task then schedule(task, (tick_clock())) end
+   claimed.fn = task.fn -- One that has yet to start takes the new code.
+   return claimed.handle
 end
 
 function volley.task(fn)
@@ -201,7 +195,7 @@ function volley.task(fn)
    native.need_writable("start a task")
    local task = new_timer(fn)
    task.thread = coroutine.create(function()
-      fn()
+      task.fn()
    end)
    if native.phase() == "top_level" then return declare_task(task) end
    resume(task, 0)
@@ -257,7 +251,8 @@ function timers.begin_declarations()
    purge(function(timer)
       return timer.declared
    end)
-   declarations, earlier_file_tasks, file_tasks = {}, file_tasks, {}
+   declarations = {}
+   file_tasks.begin_declarations()
 end
 
 ---A top level's timers count from time 0, so a reload neither shifts nor repeats them.
@@ -278,12 +273,9 @@ function timers.end_declarations()
       timer.rank = math.mininteger + i -- The same at every load, and before all the others.
       schedule_declared(timer)
    end
-   for file, list in pairs(earlier_file_tasks) do
-      for i = #(file_tasks[file] or {}) + 1, #list do
-         list[i].handle.cancelled = true
-      end
-   end
-   declarations, earlier_file_tasks = nil, {}
+   declarations = nil
+   file_tasks.end_declarations()
+   purge(is_cancelled) -- Or a reload would find their old code, and tell of it.
 end
 
 return timers

@@ -2,12 +2,15 @@
 -- level. All merge like file-level variables, so an assignment at run time outlives a reload.
 local changes = require("runtime.changes")
 local native = require("runtime.native")
+local program = require("runtime.program")
 local rule_values = require("runtime.rule_values")
 local rules = require("runtime.rules")
 
 local world_rules = {}
 
 local world = volley.world
+local world_metatable = debug.getmetatable(world)
+local assign = world_metatable.__newindex
 local names = { "gravity", "wind", "air_density", "sound_speed", "bounce_threshold" }
 
 ---@return table<string, any>
@@ -22,22 +25,20 @@ end
 ---@param values table<string, any>
 local function write_all(values)
    for _, name in ipairs(names) do
-      if world[name] ~= values[name] then world[name] = values[name] end
+      if world[name] ~= values[name] then assign(world, name, values[name]) end
    end
 end
 
 local defaults = read_all()
 local initial = defaults -- As the last top levels left them.
 local running = defaults -- As these found them.
-local latest = defaults -- Before the top level that is running.
 
 ---@type runtime.Rule, runtime.Rule
 local gravity, air_density
 
 local function enforce()
-   if gravity.is_set then world.gravity = vec3(0, 0 - gravity.value, 0) end
-   if air_density.is_set then world.air_density = air_density.value end
-   latest = read_all()
+   if gravity.is_set then assign(world, "gravity", vec3(0, 0 - gravity.value, 0)) end
+   if air_density.is_set then assign(world, "air_density", air_density.value) end
 end
 
 ---@param name string
@@ -65,21 +66,17 @@ function world_rules.begin()
    enforce()
 end
 
----@param by string The scenario or mod whose top level has just run.
-function world_rules.after_top_level(by)
-   for name, value in pairs(read_all()) do
-      if value ~= latest[name] then
-         changes.note(
-            "world." .. name,
-            { verb = "assigned", by = by, value = native.describe(value) }
-         )
-      end
-   end
+function world_metatable.__newindex(_, name, value)
+   assign(world, name, value)
+   local by = program.current and program.current.acting
+   if not by or program.current.is_complete then return end
+   local shown = native.describe(world[name])
+   changes.note("world." .. name, { verb = "assigned", by = by, value = shown })
    enforce()
 end
 
 function world_rules.complete()
-   enforce()
+   local latest = read_all()
    for name, value in pairs(latest) do
       if value ~= initial[name] then running[name] = value end
    end
