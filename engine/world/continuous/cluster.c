@@ -158,16 +158,22 @@ void vl_cluster_open(vl_world *world, uint32_t index)
         if (!are_tied(cluster, index, w.other, w.index)) vl_cluster_tie_joint(world, w.index);
 }
 
-// The sweep's own normal, unless it comes from catching on a seam of a mesh.
+// The sweep's own normal, unless it comes from a seam of a mesh: then that of the face, on the side
+// of the body's centre. A body that presses on a seam where no face holds it is stopped even so.
 static vl_vec3 surface_normal(const vl_world *world, const vl_tie *tie, const vl_impact *impact)
 {
-    const vl_member *member = vl_tie_member(world->continuous_work->cluster, tie, 1);
-    const vl_shape *shape = &vl_body_at(world, member->slot)->profile->traits.shape;
-    if (shape->type < VL_MESH || impact->kind == VL_IMPACT_PRESSING) return impact->gap.normal;
+    const vl_cluster *cluster = world->continuous_work->cluster;
+    const vl_member *mesh = vl_tie_member(cluster, tie, 1);
+    const vl_shape *shape = &vl_body_at(world, mesh->slot)->profile->traits.shape;
+    if (shape->type < VL_MESH || (impact->kind == VL_IMPACT_PRESSING && tie->row_count == 0))
+        return impact->gap.normal;
     const vl_part part = vl_part_at(shape, impact->part_b);
-    const vl_quat rotation = member->before.rotation;
-    const vl_vec3 outward = vl_unrotate(rotation, vl_neg(impact->gap.normal));
-    return vl_neg(vl_rotate(rotation, vl_part_surface_normal(&part, outward)));
+    const vl_pose pose = vl_member_pose(world, mesh);
+    const vl_vec3 outward = vl_unrotate(pose.rotation, vl_neg(impact->gap.normal));
+    if (vl_part_seam(&part, outward) == VL_RIDGE) return impact->gap.normal;
+    const vl_vec3 face = vl_rotate(pose.rotation, vl_part_surface_normal(&part, outward));
+    const vl_vec3 centre = vl_tie_member(cluster, tie, 0)->before.centre;
+    return vl_dot(face, vl_sub(centre, impact->gap.on_b)) > 0 ? vl_neg(face) : face;
 }
 
 // Whether the tie has a point that faces about that way and closes no faster than `closing`.

@@ -9,7 +9,6 @@ enum { PASSES_PER_LEAP = 8, WALL_PASSES = 16 };
 // Of the fastest closing, the change of rate at which passes stop.
 #define FINE_TOLERANCE 1e-9
 #define ROUGH_TOLERANCE 1e-3
-#define LAST_TOLERANCE 1e-2
 #define OVERLAP_TOLERANCE 1e-6 ///< m
 #define LONGEST_LEAP 1e6
 
@@ -133,6 +132,12 @@ static bool relax_chosen(vl_cluster *cluster, bool rub, double tolerance)
     return changed;
 }
 
+static bool is_wall(const vl_cluster *cluster, const vl_tie *tie)
+{
+    return tie->joint == VL_NONE &&
+           !(vl_tie_member(cluster, tie, 0)->movable && vl_tie_member(cluster, tie, 1)->movable);
+}
+
 // If not all can be met, walls come first: better into another body than out of the world.
 static void favour_walls(vl_cluster *cluster, double tolerance)
 {
@@ -141,10 +146,7 @@ static void favour_walls(vl_cluster *cluster, double tolerance)
         changed = false;
         for (uint32_t i = 0; i < cluster->chosen.count; i++) {
             const vl_tie *tie = vl_chosen_tie(cluster, i);
-            const bool walled = !vl_tie_member(cluster, tie, 0)->movable ||
-                                !vl_tie_member(cluster, tie, 1)->movable;
-            if (walled && tie->joint == VL_NONE)
-                changed |= relax_tie(cluster, tie, false, tolerance);
+            if (is_wall(cluster, tie)) changed |= relax_tie(cluster, tie, false, tolerance);
         }
     }
 }
@@ -229,7 +231,7 @@ static void relax(vl_cluster *cluster, double closing, bool fine)
     const int usual = fine ? FINE_PASSES : ROUGH_PASSES;
     const int most = (int)vl_max(usual, vl_min(MOST_PASSES, (double)MOST_ROW_VISITS / rows));
     const double early = closing * (fine ? FINE_TOLERANCE : ROUGH_TOLERANCE);
-    const double late = vl_max(closing * LAST_TOLERANCE, cluster->negligible);
+    const double late = vl_max(closing * ROUGH_TOLERANCE, cluster->negligible);
     for (int pass = 1; pass <= most; pass++) {
         const double tolerance = pass < usual ? early : late;
         cluster->work += rows;
@@ -324,8 +326,9 @@ void vl_solve_overlaps(vl_cluster *cluster, double most)
     for (uint32_t i = 0; i < cluster->chosen.count; i++) {
         const vl_tie *tie = vl_chosen_tie(cluster, i);
         vl_row *rows = vl_rows_of(cluster, tie);
+        const double share = tie->joint != VL_NONE ? 1 : (is_wall(cluster, tie) ? 0.5 : 0);
         for (uint32_t k = 0; k < tie->row_count; k++)
-            rows[k].slack = tie->joint == VL_NONE ? -vl_min(rows[k].depth, most) : -rows[k].depth;
+            rows[k].slack = -vl_min(rows[k].depth, vl_max(most, rows[k].depth * share));
     }
     vl_begin_solution(cluster);
     for (int pass = 0; pass < (cluster->joints.count ? FINE_PASSES : ROUGH_PASSES); pass++)

@@ -36,5 +36,6 @@ void vl_end_solution(vl_cluster *cluster);
 void vl_solve_chosen(vl_cluster *cluster, bool bounce);
 
 /// Takes the members' velocities for moves, and finds those that undo up to `most` of each depth of
-/// the chosen contacts, and all of each joint's error. It leaves the ties' totals alone.
+/// the chosen ties: but at least half of one in a wall, and all of a joint's error. It leaves the
+/// ties' totals alone.
 void vl_solve_overlaps(vl_cluster *cluster, double most);
