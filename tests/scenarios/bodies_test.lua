@@ -66,6 +66,14 @@ suite.case("a ball rolls down a slope at five sevenths of the rate", function()
    near(sphere.position:dot(down), 5 / 7 * g * math.sin(0.3) * 4.5, 0.003)
 end)
 
+suite.case("a cylinder rolls straight down a slope at two thirds of the rate", function()
+   local down, roller = slope(0.3, 0.6, volley.cylinder(0.2, 0.5), 0.2)
+   roller.rotation = quat.axis_angle({ 1, 0, 0 }, math.pi / 2)
+   local start = roller.position
+   suite.run_until(8)
+   near(roller.position, start + down * (2 / 3 * g * math.sin(0.3) * 32), 0.005)
+end)
+
 suite.case("friction is the same in every direction", function()
    floor()
    local boxes = {}

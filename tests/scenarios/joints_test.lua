@@ -59,6 +59,16 @@ suite.case("a pendulum keeps its period and its swing", { hz = { 30, 60, 240 } }
    end
 end)
 
+suite.case("a fast swing keeps its radius and its speed", function()
+   volley.world.gravity = zero
+   local stone =
+      volley.spawn { shape = volley.sphere(0.1), position = { 1, 0, 0 }, velocity = { 0, 0, 30 } }
+   volley.joint { type = "distance", a = stone, anchor = zero }
+   suite.run_until(3)
+   near(stone.position:length(), 1, 0.001)
+   near(stone.velocity:length(), 30, 0.05)
+end)
+
 suite.case("a hinge leaves one turn, and stops at its limits", function()
    local leaf, hinge = door { limits = { -0.5, 1 } }
    leaf:apply_impulse({ 2, 5, -2 }, { 1, 0.7, 0 })
@@ -216,8 +226,14 @@ end)
 suite.case("a hanging chain comes to bear just its weight", function()
    local last, top
    for i = 1, 10 do
-      local link = volley.spawn { shape = volley.capsule(0.06, 0.3), position = { 0, 0.2 - 0.4 * i, 0 }, mass = i < 10 and 25 or 2500, sleep = false }
-      local joint = volley.joint { type = "ball", a = link, b = last, anchor = { 0, 0.4 - 0.4 * i, 0 } }
+      local link = volley.spawn {
+         shape = volley.capsule(0.06, 0.3),
+         position = { 0, 0.2 - 0.4 * i, 0 },
+         mass = i < 10 and 25 or 2500,
+         sleep = false,
+      }
+      local joint =
+         volley.joint { type = "ball", a = link, b = last, anchor = { 0, 0.4 - 0.4 * i, 0 } }
       last, top = link, top or joint
    end
    suite.run_until(10)

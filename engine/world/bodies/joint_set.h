@@ -10,6 +10,7 @@ typedef struct vl_joint_impulses {
     double locks[6]; ///< One for each freedom that the joint takes away.
     double limits[2];
     double motor[3], spring[3];
+    double curving[6]; ///< No impulse: how much faster each lock's error grew than its row said.
 } vl_joint_impulses;
 
 typedef struct vl_joint {

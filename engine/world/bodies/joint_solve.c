@@ -1,6 +1,9 @@
 // Solves the joints, one after another on one thread: along a chain that converges best.
 #include "world/bodies/joint_rows.h"
 
+// A joint that has been torn open, as by a teleport, closes no faster than this, m/s or rad/s.
+static const double MOST_MENDING = 20;
+
 static uint32_t place_of(const vl_world *world, uint32_t slot)
 {
     if (slot == VL_NONE || !vl_body_is_active(vl_body_at(world, slot))) return 0;
@@ -159,19 +162,25 @@ static void limit(working *w, vl_joint *joint, vl_softness softness)
     }
 }
 
+static double speed_of(const vl_solver *solver, const vl_joint_rows *r, unsigned index)
+{
+    const vl_f32x8 *a = &solver->movers.items[r->bodies[0]].velocity;
+    const vl_f32x8 *b = &solver->movers.items[r->bodies[1]].velocity;
+    const vl_row *row = &r->rows[index];
+    return vl_dot(row->linear, vl_sub(vl_linear_part(a), vl_linear_part(b))) +
+           vl_dot(row->levers[0], vl_angular_part(a)) - vl_dot(row->levers[1], vl_angular_part(b));
+}
+
 static void solve(const vl_solver *solver, const vl_joint_rows *r, bool pushing)
 {
     vl_joint *joint = vl_joint_at(solver->world, r->index);
     const vl_softness softness = pushing ? solver->of_joints : (vl_softness){0, 1};
-    const vl_f32x8 *a = &solver->movers.items[r->bodies[0]].velocity;
-    const vl_f32x8 *b = &solver->movers.items[r->bodies[1]].velocity;
-    const vl_vec3 linear = vl_sub(vl_linear_part(a), vl_linear_part(b));
     working w = {.rows = r, .h = solver->h};
     for (unsigned i = 0; i < r->count; i++) {
-        const vl_row *row = &r->rows[i];
-        w.speeds[i] = vl_dot(row->linear, linear) + vl_dot(row->levers[0], vl_angular_part(a)) -
-                      vl_dot(row->levers[1], vl_angular_part(b));
-        if (i < r->lock_count) w.speeds[i] += softness.rate * row->error;
+        w.speeds[i] = speed_of(solver, r, i);
+        if (i < r->lock_count && pushing)
+            w.speeds[i] += joint->impulses.curving[i] +
+                           vl_clamp(softness.rate * r->rows[i].error, -MOST_MENDING, MOST_MENDING);
         for (unsigned k = 0; k < i && k < r->lock_count; k++)
             w.speeds[i] -= r->factors[i][k] * w.speeds[k];
     }
@@ -222,19 +231,29 @@ void vl_joints_push(vl_solver *solver)
     sweep(solver, true);
 }
 
+// Bodies move in straight lines, so whatever swings leaves its circle a little in each substep.
+// Aiming inside by as much as it did last time keeps a fast swing from stretching the joint.
+static void remake_rows(const vl_solver *solver, vl_joint_rows *r)
+{
+    vl_joint *joint = vl_joint_at(solver->world, r->index);
+    vl_f32x8 *const corrections[2] = {&r->corrections[0], &r->corrections[1]};
+    double impulses[VL_MOST_ROWS], expected[VL_MOST_LOCKS] = {0};
+    for (unsigned i = 0; i < r->lock_count; i++)
+        expected[i] = r->rows[i].error + solver->h * speed_of(solver, r, i);
+    r->corrections[0] = r->corrections[1] = (vl_f32x8){0};
+    sum_impulses(joint, r, impulses);
+    add_effect(solver, r, impulses, -1, corrections);
+    vl_joint_make_rows(solver, joint, r);
+    add_effect(solver, r, impulses, 1, corrections);
+    for (unsigned i = 0; i < r->lock_count; i++)
+        joint->impulses.curving[i] = (r->rows[i].error - expected[i]) / solver->h;
+}
+
 void vl_joints_relax(vl_solver *solver)
 {
     double impulses[VL_MOST_ROWS];
-    for (uint32_t i = 0; i < solver->joints.count; i++) {
-        vl_joint_rows *r = &solver->joints.items[i];
-        vl_joint *joint = vl_joint_at(solver->world, r->index);
-        vl_f32x8 *const corrections[2] = {&r->corrections[0], &r->corrections[1]};
-        r->corrections[0] = r->corrections[1] = (vl_f32x8){0};
-        sum_impulses(joint, r, impulses);
-        add_effect(solver, r, impulses, -1, corrections);
-        vl_joint_make_rows(solver, joint, r);
-        add_effect(solver, r, impulses, 1, corrections);
-    }
+    for (uint32_t i = 0; i < solver->joints.count; i++)
+        remake_rows(solver, &solver->joints.items[i]);
     sweep(solver, false);
     for (uint32_t i = 0; i < solver->joints.count; i++) {
         vl_joint_rows *r = &solver->joints.items[i];

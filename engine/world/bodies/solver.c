@@ -1,22 +1,8 @@
-// Runs the substeps, and does the bodies' part in them.
 #include "world/bodies/solver.h"
-
-#include "world/continuous/continuous.h"
-#include "world/continuous/free_flight.h"
-#include "world/events.h"
 
 enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BODY_GRAIN = 128 };
 
 static const double SUBSTEPS_PER_SECOND = 480;
-static const double WIDE_TURN = 0.25; // rad in a step, past which the inertia has changed much.
-static const double LEAST_PRECESSION = 1e-4; // rad^2/s: spin squared times dt.
-
-/// What acts on a body besides its constraints, in the lanes of vl_solver_body.
-typedef struct vl_drive {
-    vl_f32x8 gain, loss;  ///< In each substep the velocity gains this, less `loss` times itself.
-    vl_f32x8 unheld;      ///< What the velocity would be without this substep's constraints.
-    vl_f32x8 first, last; ///< What it was as the step began, and as this substep did.
-} vl_drive;
 
 // An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
 static vl_softness softness(double pace, double damping_ratio, double h)
@@ -34,196 +20,6 @@ static void choose_substeps(vl_solver *solver, double dt)
     solver->between_dynamic = softness(0.85, 10, solver->h);
     solver->against_fixed = softness(1.7, 10, solver->h);
     solver->of_joints = softness(2, 5, solver->h);
-}
-
-// (1 - exp(-x)) / x, closely, and never above 1 / x.
-static double fading(double x)
-{
-    return (1 + x / 2) / (1 + x + x * x / 2);
-}
-
-// u for a spin w. The columns of M are at right angles, and those that are zero are ruled out.
-static vl_vec3 normalised_spin(const vl_mat3 *root, vl_vec3 spin)
-{
-    const vl_vec3 along = vl_mat3_apply_transposed(root, spin);
-    const vl_vec3 size = {vl_dot(root->x, root->x), vl_dot(root->y, root->y),
-                          vl_dot(root->z, root->z)};
-    return (vl_vec3){size.x > 0 ? along.x / size.x : 0, size.y > 0 ? along.y / size.y : 0,
-                     size.z > 0 ? along.z / size.z : 0};
-}
-
-// The flight model's acceleration, with how fast that falls off as the body gains speed: its drag
-// goes as the square of the airspeed, and its damping as the airspeed.
-static vl_vec3 acceleration_of(const vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3 spin,
-                               double *resistance)
-{
-    const vl_body *body = vl_body_at(world, slot);
-    const vl_flyer *flyer = &body->profile->flyer;
-    const vl_air air = vl_continuous_air(world, slot);
-    const vl_vec3 steady = vl_add_scaled(air.push, air.gravity, body->gravity_scale);
-    *resistance = 0;
-    if (!body->feels_air && air.damping == 0) return steady;
-    *resistance = flyer->damping + air.damping;
-    const vl_vec3 acceleration = vl_flight_acceleration(flyer, &air, velocity, spin);
-    const vl_vec3 airspeed = vl_sub(velocity, air.wind);
-    if (vl_dot(airspeed, airspeed) > 1e-12) {
-        const double rate =
-            vl_dot(vl_sub(steady, acceleration), airspeed) / vl_dot(airspeed, airspeed);
-        *resistance = vl_max(2 * rate - *resistance, *resistance);
-    }
-    return acceleration;
-}
-
-static void drive_body(const vl_solver *solver, uint32_t place, const vl_mat3 *root,
-                       vl_vec3 velocity, vl_vec3 spin)
-{
-    const vl_world *world = solver->world;
-    const uint32_t slot = world->state->bodies->moving.items[place - 1];
-    const vl_body *body = vl_body_at(world, slot);
-    const double h = world->dt / solver->substeps;
-    double resistance;
-    const vl_vec3 acceleration = vl_add_scaled(
-        acceleration_of(world, slot, velocity, spin, &resistance), body->force, body->inverse_mass);
-    const double time = h * fading(resistance * h), loss = resistance * time;
-
-    const double damping = body->feels_air ? body->profile->flyer.angular_damping : 0;
-    const double spin_time = h * fading(damping * h), spin_loss = damping * spin_time;
-    const vl_vec3 turning = vl_scale(vl_mat3_apply_transposed(root, body->torque), spin_time);
-    vl_drive *drive = &solver->drives.items[place];
-    drive->gain = drive->loss = (vl_f32x8){0};
-    vl_add_parts(&drive->gain, vl_add_scaled(vl_scale(acceleration, time), velocity, loss),
-                 turning);
-    vl_add_parts(&drive->loss, (vl_vec3){loss, loss, loss},
-                 (vl_vec3){spin_loss, spin_loss, spin_loss});
-}
-
-static unsigned ties_of(const vl_solver *solver, uint32_t place)
-{
-    const unsigned odd = solver->slab_count > 1 ? solver->marks[2].items[place].ties : 0;
-    return solver->marks[0].items[place].ties | solver->marks[1].items[place].ties | odd;
-}
-
-static void take_body(vl_solver *solver, uint32_t place)
-{
-    const vl_world *world = solver->world;
-    const vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, place - 1);
-    vl_drive *drive = &solver->drives.items[place];
-    *drive = (vl_drive){0};
-    vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-    const bool jointed = body->first_joint != VL_NONE;
-    const bool yields = vl_body_is_awake(body) && (jointed || ties_of(solver, place));
-    if (yields) {
-        m = vl_body_inertia_root(body, body->pose.rotation);
-        drive_body(solver, place, &m, body->velocity, body->spin);
-    }
-    vl_add_parts(&drive->first, body->velocity,
-                 yields ? normalised_spin(&m, body->spin) : body->spin);
-    drive->unheld = drive->first + (drive->gain - drive->loss * drive->first);
-    solver->movers.items[place] = (vl_solver_body){.velocity = drive->unheld};
-    solver->hefts.items[place] = (vl_heft){{m.x.x, m.x.y, m.x.z}, yields ? body->inverse_mass : 0,
-                                           {m.y.x, m.y.y, m.y.z}, yields,
-                                           {m.z.x, m.z.y, m.z.z}, 0};
-    solver->pushed.items[place] = yields && jointed;
-    solver->lifted.items[place] = yields && body->feels_air && body->profile->flyer.lift != 0;
-}
-
-static void take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
-{
-    (void)worker;
-    for (uint32_t i = begin; i < end; i++)
-        take_body(context, i + 1);
-}
-
-static void move_bodies(void *context, uint32_t begin, uint32_t end, int worker)
-{
-    (void)worker;
-    const vl_solver *solver = context;
-    const float h = solver->h;
-    for (vl_solver_body *mover = solver->movers.items + begin + 1; begin < end; begin++, mover++)
-        mover->shift += mover->velocity * h;
-}
-
-// Warm starting applies every constraint's last impulse again. What those add up to on a body is
-// just what they did to it in the last substep, so no pass over the constraints is needed.
-static void drive_bodies(void *context, uint32_t begin, uint32_t end, int worker)
-{
-    (void)worker;
-    const vl_solver *solver = context;
-    for (uint32_t place = begin + 1; place <= end; place++) {
-        vl_drive *drive = &solver->drives.items[place];
-        const vl_f32x8 velocity = solver->movers.items[place].velocity;
-        const vl_f32x8 held = velocity - drive->unheld;
-        drive->last = velocity;
-        if (solver->lifted.items[place]) {
-            const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
-            drive_body(solver, place, &root, vl_linear_part(&velocity),
-                       vl_mat3_apply(&root, vl_angular_part(&velocity)));
-        }
-        drive->unheld = velocity + (drive->gain - drive->loss * velocity);
-        solver->movers.items[place].velocity = drive->unheld + held;
-    }
-}
-
-// Moving at each substep's final speed puts a body ahead of the truth by half a substep of the
-// speed that it gains. If it gains steadily, and touches nothing else that moves, that is undone.
-static vl_f32x8 overshoot(const vl_solver *solver, uint32_t place)
-{
-    const vl_f32x8 velocity = solver->movers.items[place].velocity;
-    const vl_drive *drive = &solver->drives.items[place];
-    const vl_f32x8 gain = velocity - drive->first;
-    const vl_f32x8 unsteady = gain - (velocity - drive->last) * (float)solver->substeps;
-    const bool steady = 4 * vl_length(vl_linear_part(&unsteady)) < vl_length(vl_linear_part(&gain));
-    return gain * (steady ? solver->h / 2 : 0);
-}
-
-static void return_body(const vl_solver *solver, uint32_t place)
-{
-    vl_world *world = solver->world;
-    const uint32_t slot = world->state->bodies->moving.items[place - 1];
-    vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, place - 1);
-    vl_prefetch(&body->profile->traits.shape, sizeof(vl_shape));
-    const vl_solver_body *mover = &solver->movers.items[place];
-    const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
-    const vl_body_state start = vl_state_of(body);
-
-    // Only the changes come from floats, so what the solver left alone keeps all of its digits.
-    const vl_f32x8 change = mover->velocity - solver->drives.items[place].first;
-    const vl_vec3 gain = vl_linear_part(&change);
-    vl_body_state end = {.velocity = vl_add(start.velocity, gain),
-                         .spin =
-                             vl_add(start.spin, vl_mat3_apply(&root, vl_angular_part(&change)))};
-    vl_f32x8 moved = mover->shift;
-    if (ties_of(solver, place) == VL_TIED_TO_FIXED && body->first_joint == VL_NONE)
-        moved -= overshoot(solver, place);
-    vl_vec3 shift = vl_linear_part(&moved), turn = vl_mat3_apply(&root, vl_angular_part(&moved));
-    if (!vl_is_finite(vl_add(vl_add(shift, turn), vl_add(end.velocity, end.spin))))
-        shift = turn = end.velocity = end.spin = VL_ZERO;
-    vl_limit_speeds(&end);
-
-    end.centre = vl_add(start.centre, shift);
-    end.rotation = vl_quat_spun(start.rotation, turn, 1);
-    if (vl_dot(turn, turn) > WIDE_TURN * WIDE_TURN)
-        end.spin = vl_body_carry_spin(body, start.rotation, end.rotation, end.spin);
-    // Last, because until its constraints had acted the spin was one that it could not keep.
-    if (vl_dot(end.spin, end.spin) * world->dt > LEAST_PRECESSION)
-        end.spin = vl_body_precess(body, end.rotation, end.spin, world->dt);
-    const vl_segment segment = {
-        .end = world->dt,
-        .centre = {.position = start.centre, .velocity = vl_scale(shift, 1 / world->dt)},
-        .rotation = start.rotation,
-        .spin = vl_scale(turn, 1 / world->dt),
-        .local_centre = body->local_centre};
-    vl_body_set_path(world, slot, (vl_path){&segment, 1}, &end);
-    body->pushed = true;
-    body->crowded = ties_of(solver, place) & VL_TIED_TO_DYNAMIC;
-}
-
-static void return_bodies(void *context, uint32_t begin, uint32_t end, int worker)
-{
-    (void)worker;
-    const vl_solver *solver = context;
-    for (uint32_t place = begin + 1; place <= end; place++)
-        if (solver->pushed.items[place]) return_body(solver, place);
 }
 
 static void for_bodies(vl_solver *solver, uint32_t grain, vl_task *task)
@@ -254,67 +50,6 @@ static void for_slabs(vl_solver *solver, slab_work *work)
                     &task);
 }
 
-// A slow touch is timed within its step by how fast the gap was closing.
-static void report_touch(vl_world *world, vl_contact *contact, const vl_patch *patch)
-{
-    const uint32_t *slots = contact->link.bodies;
-    const vl_body_state a = vl_body_start(world, slots[0]), b = vl_body_start(world, slots[1]);
-    const double gap = vl_least_of(patch->gaps);
-    vl_vec3 arm = VL_ZERO;
-    unsigned count = 0;
-    for (unsigned i = 0; i < patch->count; i++) {
-        if (patch->gaps[i] > gap + VL_TOUCH_GAP) continue;
-        arm = vl_lerp(arm, vl_patch_arm(patch, i), 1.0 / ++count);
-    }
-    const vl_vec3 normal = vl_vec3_of(patch->normal), point = vl_add(a.centre, arm);
-    const vl_vec3 first = vl_add(a.velocity, vl_cross(a.spin, arm));
-    const vl_vec3 second = vl_add(b.velocity, vl_cross(b.spin, vl_sub(point, b.centre)));
-    const double closing = vl_dot(vl_sub(first, second), normal);
-
-    const uint32_t entities[2] = {vl_body_entity(world, slots[0]), vl_body_entity(world, slots[1])};
-    const bool swap =
-        vl_entity_at(world, entities[1])->serial > vl_entity_at(world, entities[0])->serial;
-    vl_hit hit = {.entity = vl_id_at(world, entities[swap]),
-                  .other = vl_id_at(world, entities[!swap]),
-                  .normal = vl_direction_or(swap ? normal : vl_neg(normal), normal),
-                  .velocity = swap ? b.velocity : a.velocity,
-                  .other_velocity = swap ? a.velocity : b.velocity};
-    if (gap > 0 && closing * world->dt > gap)
-        hit.time = gap / closing;
-    else if (gap > VL_TOUCH_GAP)
-        hit.time = world->dt;
-    hit.point = vl_add_scaled(vl_add_scaled(point, normal, -vl_least_of(patch->separations) / 2),
-                              a.velocity, hit.time);
-    for (unsigned i = 0; i < contact->patch_count; i++)
-        hit.impulse += vl_patches_of(contact)[i].total;
-    vl_report_hit(world, &hit);
-}
-
-static void report_touches(vl_world *world, vl_slab *slab)
-{
-    for (uint32_t i = 0; i < slab->begun.count; i++) {
-        const vl_batch *batch = vl_batch_at(slab, slab->begun.items[i] / VL_LANES);
-        const unsigned lane = slab->begun.items[i] % VL_LANES;
-        vl_contact *contact = vl_contact_at(world, batch->contacts[lane]);
-        if (!contact->touching) report_touch(world, contact, batch->patches[lane]);
-        contact->touching = true;
-    }
-    slab->begun.count = 0;
-}
-
-static void make_room(vl_solver *solver)
-{
-    vl_arena *arena = solver->world->scratch;
-    const uint32_t count = solver->world->state->bodies->moving.count + 1;
-    vl_array_resize(arena, &solver->movers, count);
-    vl_array_resize(arena, &solver->hefts, count);
-    vl_array_resize(arena, &solver->drives, count);
-    vl_array_resize(arena, &solver->pushed, count);
-    vl_array_resize(arena, &solver->lifted, count);
-    solver->movers.items[0] = (vl_solver_body){0};
-    solver->hefts.items[0] = (vl_heft){0};
-}
-
 void vl_solver_run(vl_world *world)
 {
     vl_solver *solver = world->body_work->solver;
@@ -324,20 +59,20 @@ void vl_solver_run(vl_world *world)
     if (solver->batch_count == 0 && solver->joints.count == 0) return;
 
     choose_substeps(solver, world->dt);
-    make_room(solver);
-    for_bodies(solver, BODY_GRAIN, take_bodies);
+    vl_solver_make_room(solver);
+    for_bodies(solver, BODY_GRAIN, vl_solver_take_bodies);
     vl_joints_prepare(solver);
     for_slabs(solver, vl_slab_prepare);
     for (unsigned substep = 0; substep < solver->substeps; substep++) {
-        if (substep > 0) for_bodies(solver, 4 * BODY_GRAIN, drive_bodies);
+        if (substep > 0) for_bodies(solver, 4 * BODY_GRAIN, vl_solver_drive_bodies);
         vl_joints_push(solver);
         for_slabs(solver, vl_slab_push);
-        for_bodies(solver, 4 * BODY_GRAIN, move_bodies);
+        for_bodies(solver, 4 * BODY_GRAIN, vl_solver_move_bodies);
         vl_joints_relax(solver);
         for_slabs(solver, substep + 1 < solver->substeps ? vl_slab_relax : vl_slab_finish);
     }
-    for_bodies(solver, BODY_GRAIN, return_bodies);
+    for_bodies(solver, BODY_GRAIN, vl_solver_return_bodies);
     for (unsigned slab = 0; slab <= solver->slab_count; slab++)
-        report_touches(world, &solver->slabs[slab]);
+        vl_slab_report_touches(world, &solver->slabs[slab]);
     vl_joints_finish(solver);
 }

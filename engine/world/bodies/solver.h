@@ -80,6 +80,17 @@ typedef struct vl_solver {
 /// Moves the bodies that contacts or joints push, and reports the touches that begin.
 void vl_solver_run(vl_world *world);
 
+void vl_solver_make_room(vl_solver *solver);
+
+// Tasks over the moving list, whose context is the solver.
+
+vl_task vl_solver_take_bodies;
+/// Adds a substep's forces, and the last substep's impulses again.
+vl_task vl_solver_drive_bodies;
+vl_task vl_solver_move_bodies;
+/// Gives those that were pushed their paths.
+vl_task vl_solver_return_bodies;
+
 /// Sorts the findings into batches.
 void vl_colour_contacts(vl_solver *solver);
 
@@ -90,6 +101,8 @@ void vl_slab_push(const vl_solver *solver, vl_slab *slab);
 void vl_slab_relax(const vl_solver *solver, vl_slab *slab);
 /// Relaxes, and writes the impulses back to the patches.
 void vl_slab_finish(const vl_solver *solver, vl_slab *slab);
+
+void vl_slab_report_touches(vl_world *world, vl_slab *slab);
 
 /// Takes the joints of the work's `jointed` bodies.
 void vl_joints_gather(vl_solver *solver);

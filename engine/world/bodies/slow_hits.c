@@ -1,0 +1,52 @@
+// Reports the touches that began in the solver.
+#include "world/bodies/solver.h"
+#include "world/continuous/continuous.h"
+#include "world/events.h"
+
+// A slow touch is timed within its step by how fast the gap was closing.
+static void report_touch(vl_world *world, vl_contact *contact, const vl_patch *patch)
+{
+    const uint32_t *slots = contact->link.bodies;
+    const vl_body_state a = vl_body_start(world, slots[0]), b = vl_body_start(world, slots[1]);
+    const double gap = vl_least_of(patch->gaps);
+    vl_vec3 arm = VL_ZERO;
+    unsigned count = 0;
+    for (unsigned i = 0; i < patch->count; i++) {
+        if (patch->gaps[i] > gap + VL_TOUCH_GAP) continue;
+        arm = vl_lerp(arm, vl_patch_arm(patch, i), 1.0 / ++count);
+    }
+    const vl_vec3 normal = vl_vec3_of(patch->normal), point = vl_add(a.centre, arm);
+    const vl_vec3 first = vl_add(a.velocity, vl_cross(a.spin, arm));
+    const vl_vec3 second = vl_add(b.velocity, vl_cross(b.spin, vl_sub(point, b.centre)));
+    const double closing = vl_dot(vl_sub(first, second), normal);
+
+    const uint32_t entities[2] = {vl_body_entity(world, slots[0]), vl_body_entity(world, slots[1])};
+    const bool swap =
+        vl_entity_at(world, entities[1])->serial > vl_entity_at(world, entities[0])->serial;
+    vl_hit hit = {.entity = vl_id_at(world, entities[swap]),
+                  .other = vl_id_at(world, entities[!swap]),
+                  .normal = vl_direction_or(swap ? normal : vl_neg(normal), normal),
+                  .velocity = swap ? b.velocity : a.velocity,
+                  .other_velocity = swap ? a.velocity : b.velocity};
+    if (gap > 0 && closing * world->dt > gap)
+        hit.time = gap / closing;
+    else if (gap > VL_TOUCH_GAP)
+        hit.time = world->dt;
+    hit.point = vl_add_scaled(vl_add_scaled(point, normal, -vl_least_of(patch->separations) / 2),
+                              a.velocity, hit.time);
+    for (unsigned i = 0; i < contact->patch_count; i++)
+        hit.impulse += vl_patches_of(contact)[i].total;
+    vl_report_hit(world, &hit);
+}
+
+void vl_slab_report_touches(vl_world *world, vl_slab *slab)
+{
+    for (uint32_t i = 0; i < slab->begun.count; i++) {
+        const vl_batch *batch = vl_batch_at(slab, slab->begun.items[i] / VL_LANES);
+        const unsigned lane = slab->begun.items[i] % VL_LANES;
+        vl_contact *contact = vl_contact_at(world, batch->contacts[lane]);
+        if (!contact->touching) report_touch(world, contact, batch->patches[lane]);
+        contact->touching = true;
+    }
+    slab->begun.count = 0;
+}
