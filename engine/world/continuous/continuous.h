@@ -41,7 +41,9 @@ static inline bool vl_contact_is_swept(const vl_world *world, const vl_approach 
     const bool bouncy = approach->restitution > 0;
     const bool settled = approach->closing * world->dt <= VL_PART_GAP;
     if (approach->gap > VL_TOUCH_GAP && !(approach->touching && settled))
-        return bouncy || vl_is_fast(approach->travel, approach->inner);
+        return vl_is_fast(approach->travel, approach->inner) ||
+               (bouncy &&
+                approach->closing + vl_length(world->air.gravity) * world->dt > threshold);
     if (bouncy && approach->closing > threshold) return true;
     if (approach->touching) return vl_is_fast(approach->closing * world->dt, approach->inner);
     return !settled && vl_is_fast(approach->travel, approach->inner);

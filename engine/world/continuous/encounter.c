@@ -9,10 +9,14 @@ enum { PRESSES_PER_DOUBLING = 16 };
 #define SINK 0.0002
 /// The most that resting in the floor adds to a graze.
 #define MOST_SUNK 0.005
-/// A body that moves less than this in a step has no bounce to speak of.
-#define CREEP 0.0001
 /// Of the inner radius, how far two bodies that touch and do not bounce may sink in a step.
 #define ALLOWANCE 0.25
+
+// Whether two bodies that each travel that far can close fast enough.
+static bool could_bounce(const vl_world *world, double travel)
+{
+    return 2 * travel > vl_bounce_threshold(world) * world->dt;
+}
 
 bool vl_seeks_impacts(const vl_world *world, uint32_t slot)
 {
@@ -21,7 +25,7 @@ bool vl_seeks_impacts(const vl_world *world, uint32_t slot)
     if (body->segment_count == 0 || world->state->bodies->dynamic_count == 0) return false;
     const double travel = vl_travel_of(world, slot, 0);
     const bool lively = vl_is_fast(travel, world->state->continuous->least_inner) ||
-                        (travel > CREEP && vl_may_be_bouncy(world));
+                        (could_bounce(world, travel) && vl_may_be_bouncy(world));
     return lively && body->profile->traits.continuous && !vl_body_is_sensor(body);
 }
 
@@ -91,7 +95,7 @@ static void forecast_impact(const vl_scan *s, vl_forecast forecast, const vl_tra
     const double travel = vl_max(s->track.travel, other->travel),
                  inner = vl_pair_inner(world, pair);
     const bool bouncy = vl_may_be_bouncy(world) && vl_world_mix(world, a, b).restitution > 0;
-    const bool lively = bouncy && travel > CREEP && !(touching && s->first);
+    const bool lively = bouncy && could_bounce(world, travel) && !(touching && s->first);
     if (!withheld && !lively && !vl_is_fast(travel, inner)) return;
     if (touching && !bouncy && vl_tracks_slip(&s->track, other) < inner * ALLOWANCE) return;
     if (!a->continuous || !b->continuous) return;

@@ -13,12 +13,6 @@ static inline vl_tie *vl_chosen_tie(const vl_cluster *cluster, uint32_t i)
     return &cluster->ties.items[cluster->chosen.items[i]];
 }
 
-/// m/s. However low the world's is set, a bounce has some least speed.
-static inline double vl_bounce_threshold(const vl_world *world)
-{
-    return vl_max(world->state->settings.bounce_threshold, 1e-4);
-}
-
 /// Works out what follows from the rows and the members' masses.
 void vl_weigh_tie(vl_cluster *cluster, const vl_tie *tie);
 double vl_row_rate(const vl_cluster *cluster, const vl_tie *tie, const vl_row *row);

@@ -10,6 +10,8 @@
 
 enum { MOST_BALLS = 32, MOST_SPRINGS = 6 * MOST_BALLS, FORK = 3, MAX_STEPS = 4096 };
 
+/// m/s. Looking for a rack at each lesser knock would be most of the cost of a ball pit.
+#define SOFTEST_BREAK 1.0
 /// In units of time of which the hardest lone impact would take 3.
 #define STEP 0.04
 
@@ -101,7 +103,8 @@ void vl_break_rack(vl_world *world)
     vl_cluster *cluster = world->continuous_work->cluster;
     const double fastest = choose_springs(world);
     rack r = {.count = 0};
-    if (!(fastest > vl_bounce_threshold(world)) || !find_rack(world, &r)) return;
+    if (!(fastest > vl_max(vl_bounce_threshold(world), SOFTEST_BREAK)) || !find_rack(world, &r))
+        return;
     for (uint32_t i = 0; i < r.count; i++)
         vl_cluster_open(world, vl_cluster_member(world, r.slots[i]));
     choose_springs(world);
