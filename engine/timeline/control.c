@@ -9,6 +9,13 @@ enum {
     FURTHEST_AHEAD = 100000, ///< Ticks. Going further is more likely a slip than a wish to wait.
 };
 
+void vl_run_note_hash(vl_run *run)
+{
+    if (!run->recorder.output.stream && !run->has_window) return;
+    const uint64_t hash = vl_world_hash(run->take->world);
+    vl_run_perform(run, (vl_action){.kind = VL_DO_CHECK, .number = hash});
+}
+
 static bool step_live(vl_run *run)
 {
     const vl_controls unsampled = run->controls;
@@ -18,9 +25,7 @@ static bool step_live(vl_run *run)
         return false;
     }
     if (run->take->now.tick % TICKS_BETWEEN_HASHES == 0) {
-        if (run->recorder.output.stream || run->has_window)
-            vl_run_perform(
-                run, (vl_action){.kind = VL_DO_CHECK, .number = vl_world_hash(run->take->world)});
+        vl_run_note_hash(run);
         vl_results_flush(run);
     }
     vl_run_check_end(run);

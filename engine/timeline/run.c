@@ -120,9 +120,7 @@ int vl_run_close(vl_run *run)
     int status = 0;
     if (run->started) {
         const bool quits = !run->skips_quit;
-        if (quits && run->recorder.output.stream)
-            vl_run_perform(
-                run, (vl_action){.kind = VL_DO_CHECK, .number = vl_world_hash(run->take->world)});
+        if (quits) vl_run_note_hash(run);
         if (quits && !vl_script_quit(run->take->script, &run->failure)) {
             vl_run_tell_failure(run, &run->failure);
             vl_output_discard(&run->stats);
@@ -185,10 +183,9 @@ void vl_run_advance(vl_run *run, double real_seconds)
     const double start = vl_real_time();
     if (start - run->last_flush > FLUSH_SECONDS) vl_results_flush(run);
     if (run->paused || !run->started) return;
-    uint32_t due =
-        vl_clock_advance(&run->clock, real_seconds, vl_world_settings(run->take->world)->hz);
-    while (due > 0 && vl_run_step_once(run) && --due > 0 && vl_real_time() - start < FRAME_WORK) {
-    }
+    const double hz = vl_world_settings(run->take->world)->hz;
+    for (uint32_t due = vl_clock_advance(&run->clock, real_seconds, hz); due > 0; due--)
+        if (!vl_run_step_once(run) || vl_real_time() - start > FRAME_WORK) break;
     if (run->ended) run->clock.fraction = 1;
 }
 

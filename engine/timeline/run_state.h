@@ -86,6 +86,8 @@ void vl_run_check_end(vl_run *run);
 /// Makes an empty take and puts it in force, leaving the old one to the caller.
 bool vl_run_new_take(vl_run *run, vl_error *error);
 
+/// For the recording that is being written, or that a window may yet save.
+void vl_run_note_hash(vl_run *run);
 /// Like vl_run_step(), but leaves the clock alone.
 bool vl_run_step_once(vl_run *run);
 /// Stops at a failure, the end or an interrupt.
