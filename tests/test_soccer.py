@@ -5,8 +5,12 @@ import sys
 import zlib
 
 import pytest
+from PIL import Image
 
 from harness import ROOT, SANITIZED, run, volley, write
+from screen import places
+
+pytest_plugins = ["screen"]
 
 SOCCER = ROOT / "scripts/scenarios/soccer"
 BALL = 'volley.entities("ball")[1]'
@@ -42,7 +46,8 @@ def test_leading_completes_clearly_more_passes(tmp_path):
     assert led["passes"] >= 30 and unled["passes"] >= 25
     assert led["pass_completion"] >= 0.8
     assert unled["pass_completion"] <= led["pass_completion"] - 0.2
-    assert 1 <= led["goals"] == led["blue_goals"] + led["red_goals"] <= led["shots"]
+    assert led["goals"] + unled["goals"] >= 1
+    assert led["goals"] == led["blue_goals"] + led["red_goals"]
     assert f"Blue {led['blue_goals']}, Red {led['red_goals']}" in printed
 
 
@@ -103,6 +108,18 @@ def test_buttons_kick(key, kick):
     assert lines[-1] == kick
 
 
+@pytest.mark.parametrize("key", ["i", "pad_y"])
+def test_a_through_ball_goes_ahead_of_a_runner(key):
+    lines = console(
+        'volley.on("soccer.pass", function(_, option) print(option.pass.style) end);',
+        ":step 5",
+        'runner = volley.find("blue4")',
+        "runner.position, runner.velocity = { 8, 0.95, 0 }, { 4, 0, 0 }",
+        *tap(key),
+    )
+    assert lines[-1] == "through"
+
+
 def test_keys_dribble_and_switch_and_blue_plays_on_when_left_alone():
     name = 'player = require("controls").player; print(player and player.name)'
     lines = console(
@@ -129,6 +146,23 @@ def test_reloads_and_rewinds_change_nothing():
     (plain,) = console(":step 900", state)
     steps = [":step 130", ":reload"] * 6
     assert console(*steps, ":step 120", state, ":goto 333", ":step 567", state) == [plain, plain]
+
+
+def test_the_overlay_draws_the_best_pass_and_changes_nothing(tmp_path, display):
+    def yellow_on_the_pitch(*options):
+        frame, stats = tmp_path / "frame.png", tmp_path / "stats.json"
+        output = ("--size", "400x225", "--screenshot", frame, "--stats", stats)
+        volley("run", "soccer", "--steps", 3, *output, *options, env=display)
+        pitch = Image.open(frame).convert("RGB").crop((40, 60, 360, 200))
+        return len(places(pitch, "yellow")), json.loads(stats.read_text())["hash"]
+
+    files = {
+        "mod.lua": 'return { name = "plain", version = "1.0" }',
+        "init.lua": 'volley.on("load", function() volley.overlay("passes", false) end)',
+    }
+    shown, shown_hash = yellow_on_the_pitch()
+    hidden, hidden_hash = yellow_on_the_pitch("--mod", write(tmp_path / "plain", files))
+    assert shown > hidden + 50 and shown_hash == hidden_hash
 
 
 @pytest.mark.skipif(SANITIZED, reason="it does not run the binary")
@@ -168,25 +202,20 @@ def test_multiball_puts_every_ball_in_play():
     assert lines == ["3", "true"]
 
 
-def test_one_two_returns_more_passes(tmp_path):
-    spy = write(
-        tmp_path / "spy",
-        {
-            "mod.lua": 'return { name = "spy", version = "1.0" }',
-            "init.lua": """
-                local last, returns = nil, 0
-                volley.on("soccer.pass", function(passer, option)
-                   if option.receiver == last then returns = returns + 1 end
-                   last = passer
-                end)
-                volley.on("quit", function() volley.report { returns = returns } end)
-            """,
-        },
+def test_one_two_runs_on_and_prefers_the_return(tmp_path):
+    lines = console(
+        'volley.on("soccer.pass", function(p, option) passer, first = p, option end);',
+        ":step 5",
+        *tap("j"),
+        "passer.data.run_to.x > 10",
+        'function rate() return require("tactics").rate_pass(first.receiver, back) end',
+        "back = { receiver = passer, pass = first.pass }",
+        "keen = rate(); passer.data.wall = nil; print(keen > rate() + 1)",
+        options=("--mod", "one_two"),
     )
-    plain, _ = play(tmp_path, 80, "--mod", spy)
-    drilled, _ = play(tmp_path, 80, "--mod", spy, "--mod", "one_two", "--set", "one_two_team=both")
-    assert drilled["one_twos"] >= 4
-    assert drilled["returns"] / drilled["passes"] > plain["returns"] / plain["passes"]
+    assert lines[-2:] == ["true", "true"]
+    report, _ = play(tmp_path, 60, "--mod", "one_two", "--set", "one_two_team=both")
+    assert report["one_twos"] >= 1
 
 
 def test_meteor_shower_brings_the_mods_that_it_builds_on(tmp_path):

@@ -208,7 +208,7 @@ TEST(intercept_answers_absurd_problems_finitely_or_not_at_all)
         const vl_mover target = {
             .start = {vl_add(shot.mover.start.position,
                              roll_point(&d, i % 9 * vl_pow(10, roll(&d, -9, 6)))),
-                      roll_point(&d, i % 4 * vl_pow(10, roll(&d, -3, 4)))}};
+                      roll_point(&d, i % 4 * vl_pow(10, roll(&d, -3, 4))), VL_ZERO}};
         vl_aim aim;
         if (vl_intercept(&shot, &target, &aim) != VL_AIM_FOUND) continue;
         found++;
