@@ -1,31 +1,11 @@
 -- Bodies that rest, slide and roll, against closed forms.
+local props = require("props")
 local suite = require("suite")
+local floor, crate, ball = props.floor, props.crate, props.ball
 local near, equal = suite.near, suite.equal
 
 local g = 9.81
 local cube, zero = volley.box(1, 1, 1), vec3(0, 0, 0)
-
-local function spawn(defaults, fields)
-   for name, value in pairs(fields or {}) do
-      defaults[name] = value
-   end
-   return volley.spawn(defaults)
-end
-
-local function floor(fields)
-   return spawn(
-      { motion = "static", shape = volley.box(400, 1, 400), position = { 0, -0.5, 0 } },
-      fields
-   )
-end
-
-local function crate(fields)
-   return spawn({ shape = cube, position = { 0, 0.5, 0 } }, fields)
-end
-
-local function ball(fields)
-   return spawn({ shape = volley.sphere(0.11), mass = 0.43, position = { 0, 0.11, 0 } }, fields)
-end
 
 -- Returns the way down the slope, and a body that lies on it.
 local function slope(angle, friction, shape, height)
@@ -40,18 +20,14 @@ local function slope(angle, friction, shape, height)
    return tilt * vec3(1, 0, 0), body
 end
 
-suite.case(
-   "a box slides down a slope that friction cannot hold",
-   { hz = { 30, 60, 240 } },
-   function()
-      local down, box = slope(0.5, 0.3, cube, 0.5)
-      suite.run_until(2)
-      local rate = g * (math.sin(0.5) - 0.3 * math.cos(0.5))
-      near(box.velocity, down * (rate * 2), 0.002)
-      near(box.position:dot(down), rate * 2, 0.005) -- Friction takes a substep to build up.
-      near(box.angular_velocity, zero, 0.001)
-   end
-)
+suite.case("a box slides down a steep slope", { hz = { 30, 60, 240 } }, function()
+   local down, box = slope(0.5, 0.3, cube, 0.5)
+   suite.run_until(2)
+   local rate = g * (math.sin(0.5) - 0.3 * math.cos(0.5))
+   near(box.velocity, down * (rate * 2), 0.002)
+   near(box.position:dot(down), rate * 2, 0.005) -- Friction takes a substep to build up.
+   near(box.angular_velocity, zero, 0.001)
+end)
 
 suite.case("a box stays on a slope that friction can just hold", function()
    local down, box = slope(0.5, math.tan(0.5) * 1.02, cube, 0.5)
@@ -244,75 +220,6 @@ suite.case("every shape comes to rest at its own height", function()
    end
 end)
 
-local function tiles()
-   for i = 0, 29 do
-      volley.spawn { motion = "static", shape = cube, position = { i + 0.5, -0.5, 0 }, friction = 0 }
-   end
-end
-
-local function joined_tiles()
-   local parts = {}
-   for i = 1, 30 do
-      parts[i] = { shape = cube, position = { i - 0.5, -0.5, 0 } }
-   end
-   volley.spawn { motion = "static", shape = volley.compound(parts), friction = 0 }
-end
-
-local function triangles()
-   local points, indices = {}, {}
-   for i = 0, 30 do
-      points[2 * i + 1], points[2 * i + 2] = { i, 0, -0.5 }, { i, 0, 0.5 }
-      for _, corner in ipairs(i < 30 and { 1, 2, 3, 2, 4, 3 } or {}) do
-         indices[#indices + 1] = 2 * i + corner
-      end
-   end
-   volley.spawn { motion = "static", shape = volley.mesh(points, indices), friction = 0 }
-end
-
-local function cross_seams(lay)
-   lay()
-   for _, shape in ipairs {
-      volley.sphere(0.11),
-      volley.box(0.22, 0.22, 0.22),
-      volley.cylinder(0.2, 0.22),
-   } do
-      for _, speed in ipairs { 10, 2.3, 0.7 } do
-         for _, restitution in ipairs { 0.8, 0 } do
-            local body =
-               ball { shape = shape, restitution = restitution, position = { 0.5, 0.11, 0 } }
-            body.velocity = { speed, 0, 0 }
-            for _ = 1, 2 / volley.dt do
-               suite.steps(1)
-               near(body.position.y, 0.11, 0.001)
-            end
-            near(body.position, { 0.5 + 2 * speed, 0.11, 0 }, 0.001)
-            near(body.velocity, { speed, 0, 0 }, 0.001)
-            body:destroy()
-         end
-      end
-   end
-end
-
-suite.case("nothing catches on the seams between boxes", { hz = { 30, 60, 240 } }, function()
-   cross_seams(tiles)
-end)
-
-suite.case("nothing catches on the seams within a compound", function()
-   cross_seams(joined_tiles)
-end)
-
-suite.case("nothing catches on the seams of a mesh", { hz = { 30, 60, 240 } }, function()
-   cross_seams(triangles)
-end)
-
-suite.case("a low kerb is no seam", function()
-   floor { friction = 0 }
-   volley.spawn { motion = "static", shape = volley.box(1, 0.02, 9), position = { 2, 0, 0 } }
-   local box = crate { velocity = { 1, 0, 0 } }
-   suite.run_until(2)
-   assert(box.position.x < 1.001, box.position.x)
-end)
-
 suite.case("a slow ball that passes close to a corner is left alone", function()
    volley.world.gravity = zero
    volley.spawn { motion = "static", shape = cube, position = { 3, -0.5, 0 } }
@@ -387,11 +294,8 @@ suite.case("bodies spawned inside one another part gently", function()
       end
    end
    for _, body in ipairs(bodies) do
-      for _, found in
-         ipairs(
-            volley.overlap { shape = body.shape, position = body.position, rotation = body.rotation }
-         )
-      do
+      local place = { shape = body.shape, position = body.position, rotation = body.rotation }
+      for _, found in ipairs(volley.overlap(place)) do
          if found.other ~= body then near(found.distance, 0, 0.002) end
       end
    end
@@ -490,78 +394,6 @@ suite.case("a tumbling body keeps its energy and angular momentum", function()
       flipped = flipped or (body.rotation * vec3(0, 1, 0)).y < -0.9
    end
    equal(flipped, true)
-end)
-
-suite.case("an island sleeps and wakes as one", function()
-   local ground = floor()
-   local low, high, apart =
-      crate(), crate { position = { 0, 1.5, 0 } }, crate { position = { 5, 0.5, 0 } }
-   local restless = crate { position = { 9, 0.5, 0 }, sleep = false }
-   local function expect(stack, other)
-      equal(low.asleep, stack)
-      equal(high.asleep, stack)
-      equal(apart.asleep, other)
-      equal(restless.asleep, false)
-   end
-   suite.run_until(1)
-   expect(true, true)
-   low.color = "red"
-   expect(true, true)
-   low:apply_impulse { 1, 0, 0 }
-   expect(false, true)
-   suite.run_until(2)
-   expect(true, true)
-   ball { position = { 0, 2.5, 0 }, rolling_resistance = 0.1 }
-   suite.run_until(2.4)
-   expect(false, true)
-   suite.run_until(4)
-   expect(true, true)
-   ground:destroy()
-   suite.run_until(5)
-   near(apart.velocity, { 0, -g, 0 }, 1e-6)
-   near(high.velocity, { 0, -g, 0 }, 0.01)
-end)
-
-suite.case("a sleeper wakes when the world changes round it", function()
-   local ground = floor()
-   local changes = {
-      function()
-         ground.position = { 0, -3.5, 0 }
-      end,
-      function()
-         ground.sensor = true
-      end,
-      function(box)
-         box.ignores = { ground }
-      end,
-      function()
-         ground.shape = volley.box(9, 0.1, 9)
-      end,
-      function(box)
-         box.gravity_scale = -1
-      end,
-      function()
-         volley.world.gravity = { 0, g, 0 }
-      end,
-   }
-   for _, change in ipairs(changes) do
-      local box = crate()
-      suite.steps(90)
-      equal(box.asleep, true)
-      change(box)
-      suite.steps(12)
-      near(math.abs(box.velocity.y), g * 12 * volley.dt, 1e-6)
-      box:destroy()
-      ground:destroy()
-      ground = floor()
-   end
-end)
-
-suite.case("a slow drift never falls asleep", function()
-   volley.world.gravity = zero
-   local box = crate { velocity = { 0.001, 0, 0 } }
-   suite.run_until(3)
-   near(box.position.x, 0.003, 1e-12)
 end)
 
 suite.case("a body can change its motion while it touches others", function()

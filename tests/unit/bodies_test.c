@@ -106,29 +106,39 @@ TEST(bodies_repeat_from_a_snapshot_whatever_the_caches_hold)
     vl_world_destroy(world);
 }
 
+static bool overlap(const vl_world *world, uint32_t a, uint32_t b)
+{
+    const vl_body *first = vl_body_at(world, a), *second = vl_body_at(world, b);
+    vl_gap gap;
+    return vl_aabb_overlaps(vl_box_of(first), vl_box_of(second)) &&
+           vl_bodies_collide(world, a, b) &&
+           vl_shapes_gap(&first->profile->traits.shape, first->pose, &second->profile->traits.shape,
+                         second->pose, 0, &gap);
+}
+
 // What the narrow phase skips or recycles must agree with a fresh look at every pair.
-TEST(bodies_that_overlap_are_known_to_touch)
+TEST(bodies_that_overlap_have_a_patch_in_the_next_step)
 {
     vl_world *world = heap(1);
-    run(world, 70);
+    vl_indices pairs = {0};
     const uint32_t count = world->state->bodies->all.count;
-    unsigned overlaps = 0;
-    for (uint32_t a = 0; a < count; a++) {
-        for (uint32_t b = 0; b < a; b++) {
-            const vl_body *first = vl_body_at(world, a), *second = vl_body_at(world, b);
-            vl_gap gap;
-            if (!vl_aabb_overlaps(vl_box_of(first), vl_box_of(second)) ||
-                !vl_bodies_collide(world, a, b) ||
-                !vl_shapes_gap(&first->profile->traits.shape, first->pose,
-                               &second->profile->traits.shape, second->pose, 0, &gap))
-                continue;
-            overlaps++;
-            const uint32_t contact = vl_contact_find(world, a, b);
-            assert_true(contact != VL_NONE);
-            if (!vl_contact_at(world, contact)->touching) assert_near(gap.distance, 0, 0.02);
+    for (int round = 0; round < 4; round++) {
+        run(world, 17);
+        pairs.count = 0;
+        for (uint32_t pair = 0; pair < count * count; pair++)
+            if (pair / count < pair % count && overlap(world, pair / count, pair % count))
+                *vl_array_push(world->scratch, &pairs) = pair;
+        assert_true(pairs.count > 30);
+        run(world, 1);
+        for (uint32_t i = 0; i < pairs.count; i++) {
+            const uint32_t index =
+                vl_contact_find(world, pairs.items[i] / count, pairs.items[i] % count);
+            assert_true(index != VL_NONE);
+            vl_contact *contact = vl_contact_at(world, index);
+            assert_int_equal(contact->patch_count, 1);
+            assert_true(vl_least_of(vl_patches_of(contact)->gaps) < 0.001);
         }
     }
-    assert_true(overlaps > 300);
     vl_world_destroy(world);
 }
 

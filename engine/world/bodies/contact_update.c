@@ -142,8 +142,8 @@ static void look_ahead(const vl_world *world, pair *p, double margin)
     vl_stance later = *p->a;
     double time = 0;
     for (unsigned look = 0; look < MOST_LOOKS && contact->patch_count == 1; look++) {
-        const double gap = vl_least_of(patch->gaps),
-                     closing = vl_dot(velocity, vl_vec3_of(patch->normal));
+        const double gap = vl_least_of(patch->gaps);
+        const double closing = vl_dot(velocity, vl_vec3_of(patch->normal));
         if (time > 0 && closing <= 0) contact->patch_count = 0;
         if (gap <= VL_TOUCH_GAP || closing * (world->dt - time) <= gap) break;
         const double aside =

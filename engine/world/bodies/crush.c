@@ -4,7 +4,7 @@
 
 enum { MOST_VICTIMS = 64 };
 
-static const double IN_THE_WAY = 0.5;         // The cosine between the push and a contact's normal.
+static const double IN_THE_WAY = 0.5; // The cosine between the push and a contact's normal.
 // Enough to move all that is trapped, or little enough for the lightest to bear, m/s^2.
 static const double FOR_ALL = 10, FOR_THE_LIGHTEST = 100;
 
@@ -26,8 +26,8 @@ double vl_crushing_force(const vl_world *world, uint32_t slot, vl_vec3 push)
     bool trapped = false;
     for (unsigned i = 0; i < count; i++) {
         const double own = vl_body_at(world, victims[i])->profile->mass;
- mass += own;
- lightest = vl_min(lightest, own);
+        mass += own;
+        lightest = vl_min(lightest, own);
         for (vl_contact_walk w = vl_contacts_of(world, victims[i]); vl_next_contact(world, &w);) {
             if (!is_in_the_way(&w, push)) continue;
             const vl_motion motion = vl_body_at(world, w.other)->motion;

@@ -205,7 +205,7 @@ void vl_joints_prepare(vl_solver *solver)
     for (uint32_t i = 0; i < solver->joints.count; i++) {
         vl_joint_rows *r = &solver->joints.items[i];
         vl_joint *joint = vl_joint_at(solver->world, r->index);
-        double impulses[VL_MOST_ROWS];
+        double impulses[VL_MOST_ROWS] = {0};
         vl_joint_make_rows(solver, joint, r);
         sum_impulses(joint, r, impulses);
         apply(solver, r, impulses);
@@ -237,7 +237,7 @@ static void remake_rows(const vl_solver *solver, vl_joint_rows *r)
 {
     vl_joint *joint = vl_joint_at(solver->world, r->index);
     vl_f32x8 *const corrections[2] = {&r->corrections[0], &r->corrections[1]};
-    double impulses[VL_MOST_ROWS], expected[VL_MOST_LOCKS] = {0};
+    double impulses[VL_MOST_ROWS] = {0}, expected[VL_MOST_LOCKS] = {0};
     for (unsigned i = 0; i < r->lock_count; i++)
         expected[i] = r->rows[i].error + solver->h * speed_of(solver, r, i);
     r->corrections[0] = r->corrections[1] = (vl_f32x8){0};
@@ -251,7 +251,7 @@ static void remake_rows(const vl_solver *solver, vl_joint_rows *r)
 
 void vl_joints_relax(vl_solver *solver)
 {
-    double impulses[VL_MOST_ROWS];
+    double impulses[VL_MOST_ROWS] = {0};
     for (uint32_t i = 0; i < solver->joints.count; i++)
         remake_rows(solver, &solver->joints.items[i]);
     sweep(solver, false);

@@ -78,7 +78,7 @@ static void do_chores(vl_world *world, vl_stretch *stretch, vl_contact_chores jo
     vl_narrow_phase *phase = world->body_work->narrow_phase;
     unsigned chores = job.chores;
     if (chores & (VL_CHORE_GROW | VL_CHORE_REVISIT)) {
-        vl_finding finding;
+        vl_finding finding = {0};
         while (chores & VL_CHORE_GROW) {
             grow_patches(world, vl_contact_at(world, watch->contact));
             chores = vl_contact_update(world, watch, false, &finding);

@@ -18,6 +18,7 @@ typedef struct wide4 {
 } wide4;
 
 /// A short loop, unrolled so that its arrays can live in registers.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `i`.
 #define WIDE_EACH(i, count) _Pragma("GCC unroll 4") for (unsigned i = 0; (i) < (count); (i)++)
 
 VL_LANES_INLINE wide wide_of(float x)

@@ -1,0 +1,79 @@
+-- What falls asleep, and what wakes it.
+local props = require("props")
+local suite = require("suite")
+local floor, crate, ball = props.floor, props.crate, props.ball
+local near, equal = suite.near, suite.equal
+
+local g, zero = 9.81, vec3(0, 0, 0)
+
+suite.case("an island sleeps and wakes as one", function()
+   local ground = floor()
+   local low, high, apart =
+      crate(), crate { position = { 0, 1.5, 0 } }, crate { position = { 5, 0.5, 0 } }
+   local restless = crate { position = { 9, 0.5, 0 }, sleep = false }
+   local function expect(stack, other)
+      equal(low.asleep, stack)
+      equal(high.asleep, stack)
+      equal(apart.asleep, other)
+      equal(restless.asleep, false)
+   end
+   suite.run_until(1)
+   expect(true, true)
+   low.color = "red"
+   expect(true, true)
+   low:apply_impulse { 1, 0, 0 }
+   expect(false, true)
+   suite.run_until(2)
+   expect(true, true)
+   ball { position = { 0, 2.5, 0 }, rolling_resistance = 0.1 }
+   suite.run_until(2.4)
+   expect(false, true)
+   suite.run_until(4)
+   expect(true, true)
+   ground:destroy()
+   suite.run_until(5)
+   near(apart.velocity, { 0, -g, 0 }, 1e-6)
+   near(high.velocity, { 0, -g, 0 }, 0.01)
+end)
+
+suite.case("a sleeper wakes when the world changes round it", function()
+   local ground = floor()
+   local changes = {
+      function()
+         ground.position = { 0, -3.5, 0 }
+      end,
+      function()
+         ground.sensor = true
+      end,
+      function(box)
+         box.ignores = { ground }
+      end,
+      function()
+         ground.shape = volley.box(9, 0.1, 9)
+      end,
+      function(box)
+         box.gravity_scale = -1
+      end,
+      function()
+         volley.world.gravity = { 0, g, 0 }
+      end,
+   }
+   for _, change in ipairs(changes) do
+      local box = crate()
+      suite.steps(90)
+      equal(box.asleep, true)
+      change(box)
+      suite.steps(12)
+      near(math.abs(box.velocity.y), g * 12 * volley.dt, 1e-6)
+      box:destroy()
+      ground:destroy()
+      ground = floor()
+   end
+end)
+
+suite.case("a slow drift never falls asleep", function()
+   volley.world.gravity = zero
+   local box = crate { velocity = { 0.001, 0, 0 } }
+   suite.run_until(3)
+   near(box.position.x, 0.003, 1e-12)
+end)
