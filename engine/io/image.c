@@ -6,30 +6,81 @@
 
 #include "io/output.h"
 
+typedef struct decoder {
+    const char *name;
+    const uint8_t *next, *end;
+    vl_image image;
+    vl_error *error;
+} decoder;
+
+static void give_up(png_structp png, const char *why)
+{
+    const decoder *d = png_get_error_ptr(png);
+    vl_fail(d->error, "%s is damaged: %s", d->name, why);
+    png_longjmp(png, 1);
+}
+
+static void keep_quiet(png_structp png, const char *warning)
+{
+    (void)png, (void)warning;
+}
+
+static void read_bytes(png_structp png, png_bytep bytes, size_t count)
+{
+    decoder *d = png_get_io_ptr(png);
+    if (count > (size_t)(d->end - d->next)) png_error(png, "it is cut short");
+    memcpy(bytes, d->next, count);
+    d->next += count;
+}
+
+/// Not by libpng's simplified calls, which in Debian 12 scramble an interlaced image of 16 bits.
+static bool decode(decoder *d, png_structp png, png_infop info)
+{
+    png_set_read_fn(png, d, read_bytes);
+    png_read_info(png, info);
+    const uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    if (width > VL_MAX_IMAGE_SIDE || height > VL_MAX_IMAGE_SIDE)
+        return vl_fail(d->error, "%s is %u by %u pixels; expected at most %d each way", d->name,
+                       width, height, VL_MAX_IMAGE_SIDE);
+    png_set_expand(png);
+    png_set_scale_16(png);
+    png_set_gray_to_rgb(png);
+    png_set_add_alpha(png, 0xff, PNG_FILLER_AFTER);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+
+    const size_t stride = (size_t)width * 4;
+    d->image = (vl_image){(int)width, (int)height, calloc(height, stride)};
+    if (!d->image.pixels) vl_out_of_memory();
+    for (int pass = 0; pass < passes; pass++)
+        for (uint32_t y = 0; y < height; y++)
+            png_read_row(png, d->image.pixels + y * stride, NULL);
+    return true;
+}
+
+static bool try_decode(decoder *d, png_structp png, png_infop info)
+{
+    if (setjmp(png_jmpbuf(png))) return false;
+    return decode(d, png, info);
+}
+
 bool vl_png_decode(vl_image *image, const char *name, const void *data, size_t size,
                    vl_error *error)
 {
-    png_image png = {.version = PNG_IMAGE_VERSION};
     if (size < 8 || png_sig_cmp(data, 0, 8) != 0)
         return vl_fail(error, "%s is not a PNG image, which is the only kind that Volley reads",
                        name);
-    if (!png_image_begin_read_from_memory(&png, data, size))
-        return vl_fail(error, "%s is damaged: %s", name, png.message);
-    if (png.width > VL_MAX_IMAGE_SIDE || png.height > VL_MAX_IMAGE_SIDE) {
-        png_image_free(&png);
-        return vl_fail(error, "%s is %u by %u pixels; expected at most %d each way", name,
-                       png.width, png.height, VL_MAX_IMAGE_SIDE);
-    }
-    png.format = PNG_FORMAT_RGBA;
-    png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB; // Otherwise deep images are taken to be linear.
-    uint8_t *pixels = malloc((size_t)png.width * png.height * 4);
-    if (!pixels) vl_out_of_memory();
-    if (!png_image_finish_read(&png, NULL, pixels, 0, NULL)) {
-        free(pixels);
-        return vl_fail(error, "%s is damaged: %s", name, png.message);
-    }
-    *image = (vl_image){(int)png.width, (int)png.height, pixels};
-    return true;
+    decoder d = {.name = name, .next = data, .end = (const uint8_t *)data + size, .error = error};
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &d, give_up, keep_quiet);
+    png_infop info = png_create_info_struct(png);
+    if (!info) vl_out_of_memory();
+    const bool decoded = try_decode(&d, png, info);
+    png_destroy_read_struct(&png, &info, NULL);
+    if (decoded)
+        *image = d.image;
+    else
+        free(d.image.pixels);
+    return decoded;
 }
 
 bool vl_png_write(const vl_image *image, const char *path, vl_error *error)
