@@ -211,3 +211,13 @@ def test_version_1_still_plays():
     }
     done = volley("replay", path, "--headless")
     assert (done.stdout, done.stderr) == (path.with_suffix(".txt").read_text(), "")
+
+
+def test_what_ran_out_of_time_in_the_run_does_in_its_replay(tmp_path):
+    record = ("--script-timeout", 0.2, "--record", tmp_path / "r")
+    console(tmp_path, "", ["while true do end"], *record)
+    assert "over 0.2 s" in volley("replay", tmp_path / "r", "--headless").stderr
+    assert (
+        "over 0.3 s"
+        in volley("replay", tmp_path / "r", "--headless", "--script-timeout", 0.3).stderr
+    )

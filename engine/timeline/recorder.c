@@ -47,6 +47,7 @@ static void put_setup(vl_recorder *recorder, const vl_setup *setup)
     begin_draft(&d);
     fprintf(d.stream, "main=%s%chz=%.17g%cmemory=%zu%crewinds=%d%c", setup->main, '\0', setup->hz,
             '\0', setup->script_memory, '\0', setup->rewinds, '\0');
+    fprintf(d.stream, "timeout=%.17g%c", setup->script_timeout, '\0');
     put_words(d.stream, "mod", setup->mods);
     put_words(d.stream, "set", setup->settings);
     put_words(d.stream, "arg", setup->args);

@@ -53,6 +53,8 @@ static bool parse_setup(parser *p, const vl_action *record)
     const double hz = number_of(arena, record, "hz"), memory = number_of(arena, record, "memory");
     if (main.count != 1 || !(hz == 0 || (hz >= VL_MIN_HZ && hz <= VL_MAX_HZ))) return false;
     if (!(memory >= 1 << 20 && memory < 0x1p60)) return false;
+    const double timeout = number_of(arena, record, "timeout");
+    if (timeout <= 0) return false;
     p->recording->setup = (vl_setup){.main = main.items[0],
                                      .mods = values_of(arena, record, "mod"),
                                      .settings = values_of(arena, record, "set"),
@@ -60,6 +62,7 @@ static bool parse_setup(parser *p, const vl_action *record)
                                      .seed = (int64_t)record->number,
                                      .hz = hz,
                                      .script_memory = (size_t)memory,
+                                     .script_timeout = timeout,
                                      .rewinds = number_of(arena, record, "rewinds") == 1};
     return true;
 }

@@ -15,7 +15,8 @@ typedef struct vl_setup {
     int64_t seed;
     double hz; ///< 0: the scenario's.
     size_t script_memory;
-    bool rewinds; ///< An error went back to the last good tick, and did not end the run.
+    double script_timeout; ///< Seconds. NaN if a recording does not say.
+    bool rewinds;          ///< An error went back to the last good tick, and did not end the run.
 } vl_setup;
 
 /// All zeroes is a closed one, which takes every call and does nothing.

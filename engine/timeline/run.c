@@ -34,6 +34,7 @@ static bool open_scenario(vl_run *run, vl_error *error)
                             .seed = o->seed,
                             .hz = o->hz,
                             .script_memory = o->script_memory,
+                            .script_timeout = o->script_timeout,
                             .rewinds = o->interactive};
     run->newest = vl_sources_revise(&run->sources, VL_NONE);
     return true;
@@ -48,6 +49,9 @@ static bool open_recording(vl_run *run, vl_error *error)
     // A recording may lower the limit, so as to fail as its run did, but never raise it.
     if (run->setup.script_memory > run->options.script_memory)
         run->setup.script_memory = run->options.script_memory;
+    // Likewise the time, unless the user has set it, as a slower machine may need.
+    if (run->options.script_timeout == vl_default_run_options().script_timeout)
+        run->options.script_timeout = fmin(run->options.script_timeout, run->setup.script_timeout);
     return true;
 }
 
