@@ -6,6 +6,7 @@
 #   make bench    build, then run every benchmark, with Jolt beside Volley
 #   make lint     formatters, linters and type checkers
 #   make fuzz     each libFuzzer target for FUZZ_SECONDS (default: 5)
+#   make races    the threaded step under ThreadSanitizer
 #   make install  under PREFIX (default: /usr/local) and DESTDIR; also uninstall, and deb
 #   make gallery  take the pictures in docs/images
 #
@@ -22,7 +23,7 @@ PREMAKE = $(shell command -v premake5 || echo premake4) --file=premake5.lua
 BUILD = $(MAKE) --no-print-directory -C build/make -j$(JOBS) config=$(CONFIG)
 VOLLEY = build/$(CONFIG)/volley
 
-.PHONY: all bench gallery run test test-programs fuzz lint format
+.PHONY: all bench gallery run test test-programs fuzz races lint format
 .PHONY: install uninstall deb clean generated packages
 
 all: generated
@@ -45,6 +46,10 @@ fuzz: generated
 	@tools/packages.sh fuzz
 	@$(BUILD) CC=clang CXX=clang++ fuzzer
 	@tests/fuzz/fuzz.sh $(FUZZ_SECONDS)
+
+races:
+	@$(MAKE) --no-print-directory CONFIG=races test-programs
+	@tests/races/races.sh
 
 lint: generated
 	@tools/packages.sh lint

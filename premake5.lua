@@ -41,7 +41,7 @@ local function program(name, sources)
 end
 
 workspace "volley"
-configurations { "release", "sanitize", "fuzz" }
+configurations { "release", "sanitize", "races", "fuzz" }
 location "build/make"
 includedirs { "engine", "build/generated/glad/include" }
 defines { "_GNU_SOURCE" }
@@ -63,6 +63,11 @@ local sanitizers = "-fsanitize=address,undefined,float-cast-overflow"
 targetdir "build/sanitize"
 buildoptions { "-O1", "-g1", "-Werror", sanitizers, "-fno-sanitize-recover=all" }
 linkoptions { sanitizers }
+
+when "races"
+targetdir "build/races"
+buildoptions { "-O1", "-g1", "-fsanitize=thread" }
+linkoptions { "-fsanitize=thread" }
 
 when "fuzz" -- With clang.
 targetdir "build/fuzz"
