@@ -81,6 +81,7 @@ def test_modules(tmp_path):
         ("require('main')", "lib.lua:1: main.lua is required while it is still loading"),
         ("\nrequire('ai.x')", "lib.lua:2: module 'ai.x' not found: there is no ai/x.lua"),
         ("local\u00a0x", "lib.lua:1: <name> expected near '<\\194>'; only strings and comments"),
+        ("local x <const> = 1\nx = 2", "lib.lua:2: attempt to assign to const variable 'x'"),
         ("local x =\n", "lib.lua:2: unexpected symbol near <eof>"),
         ("\n\nerror('bare', 0)", "lib.lua:3: bare"),
         ("error(setmetatable({}, { __tostring = function() return 'own' end }))", "lib.lua:1: own"),

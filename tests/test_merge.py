@@ -220,6 +220,13 @@ MERGES = {
         "show()",
         "2 6",
     ),
+    "a constant that a closure made at run time uses": (
+        "local a, k < const >--[[<const>]]= 0, 5\nfunction make() return function() return k end end",
+        "made = make()",
+        ("0, 5", "0, 6"),
+        "made()",
+        "6",
+    ),
     "keywords in strings and comments": (
         "--[==[ do ]] if ]==] local s = 'end \\' do' .. [[ return ]] -- function\n"
         "local n = 0 function up() n = n + 1 return n end\n"

@@ -89,12 +89,9 @@ function image.add(into, files, roots, epoch, is_script)
    end
    for _, file in ipairs(files) do
       for _, holder in ipairs(file.holders) do
-         local name = debug.getupvalue(holder, 1) -- None if the compiler has folded a constant.
-         if name then
-            local variable = variable_at(holder, 1)
-            variable.in_file = true
-            table.insert(file.variables, { name = name, at = variable })
-         end
+         local name, variable = debug.getupvalue(holder, 1), variable_at(holder, 1)
+         variable.in_file = true
+         table.insert(file.variables, { name = name, at = variable })
       end
       meet(file.value)
    end

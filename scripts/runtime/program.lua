@@ -58,8 +58,10 @@ end
 ---@return function
 local function compile(file)
    local chunk, why = load(source.expose_variables(file.text), "@" .. file.name, "t")
-   if chunk then return chunk end
-   local _, plain_why = load(file.text, "@" .. file.name, "t")
+   if chunk and not file.text:find("<%s*const") then return chunk end
+   -- The text as it was written has the last word on what is wrong.
+   local plain, plain_why = load(file.text, "@" .. file.name, "t")
+   if chunk and plain then return chunk end
    why = source.explain(plain_why or why --[[@as string]])
    error(why:find(":%d+:") and why or file.name .. ": " .. why, 0)
 end
@@ -76,7 +78,8 @@ local function prepare(file, globals)
    end
    local function keep(holder)
       local chunk_name = type(holder) == "function" and debug.getinfo(holder, "S").source
-      if chunk_name == "@" .. file.name then table.insert(file.holders, holder) end
+      local is_holder = chunk_name == "@" .. file.name and debug.getinfo(holder, "u").nups == 1
+      if is_holder then table.insert(file.holders, holder) end
    end
    local environment = { keep, globals }
    debug.upvaluejoin(file.chunk, 1, function()

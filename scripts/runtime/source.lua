@@ -104,17 +104,19 @@ end
 
 ---@param code string Blanked.
 ---@param at integer Just after the word `local`.
----@return string[]
+---@return string[] names
+---@return integer after Where they end, with their attributes.
 local function names_declared(code, at)
-   local names = { code:match("^%s+function%s+([%w_]+)", at) }
-   if names[1] then return names end
+   local names, after = { code:match("^%s+function%s+([%w_]+)", at) }, at
+   if names[1] then return names, at end
    while at do
-      local name, after = code:match("^%s*([%a_][%w_]*)()", at)
+      local name, past_name = code:match("^%s*([%a_][%w_]*)()", at)
       if not name then break end
       names[#names + 1] = name
-      at = code:match("^%s*,()", code:match("^%s*<%s*%a+%s*>()", after) or after)
+      after = code:match("^%s*<%s*%a+%s*>()", past_name) or past_name
+      at = code:match("^%s*,()", after)
    end
-   return names
+   return names, after
 end
 
 local nesting = { ["function"] = 1, ["do"] = 1, ["if"] = 1, ["repeat"] = 1 }
@@ -142,6 +144,7 @@ end
 
 ---Makes a file hand over each of its file-level variables, as a closure that holds it, on the line
 ---where its declaration is seen to be over. Its environment has to be `{ keep, globals }`.
+---Their `<const>` goes, or the compiler would fold them into code that a reload cannot reach.
 ---@param text string
 ---@return string
 function source.expose_variables(text)
@@ -155,10 +158,17 @@ function source.expose_variables(text)
       end
       done, names = before - 1, {}
    end
+   local function declare(at)
+      local after
+      names, after = names_declared(code, at)
+      parts[#parts + 1] = text:sub(done + 1, at - 1)
+      parts[#parts + 1] = code:sub(at, after - 1):gsub("<(%s*)const(%s*)>", " %1%2")
+      done = after - 1
+   end
    for at, word in code:gmatch("()([%w_]+)") do
       if depth == 0 and starts_statement[word] then
          if names[1] then hand_over(at, "") end
-         if word == "local" then names = names_declared(code, at + #word) end
+         if word == "local" then declare(at + #word) end
       end
       depth = depth + (nesting[word] or 0)
    end
