@@ -211,3 +211,8 @@ def test_a_mod_that_wrecks_all_it_can_reach_harms_only_itself(tmp_path):
     write(tmp_path, {"m/mod.lua": "return { name = 'm' }", "m/init.lua": vandal})
     done = headless(tmp_path, source, "--mod", "m", "--steps", 1)
     assert done.stdout.split() == ["1", "A", "5", "2", "true", "0"]
+
+
+@pytest.mark.parametrize("call", ["os.time()", "io.write(1)", "package.path = ''", "dofile('a')"])
+def test_a_library_that_is_left_out_says_so(tmp_path, call):
+    assert "; scripts have no " in headless(tmp_path, call, status=1).stderr

@@ -141,6 +141,22 @@ static const char *name_at(const vl_core *core, const vl_failure *failure)
     return failure->path;
 }
 
+/// Lua's own words for a library that the sandbox leaves out read like those for a slip of the pen.
+static const char *advice_on(const char *text)
+{
+    static const char *const advice[][2] = {
+        {"(global 'os')", "; scripts have no os: use volley.time, volley.quit or --seed"},
+        {"(global 'io')", "; scripts have no io: use print, volley.read or volley.report"},
+        {"(global 'debug')", "; scripts have no debug library"},
+        {"(global 'package')", "; scripts have no package: require looks in their own folder"},
+        {"(global 'dofile')", "; scripts have no dofile: use require"},
+        {"(global 'loadfile')", "; scripts have no loadfile: use require"},
+    };
+    for (size_t i = 0; i < vl_count_of(advice); i++)
+        if (strstr(text, "a nil value") && strstr(text, advice[i][0])) return advice[i][1];
+    return "";
+}
+
 void vl_set_message(const vl_script *script, const char *text, vl_failure *failure)
 {
     char place[256] = "", mod[96] = "";
@@ -151,7 +167,8 @@ void vl_set_message(const vl_script *script, const char *text, vl_failure *failu
     else if (failure->line)
         snprintf(place, sizeof place, "%.200s:%d: ", name_at(script->core, failure), failure->line);
     if (failure->mod[0]) snprintf(mod, sizeof mod, "mod %s: ", failure->mod);
-    snprintf(failure->message, sizeof failure->message, "%s%s%.1600s", mod, place, text);
+    snprintf(failure->message, sizeof failure->message, "%s%s%.1500s%s", mod, place, text,
+             advice_on(text));
 }
 
 static int l_trace(lua_State *L)
