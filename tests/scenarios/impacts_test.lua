@@ -406,6 +406,42 @@ suite.case("a ball leaves its owner and hits it again within a step", function()
    near(hits[2].time, 0.014, 1e-9)
 end)
 
+suite.case("a body that has ended in mid-step moves nothing", function()
+   local hits = suite.hits()
+   for lane, lifetime in ipairs { 0.007, 0.009 } do
+      ball(0.1, { 0, lane, 0 }, { 100, 0, 0 }, 1).lifetime = lifetime
+      local target = ball(0.1, { 1, lane, 0 }, { 0, 0, 0 }, 1)
+      suite.steps(1)
+      near(target.velocity.x, 100 * (lane - 1), 1e-9)
+   end
+   equal(#hits, 1)
+end)
+
+suite.case("a heavy ball ploughs through a long row", function()
+   for i = 1, 60 do
+      ball(0.05, { i / 2, 0.05 * (i % 3 - 1), 0 }, { 0, 0, 0 }, 0, 1e-3)
+   end
+   local plough, struck = ball(0.5, { -1, 0, 0 }, { 3000, 0, 0 }, 0, 1e3), {}
+   plough.on_hit = function(_, hit)
+      struck[#struck + 1] = hit.other
+   end
+   suite.steps(1)
+   near(plough.position.x, 49, 0.01)
+   for _, each in ipairs(volley.entities()) do
+      assert(each.velocity:length() > 1)
+   end
+   assert(#struck > 16)
+end)
+
+suite.case("bounces die away without a threshold", function()
+   floor()
+   volley.world.bounce_threshold = 0
+   local dropped = ball(0.1, { 0, 0.6, 0 }, { 0, 0, 0 }, 0.8)
+   suite.run_until(5)
+   near(dropped.position.y, 0.1, 0.001)
+   assert(dropped.asleep)
+end)
+
 suite.case("without continuous collision a pair is tested only at ticks", function()
    local hits = suite.hits()
    local sheet = wall(2.5, 2.52)

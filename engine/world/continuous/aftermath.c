@@ -6,6 +6,8 @@
 
 /// For one body in one step. Its work is its share of its clusters'.
 enum { MAX_PATHS = 1024, MAX_WORK = 1 << 18 };
+/// For the whole of one step.
+enum { MAX_FORECASTS = 1 << 20, MAX_FORECASTS_PER_BODY = 64 };
 enum { MAX_FLIGHT_ARCS = 64 };
 
 /// Of its inner radius, the most that a body is moved back. That move is not swept.
@@ -151,13 +153,20 @@ static void note_outcome(vl_world *world, vl_member *member)
         vl_course_nudge(world, member->slot, world->continuous_work->cluster->time, velocity, spin);
 }
 
+// Thousands of bodies that all converge would each be swept against all, after every impact.
+static bool is_overrun(const vl_world *world)
+{
+    return world->continuous_work->found_count >
+           MAX_FORECASTS + (uint64_t)MAX_FORECASTS_PER_BODY * world->state->bodies->awake.count;
+}
+
 static void send_on(vl_world *world, const vl_member *member)
 {
     const vl_cluster *cluster = world->continuous_work->cluster;
     const double time = cluster->time;
     vl_course *course = vl_course_find(world, member->slot);
     course->work += cluster->work / cluster->open_count;
-    if (course->version >= MAX_PATHS || course->work >= MAX_WORK)
+    if (course->version >= MAX_PATHS || course->work >= MAX_WORK || is_overrun(world))
         vl_course_hold(world, member->slot, time, &member->after);
     else if (member->supported)
         vl_course_glide(world, member->slot, time, &member->after, member->velocity, member->spin);

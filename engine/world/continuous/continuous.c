@@ -33,8 +33,7 @@ static void hold(vl_world *world, const vl_forecast *forecast, double time)
 {
     for (int side = 0; side < 2; side++) {
         const uint32_t slot = forecast->slots[side];
-        if (vl_body_at(world, slot)->motion != VL_DYNAMIC || vl_course_is_held(world, slot))
-            continue;
+        if (!vl_can_yield(world, slot)) continue;
         const vl_body_state state = vl_state_at(world, slot, time);
         vl_course_hold(world, slot, time, &state);
         vl_forecast_body(world, slot, time);

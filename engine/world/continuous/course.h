@@ -62,7 +62,7 @@ typedef enum vl_forecast_kind {
     VL_FORECAST_CONTACT, ///< The two are in contact and closing as the step begins.
     VL_FORECAST_PARTING, ///< Only `impact.parted` is news.
     VL_FORECAST_RELEASE, ///< One comes clear of the other, which is its owner.
-    VL_FORECAST_RENEWAL, ///< A body, named twice, needs a new path to keep to its joints.
+    VL_FORECAST_RENEWAL, ///< A body, named twice, needs a new path and new forecasts.
     VL_FORECAST_ENTRY,
     VL_FORECAST_EXIT,
 } vl_forecast_kind;
@@ -105,7 +105,8 @@ typedef struct vl_continuous_work {
     vl_array(vl_touch) touches;
     vl_array(vl_stray) strays;
     vl_forecasts forecasts;
-    vl_heap queue; ///< Of indices into `forecasts`.
+    uint64_t found_count; ///< Of the forecasts for new paths in this step, kept or not.
+    vl_heap queue;        ///< Of indices into `forecasts`.
     vl_segments segments;
     struct vl_cluster *cluster;
     vl_indices rerouted;   ///< Bodies that need a new path in the present instant, impact or not.
@@ -192,6 +193,12 @@ static inline bool vl_course_is_held(const vl_world *world, uint32_t slot)
 {
     const vl_course *course = vl_course_find(world, slot);
     return course && course->held;
+}
+
+/// Whether an impulse would move it.
+static inline bool vl_can_yield(const vl_world *world, uint32_t slot)
+{
+    return vl_body_at(world, slot)->motion == VL_DYNAMIC && !vl_course_is_held(world, slot);
 }
 
 void vl_courses_begin(vl_world *world);

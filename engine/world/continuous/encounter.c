@@ -1,6 +1,7 @@
 #include "world/continuous/encounter.h"
 
 #include "world/continuous/sensors.h"
+#include "world/lifetime.h"
 
 enum { PRESSES_PER_DOUBLING = 16 };
 
@@ -59,9 +60,27 @@ static vl_impact_rules rules_for(const vl_world *world, vl_pair pair, bool touch
                              .deepest = inner * VL_DEEPEST};
 }
 
-static bool can_yield(const vl_world *world, uint32_t slot)
+// Two dynamic bodies that lie deep in each other and have no contact were spawned in a crowd too
+// dense for the solver. It parts them as room comes free.
+static bool is_lost_in_crowd(const vl_world *world, const vl_forecast *forecast,
+                             const vl_impact_rules *rules)
 {
-    return vl_body_at(world, slot)->motion == VL_DYNAMIC && !vl_course_is_held(world, slot);
+    return -forecast->impact.gap.distance > rules->deepest &&
+           vl_body_at(world, forecast->slots[1])->motion == VL_DYNAMIC &&
+           vl_contact_find(world, forecast->slots[0], forecast->slots[1]) == VL_NONE;
+}
+
+// What has reached the end of its lifetime moves nothing else. It is still stopped by walls, since
+// a handler may yet give it longer.
+static bool comes_too_late(const vl_world *world, const vl_forecast *forecast)
+{
+    for (int side = 0; side < 2; side++) {
+        const vl_entity *entity = vl_entity_at(world, vl_body_entity(world, forecast->slots[side]));
+        if (vl_lifetime_end(world, entity) < forecast->impact.time &&
+            vl_body_at(world, forecast->slots[!side])->motion == VL_DYNAMIC)
+            return true;
+    }
+    return false;
 }
 
 static void sweep_pair(const vl_scan *s, vl_forecast forecast, const vl_impact_rules *rules)
@@ -72,7 +91,9 @@ static void sweep_pair(const vl_scan *s, vl_forecast forecast, const vl_impact_r
     forecast.impact = vl_first_impact(&a, &b, s->time, s->world->dt, rules);
     forecast.sink = rules->sink;
     forecast.kind = VL_FORECAST_IMPACT;
-    if (forecast.impact.kind != VL_NO_IMPACT) *vl_array_push(s->arena, s->found) = forecast;
+    if (forecast.impact.kind != VL_NO_IMPACT && !comes_too_late(s->world, &forecast) &&
+        !is_lost_in_crowd(s->world, &forecast, rules))
+        *vl_array_push(s->arena, s->found) = forecast;
     forecast.kind = VL_FORECAST_PARTING;
     if (forecast.impact.parted < INFINITY) *vl_array_push(s->arena, s->found) = forecast;
 }
@@ -118,7 +139,7 @@ static void forecast_release(const vl_scan *s, vl_forecast forecast)
 void vl_forecast_encounter(const vl_scan *s, uint32_t other, const vl_contact *contact)
 {
     const vl_world *world = s->world;
-    if (!can_yield(world, s->slot) && !can_yield(world, other)) return;
+    if (!vl_can_yield(world, s->slot) && !vl_can_yield(world, other)) return;
     const vl_track track = vl_track_of(world, other, s->time);
     if (!vl_tracks_meet(&s->track, &track)) return;
     if (s->first && other < s->slot && vl_seeks_impacts(world, other)) return;

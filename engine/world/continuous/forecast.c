@@ -4,7 +4,7 @@
 #include "world/continuous/linkage.h"
 #include "world/continuous/sensors.h"
 
-enum { BODIES_PER_TASK = 64, MOST_STRAYS = 256 };
+enum { BODIES_PER_TASK = 64, MOST_STRAYS = 256, KEPT_IMPACTS = 16 };
 
 // Crossings are looked for from whichever side has less to do.
 static bool sensors_are_few(const vl_world *world)
@@ -78,6 +78,39 @@ static bool needs_tree(const vl_world *world, uint32_t slot, bool crossings)
            !vl_aabb_contains(body->room, body->bounds);
 }
 
+static vl_forecast renewal(const vl_world *world, uint32_t slot, double time)
+{
+    const uint32_t version = vl_course_version(world, slot);
+    return (vl_forecast){
+        VL_FORECAST_RENEWAL, {slot, slot}, {version, version}, .impact.time = time};
+}
+
+// A body's first impact makes the rest stale, so of many only the earliest few are kept. In case
+// those come to nothing, it is to be swept again by then.
+static void keep_earliest(const vl_scan *s, uint32_t first)
+{
+    vl_forecasts *found = s->found;
+    if (found->count - first <= KEPT_IMPACTS || !vl_can_yield(s->world, s->slot)) return;
+    double times[KEPT_IMPACTS + 1];
+    uint32_t known = 0, kept = first;
+    for (uint32_t i = first; i < found->count; i++) {
+        if (found->items[i].kind != VL_FORECAST_IMPACT) continue;
+        uint32_t place = known;
+        for (; place > 0 && times[place - 1] > found->items[i].impact.time; place--)
+            times[place] = times[place - 1];
+        times[place] = found->items[i].impact.time;
+        known += known < KEPT_IMPACTS;
+    }
+    if (known < KEPT_IMPACTS) return;
+    const double until = times[KEPT_IMPACTS - 1];
+    for (uint32_t i = first; i < found->count; i++)
+        if (found->items[i].kind != VL_FORECAST_IMPACT || found->items[i].impact.time <= until)
+            found->items[kept++] = found->items[i];
+    if (kept == found->count) return;
+    found->items[kept++] = renewal(s->world, s->slot, until);
+    found->count = kept;
+}
+
 static void run_scan(vl_scan *s)
 {
     const vl_world *world = s->world;
@@ -117,13 +150,6 @@ static void queue_forecasts(vl_world *world, uint32_t first)
     }
 }
 
-static vl_forecast renewal(const vl_world *world, uint32_t slot, double time)
-{
-    const uint32_t version = vl_course_version(world, slot);
-    return (vl_forecast){
-        VL_FORECAST_RENEWAL, {slot, slot}, {version, version}, .impact.time = time};
-}
-
 static void scan_first(const vl_world *world, uint32_t slot, bool impacts, bool crossings,
                        int worker)
 {
@@ -135,21 +161,48 @@ static void scan_first(const vl_world *world, uint32_t slot, bool impacts, bool 
                  .first = true,
                  .arena = world->worker_scratch[worker],
                  .found = &world->continuous_work->workers[worker].forecasts};
+    const uint32_t first = s.found->count;
     run_scan(&s);
+    keep_earliest(&s, first);
     if (crossings) scan_stays(&s);
+}
+
+// A walk through one body's contacts waits for memory at each. Many walks side by side wait
+// together.
+static void prefetch_contacts(const vl_world *world, vl_contact_walk *walks, uint32_t count)
+{
+    while (count > 0) {
+        for (uint32_t i = count; i-- > 0;) {
+            if (!vl_next_contact(world, &walks[i])) {
+                walks[i] = walks[--count];
+                continue;
+            }
+            __builtin_prefetch(&vl_body_at(world, walks[i].other)->bounds);
+            if (walks[i].next != VL_NONE)
+                __builtin_prefetch(vl_contact_at(world, walks[i].next >> 1));
+        }
+    }
 }
 
 static void scan_moving(void *context, uint32_t begin, uint32_t end, int worker)
 {
     const vl_world *world = context;
+    const uint32_t *slots = &world->state->bodies->moving.items[begin];
+    bool seeks[BODIES_PER_TASK];
+    vl_contact_walk walks[BODIES_PER_TASK];
+    uint32_t seekers = 0;
+    for (uint32_t i = 0; i < end - begin; i++) {
+        seeks[i] = vl_seeks_impacts(world, slots[i]);
+        if (seeks[i]) walks[seekers++] = vl_contacts_of(world, slots[i]);
+    }
+    prefetch_contacts(world, walks, seekers);
+
     const bool crossings = world->state->continuous->sensors.count > 0 && !sensors_are_few(world);
-    for (uint32_t i = begin; i < end; i++) {
-        const uint32_t slot = world->state->bodies->moving.items[i];
-        if (vl_whirls_on_joints(world, slot))
-            *vl_array_push(world->worker_scratch[worker],
-                           &world->continuous_work->workers[worker].forecasts) =
-                renewal(world, slot, 0);
-        scan_first(world, slot, vl_seeks_impacts(world, slot), crossings, worker);
+    vl_forecasts *found = &world->continuous_work->workers[worker].forecasts;
+    for (uint32_t i = 0; i < end - begin; i++) {
+        if (vl_whirls_on_joints(world, slots[i]))
+            *vl_array_push(world->worker_scratch[worker], found) = renewal(world, slots[i], 0);
+        scan_first(world, slots[i], seeks[i], crossings, worker);
     }
 }
 
@@ -163,7 +216,7 @@ static void scan_sensors(void *context, uint32_t begin, uint32_t end, int worker
 void vl_forecast_all(vl_world *world)
 {
     vl_continuous_work *work = world->continuous_work;
-    work->forecasts.count = 0;
+    work->forecasts.count = work->found_count = 0;
     vl_bodies_index(world);
     vl_pool_run(world->pool, world->state->bodies->moving.count, BODIES_PER_TASK, scan_moving,
                 world);
@@ -197,6 +250,8 @@ void vl_forecast_body(vl_world *world, uint32_t slot, double time)
     if (needs_tree(world, slot, true)) vl_bodies_index(world);
     vl_scan s = {world, slot, time, true, true, .arena = world->scratch, .found = forecasts};
     run_scan(&s);
+    world->continuous_work->found_count += forecasts->count - first;
+    keep_earliest(&s, first);
     scan_stays(&s);
     const double adrift = time + vl_joints_hold_for(world, slot, time);
     if (adrift < world->dt && !vl_course_is_held(world, slot))

@@ -208,6 +208,6 @@ bool vl_cross_sensor(vl_world *world, const vl_forecast *forecast)
                         .velocity = vl_state_at(world, visitor, time).velocity,
                         .other_velocity = vl_state_at(world, sensor, time).velocity};
     vl_report_crossing(world, &hit, entering);
-    return vl_body_at(world, visitor)->motion == VL_DYNAMIC && !vl_course_is_held(world, visitor) &&
+    return vl_can_yield(world, visitor) &&
            !same_field(field_of(world, sensor), (vl_force_field){0});
 }
