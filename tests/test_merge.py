@@ -221,7 +221,8 @@ MERGES = {
         "2 6",
     ),
     "a constant that a closure made at run time uses": (
-        "local a, k < const >--[[<const>]]= 0, 5\nfunction make() return function() return k end end",
+        "local a, k < const >--[[<const>]]= 0, 5\n"
+        "function make() return function() return k end end",
         "made = make()",
         ("0, 5", "0, 6"),
         "made()",
