@@ -3,6 +3,7 @@
 // and one pass that cuts the sorted list where its codes first differ.
 #include "geometry/bvh.h"
 
+#include <endian.h>
 #include <float.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ enum {
     /// Below this depth, lists are cut in the middle, which ends any of 2^31 items in 12 levels.
     UNEVEN_DEPTH = 24,
     STACK = (UNEVEN_DEPTH + 12) * WIDTH,
+    WAVE = 64,
 };
 
 #define ITEM 0x80000000u ///< Marks a child that is an item and not a node.
@@ -303,63 +305,103 @@ VL_LANES_INLINE void search_box(const node *nodes, const vl_aabb *box, vl_item_v
     search(nodes, p, true, visit, context);
 }
 
-VL_LANES_INLINE probe probe_along(const vl_vec3 *from, const vl_vec3 *to, double margin)
+VL_LANES_INLINE void aim_probe(probe *p, const vl_vec3 *from, const vl_vec3 *to, double margin)
 {
-    probe p;
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         const double start = vl_component(*from, axis), travel = vl_component(*to, axis) - start;
         // The slack covers every rounding of the test, and the least travel spares it 0 / 0.
         const double slack = 4 * FLT_EPSILON * (fabs(start) + fabs(travel) + margin) + 1e-12;
         const double lead = copysign(margin + slack, travel);
-        p.backward[axis] = signbit(travel) != 0;
-        p.entry[axis] = (float)(start + lead);
-        p.exit[axis] = (float)(start - lead);
-        p.rate[axis] = 1 / (float)copysign(vl_max(fabs(travel), 1e-20), travel);
+        p->backward[axis] = signbit(travel) != 0;
+        p->entry[axis] = (float)(start + lead);
+        p->exit[axis] = (float)(start - lead);
+        p->rate[axis] = 1 / (float)copysign(vl_max(fabs(travel), 1e-20), travel);
     }
-    return p;
 }
 
 VL_LANES_INLINE void search_segment(const node *nodes, const vl_vec3 *from, const vl_vec3 *to,
                                     double margin, vl_item_visitor *visit, void *context)
 {
-    search(nodes, probe_along(from, to, margin), false, visit, context);
+    probe p;
+    aim_probe(&p, from, to, margin);
+    search(nodes, p, false, visit, context);
 }
 
-/// Takes a wave of nodes from the stack at a time, oldest first, so that each has had time to come.
-VL_LANES_INLINE void search_chords(const node *nodes, const vl_chord *chords, uint32_t count,
-                                   vl_chord_visitor *visit, void *context)
+/// Many searches go down together, a wave of nodes at a time. No test in a wave waits for another
+/// or branches, and the next wave's nodes are on their way from memory meanwhile.
+typedef struct descent {
+    probe probes[VL_MOST_CHORDS];
+    const node *nodes[VL_MOST_CHORDS];
+    uint32_t top, found;
+    vl_near_item finds[VL_MOST_FINDS];
+    /// Of nodes. It stays in order of depth, and so holds at most one wave's children of each.
+    vl_near_item stack[STACK * WAVE];
+} descent;
+
+/// The nodes that are tested together. Each has a byte of the masks, with a bit for each child.
+typedef struct wave {
+    uint32_t count, chords[WAVE];
+    const node *nodes[WAVE];
+    uint8_t nodes_met[WAVE], items_met[WAVE];
+} wave;
+
+/// Appends the children that are in `masks` to a list, and returns its new end.
+VL_LANES_INLINE vl_near_item *list_children(const wave *w, const uint8_t *masks, vl_near_item *end)
 {
-    enum { WAVE = 24 };
-    struct {
-        uint32_t node, chord;
-    } stack[VL_MAX_CHORDS + WAVE * STACK], wave[WAVE];
-    probe probes[VL_MAX_CHORDS];
-    uint32_t top = 0;
-    for (; top < count; top++) {
-        probes[top] = probe_along(&chords[top].from, &chords[top].to, chords[top].margin);
-        stack[top].node = 0, stack[top].chord = top;
-    }
-    while (top > 0) {
-        const uint32_t taken = top < WAVE ? top : WAVE;
-        top -= taken;
-        memcpy(wave, stack + top, sizeof wave);
-        for (uint32_t i = 0; i < taken; i++) {
-            const node *n = &nodes[wave[i].node];
-            for (unsigned hits = children_along(n, &probes[wave[i].chord]); hits;
-                 hits &= hits - 1) {
-                const uint32_t child = n->children[__builtin_ctz(hits)];
-                if (child & ITEM) {
-                    visit(context, wave[i].chord, child & ~ITEM);
-                    continue;
-                }
-                stack[top].node = child, stack[top++].chord = wave[i].chord;
-                fetch(&nodes[child]);
-            }
+    for (uint32_t first = 0; first < w->count; first += sizeof(uint64_t)) {
+        uint64_t bits = 0;
+        memcpy(&bits, &masks[first], sizeof bits);
+        for (bits = le64toh(bits); bits; bits &= bits - 1) {
+            const uint32_t bit = __builtin_ctzll(bits), i = first + bit / WIDTH;
+            *end++ = (vl_near_item){w->chords[i], w->nodes[i]->children[bit % WIDTH] & ~ITEM};
         }
     }
+    return end;
 }
 
+VL_LANES_INLINE void descend(descent *d)
+{
+    wave w;
+    const uint32_t count = w.count = d->top < WAVE ? d->top : WAVE;
+    vl_near_item *const base = d->stack + d->top - count;
+    memset(w.nodes_met, 0, WAVE);
+    memset(w.items_met, 0, WAVE);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t chord = w.chords[i] = base[i].chord;
+        const node *n = w.nodes[i] = &d->nodes[chord][base[i].item];
+        const unsigned met = children_along(n, &d->probes[chord]);
+        const unsigned items = sign_bits((const int32_t *)n->children);
+        w.nodes_met[i] = (uint8_t)(met & ~items);
+        w.items_met[i] = (uint8_t)(met & items);
+    }
+    const vl_near_item *top = list_children(&w, w.nodes_met, base);
+    for (const vl_near_item *next = base; next < top; next++)
+        fetch(&d->nodes[next->chord][next->item]);
+    d->top = (uint32_t)(top - d->stack);
+    d->found = (uint32_t)(list_children(&w, w.items_met, d->finds + d->found) - d->finds);
+}
+
+VL_LANES_INLINE void search_chords(const vl_bvh *const *trees, const vl_chord *chords,
+                                   uint32_t count, vl_near_items_visitor *visit, void *context)
+{
+    descent d;
+    for (uint32_t i = 0; i < count; i++) {
+        aim_probe(&d.probes[i], &chords[i].from, &chords[i].to, chords[i].margin);
+        d.nodes[i] = trees[i]->nodes.items;
+        d.stack[i] = (vl_near_item){i, 0};
+    }
+    for (d.top = count; d.top > 0;) {
+        for (d.found = 0; d.top > 0 && d.found + WAVE * WIDTH < VL_MOST_FINDS;)
+            descend(&d);
+        if (d.found > 0 && !visit(context, d.finds, d.found)) return;
+    }
+}
+
+VL_LANES_DISPATCH(along_many, search_chords,
+                  (const vl_bvh *const *trees, const vl_chord *chords, uint32_t count,
+                   vl_near_items_visitor *visit, void *context),
+                  (trees, chords, count, visit, context))
 VL_LANES_DISPATCH(in_box, search_box,
                   (const node *nodes, const vl_aabb *box, vl_item_visitor *visit, void *context),
                   (nodes, box, visit, context))
@@ -367,10 +409,6 @@ VL_LANES_DISPATCH(along, search_segment,
                   (const node *nodes, const vl_vec3 *from, const vl_vec3 *to, double margin,
                    vl_item_visitor *visit, void *context),
                   (nodes, from, to, margin, visit, context))
-VL_LANES_DISPATCH(along_all, search_chords,
-                  (const node *nodes, const vl_chord *chords, uint32_t count,
-                   vl_chord_visitor *visit, void *context),
-                  (nodes, chords, count, visit, context))
 
 void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void *context)
 {
@@ -383,10 +421,10 @@ void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
     if (tree->nodes.count) along(tree->nodes.items, &from, &to, margin, visit, context);
 }
 
-void vl_bvh_along_all(const vl_bvh *tree, const vl_chord *chords, uint32_t count,
-                      vl_chord_visitor *visit, void *context)
+void vl_bvh_along_many(const vl_bvh *const *trees, const vl_chord *chords, uint32_t count,
+                       vl_near_items_visitor *visit, void *context)
 {
-    if (tree->nodes.count) along_all(tree->nodes.items, chords, count, visit, context);
+    along_many(trees, chords, count, visit, context);
 }
 
 void vl_bvh_cover(const vl_bvh *tree, double size, vl_box_visitor *visit, void *context)

@@ -13,17 +13,6 @@ typedef struct vl_bvh {
 /// `item` is an index into the boxes that the tree was built from. Returns false to end the search.
 typedef bool vl_item_visitor(void *context, uint32_t item);
 
-/// A line segment with a margin around it.
-typedef struct vl_chord {
-    vl_vec3 from, to;
-    double margin;
-} vl_chord;
-
-enum { VL_MAX_CHORDS = 64 };
-
-/// `chord` is an index into the chords that are being searched along.
-typedef void vl_chord_visitor(void *context, uint32_t chord, uint32_t item);
-
 /// Replaces what the tree held, reusing its memory. Keeps no pointer to `boxes`.
 void vl_bvh_build(vl_bvh *tree, vl_arena *arena, const vl_aabb *boxes, uint32_t count);
 /// Gives back the memory that only another build would use.
@@ -36,10 +25,26 @@ void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void
 /// Likewise, for the boxes within `margin` of a line segment.
 void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
                   vl_item_visitor *visit, void *context);
-/// The same for up to VL_MAX_CHORDS at once. In a tree too large for the cache that is quicker,
-/// since each search goes on while the others wait for memory.
-void vl_bvh_along_all(const vl_bvh *tree, const vl_chord *chords, uint32_t count,
-                      vl_chord_visitor *visit, void *context);
+
+enum { VL_MOST_CHORDS = 64, VL_MOST_FINDS = 768 };
+
+/// A line segment and all that is within `margin` of it.
+typedef struct vl_chord {
+    vl_vec3 from, to;
+    double margin;
+} vl_chord;
+
+typedef struct vl_near_item {
+    uint32_t chord, item;
+} vl_near_item;
+
+/// Is given 1 to VL_MOST_FINDS. Returns false to end the search.
+typedef bool vl_near_items_visitor(void *context, const vl_near_item *finds, uint32_t count);
+
+/// vl_bvh_along() for up to VL_MOST_CHORDS at once, each in its own tree, which is much quicker
+/// when the trees outgrow the cache. No tree may be empty.
+void vl_bvh_along_many(const vl_bvh *const *trees, const vl_chord *chords, uint32_t count,
+                       vl_near_items_visitor *visit, void *context);
 
 typedef void vl_box_visitor(void *context, vl_aabb box);
 

@@ -1,7 +1,7 @@
 #include "geometry/part.h"
 
 #include "geometry/features.h"
-#include "geometry/store.h"
+#include "geometry/sieve.h"
 
 uint32_t vl_part_count(const vl_shape *shape)
 {
@@ -117,99 +117,19 @@ void vl_parts_in_box(const vl_shape *shape, vl_aabb box, vl_part_visitor *visit,
         vl_bvh_in_box(tree_of(shape), box, visit_item, &search);
 }
 
-/// Whether `gap`, which is measured in lengths of `axis`, is more than the margin.
-static bool is_clear(double gap, vl_vec3 axis, double margin)
+static bool visit_find(void *context, vl_near_item find)
 {
-    return gap * fabs(gap) > margin * margin * vl_dot(axis, axis);
-}
-
-/// Most triangles whose boxes a chord meets are clear of it. This shows that by separating axes:
-/// the face's normal, and those across the chord and an edge.
-static bool misses_triangle(const vl_chord *chord, const vl_mesh *mesh, uint32_t index)
-{
-    const vl_vec3 travel = vl_sub(chord->to, chord->from);
-    const double margin = chord->margin + VL_MIN_SIZE; // Room for rounding.
-    vl_vec3 c[3];
-#pragma GCC unroll 3
-    for (int i = 0; i < 3; i++)
-        c[i] = vl_sub(mesh->points[mesh->triangles[index].corners[i]], chord->from);
-    const vl_vec3 normal = vl_triangle_cross(c[0], c[1], c[2]);
-    const double start = -vl_dot(normal, c[0]), end = start + vl_dot(normal, travel);
-    if (is_clear(vl_max(vl_min(start, end), -vl_max(start, end)), normal, margin)) return true;
-    bool misses = false;
-#pragma GCC unroll 3
-    for (int i = 0; i < 3; i++) {
-        const vl_vec3 axis = vl_cross(vl_sub(c[(i + 1) % 3], c[i]), travel);
-        const double edge = vl_dot(axis, c[i]), corner = vl_dot(axis, c[(i + 2) % 3]);
-        misses |= is_clear(vl_max(vl_min(edge, corner), -vl_max(edge, corner)), axis, margin);
-    }
-    return misses;
-}
-
-typedef struct chord_search {
-    part_search parts;
-    vl_chord chord;
-} chord_search;
-
-static bool visit_triangle(void *context, uint32_t item)
-{
-    chord_search *s = context;
-    return misses_triangle(&s->chord, s->parts.shape->mesh, item) || visit_item(&s->parts, item);
+    return visit_item(context, find.item);
 }
 
 void vl_parts_along(const vl_shape *shape, vl_vec3 from, vl_vec3 to, double margin,
                     vl_part_visitor *visit, void *context)
 {
-    chord_search search = {{shape, visit, context}, {from, to, margin}};
+    part_search search = {shape, visit, context};
     if (vl_shape_is_convex(shape))
-        visit_item(&search.parts, 0);
+        visit_item(&search, 0);
     else if (shape->type == VL_COMPOUND)
-        vl_bvh_along(tree_of(shape), from, to, margin, visit_item, &search.parts);
+        vl_bvh_along(tree_of(shape), from, to, margin, visit_item, &search);
     else
-        vl_bvh_along(tree_of(shape), from, to, margin, visit_triangle, &search);
-}
-
-/// Triangles wait here while their corners are fetched, since those of a large mesh are seldom in
-/// the cache.
-typedef struct triangle_queue {
-    const vl_mesh *mesh;
-    const vl_chord *chords;
-    uint64_t met;
-    uint32_t count;
-    struct {
-        uint32_t chord, triangle;
-    } waiting[128];
-} triangle_queue;
-
-static void test_queue(triangle_queue *q)
-{
-    for (uint32_t i = 0; i < q->count; i++)
-        for (int k = 0; k < 3; k++)
-            __builtin_prefetch(
-                &q->mesh->points[q->mesh->triangles[q->waiting[i].triangle].corners[k]]);
-    for (uint32_t i = 0; i < q->count; i++) {
-        const uint32_t chord = q->waiting[i].chord;
-        if (!(q->met >> chord & 1) &&
-            !misses_triangle(&q->chords[chord], q->mesh, q->waiting[i].triangle))
-            q->met |= (uint64_t)1 << chord;
-    }
-    q->count = 0;
-}
-
-static void queue_triangle(void *context, uint32_t chord, uint32_t item)
-{
-    triangle_queue *q = context;
-    __builtin_prefetch(&q->mesh->triangles[item]);
-    q->waiting[q->count].chord = chord;
-    q->waiting[q->count++].triangle = item;
-    if (q->count == vl_count_of(q->waiting)) test_queue(q);
-}
-
-uint64_t vl_mesh_meets_chords(const vl_mesh *mesh, const vl_chord *chords, uint32_t count)
-{
-    triangle_queue q;
-    q.mesh = mesh, q.chords = chords, q.met = q.count = 0;
-    vl_bvh_along_all(&mesh->tree, chords, count, queue_triangle, &q);
-    test_queue(&q);
-    return q.met;
+        vl_sieve_triangles(&shape->mesh, &(vl_chord){from, to, margin}, 1, visit_find, &search);
 }

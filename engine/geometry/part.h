@@ -1,7 +1,6 @@
 // Every shape as convex parts, so that sweeps and contacts are written once for all shapes.
 #pragma once
 
-#include "geometry/bvh.h"
 #include "geometry/shape.h"
 
 /// A convex shape, a child of a compound, or one triangle, in the frame of the whole shape.
@@ -54,5 +53,3 @@ void vl_parts_in_box(const vl_shape *shape, vl_aabb box, vl_part_visitor *visit,
 /// Likewise, for the parts within `margin` of a line segment.
 void vl_parts_along(const vl_shape *shape, vl_vec3 from, vl_vec3 to, double margin,
                     vl_part_visitor *visit, void *context);
-/// Bit i is set if vl_parts_along() would visit any triangle for chord i, of up to VL_MAX_CHORDS.
-uint64_t vl_mesh_meets_chords(const struct vl_mesh *mesh, const vl_chord *chords, uint32_t count);

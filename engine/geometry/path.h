@@ -84,6 +84,14 @@ static inline vl_vec3 vl_segment_velocity(const vl_segment *segment, double time
     return vl_add(vl_arc_velocity(&segment->centre, t), vl_cross(segment->spin, arm));
 }
 
+/// In one straight line at one speed, without turning.
+static inline bool vl_path_is_uniform(vl_path path)
+{
+    const vl_segment *s = path.segments;
+    return path.count == 1 && vl_is_zero(s->spin) && vl_is_zero(s->centre.acceleration) &&
+           vl_is_zero(s->centre.jerk);
+}
+
 /// The segment in force at `time`; at a joint, the later one.
 static inline const vl_segment *vl_path_segment(vl_path path, double time)
 {

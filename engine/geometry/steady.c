@@ -19,9 +19,7 @@ vl_steady vl_steady_at(vl_pose pose, vl_vec3 velocity, vl_vec3 half, double radi
 bool vl_steady_of(const vl_shape *shape, vl_path path, vl_steady *steady)
 {
     const vl_segment *s = path.segments;
-    if (shape->type > VL_BOX || path.count > 1 || !vl_is_zero(s->spin) ||
-        !vl_is_zero(s->centre.acceleration) || !vl_is_zero(s->centre.jerk))
-        return false;
+    if (shape->type > VL_BOX || !vl_path_is_uniform(path)) return false;
     const vl_vec3 position = vl_add_scaled(s->centre.position, s->centre.velocity, -s->begin);
     *steady = vl_steady_at((vl_pose){position, s->rotation}, s->centre.velocity, shape->half,
                            shape->radius);

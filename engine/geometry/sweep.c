@@ -2,6 +2,7 @@
 #include "geometry/sweep.h"
 
 #include "geometry/advance.h"
+#include "geometry/features.h"
 
 enum { MAX_SLICES = 64, BISECTIONS = 60 };
 
@@ -149,11 +150,23 @@ static void note_touch(chase *c, const vl_part *part, double t, const probe *p, 
     c->touch.from_behind = vl_dot(front, vl_sub(local_point(c, t), v[0])) < 0;
 }
 
+/// A triangle's own plane is a separating plane too, and most touches are where the sphere reaches
+/// it. Returns a time before which there is none.
+static double time_to_plane(const chase *c, const vl_vec3 *corners)
+{
+    const vl_vec3 front = vl_triangle_normal(corners);
+    const double height = vl_dot(front, vl_sub(vl_add(c->arc.position, c->centre), corners[0]));
+    const vl_vec3 normal = vl_scale(front, copysign(1, height));
+    const double gap = fabs(height) - c->radius, slope = vl_dot(normal, c->arc.velocity);
+    if (gap <= (slope > 0 ? 0 : c->skin)) return 0;
+    return vl_first_root(vl_room_in(gap, c->skin), slope, least_bend(c, normal, 0));
+}
+
 static bool chase_part(void *context, const vl_part *part)
 {
     chase *c = context;
     const double limit = c->found ? c->touch.time : c->duration;
-    double t = 0;
+    double t = part->shape || c->rate > 0 ? 0 : time_to_plane(c, part->corners);
     for (int steps = 0; t <= limit; steps++) {
         const probe p = probe_at(c, part, t);
         const double slope = vl_dot(p.normal, slip(c, &p));
@@ -226,6 +239,17 @@ static bool search(const vl_sweep *sweep, const vl_shape *shape, vl_path path,
 bool vl_sweep_touch(const vl_sweep *sweep, const vl_shape *shape, vl_path path, vl_touch *touch)
 {
     return search(sweep, shape, path, chase_shape, touch);
+}
+
+bool vl_sweep_touch_part(const vl_sweep *sweep, const vl_shape *shape, uint32_t index,
+                         const vl_segment *segment, vl_touch *touch)
+{
+    chase c;
+    start_chase(&c, sweep, shape, segment, sweep->begin, sweep->end);
+    const vl_part part = vl_part_at(shape, index);
+    chase_part(&c, &part);
+    if (c.found) *touch = touch_in_world(&c, sweep->end);
+    return c.found;
 }
 
 // Leaving. Along a straight line the gap to a convex part is a convex function, so between two

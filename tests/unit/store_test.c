@@ -142,18 +142,14 @@ TEST(store_mesh_gives_every_triangle_near_a_segment)
     vl_shape ground;
     vl_error error;
     assert_true(vl_make_heightfield(store, heights, SIDE, SIDE, 1, &ground, &error));
-    vl_chord chords[VL_MAX_CHORDS];
-    uint64_t met = 0;
-    for (int trial = 0; trial < VL_MAX_CHORDS; trial++) {
+    for (int trial = 0; trial < 100; trial++) {
         // Some run exactly along edges, through corners, or nowhere.
         const vl_vec3 corner = ground.mesh->points[roll_index(&d, SIDE * SIDE)];
         const vl_vec3 from = trial % 2 ? corner : roll_point(&d, 3);
         const vl_vec3 travel = trial % 3 ? roll_point(&d, 6) : (vl_vec3){trial % 5, 0, 0};
         const double margin = trial % 4 < 2 ? 0 : 0.7;
         uint8_t visits[TRIANGLES] = {0};
-        chords[trial] = (vl_chord){from, vl_add(from, travel), margin};
-        vl_parts_along(&ground, from, chords[trial].to, margin, mark_part, visits);
-        met |= (uint64_t)(memchr(visits, 1, sizeof visits) != NULL) << trial;
+        vl_parts_along(&ground, from, vl_add(from, travel), margin, mark_part, visits);
         const vl_shape rod = vl_capsule(margin, vl_length(travel));
         vl_solid swept =
             vl_solid_of(&rod, (vl_pose){vl_add_scaled(from, travel, 0.5), VL_NO_ROTATION});
@@ -165,8 +161,6 @@ TEST(store_mesh_gives_every_triangle_near_a_segment)
                             1);
         }
     }
-    assert_in_range(__builtin_popcountll(met), 33, 60);
-    assert_int_equal(vl_mesh_meets_chords(ground.mesh, chords, VL_MAX_CHORDS), met);
     vl_shape_store_destroy(store);
 }
 

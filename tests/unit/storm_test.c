@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "geometry/store.h"
 #include "geometry/sweep.h"
@@ -334,5 +335,53 @@ TEST(storm_over_a_turned_landscape_stays_above_it)
     }
     assert_true(vl_world_counts(r.world).hits > SHOTS);
     vl_world_destroy(r.world);
+    vl_shape_store_destroy(store);
+}
+
+/// Two rough sheets that cross, one of them rising. Their edges and corners make many ties.
+static uint64_t outcome_on_terrain(vl_shape_store *store, bool choosy, int threads)
+{
+    enum { SIDE = 21 };
+    room *r = calloc(1, sizeof *r);
+    *r = (room){.world = vl_world_create(threads, &(vl_error){""}), .size = 10};
+    build_walls(r);
+    dice d = {12};
+    for (int sheet = 0; sheet < 2; sheet++) {
+        double heights[SIDE * SIDE];
+        for (int i = 0; i < SIDE * SIDE; i++)
+            heights[i] = roll(&d, -3, -2);
+        vl_entity_def land = vl_default_entity_def(sheet ? VL_KINEMATIC : VL_STATIC);
+        land.pose =
+            (vl_pose){roll_point(&d, 1), vl_quat_axis_angle((vl_vec3){0, 0, 1}, 0.2 * sheet)};
+        land.velocity.y = sheet;
+        assert_true(vl_make_heightfield(store, heights, SIDE, SIDE, 1.5, &land.traits.shape,
+                                        &(vl_error){""}));
+        spawn(r->world, &land);
+    }
+    for (int i = 0; i < SHOTS; i++) {
+        vl_entity_def def = vl_default_entity_def(VL_PROJECTILE);
+        def.traits.shape = vl_sphere(i % 3 * 0.2);
+        def.traits.response = VL_BOUNCE;
+        def.traits.material.restitution = 1;
+        def.traits.damping = i < SHOTS / 2 ? 0 : 0.1;
+        def.traits.filter.ignored_layers = (uint64_t)choosy << 63; // Nothing is on that layer.
+        def.pose.position = (vl_vec3){roll(&d, -9, 9), roll(&d, 2, 4), roll(&d, -9, 9)};
+        def.velocity = roll_point(&d, 90);
+        r->shots[i] = spawn(r->world, &def);
+    }
+    for (int step = 0; step < STEPS; step++)
+        vl_world_step(r->world, NULL);
+    assert_true(vl_world_counts(r->world).hits > SHOTS);
+    vl_vec3 ends[SHOTS];
+    for (int i = 0; i < SHOTS; i++)
+        ends[i] = vl_entity_position(r->world, r->shots[i]);
+    demolish(r);
+    return XXH3_64bits(ends, sizeof ends);
+}
+
+TEST(storm_meets_terrain_together_as_it_would_one_by_one)
+{
+    vl_shape_store *store = vl_shape_store_create(16 << 20);
+    assert_int_equal(outcome_on_terrain(store, false, 2), outcome_on_terrain(store, true, 1));
     vl_shape_store_destroy(store);
 }

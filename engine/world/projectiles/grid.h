@@ -32,8 +32,8 @@ typedef struct vl_layout {
 
 /// All zeroes, with the lock initialised, is an empty grid.
 typedef struct vl_grid {
-    bool in_use;      ///< Otherwise every leg searches the bodies' own trees.
-    bool has_patches; ///< Some body has several entries in a row.
+    bool in_use; ///< Otherwise every leg searches the bodies' own trees.
+    bool has_meshes;
     vl_layout layout;
     vl_array(vl_page) pages; ///< One for each cell, then `too_long`, then the overflow.
     vl_array(struct vl_cell) lists;

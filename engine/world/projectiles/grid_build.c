@@ -42,10 +42,23 @@ static void link_page(vl_page *page, uint16_t next)
     page->entries[VL_LINK] = next;
 }
 
+/// The patches of one mesh share an entry. False if the one at `last` is another body's.
+static bool widen_last(vl_page *page, uint32_t last, const uint8_t bounds[6], uint32_t slot)
+{
+    if (page->entries[last] != slot) return false;
+    for (int i = 0; i < 6; i++)
+        page->bounds[i][last] =
+            bounds[i] < page->bounds[i][last] ? bounds[i] : page->bounds[i][last];
+    return true;
+}
+
 static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const uint8_t bounds[6],
                           uint32_t slot)
 {
     struct vl_cell *list = &grid->lists.items[cell];
+    if (list->entries > 0 && widen_last(&grid->pages.items[list->last_page],
+                                        (list->entries - 1) % VL_LINK, bounds, slot))
+        return;
     const uint32_t place = list->entries % VL_LINK;
     if (place == 0 && list->entries > 0) {
         const uint32_t next = grid->pages.count - grid->lists.count;
@@ -127,7 +140,6 @@ static void enter_still(vl_world *world, vl_grid *grid, uint32_t slot, double ce
     patchwork p = {world, grid, slot, vl_body_pose(world, slot)};
     vl_bvh_cover(&shape->mesh->tree, vl_max(0.7 * cell_width, length / MOST_PATCHES), enter_patch,
                  &p);
-    grid->has_patches = true;
 }
 
 /// The value that has OUTLIERS of the samples above it.
@@ -202,12 +214,18 @@ static double lay_out(const vl_world *world, vl_grid *grid, const vl_body_lists 
     return width;
 }
 
+static bool any_is_mesh(const vl_grid *grid, const uint32_t *slots, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (grid->obstacles.items[slots[i]].profile->traits.shape.type >= VL_MESH) return true;
+    return false;
+}
+
 static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
 {
     const double width = lay_out(world, grid, bodies);
     const uint32_t cells = grid->layout.cells[0] * grid->layout.cells[1] * grid->layout.cells[2];
     grid->pages.count = 0;
-    grid->has_patches = false;
     vl_array_resize(world->scratch, &grid->obstacles, bodies->slot_count);
     vl_array_resize(world->scratch, &grid->lists, cells);
     for (uint32_t i = 0; i < cells; i++)
@@ -230,6 +248,7 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
         enter(world, grid, slot, box);
         vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
     }
+    grid->has_meshes = any_is_mesh(grid, bodies->still, bodies->still_count) || any_is_mesh(grid, bodies->moving, bodies->moving_count);
     grid->still_version = bodies->still_version;
     grid->age = 0;
 }

@@ -118,19 +118,6 @@ VL_AVX2 static void search_avx2(const vl_grid *grid, const vl_places *places, ui
     search_with(grid, places, count, match_avx2, found, left);
 }
 
-/// Keeps one of each run of equal candidates from `first` on.
-static void merge_patches(vl_candidates *found, uint32_t first)
-{
-    vl_candidate *items = found->list.items, last = {VL_NONE, VL_NONE};
-    uint32_t kept = first;
-    for (uint32_t i = first, count = found->list.count; i < count; i++) {
-        const vl_candidate next = items[kept] = items[i];
-        kept += (next.leg != last.leg) | (next.body != last.body);
-        last = next;
-    }
-    found->list.count = kept;
-}
-
 void vl_grid_search(const vl_grid *grid, const vl_places *places, uint32_t count,
                     vl_candidates *found, vl_lane_set *left)
 {
@@ -138,7 +125,6 @@ void vl_grid_search(const vl_grid *grid, const vl_places *places, uint32_t count
         search_avx2(grid, places, count, found, left);
     else
         search_with(grid, places, count, match_baseline, found, left);
-    if (grid->has_patches) merge_patches(found, 0);
 }
 
 /// Drops from the candidates after `fresh` those that are already among the ones from `first`.
@@ -186,7 +172,6 @@ static bool walk_in_strides(const vl_grid *grid, const chord *c)
             c->found->list.count = first;
             return false;
         }
-        if (grid->has_patches) merge_patches(c->found, fresh);
         drop_repeats(c->found, first, fresh);
     }
     return true;

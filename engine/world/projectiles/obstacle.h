@@ -12,8 +12,9 @@ typedef struct vl_obstacle {
     double friction, restitution;
     uint32_t slot, entity;
     bool is_steady;
-    bool is_plain; ///< Steady, with plain traits.
-    bool is_deaf;  ///< A hit neither moves it nor runs a script of its own.
+    bool is_terrain; ///< A mesh or heightfield that keeps its place in `steady`.
+    bool is_plain;   ///< Steady, with plain traits.
+    bool is_deaf;    ///< A hit neither moves it nor runs a script of its own.
 } vl_obstacle;
 
 void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle);

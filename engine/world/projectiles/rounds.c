@@ -12,6 +12,15 @@ void vl_crew_create_volleys(vl_crew *crew)
     crew->volleys = vl_arena_new(crew->arena, 2 * sizeof(vl_volley));
 }
 
+static void doubt_clearances(const vl_world *world, vl_volley *volley)
+{
+    for (uint32_t i = 0; i < volley->count; i++) {
+        const vl_arc arc = vl_volley_sweep(world, volley, i, true).arc;
+        const double bend = vl_least_bend(&arc, volley->away[i], 0, world->dt);
+        if (!(1 + bend * world->dt > 0)) volley->clear_of[i] = VL_NONE;
+    }
+}
+
 static void drop_bodies_left_behind(const vl_volley *volley, vl_candidates *found)
 {
     vl_candidate *items = found->list.items;
@@ -38,6 +47,7 @@ static void find_meetings(vl_world *world, vl_crew *crew, vl_volley *volley)
         if (!vl_volley_skips(volley, i))
             vl_grid_search_one(world, grid, &sweep, i, &crew->candidates);
     }
+    if (volley->legs > 0 && volley->kind == VL_FLYING) doubt_clearances(world, volley);
     if (volley->legs > 0) drop_bodies_left_behind(volley, &crew->candidates);
     vl_volley_meet(world, grid, &crew->candidates, volley);
 }
@@ -92,7 +102,7 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
                       next->legs,
                       0,
                       volley->block->flags[i] & VL_OWNED};
-    const vl_vec3 surface = body->is_steady
+    const vl_vec3 surface = body->is_steady || body->is_terrain
                                 ? body->velocity
                                 : surface_velocity(world, meeting, at.position, sweep.radius);
     const vl_material material =
@@ -116,10 +126,11 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
     at.velocity = vl_add(at.velocity, change);
     // A leg that never turns back towards the plane that it bounced off cannot meet that body
     // again.
+    const bool in_air = volley->kind == VL_FLYING;
     const double pull = vl_dot(sweep.arc.acceleration, clash.normal);
-    const bool clear =
-        body->is_steady && volley->kind != VL_FLYING && parting + pull * world->dt > 0;
+    const bool clear = body->is_steady && (in_air || parting + pull * world->dt > 0);
     next->clear_of[next->count] = clear ? meeting->body : VL_NONE;
+    if (in_air) next->away[next->count] = vl_scale(clash.normal, 1 / parting);
     fly_next(world, volley, i, &at, next);
     return true;
 }

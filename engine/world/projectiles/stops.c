@@ -33,35 +33,36 @@ static void let_body_yield(const vl_world *world, encounter *e, vl_path path)
                               vl_body_give(world, e->body, (vl_vec3){0, 0, 1}, e->arm)};
 }
 
-static encounter work_out(const vl_world *world, const vl_stop *stop)
+static void work_out(const vl_world *world, const vl_stop *stop, encounter *e)
 {
     const vl_lane lane = vl_lane_of(world, stop->slot);
     const vl_entity *body = vl_entity_at(world, stop->meeting.other);
     const vl_touch *touch = &stop->meeting.touch;
-    encounter e = {.stop = stop,
-                   .profile = lane.block->profile[lane.i],
-                   .traits = &body->profile->traits,
-                   .body = body->slot};
+    e->stop = stop;
+    e->profile = lane.block->profile[lane.i];
+    e->traits = &body->profile->traits;
+    e->body = body->slot;
+    e->drift = VL_ZERO;
     vl_segment still;
-    const vl_path path = vl_body_path(world, e.body, &still);
+    const vl_path path = vl_body_path(world, e->body, &still);
     const vl_segment *segment = vl_path_segment(path, touch->time);
     const vl_arc centre = vl_arc_from(&segment->centre, touch->time - segment->begin);
-    e.hit = (vl_hit){
+    e->hit = (vl_hit){
         .entity = vl_id_at(world, lane.block->entity[lane.i]),
         .other = vl_id_at(world, stop->meeting.other),
         .time = touch->time,
-        .point = vl_touch_point(touch, stop->at.position, e.profile->reach),
+        .point = vl_touch_point(touch, stop->at.position, e->profile->reach),
         .normal = touch->normal,
         .velocity = stop->at.velocity,
         .other_velocity = centre.velocity,
     };
-    e.pose = vl_segment_pose(segment, touch->time);
-    e.arm = vl_sub(e.hit.point, centre.position);
-    const vl_vec3 surface = vl_segment_velocity(segment, touch->time, e.hit.point);
-    e.clash = vl_clash_of(world, e.profile->mass, vl_world_mix(world, &e.profile->traits, e.traits),
-                          touch->normal, vl_sub(stop->at.velocity, surface));
-    if (e.traits->motion == VL_DYNAMIC) let_body_yield(world, &e, path);
-    return e;
+    e->pose = vl_segment_pose(segment, touch->time);
+    e->arm = vl_sub(e->hit.point, centre.position);
+    const vl_vec3 surface = vl_segment_velocity(segment, touch->time, e->hit.point);
+    e->clash =
+        vl_clash_of(world, e->profile->mass, vl_world_mix(world, &e->profile->traits, e->traits),
+                    touch->normal, vl_sub(stop->at.velocity, surface));
+    if (e->traits->motion == VL_DYNAMIC) let_body_yield(world, e, path);
 }
 
 static vl_vec3 local_heading(const encounter *e)
@@ -150,7 +151,8 @@ static bool is_news(const vl_world *world, const encounter *e, vl_response *resp
 
 static void handle_hit(vl_world *world, const vl_stop *stop)
 {
-    encounter e = work_out(world, stop);
+    encounter e;
+    work_out(world, stop, &e);
     vl_response response = e.profile->traits.response;
     const bool news = is_news(world, &e, &response);
     vl_vec3 change = vl_rebound(&e.clash, response);
@@ -194,7 +196,8 @@ static void review_bounce(vl_world *world, const vl_stop *stop)
     const vl_lane lane = vl_lane_of(world, stop->slot);
     const vl_progress ahead = {.position = vl_gather(lane.block->position, lane.i),
                                .velocity = vl_gather(lane.block->velocity, lane.i)};
-    encounter e = work_out(world, stop);
+    encounter e;
+    work_out(world, stop, &e);
     vl_commit(world, stop->slot, &stop->at);
     tell(world, &e, vl_rebound(&e.clash, VL_BOUNCE));
     vl_commit(world, stop->slot, &ahead);
@@ -202,7 +205,9 @@ static void review_bounce(vl_world *world, const vl_stop *stop)
 
 static void handle_crossing(vl_world *world, const vl_stop *stop)
 {
-    vl_hit hit = work_out(world, stop).hit;
+    encounter e;
+    work_out(world, stop, &e);
+    vl_hit hit = e.hit;
     const vl_id self = hit.entity;
     const bool entering = stop->meeting.kind == VL_STOP_ENTER;
     const vl_acquaintance *known = vl_acquaintance_with(vl_extras_of(world, stop->slot), hit.other);

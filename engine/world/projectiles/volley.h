@@ -21,6 +21,8 @@ typedef struct vl_volley {
     double duration[VL_BLOCK];   ///< Each leg ends with the step. 0 leaves a lane as it is.
     uint16_t home[VL_BLOCK];     ///< After a bounce, the lane in their own block.
     uint32_t clear_of[VL_BLOCK]; ///< After a bounce, a body that the leg cannot meet, or VL_NONE.
+    /// After a bounce in air, the normal over the parting speed: the arc has yet to bear it out.
+    vl_vec3 away[VL_BLOCK];
     double acceleration[3][VL_BLOCK + 4], jerk[3][VL_BLOCK + 4];
     uint8_t too_curved[VL_BLOCK + 4];
     vl_places places;
@@ -34,9 +36,12 @@ typedef struct vl_volley {
 
 /// Fits each lane's arc, and if the grid is in use finds its place there.
 void vl_volley_plan(const vl_world *world, const vl_grid *grid, vl_volley *volley);
-/// Finds each lane's first meeting among its candidates.
-void vl_volley_meet(const vl_world *world, const vl_grid *grid, const vl_candidates *candidates,
-                    vl_volley *volley);
+/// Finds each lane's first meeting among its candidates, which it uses up.
+void vl_volley_meet(const vl_world *world, const vl_grid *grid, vl_candidates *candidates, vl_volley *volley);
+/// The part of that which takes out the candidates that are terrain. The grid is in use.
+void vl_volley_meet_terrain(const vl_world *world, const vl_grid *grid, vl_candidates *candidates, vl_volley *volley);
+/// vl_meet_body() for one lane.
+void vl_volley_meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane, const vl_obstacle *obstacle);
 /// Moves each lane to the end of its leg. False if some lane is then past VL_MAX_DISTANCE.
 bool vl_volley_advance(const vl_world *world, vl_volley *volley);
 
@@ -50,6 +55,27 @@ static inline bool vl_volley_skips(const vl_volley *volley, uint32_t i)
 {
     return (volley->block->flags[i] & VL_ALONE) ||
            (volley->kind == VL_FLYING && volley->too_curved[i]);
+}
+
+/// It hits whatever it touches, if that is plain too.
+static inline bool vl_volley_is_plain(const vl_volley *volley, uint32_t i)
+{
+    return !(volley->block->flags[i] & (VL_OWNED | VL_CHOOSY));
+}
+
+/// For a plain lane and a plain obstacle. All but a clean touch from outside is looked at again.
+VL_LANES_INLINE void vl_volley_note_touch(const vl_world *world, vl_volley *volley, uint32_t lane,
+                                const vl_obstacle *obstacle, const vl_touch *touch)
+{
+    if (touch->gave_up || touch->gap < 0) {
+        vl_volley_meet_with_care(world, volley, lane, obstacle);
+    } else if (vl_lane_set_has(&volley->met, lane)) {
+        vl_keep_first(world, &volley->first[lane],
+                      &(vl_meeting){VL_STOP_HIT, obstacle->entity, obstacle->slot, *touch});
+    } else {
+        volley->first[lane] = (vl_meeting){VL_STOP_HIT, obstacle->entity, obstacle->slot, *touch};
+        vl_lane_set_add(&volley->met, lane);
+    }
 }
 
 /// `in_air` says that the volley is VL_FLYING, and is passed apart so that it can be a constant.
@@ -88,8 +114,3 @@ static inline void vl_volley_shot(const vl_world *world, const vl_volley *volley
     shot->leg.bias = VL_ZERO;
     shot->first = (vl_meeting){.kind = VL_NO_STOP};
 }
-
-/// Of up to 64 candidates, those among the `possible` bits that stay clear of a mesh at rest.
-uint64_t vl_volley_mesh_misses(const vl_world *world, const vl_volley *volley,
-                               const vl_candidate *batch, const vl_obstacle *const *obstacles,
-                               uint64_t possible);

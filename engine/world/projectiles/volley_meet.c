@@ -6,8 +6,7 @@
 
 enum { BATCH = 64 };
 
-static void meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane,
-                           const vl_obstacle *obstacle)
+void vl_volley_meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane, const vl_obstacle *obstacle)
 {
     vl_shot shot;
     vl_volley_shot(world, volley, lane, &shot);
@@ -23,17 +22,11 @@ VL_LANES_INLINE void meet(const vl_world *world, vl_volley *volley, uint32_t lan
 {
     vl_touch touch;
     if (vl_volley_skips(volley, lane)) return;
-    const bool plain = obstacle->is_plain && !(volley->block->flags[lane] & (VL_OWNED | VL_CHOOSY));
-    if (plain && !vl_pass_touch(pass, &obstacle->steady, true, &touch)) return;
-    if (!plain || touch.gave_up || touch.gap < 0) {
-        meet_with_care(world, volley, lane, obstacle);
-    } else if (vl_lane_set_has(&volley->met, lane)) {
-        vl_keep_first(world, &volley->first[lane],
-                      &(vl_meeting){VL_STOP_HIT, obstacle->entity, obstacle->slot, touch});
-    } else {
-        volley->first[lane] = (vl_meeting){VL_STOP_HIT, obstacle->entity, obstacle->slot, touch};
-        vl_lane_set_add(&volley->met, lane);
-    }
+    const bool plain = obstacle->is_plain && vl_volley_is_plain(volley, lane);
+    if (!plain)
+        vl_volley_meet_with_care(world, volley, lane, obstacle);
+    else if (vl_pass_touch(pass, &obstacle->steady, true, &touch))
+        vl_volley_note_touch(world, volley, lane, obstacle, &touch);
 }
 
 /// Fetches a little of the next block while the processor is busy dividing.
@@ -69,7 +62,6 @@ VL_LANES_INLINE void meet_batch(const vl_world *world, const vl_grid *grid,
     uint64_t possible = 0;
     for (uint32_t k = count; k-- > 0;)
         possible = 2 * possible + vl_pass_may_touch(&passes[k]);
-    possible &= ~vl_volley_mesh_misses(world, volley, batch, obstacles, possible);
     for (; possible; possible &= possible - 1) {
         const int k = __builtin_ctzll(possible);
         meet(world, volley, batch[k].leg, obstacles[k], &passes[k]);
@@ -93,9 +85,9 @@ VL_LANES_DISPATCH(meet_all, meet_lanes,
                    vl_volley *volley),
                   (world, grid, all, volley))
 
-void vl_volley_meet(const vl_world *world, const vl_grid *grid, const vl_candidates *candidates,
-                    vl_volley *volley)
+void vl_volley_meet(const vl_world *world, const vl_grid *grid, vl_candidates *candidates, vl_volley *volley)
 {
     volley->met = (vl_lane_set){{0}};
+    if (grid->in_use && grid->has_meshes) vl_volley_meet_terrain(world, grid, candidates, volley);
     meet_all(world, grid, candidates, volley);
 }
