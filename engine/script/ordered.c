@@ -224,12 +224,19 @@ static void push_iterator_of_few(lua_State *L)
     lua_pushcclosure(L, iterate_few, (int)count + 1);
 }
 
-static void check_iterable(lua_State *L)
+/// What is left in a weak table depends on when the collector last ran. So before one is first gone
+/// through it is cleared of all that is dead, and from then on it is strong.
+static void prepare_to_iterate(lua_State *L)
 {
     luaL_checktype(L, 1, LUA_TTABLE);
-    if (luaL_getmetafield(L, 1, "__mode") != LUA_TNIL)
-        vl_raise(L, "cannot go through a weak table, since what is left in it differs from run to "
-                    "run; look keys up in it, or drop its __mode");
+    if (vl_host_of(L)->phase == VL_DRAWING || luaL_getmetafield(L, 1, "__mode") == LUA_TNIL) return;
+    lua_pop(L, 1);
+    lua_gc(L, LUA_GCCOLLECT);
+    lua_getmetatable(L, 1);
+    lua_pushliteral(L, "__mode");
+    lua_pushnil(L);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
 }
 
 static int l_pairs(lua_State *L)
@@ -240,7 +247,7 @@ static int l_pairs(lua_State *L)
         lua_call(L, 1, 3);
         return 3;
     }
-    check_iterable(L);
+    prepare_to_iterate(L);
     bool is_list = false;
     const uint32_t count = count_keys(L, &is_list);
     if (is_list) {
@@ -307,7 +314,7 @@ static void push_keys_after(lua_State *L)
 static int l_next(lua_State *L)
 {
     const int loops = lua_upvalueindex(vl_host_of(L)->phase == VL_DRAWING ? 2 : 1);
-    check_iterable(L);
+    prepare_to_iterate(L);
     lua_settop(L, 2);
     if (!lua_isnil(L, 2)) {
         lua_pushvalue(L, 1);

@@ -163,9 +163,11 @@ suite.case("the collector cannot be observed", function()
    marks[cache] = true
    collectgarbage()
    assert(cache[1] and marks[cache])
-   suite.fails(function()
-      pairs(marks)
-   end, "weak table")
+   marks[{}] = true
+   assert(next(marks) == cache and next(marks, cache) == nil)
+   marks[{}] = true
+   collectgarbage()
+   assert(next(marks, cache))
    suite.fails(function()
       collectgarbage("count")
    end, "in draw")
