@@ -180,7 +180,7 @@ static void close_corner(const vl_solid *triangle, const vl_solid *other, vl_vec
     const double depth = -height, inner = vl_shape_inner_radius(other->shape);
     const vl_nearest nearest =
         vl_part_nearest(triangle->triangle, vl_solid_local(triangle, lowest));
-    if (depth > 4 * inner || nearest.distance > depth + inner) return;
+    if (nearest.distance * nearest.distance > depth * depth + inner * inner) return;
     if (manifold->count > 0 && vl_dot(manifold->normal, face) < 0) return;
     if (manifold->count < VL_MAX_MANIFOLD_POINTS) manifold->count++;
     manifold->normal = face;

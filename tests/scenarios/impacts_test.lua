@@ -370,7 +370,8 @@ suite.case("a chain that is hit hard stays together", function()
    local links = {}
    for i = 1, 10 do
       links[i] = body { shape = volley.box(0.1, 0.4, 0.1), position = { 0, -i / 2, 0 }, mass = 2 }
-      volley.joint { type = "ball", a = links[i], b = links[i - 1], anchor = { 0, 0.25 - i / 2, 0 } }
+      local anchor = { 0, 0.25 - i / 2, 0 }
+      volley.joint { type = "ball", a = links[i], b = links[i - 1], anchor = anchor }
    end
    ball(0.1, { -0.7, -4, 0.01 }, { 800, 0, 0 }, 0.5, 5)
    for _ = 1, 4 do
@@ -433,7 +434,7 @@ suite.case("a heavy ball ploughs through a long row", function()
    assert(#struck > 16)
 end)
 
-suite.case("bounces die away without a threshold", function()
+suite.case("bounces die away without a threshold", { hz = { 10, 20, 60, 240 } }, function()
    floor()
    volley.world.bounce_threshold = 0
    local dropped = ball(0.1, { 0, 0.6, 0 }, { 0, 0, 0 }, 0.8)

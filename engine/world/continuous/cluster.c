@@ -8,6 +8,7 @@ enum { MAX_TIE_POINTS = 64 };
 
 /// Of the least inner radius, in a step.
 #define NEGLIGIBLE 0.03
+#define LOWEST_HOP (2 * VL_PART_GAP)
 /// Normals whose dot product is above this are one surface's.
 #define ALIKE 0.9
 
@@ -124,6 +125,11 @@ static vl_tie *tie_contact(vl_world *world, vl_pair pair)
     for (int side = 0; side < 2; side++)
         g.poses[side] = vl_member_pose(world, vl_tie_member(cluster, tie, side));
     vl_part_pairs(&a->shape, g.poses[0], &b->shape, g.poses[1], g.margin, gather_points, &g);
+
+    // A hop too low to end the touch would be cut short by the ticks, and go on for ever.
+    const vl_vec3 normal = tie->row_count ? vl_rows_of(cluster, tie)->linear : VL_ZERO;
+    const double pull = fabs(vl_dot(world->air.gravity, normal));
+    tie->threshold = vl_max(vl_bounce_threshold(world), sqrt(2 * pull * LOWEST_HOP));
     return tie;
 }
 
@@ -225,6 +231,7 @@ void vl_cluster_meet(vl_world *world, const vl_forecast *forecast)
         if (!has_point_like(cluster, tie, impact->gap.normal, 0.999, INFINITY))
             add_point(world, vl_lerp(impact->gap.on_a, impact->gap.on_b, 0.5), impact->gap.normal,
                       impact->gap.distance);
+        if (impact->kind == VL_IMPACT_FRESH) tie->threshold = vl_bounce_threshold(world);
         clash.reported |= meets_new_surface(world, tie, impact);
     }
     vl_weigh_tie(cluster, tie);

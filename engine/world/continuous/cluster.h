@@ -44,6 +44,7 @@ typedef struct vl_tie {
     uint32_t joint; ///< Its index, or VL_NONE.
     uint32_t stamp; ///< Counts the times that it has been queued.
     double friction, restitution;
+    double threshold;       ///< It rebounds only if it closes faster than this, m/s.
     vl_vec3 impulse, twist; ///< So far, on the second member: N s, and N m s from a joint.
     bool broken;            ///< It gives no more impulses.
 } vl_tie;

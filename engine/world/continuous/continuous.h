@@ -33,11 +33,17 @@ static inline bool vl_is_fast(double travel, double inner)
     return travel > inner / 2;
 }
 
+/// m/s. However low the world's is set, a bounce has some least speed.
+static inline double vl_bounce_threshold(const vl_world *world)
+{
+    return vl_max(world->state->settings.bounce_threshold, 1e-3);
+}
+
 /// True if the solver must neither push on this contact nor begin its touch in this step. A
 /// speculative contact would steal a bounce's speed, and deflect what only passes near.
 static inline bool vl_contact_is_swept(const vl_world *world, const vl_approach *approach)
 {
-    const double threshold = world->state->settings.bounce_threshold;
+    const double threshold = vl_bounce_threshold(world);
     const bool bouncy = approach->restitution > 0;
     const bool settled = approach->closing * world->dt <= VL_PART_GAP;
     if (approach->gap > VL_TOUCH_GAP && !(approach->touching && settled))

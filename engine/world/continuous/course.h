@@ -158,12 +158,6 @@ static inline double vl_pair_inner(const vl_world *world, vl_pair pair)
     return b->motion == VL_DYNAMIC ? vl_min(a->inner, b->inner) : a->inner;
 }
 
-/// m/s. However low the world's is set, a bounce has some least speed.
-static inline double vl_bounce_threshold(const vl_world *world)
-{
-    return vl_max(world->state->settings.bounce_threshold, 1e-4);
-}
-
 /// False if no two bodies can bounce off each other.
 static inline bool vl_may_be_bouncy(const vl_world *world)
 {

@@ -67,7 +67,7 @@ static void queue_bounce(vl_world *world, uint32_t index)
     if (tie->restitution == 0) return;
     const double closing = vl_tie_closing(cluster, tie);
     tie->stamp++;
-    if (closing > vl_bounce_threshold(world))
+    if (closing > tie->threshold)
         vl_heap_push(world->scratch, &cluster->bounces,
                      (vl_heap_item){-closing, index, tie->stamp, index});
 }
