@@ -21,6 +21,12 @@ vl_heap_item vl_heap_pop(vl_heap *heap)
     const vl_heap_item earliest = items[0], last = items[--heap->count];
     uint32_t hole = 0;
     for (uint32_t child = 1; child < heap->count; hole = child, child = 2 * child + 1) {
+        // Whichever child is taken, its own children are among these four.
+        if (2 * child + 4 < heap->count) {
+            __builtin_prefetch(&items[2 * child + 1]);
+            __builtin_prefetch(&items[2 * child + 3]);
+            __builtin_prefetch(&items[2 * child + 4]);
+        }
         child += child + 1 < heap->count && vl_heap_precedes(&items[child + 1], &items[child]);
         items[hole] = items[child];
     }

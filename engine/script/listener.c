@@ -57,7 +57,9 @@ static void push_hit(lua_State *L, int parts, const vl_hit *hit, int entity, int
     const vl_vec3 vectors[] = {hit->point, hit->normal, hit->velocity, hit->other_velocity};
     const int count = projectile ? KEY_THICKNESS + 1 : KEY_THICKNESS;
     lua_createtable(L, 0, count);
-    for (int key = 0; key < count; key++) {
+#pragma GCC unroll 9
+    for (int key = 0; key <= KEY_THICKNESS; key++) {
+        if (key == count) break;
         lua_pushvalue(L, parts + key);
         if (key <= KEY_OTHER)
             lua_pushvalue(L, key == KEY_ENTITY ? entity : other);

@@ -385,3 +385,28 @@ TEST(storm_meets_terrain_together_as_it_would_one_by_one)
     assert_int_equal(outcome_on_terrain(store, false, 2), outcome_on_terrain(store, true, 1));
     vl_shape_store_destroy(store);
 }
+
+TEST(storm_of_mixed_weapons_flies_each_shot_as_it_would_fly_alone)
+{
+    enum { WEAPONS = 90, COUNT = 300 };
+    vl_world *shared = vl_world_create(1, &(vl_error){""});
+    vl_id shots[COUNT];
+    vl_entity_def defs[COUNT];
+    dice d = {13};
+    for (int i = 0; i < COUNT; i++) {
+        defs[i] = vl_default_entity_def(VL_PROJECTILE);
+        const uint32_t weapon = i % 2 ? roll_index(&d, WEAPONS) : (uint32_t)i % 3;
+        if (weapon > 0) defs[i].traits.drag = (vl_drag){VL_DRAG_G7, .bc = 0.1 + weapon * 0.01};
+        defs[i].velocity = roll_point(&d, 700);
+        shots[i] = spawn(shared, &defs[i]);
+    }
+    vl_world_step(shared, NULL);
+    for (int i = 0; i < COUNT; i += 7) {
+        vl_world *own = vl_world_create(1, &(vl_error){""});
+        const vl_id alone = spawn(own, &defs[i]);
+        vl_world_step(own, NULL);
+        assert_vec_near(vl_entity_velocity(shared, shots[i]), vl_entity_velocity(own, alone), 0);
+        vl_world_destroy(own);
+    }
+    vl_world_destroy(shared);
+}

@@ -18,6 +18,7 @@ static inline uint32_t match_baseline(const vl_page *page, const uint32_t keys[2
     typedef uint64_t words __attribute__((vector_size(VL_PAGE)));
     const bytes *bounds = (const bytes *)page->bounds;
     bytes within = ~(bytes){0};
+#pragma GCC unroll 3
     for (int a = 0; a < 3; a++)
         within &= (bytes)((bounds[a] <= (uint8_t)(keys[0] >> 8 * a)) &
                           (bounds[3 + a] <= (uint8_t)(keys[1] >> 8 * a)));
@@ -156,12 +157,14 @@ static bool walk_in_strides(const vl_grid *grid, const chord *c)
     const vl_vec3 way = vl_scale(vl_sub(c->to, c->from), layout->scale);
     const double margin = c->margin * layout->scale, room = VL_CELL - 2 - 2 * margin;
     if (!(vl_longest_side(way) < MOST_STRIDES * room)) return false;
-    const int strides = (int)(vl_longest_side(way) / room) + 1;
+    const int strides = vl_longest_side(way) < room ? 1 : (int)(vl_longest_side(way) / room) + 1;
+    const vl_vec3 stride = vl_scale(way, 1.0 / strides);
     const uint32_t first = c->found->list.count;
     for (int k = 0; k < strides; k++) {
-        const vl_vec3 from = vl_add_scaled(start, way, (double)k / strides);
-        const vl_vec3 to = vl_add_scaled(start, way, (k + 1.0) / strides);
+        const vl_vec3 from = vl_add_scaled(start, stride, k);
+        const vl_vec3 to = vl_add(from, stride);
         vl_span spans[3];
+#pragma GCC unroll 3
         for (int a = 0; a < 3; a++)
             spans[a] = vl_span_of((float)vl_component(from, a), (float)vl_component(to, a),
                                   (float)margin, layout->cells[a]);

@@ -169,14 +169,26 @@ static void keep_pieces(const vl_world *world, vl_crew *crew, const vl_volley *v
     }
 }
 
+/// What a lane has apart from its block lies anywhere in memory.
+VL_LANES_INLINE void fetch_lane(const vl_world *world, const vl_block *block, uint32_t i)
+{
+    enum { LINE = 64 };
+    if (!(block->flags[i] & VL_ALONE)) return;
+    __builtin_prefetch(vl_entity_at(world, block->entity[i]));
+    for (size_t line = 0; block->extras[i] && line < sizeof(vl_extras); line += LINE)
+        __builtin_prefetch((const char *)block->extras[i] + line);
+}
+
 /// Flies by themselves the lanes that the volley skips, and adds them to those that it is done
 /// with.
 static void fly_skipped(vl_world *world, vl_crew *crew, vl_volley *volley, vl_lane_set *done)
 {
+    enum { AHEAD = 4 };
     const bool too_curved =
         volley->kind == VL_FLYING && memchr(volley->too_curved, 1, volley->count);
     if (!too_curved && !(volley->block->any_flags & VL_ALONE)) return;
     for (uint32_t i = 0; i < volley->count; i++) {
+        if (i + AHEAD < volley->count) fetch_lane(world, volley->block, i + AHEAD);
         if (!vl_volley_skips(volley, i)) continue;
         if (volley->legs == 0) {
             vl_fly_alone(world, crew, volley->base + i);

@@ -55,6 +55,8 @@ static void work_out(const vl_world *world, const vl_stop *stop, encounter *e)
         .normal = touch->normal,
         .velocity = stop->at.velocity,
         .other_velocity = centre.velocity,
+        .impulse = 0,
+        .thickness = 0,
     };
     e->pose = vl_segment_pose(segment, touch->time);
     e->arm = vl_sub(e->hit.point, centre.position);
