@@ -93,7 +93,7 @@ static unsigned begin_body(vl_world *world, vl_body *body)
     body->first_segment = body->list_index;
     body->segment_count = 0;
     body->segment_capacity = 1;
-    body->pushed = body->withheld = false;
+    body->pushed = body->embedded = body->jostled = body->withheld = false;
     body->bounds = vl_box_of(body);
     if (!stance->active) {
         body->rest += (float)world->dt;

@@ -25,7 +25,9 @@ typedef struct vl_body {
     bool pushed;        ///< In this step a contact or a joint has moved it.
     bool crowded;       ///< If pushed: the solver had it in contact with another dynamic body.
     bool withheld;      ///< In this step one of its contacts was left to the sweeps.
-    bool leaving_owner; ///< It has not yet been clear of `owner`.
+    bool embedded; ///< In this step one of its contacts is.
+ bool jostled; ///< In this step it is embedded, or next to a body that was.
+ bool leaving_owner; ///< It has not yet been clear of `owner`.
     bool upright, may_sleep;
     bool feels_air; ///< It has drag, lift or damping of its own.
 
@@ -76,7 +78,7 @@ typedef struct vl_stance {
     float travel;  ///< Likewise for all of its motion.
     uint8_t motion;
     uint8_t slab; ///< Set only for a body on the moving list.
-    bool awake, active, searching;
+    bool awake, active, searching, embedded;
 } vl_stance;
 
 /// All that it takes to tell that a contact's bodies cannot have come close.

@@ -20,8 +20,9 @@ typedef struct pair {
     vl_stance still[2];
     uint32_t places[2];
     bool alone; ///< No other thread is at work, so other contacts may be read.
-    double inner;
-    double travel; ///< How far one surface can move against the other in this step.
+    bool is_new; ///< Or one body has jumped or changed.
+ double inner;
+ double travel; ///< How far one surface can move against the other in this step.
     vl_approach approach;
     vl_vec3 shift, turns[2];
     double drift; ///< The most that those can have moved one surface against the other.
@@ -45,8 +46,8 @@ static void pair_up(const vl_world *world, const vl_watch *watch, pair *p)
     p->inner = b->motion == VL_DYNAMIC ? vl_min(a->inner, b->inner) : a->inner;
     p->travel = vl_distance(a->start.velocity, b->start.velocity) * world->dt + a->turning +
                 b->turning + world->body_work->fall;
-    if (!contact->measured) {
-        const vl_material material =
+    p->is_new = !contact->measured && !contact->touching;
+ if (!contact->measured) { const vl_material material =
             vl_world_mix(world, &vl_body_at(world, contact->link.bodies[0])->profile->traits,
                          &vl_body_at(world, contact->link.bodies[1])->profile->traits);
         contact->friction = (float)material.friction;
@@ -114,13 +115,32 @@ static unsigned limit_force(const vl_world *world, const pair *p, vl_patch *patc
     return 0;
 }
 
+// Other threads may be raising the same flag.
+static void raise_flag(bool *flag)
+{
+    if (!__atomic_load_n(flag, __ATOMIC_RELAXED)) __atomic_store_n(flag, true, __ATOMIC_RELAXED);
+}
+
 static void withhold(const vl_world *world, const pair *p)
 {
     p->contact->withheld = true;
-    for (unsigned side = 0; side < 2; side++) {
-        bool *flag = &vl_body_at(world, p->contact->link.bodies[side])->withheld;
-        if ((side ? p->b : p->a)->awake && !__atomic_load_n(flag, __ATOMIC_RELAXED))
-            __atomic_store_n(flag, true, __ATOMIC_RELAXED);
+    if (p->a->awake) raise_flag(&vl_body_at(world, p->contact->link.bodies[0])->withheld);
+    if (p->b->awake) raise_flag(&vl_body_at(world, p->contact->link.bodies[1])->withheld);
+}
+
+static void note_embedding(const vl_world *world, const pair *p, double gap)
+{
+    vl_contact *contact = p->contact;
+    if (p->b->motion != VL_DYNAMIC || contact->patch_count == 0) {
+        contact->embedded = false;
+        return;
+    }
+    const bool beside = p->a->embedded || p->b->embedded;
+    contact->embedded = gap < -VL_TOUCH_GAP && (contact->embedded || beside || (p->is_new && gap < -MOST_DRIFT * p->inner));
+    for (unsigned side = 0; side < 2 && (contact->embedded || beside); side++) {
+        vl_body *body = vl_body_at(world, contact->link.bodies[side]);
+        raise_flag(&body->jostled);
+        if (contact->embedded) raise_flag(&body->embedded);
     }
 }
 
@@ -199,6 +219,7 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
         }
     }
     if (least > VL_PART_GAP) contact->touching = false;
+ note_embedding(world, p, least);
     if (finding->solved) {
         finding->patches = vl_patches_of(contact);
         finding->bodies[0] = p->places[0];

@@ -166,6 +166,19 @@ static vl_f32x8 overshoot(const vl_solver *solver, uint32_t place)
     return gain * (steady ? solver->h / 2 : 0);
 }
 
+// One pass cannot take back all the speed with which a crowd was pushed apart. So until a body is
+// out of those that it was put inside, it ends no step faster than its forces alone would leave it.
+static void calm(const vl_solver *solver, uint32_t place, const vl_mat3 *root, vl_body_state *end)
+{
+    const vl_drive *drive = &solver->drives.items[place];
+    const vl_f32x8 free = drive->first + drive->gain * (float)solver->substeps;
+    const double most = vl_length(vl_linear_part(&free)), speed = vl_length(end->velocity);
+    const double most_spin = vl_length(vl_mat3_apply(root, vl_angular_part(&free)));
+    const double spin = vl_length(end->spin);
+    if (speed > most) end->velocity = vl_scale(end->velocity, most / speed);
+    if (spin > most_spin) end->spin = vl_scale(end->spin, most_spin / spin);
+}
+
 static void return_body(const vl_solver *solver, uint32_t place)
 {
     vl_world *world = solver->world;
@@ -188,7 +201,8 @@ static void return_body(const vl_solver *solver, uint32_t place)
     vl_vec3 shift = vl_linear_part(&moved), turn = vl_mat3_apply(&root, vl_angular_part(&moved));
     if (!vl_is_finite(vl_add(vl_add(shift, turn), vl_add(end.velocity, end.spin))))
         shift = turn = end.velocity = end.spin = VL_ZERO;
-    vl_limit_speeds(&end);
+    if (body->jostled) calm(solver, place, &root, &end);
+ vl_limit_speeds(&end);
 
     end.centre = vl_add(start.centre, shift);
     end.rotation = vl_quat_spun(start.rotation, turn, 1);
