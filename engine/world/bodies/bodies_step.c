@@ -6,7 +6,7 @@
 #include "world/events.h"
 
 enum { GRAIN = 256 };
-enum chore { NEW_ROOM = 1, JOINTED = 2, IDLE = 4, OUT_OF_BOUNDS = 8, STRAYED = 16, SLEEPY = 32 };
+enum chore { NEW_ROOM = 1, JOINTED = 2, IDLE = 4, OUT_OF_BOUNDS = 8, STRAYED = 16, SLEEPY = 32, COASTING = 64 };
 
 // How long a body that has stopped stays on the moving list, in case it starts again.
 static const float IDLE_SECONDS = 0.5F;
@@ -104,7 +104,7 @@ static unsigned begin_body(vl_world *world, vl_body *body)
         body->rest = 0;
         body->odometer += stance->travel;
         vl_body_coast(world, body);
-        chores |= out_of_bounds(body);
+        chores |= out_of_bounds(body) | (world->state->bodies->dynamic_count > 0 ? COASTING : 0);
     }
     const vl_aabb needed = needed_by(world, body, stance);
     if (vl_room_fits(body, needed)) return chores;
@@ -166,7 +166,8 @@ static unsigned for_each_body(vl_world *world, const vl_indices *list, vl_task *
         }
         if (chores & STRAYED) vl_broad_phase_note_path(world, slot);
         if (chores & JOINTED) *vl_array_push(world->scratch, &work->jointed) = slot;
-        if (chores & IDLE) *vl_array_push(world->scratch, &work->idle) = slot;
+        if (chores & COASTING) *vl_array_push(world->scratch, &work->coasting) = slot;
+ if (chores & IDLE) *vl_array_push(world->scratch, &work->idle) = slot;
         if (chores & OUT_OF_BOUNDS)
             vl_report_ending(world, vl_id_at(world, vl_body_entity(world, slot)), world->dt,
                              VL_ENDED_OUT_OF_BOUNDS);
@@ -221,7 +222,7 @@ void vl_bodies_step(vl_world *world)
     vl_bodies *bodies = world->state->bodies;
     vl_body_work *work = world->body_work;
     bodies->steps++;
-    work->jointed.count = work->idle.count = 0;
+    work->jointed.count = work->coasting.count = work->idle.count = 0;
     vl_array_resize(world->arena, &bodies->segments, bodies->moving.count);
     vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
 

@@ -92,7 +92,8 @@ typedef struct vl_body_work {
     vl_array(vl_gauge) gauges;   ///< By place.
     vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
     vl_array(uint8_t) chores;    ///< What a parallel pass leaves for one thread, for each body.
-    vl_indices jointed, idle, islands;
+    vl_indices jointed, coasting, idle;  ///< Slots, by the chores of this step.
+ vl_indices islands;
     vl_array(uint64_t) keys; ///< For sorting.
     vl_array(struct vl_watch) watches;
     struct vl_broad_phase *broad_phase;

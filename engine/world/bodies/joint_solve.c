@@ -20,7 +20,7 @@ static void take_joint(vl_solver *solver, uint32_t index)
     for (unsigned side = 0; side < 2; side++) {
         const uint32_t slot = joint->link.bodies[side];
         rows->bodies[side] = place_of(world, slot);
-        rows->corrections[side] = (vl_f32x8){0};
+        rows->corrections[side] = rows->shifts[side] = (vl_f32x8){0};
         rows->frames[side] = joint->frames[side];
         rows->starts[side] = (vl_body_state){.rotation = VL_NO_ROTATION};
         if (slot == VL_NONE) continue;
@@ -162,11 +162,9 @@ static void limit(working *w, vl_joint *joint, vl_softness softness)
     }
 }
 
-static double speed_of(const vl_solver *solver, const vl_joint_rows *r, unsigned index)
+// Given the two bodies' velocities it is a speed, and given their shifts a distance.
+static double along(const vl_row *row, const vl_f32x8 *a, const vl_f32x8 *b)
 {
-    const vl_f32x8 *a = &solver->movers.items[r->bodies[0]].velocity;
-    const vl_f32x8 *b = &solver->movers.items[r->bodies[1]].velocity;
-    const vl_row *row = &r->rows[index];
     return vl_dot(row->linear, vl_sub(vl_linear_part(a), vl_linear_part(b))) +
            vl_dot(row->levers[0], vl_angular_part(a)) - vl_dot(row->levers[1], vl_angular_part(b));
 }
@@ -175,10 +173,11 @@ static void solve(const vl_solver *solver, const vl_joint_rows *r, bool pushing)
 {
     vl_joint *joint = vl_joint_at(solver->world, r->index);
     const vl_softness softness = pushing ? solver->of_joints : (vl_softness){0, 1};
-    working w = {.rows = r, .h = solver->h};
+    const vl_solver_body *movers = solver->movers.items;
+ working w = {.rows = r, .h = solver->h};
     for (unsigned i = 0; i < r->count; i++) {
-        w.speeds[i] = speed_of(solver, r, i);
-        if (i < r->lock_count && pushing)
+        w.speeds[i] = along(&r->rows[i], &movers[r->bodies[0]].velocity, &movers[r->bodies[1]].velocity);
+ if (i < r->lock_count && pushing)
             w.speeds[i] += joint->impulses.curving[i] +
                            vl_clamp(softness.rate * r->rows[i].error, -MOST_MENDING, MOST_MENDING);
         for (unsigned k = 0; k < i && k < r->lock_count; k++)
@@ -238,9 +237,14 @@ static void remake_rows(const vl_solver *solver, vl_joint_rows *r)
     vl_joint *joint = vl_joint_at(solver->world, r->index);
     vl_f32x8 *const corrections[2] = {&r->corrections[0], &r->corrections[1]};
     double impulses[VL_MOST_ROWS] = {0}, expected[VL_MOST_LOCKS] = {0};
-    for (unsigned i = 0; i < r->lock_count; i++)
-        expected[i] = r->rows[i].error + solver->h * speed_of(solver, r, i);
-    r->corrections[0] = r->corrections[1] = (vl_f32x8){0};
+    vl_f32x8 moves[2];
+for (unsigned side = 0; side < 2; side++) {
+   moves[side] = solver->movers.items[r->bodies[side]].shift - r->shifts[side];
+   r->shifts[side] = solver->movers.items[r->bodies[side]].shift;
+}
+for (unsigned i = 0; i < r->lock_count; i++)
+   expected[i] = r->rows[i].error + along(&r->rows[i], &moves[0], &moves[1]);
+r->corrections[0] = r->corrections[1] = (vl_f32x8){0};
     sum_impulses(joint, r, impulses);
     add_effect(solver, r, impulses, -1, corrections);
     vl_joint_make_rows(solver, joint, r);

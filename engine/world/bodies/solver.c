@@ -22,32 +22,75 @@ static void choose_substeps(vl_solver *solver, double dt)
     solver->of_joints = softness(2, 5, solver->h);
 }
 
-static void for_bodies(vl_solver *solver, uint32_t grain, vl_task *task)
+// Moves or drives the bodies of a slab and the next. The first of a kind takes any before it too.
+static void for_bodies_of(const vl_solver *solver, unsigned slab, void (*work)(const vl_solver *, uint32_t, uint32_t))
 {
-    vl_pool_run(solver->world->pool, solver->movers.count - 1, grain, task, solver);
+    const uint32_t *starts = solver->world->state->bodies->slab_starts, end = solver->movers.count;
+    work(solver, slab < 2 ? 1 : vl_clamp(starts[slab], 1, end), slab + 2 >= solver->slab_count ? end : vl_clamp(starts[slab + 2], 1, end));
 }
 
-typedef void slab_work(const vl_solver *solver, vl_slab *slab);
-
-typedef struct slab_task {
-    vl_solver *solver;
-    slab_work *work;
-    unsigned parity;
-} slab_task;
-
-static void run_slab(void *context, uint32_t pair, uint32_t end, int worker)
+static void prepare_even(void *context, uint32_t pair, uint32_t end, int worker)
 {
     (void)end, (void)worker;
-    const slab_task *task = context;
-    task->work(task->solver, &task->solver->slabs[2 * pair + task->parity]);
+    vl_solver *solver = context;
+    vl_slab_prepare(solver, &solver->slabs[2 * pair]);
 }
 
-static void for_slabs(vl_solver *solver, slab_work *work)
+static void relax(const vl_solver *solver, vl_slab *slab)
 {
-    work(solver, &solver->slabs[solver->slab_count]);
-    for (slab_task task = {solver, work, 0}; task.parity < 2; task.parity++)
-        vl_pool_run(solver->world->pool, (solver->slab_count + 1 - task.parity) / 2, 1, run_slab,
-                    &task);
+    if (solver->moves < solver->substeps)
+        vl_slab_relax(solver, slab);
+    else
+        vl_slab_finish(solver, slab);
+}
+
+// Every other slab has pushed these bodies by now, so they can move.
+static void push_and_relax_even(void *context, uint32_t pair, uint32_t end, int worker)
+{
+    (void)end, (void)worker;
+    vl_solver *solver = context;
+    vl_slab_push(solver, &solver->slabs[2 * pair]);
+    for_bodies_of(solver, 2 * pair, vl_solver_move_bodies);
+    relax(solver, &solver->slabs[2 * pair]);
+}
+
+// Every other slab has relaxed these bodies by now, so their next substep can begin.
+static void relax_and_push_odd(void *context, uint32_t pair, uint32_t end, int worker)
+{
+    (void)end, (void)worker;
+    vl_solver *solver = context;
+    // A world of one slab has only the extra one after it.
+    vl_slab *slab = solver->slab_count > 1 ? &solver->slabs[2 * pair + 1] : &(vl_slab){0};
+    if (solver->moves == 0)
+        vl_slab_prepare(solver, slab);
+    else
+        relax(solver, slab);
+    if (solver->moves == solver->substeps) return;
+    if (solver->moves > 0) for_bodies_of(solver, 2 * pair + 1, vl_solver_drive_bodies);
+    vl_slab_push(solver, slab);
+}
+
+// Each slab makes two passes in a row, while it is in the cache, and threads meet twice a substep.
+static void run_substeps(vl_solver *solver)
+{
+    vl_pool *pool = solver->world->pool;
+    const uint32_t pairs = (solver->slab_count + 1) / 2;
+    vl_slab *extra = &solver->slabs[solver->slab_count];
+    solver->moves = 0;
+    vl_joints_prepare(solver);
+    vl_slab_prepare(solver, extra);
+    vl_pool_run(pool, pairs, 1, prepare_even, solver);
+    vl_pool_run(pool, pairs, 1, relax_and_push_odd, solver);
+    while (solver->moves < solver->substeps) {
+        vl_joints_push(solver);
+        vl_slab_push(solver, extra);
+        solver->moves++;
+        vl_solver_move_kinematic_bodies(solver);
+        vl_pool_run(pool, pairs, 1, push_and_relax_even, solver);
+        relax(solver, extra);
+        vl_joints_relax(solver);
+        vl_pool_run(pool, pairs, 1, relax_and_push_odd, solver);
+    }
 }
 
 void vl_solver_run(vl_world *world)
@@ -60,18 +103,9 @@ void vl_solver_run(vl_world *world)
 
     choose_substeps(solver, world->dt);
     vl_solver_make_room(solver);
-    for_bodies(solver, BODY_GRAIN, vl_solver_take_bodies);
-    vl_joints_prepare(solver);
-    for_slabs(solver, vl_slab_prepare);
-    for (unsigned substep = 0; substep < solver->substeps; substep++) {
-        if (substep > 0) for_bodies(solver, 4 * BODY_GRAIN, vl_solver_drive_bodies);
-        vl_joints_push(solver);
-        for_slabs(solver, vl_slab_push);
-        for_bodies(solver, 4 * BODY_GRAIN, vl_solver_move_bodies);
-        vl_joints_relax(solver);
-        for_slabs(solver, substep + 1 < solver->substeps ? vl_slab_relax : vl_slab_finish);
-    }
-    for_bodies(solver, BODY_GRAIN, vl_solver_return_bodies);
+    vl_pool_run(world->pool, solver->movers.count - 1, BODY_GRAIN, vl_solver_take_bodies, solver);
+    run_substeps(solver);
+    vl_pool_run(world->pool, solver->movers.count - 1, BODY_GRAIN, vl_solver_return_bodies, solver);
     for (unsigned slab = 0; slab <= solver->slab_count; slab++)
         vl_slab_report_touches(world, &solver->slabs[slab]);
     vl_joints_finish(solver);

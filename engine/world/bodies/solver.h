@@ -41,6 +41,12 @@ typedef struct vl_batch {
     bool broad;
 } vl_batch;
 
+typedef enum vl_role {
+    VL_BYSTANDER,
+    VL_YIELDING,
+    VL_LIFTED, ///< It yields, and has Magnus lift, which friction changes within a step.
+} vl_role;
+
 typedef enum vl_tie { VL_TIED_TO_FIXED = 1, VL_TIED_TO_DYNAMIC = 2 } vl_tie;
 
 typedef struct vl_marks {
@@ -50,8 +56,8 @@ typedef struct vl_marks {
 
 /// The patches of a stretch of the moving list, and those that join it to the next stretch. One
 /// thread solves them, colour by colour. Slabs that are not neighbours share no dynamic body, so
-/// the even ones go at once, and then the odd ones. Before them goes an extra one, of patches that
-/// reach further.
+/// the even ones go at once, and so do the odd ones. An extra one, of patches that reach further,
+/// goes alone.
 typedef struct vl_slab {
     vl_array(vl_batch) batches;
     vl_indices order;                       ///< Of the batches, by colour.
@@ -64,6 +70,7 @@ typedef struct vl_slab {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
+ unsigned moves; ///< How many substeps have moved the bodies, or are doing so.
     float h; ///< The length of a substep, s.
     vl_softness between_dynamic, against_fixed, of_joints;
     uint32_t slab_count, batch_count;
@@ -72,8 +79,8 @@ typedef struct vl_solver {
     vl_array(vl_heft) hefts;
     vl_array(struct vl_drive) drives;
     vl_array(uint8_t) pushed;
-    vl_array(uint8_t) lifted; ///< It has Magnus lift, which friction changes within a step.
-    vl_array(struct vl_joint_rows) joints;
+    vl_array(uint8_t) roles; ///< Each a vl_role.
+vl_array(struct vl_joint_rows) joints;
     vl_slab slabs[VL_MAX_SLABS + 1];
 } vl_solver;
 
@@ -85,11 +92,16 @@ void vl_solver_make_room(vl_solver *solver);
 // Tasks over the moving list, whose context is the solver.
 
 vl_task vl_solver_take_bodies;
-/// Adds a substep's forces, and the last substep's impulses again.
-vl_task vl_solver_drive_bodies;
-vl_task vl_solver_move_bodies;
 /// Gives those that were pushed their paths.
 vl_task vl_solver_return_bodies;
+
+// These take the yielding bodies whose places are from `begin` up to `end`.
+
+/// Adds a substep's forces, and the last substep's impulses again.
+void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t end);
+void vl_solver_move_bodies(const vl_solver *solver, uint32_t begin, uint32_t end);
+/// Any slab may read these, so one thread moves them all.
+void vl_solver_move_kinematic_bodies(const vl_solver *solver);
 
 /// Sorts the findings into batches.
 void vl_colour_contacts(vl_solver *solver);

@@ -21,7 +21,7 @@ void vl_solver_make_room(vl_solver *solver)
     vl_array_resize(arena, &solver->hefts, count);
     vl_array_resize(arena, &solver->drives, count);
     vl_array_resize(arena, &solver->pushed, count);
-    vl_array_resize(arena, &solver->lifted, count);
+    vl_array_resize(arena, &solver->roles, count);
     solver->movers.items[0] = (vl_solver_body){0};
     solver->hefts.items[0] = (vl_heft){0};
 }
@@ -114,7 +114,8 @@ static void take_body(vl_solver *solver, uint32_t place)
                                            {m.y.x, m.y.y, m.y.z}, yields,
                                            {m.z.x, m.z.y, m.z.z}, 0};
     solver->pushed.items[place] = yields && jointed;
-    solver->lifted.items[place] = yields && body->feels_air && body->profile->flyer.lift != 0;
+    const bool lifted = body->feels_air && body->profile->flyer.lift != 0;
+ solver->roles.items[place] = yields ? (lifted ? VL_LIFTED : VL_YIELDING) : VL_BYSTANDER;
 }
 
 void vl_solver_take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -124,27 +125,34 @@ void vl_solver_take_bodies(void *context, uint32_t begin, uint32_t end, int work
         take_body(context, i + 1);
 }
 
-void vl_solver_move_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+void vl_solver_move_bodies(const vl_solver *solver, uint32_t begin, uint32_t end)
 {
-    (void)worker;
-    const vl_solver *solver = context;
-    const float h = solver->h;
-    for (vl_solver_body *mover = solver->movers.items + begin + 1; begin < end; begin++, mover++)
-        mover->shift += mover->velocity * h;
+    for (uint32_t place = begin; place < end; place++) {
+        vl_solver_body *mover = &solver->movers.items[place];
+        if (solver->roles.items[place] != VL_BYSTANDER) mover->shift += mover->velocity * solver->h;
+    }
+}
+
+void vl_solver_move_kinematic_bodies(const vl_solver *solver)
+{
+    const vl_indices *coasting = &solver->world->body_work->coasting;
+    for (uint32_t i = 0; i < coasting->count; i++) {
+        vl_solver_body *mover = &solver->movers.items[vl_place_of(solver->world, coasting->items[i])];
+        mover->shift += mover->velocity * solver->h;
+    }
 }
 
 // Warm starting applies every constraint's last impulse again. What those add up to on a body is
 // just what they did to it in the last substep, so no pass over the constraints is needed.
-void vl_solver_drive_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t end)
 {
-    (void)worker;
-    const vl_solver *solver = context;
-    for (uint32_t place = begin + 1; place <= end; place++) {
-        vl_drive *drive = &solver->drives.items[place];
+    for (uint32_t place = begin; place < end; place++) {
+        if (solver->roles.items[place] == VL_BYSTANDER) continue;
+vl_drive *drive = &solver->drives.items[place];
         const vl_f32x8 velocity = solver->movers.items[place].velocity;
         const vl_f32x8 held = velocity - drive->unheld;
         drive->last = velocity;
-        if (solver->lifted.items[place]) {
+        if (solver->roles.items[place] == VL_LIFTED) {
             const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
             drive_body(solver, place, &root, vl_linear_part(&velocity),
                        vl_mat3_apply(&root, vl_angular_part(&velocity)));
