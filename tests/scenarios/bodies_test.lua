@@ -282,15 +282,15 @@ suite.case("bodies spawned inside one another part gently", function()
    volley.world.gravity = zero
    local bodies = {}
    for i = 1, 20 do
- bodies[i] = volley.spawn {
+      bodies[i] = volley.spawn {
          shape = i % 2 == 0 and cube or volley.sphere(0.5),
          position = { 0, 0, i > 4 and 0.1 or 0 },
       }
    end
    for _ = 1, 240 do
- suite.steps(1)
- for _, body in ipairs(bodies) do
- near(body.velocity, zero, 1)
+      suite.steps(1)
+      for _, body in ipairs(bodies) do
+         near(body.velocity, zero, 0.2)
       end
    end
    for _, body in ipairs(bodies) do

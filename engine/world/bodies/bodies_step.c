@@ -6,7 +6,15 @@
 #include "world/events.h"
 
 enum { GRAIN = 256 };
-enum chore { NEW_ROOM = 1, JOINTED = 2, IDLE = 4, OUT_OF_BOUNDS = 8, STRAYED = 16, SLEEPY = 32, COASTING = 64 };
+enum chore {
+    NEW_ROOM = 1,
+    JOINTED = 2,
+    IDLE = 4,
+    OUT_OF_BOUNDS = 8,
+    STRAYED = 16,
+    SLEEPY = 32,
+    COASTING = 64
+};
 
 // How long a body that has stopped stays on the moving list, in case it starts again.
 static const float IDLE_SECONDS = 0.5F;
@@ -93,7 +101,9 @@ static unsigned begin_body(vl_world *world, vl_body *body)
     body->first_segment = body->list_index;
     body->segment_count = 0;
     body->segment_capacity = 1;
-    body->pushed = body->embedded = body->jostled = body->withheld = false;
+    body->pushed = false;
+    body->withheld = false;
+    body->jostling -= body->jostling > 0;
     body->bounds = vl_box_of(body);
     if (!stance->active) {
         body->rest += (float)world->dt;
@@ -167,7 +177,7 @@ static unsigned for_each_body(vl_world *world, const vl_indices *list, vl_task *
         if (chores & STRAYED) vl_broad_phase_note_path(world, slot);
         if (chores & JOINTED) *vl_array_push(world->scratch, &work->jointed) = slot;
         if (chores & COASTING) *vl_array_push(world->scratch, &work->coasting) = slot;
- if (chores & IDLE) *vl_array_push(world->scratch, &work->idle) = slot;
+        if (chores & IDLE) *vl_array_push(world->scratch, &work->idle) = slot;
         if (chores & OUT_OF_BOUNDS)
             vl_report_ending(world, vl_id_at(world, vl_body_entity(world, slot)), world->dt,
                              VL_ENDED_OUT_OF_BOUNDS);

@@ -3,7 +3,7 @@
 
 #include "world/bodies/bodies.h"
 
-enum { VL_MAX_SLABS = 32 };
+enum { VL_MAX_SLABS = 32, VL_EMBEDDED = 16 };
 
 /// Where a body is and how it moves, at one moment.
 typedef struct vl_body_state {
@@ -21,13 +21,13 @@ typedef struct vl_body {
     uint8_t motion;            ///< A vl_motion.
     bool moving;               ///< It is on that list, not the still one.
     bool searching;            ///< It is on that list.
-    bool strayed;       ///< Its new path leaves its room, and the broad phase has yet to hear.
-    bool pushed;        ///< In this step a contact or a joint has moved it.
-    bool crowded;       ///< If pushed: the solver had it in contact with another dynamic body.
-    bool withheld;      ///< In this step one of its contacts was left to the sweeps.
-    bool embedded; ///< In this step one of its contacts is.
- bool jostled; ///< In this step it is embedded, or next to a body that was.
- bool leaving_owner; ///< It has not yet been clear of `owner`.
+    bool strayed;     ///< Its new path leaves its room, and the broad phase has yet to hear.
+    bool pushed;      ///< In this step a contact or a joint has moved it.
+    bool crowded;     ///< If pushed: the solver had it in contact with another dynamic body.
+    uint8_t withheld; ///< In this step one of its contacts was left to the sweeps.
+    /// VL_EMBEDDED if one of its contacts is, and one less for each step or contact away from that.
+    uint8_t jostling;
+    bool leaving_owner; ///< It has not yet been clear of `owner`.
     bool upright, may_sleep;
     bool feels_air; ///< It has drag, lift or damping of its own.
 
@@ -78,7 +78,8 @@ typedef struct vl_stance {
     float travel;  ///< Likewise for all of its motion.
     uint8_t motion;
     uint8_t slab; ///< Set only for a body on the moving list.
-    bool awake, active, searching, embedded;
+    uint8_t jostling;
+    bool awake, active, searching;
 } vl_stance;
 
 /// All that it takes to tell that a contact's bodies cannot have come close.
@@ -92,8 +93,8 @@ typedef struct vl_body_work {
     vl_array(vl_gauge) gauges;   ///< By place.
     vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
     vl_array(uint8_t) chores;    ///< What a parallel pass leaves for one thread, for each body.
-    vl_indices jointed, coasting, idle;  ///< Slots, by the chores of this step.
- vl_indices islands;
+    vl_indices jointed, coasting, idle; ///< Slots, by the chores of this step.
+    vl_indices islands;
     vl_array(uint64_t) keys; ///< For sorting.
     vl_array(struct vl_watch) watches;
     struct vl_broad_phase *broad_phase;

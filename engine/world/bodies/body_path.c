@@ -115,8 +115,8 @@ vl_stance vl_stance_of(const vl_world *world, const vl_body *body)
                        .motion = body->motion,
                        .awake = vl_body_is_awake(body),
                        .active = vl_body_is_active(body),
-                       .embedded = body->embedded,
- .searching = body->searching};
+                       .jostling = body->jostling,
+                       .searching = body->searching};
 }
 
 vl_body_state vl_body_start(const vl_world *world, uint32_t slot)

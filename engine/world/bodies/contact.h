@@ -40,7 +40,7 @@ typedef struct vl_contact {
     bool touching : 1; ///< Its touch has begun, and has not ended.
     bool withheld : 1; ///< The solver leaves it, or a patch of it, to the sweeps in this step.
     bool embedded : 1; ///< Its bodies overlap because some were put inside others.
- bool measured : 1; ///< What follows is set.
+    bool measured : 1; ///< What follows is set.
     vl_manifold_cache cache;
 
     // How the two stood when the patches were made. Small moves from there are followed linearly.

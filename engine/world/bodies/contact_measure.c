@@ -224,6 +224,17 @@ static double gather_all(gathering *g, vl_contact *contact, const vl_shape *a, c
     return g->count > 0 ? g->margin : vl_max(only->manifold.gap, g->margin);
 }
 
+// Bodies at one point would all be parted along one axis, into a queue. A small offset in a
+// direction of each pair's own spreads them out instead.
+static vl_vec3 tie_break(const vl_contact *contact, double size)
+{
+    const uint64_t pair = (uint64_t)contact->link.bodies[0] * 0x9E3779B1U + contact->link.bodies[1];
+    const uint64_t bits = pair * 0x9E3779B97F4A7C15U;
+    const vl_vec3 way = {(uint8_t)(bits >> 56) - 127.5, (uint8_t)(bits >> 48) - 127.5,
+                         (uint8_t)(bits >> 40) - 127.5};
+    return vl_scale(way, 1e-4 * size);
+}
+
 unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl_stance *a,
                             const vl_stance *b, double margin)
 {
@@ -232,6 +243,9 @@ unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl
     gathering g;
     g.poses[0] = vl_start_pose(first, &a->start);
     g.poses[1] = vl_start_pose(second, &b->start);
+    if (b->motion == VL_DYNAMIC && vl_is_zero(vl_sub(a->start.centre, b->start.centre)))
+        g.poses[1].position =
+            vl_add(g.poses[1].position, tie_break(contact, vl_min(a->inner, b->inner)));
     g.margin = margin;
     g.count = 0;
     const double clearance =

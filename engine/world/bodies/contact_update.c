@@ -19,10 +19,10 @@ typedef struct pair {
     const vl_stance *a, *b;
     vl_stance still[2];
     uint32_t places[2];
-    bool alone; ///< No other thread is at work, so other contacts may be read.
+    bool alone;  ///< No other thread is at work, so other contacts may be read.
     bool is_new; ///< Or one body has jumped or changed.
- double inner;
- double travel; ///< How far one surface can move against the other in this step.
+    double inner;
+    double travel; ///< How far one surface can move against the other in this step.
     vl_approach approach;
     vl_vec3 shift, turns[2];
     double drift; ///< The most that those can have moved one surface against the other.
@@ -47,7 +47,8 @@ static void pair_up(const vl_world *world, const vl_watch *watch, pair *p)
     p->travel = vl_distance(a->start.velocity, b->start.velocity) * world->dt + a->turning +
                 b->turning + world->body_work->fall;
     p->is_new = !contact->measured && !contact->touching;
- if (!contact->measured) { const vl_material material =
+    if (!contact->measured) {
+        const vl_material material =
             vl_world_mix(world, &vl_body_at(world, contact->link.bodies[0])->profile->traits,
                          &vl_body_at(world, contact->link.bodies[1])->profile->traits);
         contact->friction = (float)material.friction;
@@ -115,17 +116,20 @@ static unsigned limit_force(const vl_world *world, const pair *p, vl_patch *patc
     return 0;
 }
 
-// Other threads may be raising the same flag.
-static void raise_flag(bool *flag)
+// Other threads may be raising the same one.
+static void raise_to(uint8_t *level, uint8_t wanted)
 {
-    if (!__atomic_load_n(flag, __ATOMIC_RELAXED)) __atomic_store_n(flag, true, __ATOMIC_RELAXED);
+    uint8_t now = __atomic_load_n(level, __ATOMIC_RELAXED);
+    while (now < wanted && !__atomic_compare_exchange_n(level, &now, wanted, false,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
 }
 
 static void withhold(const vl_world *world, const pair *p)
 {
     p->contact->withheld = true;
-    if (p->a->awake) raise_flag(&vl_body_at(world, p->contact->link.bodies[0])->withheld);
-    if (p->b->awake) raise_flag(&vl_body_at(world, p->contact->link.bodies[1])->withheld);
+    if (p->a->awake) raise_to(&vl_body_at(world, p->contact->link.bodies[0])->withheld, true);
+    if (p->b->awake) raise_to(&vl_body_at(world, p->contact->link.bodies[1])->withheld, true);
 }
 
 static void note_embedding(const vl_world *world, const pair *p, double gap)
@@ -135,13 +139,14 @@ static void note_embedding(const vl_world *world, const pair *p, double gap)
         contact->embedded = false;
         return;
     }
-    const bool beside = p->a->embedded || p->b->embedded;
-    contact->embedded = gap < -VL_TOUCH_GAP && (contact->embedded || beside || (p->is_new && gap < -MOST_DRIFT * p->inner));
-    for (unsigned side = 0; side < 2 && (contact->embedded || beside); side++) {
-        vl_body *body = vl_body_at(world, contact->link.bodies[side]);
-        raise_flag(&body->jostled);
-        if (contact->embedded) raise_flag(&body->embedded);
-    }
+    const unsigned near = p->a->jostling > p->b->jostling ? p->a->jostling : p->b->jostling;
+    const bool put_inside = p->is_new && gap < -MOST_DRIFT * p->inner;
+    contact->embedded =
+        gap < -VL_TOUCH_GAP && (contact->embedded || put_inside || near == VL_EMBEDDED);
+    for (unsigned side = 0; side < 2 && (contact->embedded || near > 1); side++)
+        if ((side ? p->b : p->a)->awake)
+            raise_to(&vl_body_at(world, contact->link.bodies[side])->jostling,
+                     contact->embedded ? VL_EMBEDDED : near - 1);
 }
 
 static void follow_drift(pair *p)
@@ -219,7 +224,7 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
         }
     }
     if (least > VL_PART_GAP) contact->touching = false;
- note_embedding(world, p, least);
+    note_embedding(world, p, least);
     if (finding->solved) {
         finding->patches = vl_patches_of(contact);
         finding->bodies[0] = p->places[0];

@@ -30,8 +30,8 @@ typedef struct vl_joint_rows {
     /// below and to the right is the speed that each freedom's impulse gives the others.
     double factors[VL_MOST_ROWS][VL_MOST_ROWS], inverse_pivots[VL_MOST_LOCKS];
 
-    vl_f32x8 shifts[2]; ///< Of the bodies, when the rows were made.
- vl_f32x8 corrections[2]; ///< To the bodies' next warm start, for the rows having turned.
+    vl_f32x8 shifts[2];      ///< Of the bodies, when the rows were made.
+    vl_f32x8 corrections[2]; ///< To the bodies' next warm start, for the rows having turned.
     vl_vec3 impulse, angular_impulse; ///< On the first body, in this step so far.
 } vl_joint_rows;
 

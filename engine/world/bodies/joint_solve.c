@@ -174,10 +174,11 @@ static void solve(const vl_solver *solver, const vl_joint_rows *r, bool pushing)
     vl_joint *joint = vl_joint_at(solver->world, r->index);
     const vl_softness softness = pushing ? solver->of_joints : (vl_softness){0, 1};
     const vl_solver_body *movers = solver->movers.items;
- working w = {.rows = r, .h = solver->h};
+    working w = {.rows = r, .h = solver->h};
     for (unsigned i = 0; i < r->count; i++) {
-        w.speeds[i] = along(&r->rows[i], &movers[r->bodies[0]].velocity, &movers[r->bodies[1]].velocity);
- if (i < r->lock_count && pushing)
+        w.speeds[i] =
+            along(&r->rows[i], &movers[r->bodies[0]].velocity, &movers[r->bodies[1]].velocity);
+        if (i < r->lock_count && pushing)
             w.speeds[i] += joint->impulses.curving[i] +
                            vl_clamp(softness.rate * r->rows[i].error, -MOST_MENDING, MOST_MENDING);
         for (unsigned k = 0; k < i && k < r->lock_count; k++)
@@ -238,13 +239,13 @@ static void remake_rows(const vl_solver *solver, vl_joint_rows *r)
     vl_f32x8 *const corrections[2] = {&r->corrections[0], &r->corrections[1]};
     double impulses[VL_MOST_ROWS] = {0}, expected[VL_MOST_LOCKS] = {0};
     vl_f32x8 moves[2];
-for (unsigned side = 0; side < 2; side++) {
-   moves[side] = solver->movers.items[r->bodies[side]].shift - r->shifts[side];
-   r->shifts[side] = solver->movers.items[r->bodies[side]].shift;
-}
-for (unsigned i = 0; i < r->lock_count; i++)
-   expected[i] = r->rows[i].error + along(&r->rows[i], &moves[0], &moves[1]);
-r->corrections[0] = r->corrections[1] = (vl_f32x8){0};
+    for (unsigned side = 0; side < 2; side++) {
+        moves[side] = solver->movers.items[r->bodies[side]].shift - r->shifts[side];
+        r->shifts[side] = solver->movers.items[r->bodies[side]].shift;
+    }
+    for (unsigned i = 0; i < r->lock_count; i++)
+        expected[i] = r->rows[i].error + along(&r->rows[i], &moves[0], &moves[1]);
+    r->corrections[0] = r->corrections[1] = (vl_f32x8){0};
     sum_impulses(joint, r, impulses);
     add_effect(solver, r, impulses, -1, corrections);
     vl_joint_make_rows(solver, joint, r);

@@ -15,7 +15,8 @@ void vl_body_set_awake(vl_world *world, uint32_t slot, bool awake)
     vl_indices *list = &world->state->bodies->awake;
     vl_body *body = vl_body_at(world, slot);
     if (awake == vl_body_is_awake(body)) return;
-    body->pushed = body->withheld = body->embedded = body->jostled = false;
+    body->pushed = false;
+    body->withheld = body->jostling = 0;
     body->rest = 0;
     if (awake) {
         body->awake_index = list->count;

@@ -23,10 +23,12 @@ static void choose_substeps(vl_solver *solver, double dt)
 }
 
 // Moves or drives the bodies of a slab and the next. The first of a kind takes any before it too.
-static void for_bodies_of(const vl_solver *solver, unsigned slab, void (*work)(const vl_solver *, uint32_t, uint32_t))
+static void for_bodies_of(const vl_solver *solver, unsigned slab,
+                          void (*work)(const vl_solver *, uint32_t, uint32_t))
 {
     const uint32_t *starts = solver->world->state->bodies->slab_starts, end = solver->movers.count;
-    work(solver, slab < 2 ? 1 : vl_clamp(starts[slab], 1, end), slab + 2 >= solver->slab_count ? end : vl_clamp(starts[slab + 2], 1, end));
+    work(solver, slab < 2 ? 1 : vl_clamp(starts[slab], 1, end),
+         slab + 2 >= solver->slab_count ? end : vl_clamp(starts[slab + 2], 1, end));
 }
 
 static void prepare_even(void *context, uint32_t pair, uint32_t end, int worker)

@@ -70,8 +70,8 @@ typedef struct vl_slab {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
- unsigned moves; ///< How many substeps have moved the bodies, or are doing so.
-    float h; ///< The length of a substep, s.
+    unsigned moves; ///< How many substeps have moved the bodies, or are doing so.
+    float h;        ///< The length of a substep, s.
     vl_softness between_dynamic, against_fixed, of_joints;
     uint32_t slab_count, batch_count;
     vl_array(vl_marks) marks[3]; ///< By the extra slab, the even ones and the odd ones.
@@ -80,7 +80,7 @@ typedef struct vl_solver {
     vl_array(struct vl_drive) drives;
     vl_array(uint8_t) pushed;
     vl_array(uint8_t) roles; ///< Each a vl_role.
-vl_array(struct vl_joint_rows) joints;
+    vl_array(struct vl_joint_rows) joints;
     vl_slab slabs[VL_MAX_SLABS + 1];
 } vl_solver;
 

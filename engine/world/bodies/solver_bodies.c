@@ -115,7 +115,7 @@ static void take_body(vl_solver *solver, uint32_t place)
                                            {m.z.x, m.z.y, m.z.z}, 0};
     solver->pushed.items[place] = yields && jointed;
     const bool lifted = body->feels_air && body->profile->flyer.lift != 0;
- solver->roles.items[place] = yields ? (lifted ? VL_LIFTED : VL_YIELDING) : VL_BYSTANDER;
+    solver->roles.items[place] = yields ? (lifted ? VL_LIFTED : VL_YIELDING) : VL_BYSTANDER;
 }
 
 void vl_solver_take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -137,7 +137,8 @@ void vl_solver_move_kinematic_bodies(const vl_solver *solver)
 {
     const vl_indices *coasting = &solver->world->body_work->coasting;
     for (uint32_t i = 0; i < coasting->count; i++) {
-        vl_solver_body *mover = &solver->movers.items[vl_place_of(solver->world, coasting->items[i])];
+        vl_solver_body *mover =
+            &solver->movers.items[vl_place_of(solver->world, coasting->items[i])];
         mover->shift += mover->velocity * solver->h;
     }
 }
@@ -148,7 +149,7 @@ void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t en
 {
     for (uint32_t place = begin; place < end; place++) {
         if (solver->roles.items[place] == VL_BYSTANDER) continue;
-vl_drive *drive = &solver->drives.items[place];
+        vl_drive *drive = &solver->drives.items[place];
         const vl_f32x8 velocity = solver->movers.items[place].velocity;
         const vl_f32x8 held = velocity - drive->unheld;
         drive->last = velocity;
@@ -174,8 +175,8 @@ static vl_f32x8 overshoot(const vl_solver *solver, uint32_t place)
     return gain * (steady ? solver->h / 2 : 0);
 }
 
-// One pass cannot take back all the speed with which a crowd was pushed apart. So until a body is
-// out of those that it was put inside, it ends no step faster than its forces alone would leave it.
+// One pass cannot take back all the speed with which a crowd was pushed apart. So a body that is
+// jostled by some that were put inside others ends no faster than its forces alone would leave it.
 static void calm(const vl_solver *solver, uint32_t place, const vl_mat3 *root, vl_body_state *end)
 {
     const vl_drive *drive = &solver->drives.items[place];
@@ -209,8 +210,8 @@ static void return_body(const vl_solver *solver, uint32_t place)
     vl_vec3 shift = vl_linear_part(&moved), turn = vl_mat3_apply(&root, vl_angular_part(&moved));
     if (!vl_is_finite(vl_add(vl_add(shift, turn), vl_add(end.velocity, end.spin))))
         shift = turn = end.velocity = end.spin = VL_ZERO;
-    if (body->jostled) calm(solver, place, &root, &end);
- vl_limit_speeds(&end);
+    if (body->jostling > 0) calm(solver, place, &root, &end);
+    vl_limit_speeds(&end);
 
     end.centre = vl_add(start.centre, shift);
     end.rotation = vl_quat_spun(start.rotation, turn, 1);
