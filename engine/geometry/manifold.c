@@ -217,7 +217,10 @@ static void collide_triangle(const vl_solid *triangle, const vl_solid *other, do
     else if (seam != VL_CREASE || fabs(facing) > 0.9)
         on_triangle(triangle, other, facing < -0.5 ? vl_neg(face) : face,
                     gap.distance > 0 ? -SLACK : -INFINITY, margin, manifold);
-    if (seam != VL_RIDGE && gap.distance < 0)
+    // A body whose centre is past the edge lies on a ledge, not in a corner.
+    const double past =
+        vl_dot(vl_reject(gap.normal, face), vl_sub(vl_solid_centre(other), gap.on_a));
+    if (seam != VL_RIDGE && gap.distance < 0 && past <= 1e-9)
         close_corner(triangle, other, face, lowest, height, manifold);
 }
 

@@ -213,9 +213,9 @@ TEST(manifold_holds_a_ball_on_a_ridge_and_a_plank_over_a_ledge)
                               {0, 0, 1},   {0, -2, -1}, {0, -2, 1}};
     const vl_triangle triangles[] = {{{0, 1, 2}}, {{2, 1, 3}}, {{2, 3, 4}}, {{4, 3, 5}}};
     assert_true(vl_make_mesh(store, points, 6, triangles, 4, &ledge, &error));
-    for (int i = -10; i <= 10; i++) {
-        const vl_quat tilt = vl_quat_axis_angle((vl_vec3){0, 0, 1}, i * 1e-3);
-        f = stand(&ledge, &plank, (vl_pose){{-0.2, 0.049, 0}, tilt});
+    for (int i = -21; i <= 21; i++) {
+        const vl_quat tilt = vl_quat_axis_angle((vl_vec3){0, 0, 1}, i * 3e-4);
+        f = stand(&ledge, &plank, (vl_pose){{i % 2 ? -0.45 : -0.2, 0.049, 0}, tilt});
         assert_near(f.deepest, -0.004, 0.004);
         assert_near(f.most_lean, 0, 0.011);
     }
