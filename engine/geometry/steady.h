@@ -68,7 +68,8 @@ VL_LANES_INLINE void vl_pass_time_faces(vl_pass *pass, const vl_steady *steady, 
         const double above = slope < 0 ? room : slope, below = slope < 0 ? root - slope : -bend;
         pass->face_times[a] = 2 * (gap > 0 ? above : 0) / vl_max(below, 1e-100);
 
-        const double bends = fabs(pass->acceleration[a]) + (has_jerk ? fabs(pass->jerk[a]) * duration : 0);
+        const double bends =
+            fabs(pass->acceleration[a]) + (has_jerk ? fabs(pass->jerk[a]) * duration : 0);
         const double width = pass->extent[a] + bends * (duration * duration / 2) + VL_OVERLAP_SLOP;
         const double ahead = width - copysign(1, pass->velocity[a]) * pass->position[a];
         pass->exit_times[a] = ahead / vl_max(fabs(pass->velocity[a]), 1e-100);
@@ -84,7 +85,8 @@ VL_LANES_INLINE double vl_pass_earliest(const vl_pass *pass)
 /// False for most sweeps that miss, and for none that touches.
 VL_LANES_INLINE bool vl_pass_may_touch(const vl_pass *pass)
 {
-    const double exit = vl_min(pass->exit_times[0], vl_min(pass->exit_times[1], pass->exit_times[2]));
+    const double exit =
+        vl_min(pass->exit_times[0], vl_min(pass->exit_times[1], pass->exit_times[2]));
     return vl_pass_earliest(pass) <= vl_min(exit, pass->end - pass->begin);
 }
 

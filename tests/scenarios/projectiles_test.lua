@@ -20,29 +20,39 @@ end
 
 -- Its top is at y = 0.
 local function floor(fields)
-   return with({ motion = "static", shape = volley.box(200, 1, 200), position = { 0, -0.5, 0 } }, fields or {})
+   return with(
+      { motion = "static", shape = volley.box(200, 1, 200), position = { 0, -0.5, 0 } },
+      fields or {}
+   )
 end
 
 local function block(fields)
-   return with({ shape = volley.box(1, 1, 1), position = { 5, 0, 0 }, mass = 2, gravity_scale = 0 }, fields or {})
+   return with(
+      { shape = volley.box(1, 1, 1), position = { 5, 0, 0 }, mass = 2, gravity_scale = 0 },
+      fields or {}
+   )
 end
 
-suite.case("bounces shrink by the restitution, and end at rest", { hz = { 10, 60, 240 } }, function()
-   local hits = suite.hits()
-   floor()
-   local ball = marble { position = { 0, 1.1, 0 }, restitution = 0.5 }
-   suite.run_until(3)
-   -- It lands at 4.43, 2.21, 1.11, 0.55, 0.28 and 0.14 m/s, of which the last is too slow to bounce.
-   local time, speed = math.sqrt(2 / G), math.sqrt(2 * G)
-   suite.equal(#hits, 6)
-   for _, hit in ipairs(hits) do
-      suite.near(hit.time, time, 1e-8)
-      speed = speed / 2
-      time = time + 2 * speed / G
+suite.case(
+   "bounces shrink by the restitution, and end at rest",
+   { hz = { 10, 60, 240 } },
+   function()
+      local hits = suite.hits()
+      floor()
+      local ball = marble { position = { 0, 1.1, 0 }, restitution = 0.5 }
+      suite.run_until(3)
+      -- It lands at 4.43, 2.21, 1.11, 0.55, 0.28 and 0.14 m/s, and the last is too slow to bounce.
+      local time, speed = math.sqrt(2 / G), math.sqrt(2 * G)
+      suite.equal(#hits, 6)
+      for _, hit in ipairs(hits) do
+         suite.near(hit.time, time, 1e-8)
+         speed = speed / 2
+         time = time + 2 * speed / G
+      end
+      suite.near(ball.position, { 0, 0.1, 0 }, 1e-4)
+      suite.equal(ball.asleep, true)
    end
-   suite.near(ball.position, { 0, 0.1, 0 }, 1e-4)
-   suite.equal(ball.asleep, true)
-end)
+)
 
 suite.case("a sliding projectile stops where friction says", { hz = { 10, 60, 240 } }, function()
    local hits = suite.hits()
@@ -78,7 +88,12 @@ suite.case("a projectile slides over mesh seams without a hop or a hit", functio
    end
    volley.spawn { motion = "static", shape = volley.heightfield(rows, 0.5) }
    local ball = marble { position = { -6, 0.1, -3.1 }, velocity = { 5, 0, 3 } }
-   local point = shot { position = { -6, 1e-6, 2 }, velocity = { 5, 0, 0 }, response = "bounce", gravity_scale = 1 }
+   local point = shot {
+      position = { -6, 1e-6, 2 },
+      velocity = { 5, 0, 0 },
+      response = "bounce",
+      gravity_scale = 1,
+   }
    for _ = 1, 120 do
       suite.steps(1)
       suite.near(ball.position.y, 0.1, 1e-4)
@@ -119,8 +134,13 @@ end)
 
 suite.case("a spinning rod flings a projectile along itself", { hz = { 30, 240 } }, function()
    local hits = suite.hits()
-   volley.spawn { motion = "kinematic", shape = volley.box(20, 1, 0.02), angular_velocity = { 0, 10, 0 } }
-   local bead = shot { shape = volley.sphere(0.01), position = { 1, 0, -0.02 }, response = "bounce" }
+   volley.spawn {
+      motion = "kinematic",
+      shape = volley.box(20, 1, 0.02),
+      angular_velocity = { 0, 10, 0 },
+   }
+   local bead =
+      shot { shape = volley.sphere(0.01), position = { 1, 0, -0.02 }, response = "bounce" }
    suite.run_until(0.2)
    -- Along the rod x'' = w^2 x, from x = 1 with the 0.2 m/s by which the rod's face slips under it.
    local along = quat.axis_angle({ 0, 1, 0 }, -2) * bead.position
@@ -131,7 +151,12 @@ end)
 
 suite.case("a crushed projectile never goes through the wall", function()
    volley.spawn { motion = "static", shape = volley.box(0.001, 9, 9), position = { 1, 0, 0 } }
-   volley.spawn { motion = "kinematic", shape = volley.box(1, 9, 9), position = { -1, 0, 0 }, velocity = { 3, 0, 0 } }
+   volley.spawn {
+      motion = "kinematic",
+      shape = volley.box(1, 9, 9),
+      position = { -1, 0, 0 },
+      velocity = { 3, 0, 0 },
+   }
    local balls = {}
    for i, restitution in ipairs { 0, 0.5, 1 } do
       balls[i] = marble { position = { 0, 0, i }, gravity_scale = 0, restitution = restitution }
@@ -145,7 +170,8 @@ suite.case("a crushed projectile never goes through the wall", function()
 end)
 
 suite.case("a stuck projectile rides along, and drops when its host is gone", function()
-   local host = volley.spawn { motion = "kinematic", shape = volley.sphere(1), position = { 5, 0, 0 } }
+   local host =
+      volley.spawn { motion = "kinematic", shape = volley.sphere(1), position = { 5, 0, 0 } }
    local arrow = shot { velocity = { 300, 0, 0 }, response = "stick" }
    suite.steps(1)
    suite.near(arrow.position, { 4, 0, 0 }, 1e-8)
@@ -164,7 +190,8 @@ suite.case("each response hands a body the momentum that it should", function()
    local expected = { destroy = 10 / 2, stick = 10 / 2.1, bounce = 2 * 10 / 2.1, pierce = 0 }
    for response, speed in pairs(expected) do
       local hits, body = suite.hits(), block()
-      local bullet = shot { velocity = { 100, 0, 0 }, mass = 0.1, restitution = 1, response = response }
+      local bullet =
+         shot { velocity = { 100, 0, 0 }, mass = 0.1, restitution = 1, response = response }
       suite.steps(10)
       suite.near(body.velocity, { speed, 0, 0 }, 1e-6)
       suite.equal(#hits, 1)
@@ -206,7 +233,8 @@ suite.case("a piercing shot hits each solid of a mesh once", function()
    local faces = { 1, 3, 2, 2, 3, 4, 5, 6, 7, 6, 8, 7 } -- The near and the far side of a slab.
    for slab, x in ipairs { 2, 5 } do
       for i = 0, 7 do
-         points[#points + 1] = vec3(x + math.floor(i / 4), i % 2 * 2 - 1, math.floor(i / 2) % 2 * 2 - 1)
+         points[#points + 1] =
+            vec3(x + math.floor(i / 4), i % 2 * 2 - 1, math.floor(i / 2) % 2 * 2 - 1)
       end
       for _, corner in ipairs(faces) do
          indices[#indices + 1] = corner + 8 * (slab - 1)
@@ -244,7 +272,12 @@ end)
 
 suite.case("a body that ends within a step stops only earlier shots", function()
    local hits = suite.hits()
-   volley.spawn { motion = "static", shape = volley.box(1, 9, 9), position = { 1.5, 0, 0 }, lifetime = 0.008 }
+   volley.spawn {
+      motion = "static",
+      shape = volley.box(1, 9, 9),
+      position = { 1.5, 0, 0 },
+      lifetime = 0.008,
+   }
    local early = shot { velocity = { 130, 0, 0 }, response = "bounce", restitution = 1 }
    local late = shot { velocity = { 120, 0, 0 }, response = "bounce", restitution = 1 }
    suite.steps(1)
@@ -256,8 +289,13 @@ end)
 suite.case("a lifetime set in a handler counts from the hit", function()
    floor()
    local arrow = shot {
-      position = { 0, 1, 0 }, velocity = { 0, -100, 0 }, response = "stick", lifetime = 0.011,
-      on_hit = function(self) self.lifetime = 0.5 end,
+      position = { 0, 1, 0 },
+      velocity = { 0, -100, 0 },
+      response = "stick",
+      lifetime = 0.011,
+      on_hit = function(self)
+         self.lifetime = 0.5
+      end,
    }
    suite.run_until(0.5)
    suite.near(arrow.lifetime, 0.01, 1e-9)
@@ -265,20 +303,41 @@ suite.case("a lifetime set in a handler counts from the hit", function()
    suite.equal(arrow.alive, false)
 end)
 
-suite.case("a field acts from the moment of entry to the moment of leaving", { hz = { 5, 60, 240 } }, function()
-   local region = volley.box(2, 50, 2)
-   volley.spawn { motion = "static", shape = region, position = { 4, 0, 0 }, force_field = { acceleration = { 0, 900, 0 } } }
-   volley.spawn { motion = "static", shape = region, position = { 4, 0, 9 }, force_field = { damping = 20 } }
-   local lifted, slowed = shot { velocity = { 100, 0, 0 } }, shot { position = { 0, 0, 9 }, velocity = { 100, 0, 0 } }
-   suite.run_until(1)
-   suite.near(lifted.velocity, { 100, 900 * 0.02, 0 }, 1e-6)
-   suite.near(lifted.position.y, 18 * (1 - 0.04), 1e-6)
-   suite.near(slowed.velocity, { 100 - 20 * 2, 0, 0 }, 1e-3) -- dv/dx = -damping
-end)
+suite.case(
+   "a field acts from the moment of entry to the moment of leaving",
+   { hz = { 5, 60, 240 } },
+   function()
+      local region = volley.box(2, 50, 2)
+      volley.spawn {
+         motion = "static",
+         shape = region,
+         position = { 4, 0, 0 },
+         force_field = { acceleration = { 0, 900, 0 } },
+      }
+      volley.spawn {
+         motion = "static",
+         shape = region,
+         position = { 4, 0, 9 },
+         force_field = { damping = 20 },
+      }
+      local lifted, slowed =
+         shot { velocity = { 100, 0, 0 } },
+         shot { position = { 0, 0, 9 }, velocity = { 100, 0, 0 } }
+      suite.run_until(1)
+      suite.near(lifted.velocity, { 100, 900 * 0.02, 0 }, 1e-6)
+      suite.near(lifted.position.y, 18 * (1 - 0.04), 1e-6)
+      suite.near(slowed.velocity, { 100 - 20 * 2, 0, 0 }, 1e-3) -- dv/dx = -damping
+   end
+)
 
 suite.case("pure pursuit takes as long as the pursuit curve", { hz = { 10, 60, 240 } }, function()
    local hits = suite.hits()
-   local target = volley.spawn { motion = "kinematic", shape = volley.sphere(0.001), position = { 100, 0, 0 }, velocity = { 0, 0, 30 } }
+   local target = volley.spawn {
+      motion = "kinematic",
+      shape = volley.sphere(0.001),
+      position = { 100, 0, 0 },
+      velocity = { 0, 0, 30 },
+   }
    shot { velocity = { 50, 0, 0 }, seek = { target = target, turn_rate = 1000 } }
    shot { velocity = { 50, 0, 0 }, seek = { target = target, turn_rate = 1000, lead = true } }
    suite.run_until(4)
@@ -297,27 +356,40 @@ suite.case("a seeker turns no faster than its rate, and flies on without a targe
    suite.near(missile.velocity, vec3(math.cos(2), 0, math.sin(2)) * 50, 1e-9)
 end)
 
-suite.case("a shot with a destination checks nothing and arrives on time", { hz = { 30, 240 } }, function()
-   local hits, arrived = suite.hits(), nil
-   volley.spawn { motion = "static", shape = volley.box(1, 99, 99), position = { 10, 0, 0 } }
-   local bolt = shot {
-      gravity_scale = 1, velocity = { 0, 0, 70 }, destination = { 30, 40, 0 },
-      on_arrive = function(self) arrived = { age = self.age, position = self.position } end,
-   }
-   suite.run_until(0.5)
-   suite.near(bolt.position, { 21, 28, 0 }, 1e-9)
-   suite.run_until(1)
-   suite.near(arrived.age, 50 / 70, 1e-9)
-   suite.near(arrived.position, { 30, 40, 0 }, 0)
-   suite.equal(#hits, 0)
-   suite.equal(bolt.alive, false)
-end)
+suite.case(
+   "a shot with a destination checks nothing and arrives on time",
+   { hz = { 30, 240 } },
+   function()
+      local hits, arrived = suite.hits(), nil
+      volley.spawn { motion = "static", shape = volley.box(1, 99, 99), position = { 10, 0, 0 } }
+      local bolt = shot {
+         gravity_scale = 1,
+         velocity = { 0, 0, 70 },
+         destination = { 30, 40, 0 },
+         on_arrive = function(self)
+            arrived = { age = self.age, position = self.position }
+         end,
+      }
+      suite.run_until(0.5)
+      suite.near(bolt.position, { 21, 28, 0 }, 1e-9)
+      suite.run_until(1)
+      suite.near(arrived.age, 50 / 70, 1e-9)
+      suite.near(arrived.position, { 30, 40, 0 }, 0)
+      suite.equal(#hits, 0)
+      suite.equal(bolt.alive, false)
+   end
+)
 
 suite.case("without continuous collision only ticks are tested", function()
    local hits = suite.hits()
    volley.spawn { motion = "static", shape = volley.box(0.2, 1, 1), position = { 0.5, 0, 0 } }
    volley.spawn { motion = "static", shape = volley.box(0.2, 1, 1), position = { 3, 0, 0 } }
-   volley.spawn { motion = "static", shape = volley.box(0.2, 1, 1), position = { 0.5, 5, 0 }, continuous = false }
+   volley.spawn {
+      motion = "static",
+      shape = volley.box(0.2, 1, 1),
+      position = { 0.5, 5, 0 },
+      continuous = false,
+   }
    shot { velocity = { 60, 0, 0 }, continuous = false }
    shot { position = { 0, 5, 0 }, velocity = { 60, 0, 0 } }
    suite.steps(10)
@@ -328,7 +400,14 @@ end)
 suite.case("a meeting is undone by an earlier one of either party", function()
    local hits, ball = suite.hits(), volley.sphere(0.1)
    local function runner(position, velocity)
-      return shot { shape = ball, position = position, velocity = velocity, response = "bounce", restitution = 1, hits_projectiles = true }
+      return shot {
+         shape = ball,
+         position = position,
+         velocity = velocity,
+         response = "bounce",
+         restitution = 1,
+         hits_projectiles = true,
+      }
    end
    local a = runner({ -3, 0, 0 }, { 300, 0, 0 })
    local crossing = runner({ 0, 0, -3 }, { 0, 0, 300 }) -- Due to meet the first at the origin.
@@ -348,8 +427,18 @@ end)
 suite.case("projectiles that pierce or stick to each other hit once", function()
    for _, response in ipairs { "pierce", "stick" } do
       local hits = suite.hits()
-      local a = shot { shape = volley.sphere(0.5), velocity = { 3, 0, 0 }, response = response, hits_projectiles = true }
-      local b = shot { shape = volley.sphere(0.5), position = { 2, 0, 0 }, mass = 0.02, response = response }
+      local a = shot {
+         shape = volley.sphere(0.5),
+         velocity = { 3, 0, 0 },
+         response = response,
+         hits_projectiles = true,
+      }
+      local b = shot {
+         shape = volley.sphere(0.5),
+         position = { 2, 0, 0 },
+         mass = 0.02,
+         response = response,
+      }
       suite.steps(120)
       suite.equal(#hits, 1)
       suite.near(a.velocity.x, response == "stick" and 1 or 3, 1e-9)
@@ -370,7 +459,13 @@ end)
 
 suite.case("a projectile that leaves the world ends", function()
    local reason
-   local stray = shot { position = { 0, 9.99e6, 0 }, velocity = { 0, 1e6, 0 }, on_destroy = function(_, why) reason = why end }
+   local stray = shot {
+      position = { 0, 9.99e6, 0 },
+      velocity = { 0, 1e6, 0 },
+      on_destroy = function(_, why)
+         reason = why
+      end,
+   }
    suite.steps(1)
    suite.equal(stray.alive, false)
    suite.equal(reason, "out_of_bounds")
@@ -382,7 +477,12 @@ suite.case("a flood at one point ends its steps, and a small crowd still hits", 
       shot { shape = volley.sphere(1), hits_projectiles = true, response = "pierce" }
    end
    for _ = 1, 10 do
-      shot { shape = volley.sphere(1), position = { 9, 0, 0 }, hits_projectiles = true, response = "pierce" }
+      shot {
+         shape = volley.sphere(1),
+         position = { 9, 0, 0 },
+         hits_projectiles = true,
+         response = "pierce",
+      }
    end
    suite.steps(3)
    suite.equal(#hits, 10 * 9 / 2)

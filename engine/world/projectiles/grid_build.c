@@ -248,7 +248,8 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
         enter(world, grid, slot, box);
         vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
     }
-    grid->has_meshes = any_is_mesh(grid, bodies->still, bodies->still_count) || any_is_mesh(grid, bodies->moving, bodies->moving_count);
+    grid->has_meshes = any_is_mesh(grid, bodies->still, bodies->still_count) ||
+                       any_is_mesh(grid, bodies->moving, bodies->moving_count);
     grid->still_version = bodies->still_version;
     grid->age = 0;
 }

@@ -43,7 +43,6 @@ void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obs
     obstacle->friction = traits->material.friction;
     obstacle->restitution = traits->material.restitution;
     obstacle->is_terrain = traits->shape.type >= VL_MESH && vl_path_is_uniform(path);
-    obstacle->is_plain =
-        obstacle->is_steady && obstacle->profile->is_plain;
+    obstacle->is_plain = obstacle->is_steady && obstacle->profile->is_plain;
     obstacle->is_deaf = traits->motion != VL_DYNAMIC && !(traits->listens & VL_LISTENS_HIT);
 }

@@ -132,7 +132,8 @@ static bool comes_first(const vl_world *world, const meeting *m, const meeting *
 static bool starts_in_touch(const vl_piece *own, const vl_piece *other)
 {
     if (other->begin > own->begin || other->end <= own->begin) return false;
-    const vl_vec3 apart = vl_sub(vl_arc_position(&other->arc, own->begin - other->begin), own->arc.position);
+    const vl_vec3 apart =
+        vl_sub(vl_arc_position(&other->arc, own->begin - other->begin), own->arc.position);
     const double radii = own->profile->reach + other->profile->reach;
     return vl_dot(apart, apart) <= radii * radii;
 }
@@ -149,7 +150,8 @@ static bool try_member(void *context, uint32_t item)
         return false;
     }
     const bool younger = own->serial > other->serial;
-    if (touch_of(s->world, younger ? own : other, younger ? other : own, &m.touch) && comes_first(s->world, &m, &s->first))
+    if (touch_of(s->world, younger ? own : other, younger ? other : own, &m.touch) &&
+        comes_first(s->world, &m, &s->first))
         s->first = m;
     return true;
 }

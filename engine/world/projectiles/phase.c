@@ -113,7 +113,8 @@ void vl_projectiles_fly(vl_world *world)
     work->pairing = all->hunters > 0 && all->count > 1;
     work->tracing = work->pairing || work->keep_traces;
     work->reviewing = work->pairing || world->listener->every_hit;
-    work->undisturbed = !work->reviewing && world->state->listening_profiles == 0 && !vl_events_pending(world);
+    work->undisturbed =
+        !work->reviewing && world->state->listening_profiles == 0 && !vl_events_pending(world);
     work->stops.count = work->pieces.count = 0;
     work->halted = VL_NONE;
     if (all->count == 0) {

@@ -3,7 +3,7 @@
 #include "world/projectiles/work.h"
 
 enum {
-    MAX_STALLS = 32, ///< Only a shot that is being crushed makes hit after hit in no time.
+    MAX_STALLS = 32,  ///< Only a shot that is being crushed makes hit after hit in no time.
     MOST_KNOWN = 256, ///< Things that it is inside or touching.
 };
 

@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+// Goes before a loop in which no turn reads what another writes.
+#if defined(__clang__)
+#define INDEPENDENT
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 static size_t whole_lanes(uint32_t count)
 {
     return (count + 7) & ~7U;
@@ -133,7 +140,7 @@ VL_LANES_INLINE void locate_as(const vl_world *world, const vl_grid *grid,
     const vl_vec3 gravity = world->air.gravity;
     const double dt = world->dt, sag = dt * dt / 8, strength = vl_longest_side(gravity);
     const size_t lanes = whole_lanes(v->count);
-#pragma GCC ivdep
+    INDEPENDENT
     for (size_t i = 0; i < lanes; i++) {
         const double bend =
             kind == VL_FLYING
@@ -189,7 +196,7 @@ VL_LANES_INLINE int64_t advance_along(const vl_volley *restrict v, vl_block *res
 {
     const size_t lanes = whole_lanes(v->count);
     int64_t room = 0;
-#pragma GCC ivdep
+    INDEPENDENT
 #pragma GCC unroll 2
     for (size_t i = 0; i < lanes; i++) {
         const double t = v->duration[i];

@@ -44,8 +44,9 @@ typedef struct vl_projectile_work {
     bool keep_traces;
     bool tracing, pairing; ///< In this step.
     bool reviewing;        ///< Bounces, too, wait for their turn among the events.
-    bool undisturbed; ///< No script will run in this step and no body will end, so every bounce stands.
-    uint32_t halted;       ///< The slot whose own stop is being handled, or VL_NONE.
+    bool undisturbed; ///< No script will run in this step and no body will end, so every bounce
+                      ///< stands.
+    uint32_t halted;  ///< The slot whose own stop is being handled, or VL_NONE.
 } vl_projectile_work;
 
 // rounds.c

@@ -1,4 +1,4 @@
--- The range itself: paper, plates, moving and spinning targets, crates, and a field that slows shots.
+-- The grounds: paper, plates, moving and spinning targets, crates, and a field that slows shots.
 local score = require("score")
 
 local runner_speed =
