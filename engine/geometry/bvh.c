@@ -215,11 +215,11 @@ void vl_bvh_free(vl_bvh *tree, vl_arena *arena)
 }
 
 /// A box, or a segment with a margin. Along each axis, the segment enters a child's box at
-/// (sides[backward] - entry) * rate and leaves it at (sides[!backward] - exit) * rate.
+/// (near side - entry) * rate and leaves it at (far side - exit) * rate.
 typedef struct probe {
     float entry[3], exit[3]; ///< For a box, its high and its low corner.
     float rate[3];
-    int backward[3];
+    uint32_t near[3], far[3]; ///< Where in a node those sides are, in bytes.
 } probe;
 
 VL_LANES_INLINE unsigned sign_bits(const int32_t *lanes)
@@ -252,20 +252,26 @@ VL_LANES_INLINE unsigned children_in_box(const node *n, const probe *p)
     return sign_bits(hits);
 }
 
+VL_LANES_INLINE float crossing(const node *n, uint32_t sides, int i, float from, float rate)
+{
+    return (((const float *)((const char *)n + sides))[i] - from) * rate;
+}
+
+/// The box of a missing child is empty, and so is left infinitely long ago.
 VL_LANES_INLINE unsigned children_along(const node *n, const probe *p)
 {
     int32_t hits[WIDTH];
     for (int i = 0; i < WIDTH; i++) {
-        float first = 0, last = 1;
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++) {
-            const int back = p->backward[axis];
-            const float in = (n->sides[back][axis][i] - p->entry[axis]) * p->rate[axis];
-            const float out = (n->sides[1 - back][axis][i] - p->exit[axis]) * p->rate[axis];
+        float first = crossing(n, p->near[0], i, p->entry[0], p->rate[0]);
+        float last = crossing(n, p->far[0], i, p->exit[0], p->rate[0]);
+#pragma GCC unroll 2
+        for (int axis = 1; axis < 3; axis++) {
+            const float in = crossing(n, p->near[axis], i, p->entry[axis], p->rate[axis]);
+            const float out = crossing(n, p->far[axis], i, p->exit[axis], p->rate[axis]);
             first = first > in ? first : in;
             last = last < out ? last : out;
         }
-        hits[i] = -((first <= last) & (n->children[i] != 0));
+        hits[i] = -((first <= last) & (first <= 1) & (last >= 0));
     }
     return sign_bits(hits);
 }
@@ -313,7 +319,9 @@ VL_LANES_INLINE void aim_probe(probe *p, const vl_vec3 *from, const vl_vec3 *to,
         // The slack covers every rounding of the test, and the least travel spares it 0 / 0.
         const double slack = 4 * FLT_EPSILON * (fabs(start) + fabs(travel) + margin) + 1e-12;
         const double lead = copysign(margin + slack, travel);
-        p->backward[axis] = signbit(travel) != 0;
+        const uint32_t backward = signbit(travel) != 0, row = WIDTH * sizeof(float);
+        p->near[axis] = (3 * backward + axis) * row;
+        p->far[axis] = (3 * (1 - backward) + axis) * row;
         p->entry[axis] = (float)(start + lead);
         p->exit[axis] = (float)(start - lead);
         p->rate[axis] = 1 / (float)copysign(vl_max(fabs(travel), 1e-20), travel);

@@ -132,7 +132,8 @@ VL_LANES_INLINE bool vl_pass_touch(const vl_pass *pass, const vl_steady *steady,
             const vl_vec3 normal = {vl_dot(vl_xyz(steady->from_x), n),
                                     vl_dot(vl_xyz(steady->from_y), n),
                                     vl_dot(vl_xyz(steady->from_z), n)};
-            *touch = (vl_touch){vl_min(pass->begin + t, pass->end), normal, gap, false, !touches};
+            *touch =
+                (vl_touch){vl_min(pass->begin + t, pass->end), normal, gap, false, !touches, 0};
             return true;
         }
         if (t == duration) break;

@@ -33,20 +33,23 @@ static vl_vec3 spin_that_shows(const vl_shape *shape, const vl_segment *segment)
     return shape->type == VL_SPHERE ? VL_ZERO : segment->spin;
 }
 
-static void start_chase(chase *c, const vl_sweep *sweep, const vl_shape *shape,
-                        const vl_segment *segment, double begin, double end)
+static inline __attribute__((always_inline)) void
+start_chase(chase *c, const vl_sweep *sweep, const vl_shape *shape, const vl_segment *segment,
+            vl_vec3 spin, double begin, double end)
 {
-    const vl_arc ours = vl_arc_from(&sweep->arc, begin - sweep->begin);
+    const vl_arc ours =
+        begin == sweep->begin ? sweep->arc : vl_arc_from(&sweep->arc, begin - sweep->begin);
     const vl_arc theirs = vl_arc_from(&segment->centre, begin - segment->begin);
-    const vl_vec3 spin = spin_that_shows(shape, segment);
-    const vl_mat3 m = vl_mat3_of(vl_quat_spun(segment->rotation, spin, begin - segment->begin));
+    const vl_mat3 m = vl_mat3_of(
+        vl_is_zero(spin) ? segment->rotation
+                         : vl_quat_spun(segment->rotation, spin, begin - segment->begin));
     c->arc.position = vl_mat3_apply_transposed(&m, vl_sub(ours.position, theirs.position));
     c->arc.velocity = vl_mat3_apply_transposed(&m, vl_sub(ours.velocity, theirs.velocity));
     c->arc.acceleration =
         vl_mat3_apply_transposed(&m, vl_sub(ours.acceleration, theirs.acceleration));
     c->arc.jerk = vl_mat3_apply_transposed(&m, vl_sub(ours.jerk, theirs.jerk));
     c->centre = segment->local_centre;
-    c->spin = vl_mat3_apply_transposed(&m, spin);
+    c->spin = vl_is_zero(spin) ? VL_ZERO : vl_mat3_apply_transposed(&m, spin);
     c->rate = vl_length(spin);
     c->to_world = m;
     c->shape = shape;
@@ -144,7 +147,8 @@ static double safe_time_spinning(const chase *c, const probe *p, double t, doubl
 static void note_touch(chase *c, const vl_part *part, double t, const probe *p, bool gave_up)
 {
     c->found = true;
-    c->touch = (vl_touch){.time = t, .normal = p->normal, .gap = p->gap, .gave_up = gave_up};
+    c->touch = (vl_touch){
+        .time = t, .normal = p->normal, .gap = p->gap, .gave_up = gave_up, .part = part->index};
     if (part->shape) return;
     const vl_vec3 *v = part->corners, front = vl_cross(vl_sub(v[1], v[0]), vl_sub(v[2], v[0]));
     c->touch.from_behind = vl_dot(front, vl_sub(local_point(c, t), v[0])) < 0;
@@ -225,7 +229,7 @@ static bool search(const vl_sweep *sweep, const vl_shape *shape, vl_path path,
         for (int left = slices_for(shape, segment, end - begin); left > 0; left--) {
             const double until = left == 1 ? end : begin + (end - begin) / left;
             chase c;
-            start_chase(&c, sweep, shape, segment, begin, until);
+            start_chase(&c, sweep, shape, segment, spin_that_shows(shape, segment), begin, until);
             if (find(&c)) {
                 *touch = touch_in_world(&c, until);
                 return true;
@@ -245,7 +249,7 @@ bool vl_sweep_touch_part(const vl_sweep *sweep, const vl_shape *shape, uint32_t 
                          const vl_segment *segment, vl_touch *touch)
 {
     chase c;
-    start_chase(&c, sweep, shape, segment, sweep->begin, sweep->end);
+    start_chase(&c, sweep, shape, segment, VL_ZERO, sweep->begin, sweep->end);
     const vl_part part = vl_part_at(shape, index);
     chase_part(&c, &part);
     if (c.found) *touch = touch_in_world(&c, sweep->end);
@@ -293,7 +297,8 @@ static bool outlast_part(void *context, const vl_part *part)
     chase *c = context;
     probe p = probe_at(c, part, c->touch.time);
     if (is_clear(c, &p)) {
-        if (p.gap < c->touch.gap) c->touch = (vl_touch){c->touch.time, p.normal, p.gap, 0, 0};
+        if (p.gap < c->touch.gap)
+            c->touch = (vl_touch){.time = c->touch.time, .normal = p.normal, .gap = p.gap};
         return true;
     }
     const double t = leave_part(c, part, c->touch.time, &p);

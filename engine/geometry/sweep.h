@@ -20,6 +20,7 @@ typedef struct vl_touch {
     double gap;       ///< About a nanometre, or less if the sphere began closer.
     bool from_behind; ///< It met a triangle on the side from which the corners run clockwise.
     bool gave_up;     ///< No touch: the search ran out of steps, and `time` is the last safe one.
+    uint32_t part;    ///< The index of the one that was touched.
 } vl_touch;
 
 /// An overlap shallower than this is taken for rounding, m.

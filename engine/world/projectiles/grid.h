@@ -129,7 +129,9 @@ static inline bool vl_lane_set_has(const vl_lane_set *set, uint32_t lane)
 }
 
 /// Visits the lanes of a set in order.
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is a name that it declares.
 #define vl_for_each_lane(lane, set)                                                                \
     for (uint32_t word_ = 0, lane = 0; word_ < VL_BLOCK / 64; word_++)                             \
         for (uint64_t bits_ = (set)->words[word_];                                                 \
              bits_ && ((lane) = word_ * 64 + __builtin_ctzll(bits_), true); bits_ &= bits_ - 1)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -102,9 +102,9 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
                       next->legs,
                       0,
                       volley->block->flags[i] & VL_OWNED};
-    const vl_vec3 surface = body->is_steady || body->is_terrain
-                                ? body->velocity
-                                : surface_velocity(world, meeting, at.position, sweep.radius);
+    const bool is_uniform = body->is_steady || body->is_terrain;
+    const vl_vec3 surface =
+        is_uniform ? body->velocity : surface_velocity(world, meeting, at.position, sweep.radius);
     const vl_material material =
         world->state->contact_rules.count > 0
             ? vl_world_mix(world, &profile->traits, &body->profile->traits)
@@ -124,12 +124,14 @@ VL_LANES_INLINE bool bounce_quietly(const vl_world *world, vl_crew *crew, const 
         bounce->meeting.kind = VL_STOP_BOUNCE;
     }
     at.velocity = vl_add(at.velocity, change);
-    // A leg that never turns back towards the plane that it bounced off cannot meet that body
-    // again.
+    // A leg that never turns back towards the plane that it bounced off cannot meet that convex
+    // body, or that triangle, again.
     const bool in_air = volley->kind == VL_FLYING;
     const double pull = vl_dot(sweep.arc.acceleration, clash.normal);
-    const bool clear = body->is_steady && (in_air || parting + pull * world->dt > 0);
-    next->clear_of[next->count] = clear ? meeting->body : VL_NONE;
+    const bool clear = is_uniform && (in_air || parting + pull * world->dt > 0);
+    next->clear_of[next->count] =
+        clear ? meeting->body + (body->is_terrain ? VL_ONE_TRIANGLE : 0) : VL_NONE;
+    next->clear_triangle[next->count] = touch->part;
     if (in_air) next->away[next->count] = vl_scale(clash.normal, 1 / parting);
     fly_next(world, volley, i, &at, next);
     return true;

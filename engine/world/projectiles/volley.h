@@ -4,6 +4,8 @@
 #include "world/projectiles/grid.h"
 #include "world/projectiles/shot.h"
 
+#define VL_ONE_TRIANGLE 0x80000000U
+
 /// The kernels are compiled once for each, and give the same bits for the first two.
 typedef enum vl_volley_kind {
     VL_FALLING_ALIKE,
@@ -18,9 +20,11 @@ typedef struct vl_volley {
     uint16_t legs; ///< That each has flown before this one.
     vl_volley_kind kind;
     uint32_t own; ///< A lane's profile is at its index and this: all ones, or 0 if all are alike.
-    double duration[VL_BLOCK];   ///< Each leg ends with the step. 0 leaves a lane as it is.
-    uint16_t home[VL_BLOCK];     ///< After a bounce, the lane in their own block.
-    uint32_t clear_of[VL_BLOCK]; ///< After a bounce, a body that the leg cannot meet, or VL_NONE.
+    double duration[VL_BLOCK]; ///< Each leg ends with the step. 0 leaves a lane as it is.
+    uint16_t home[VL_BLOCK];   ///< After a bounce, the lane in their own block.
+    /// After a bounce, a body that the leg cannot meet, or VL_NONE. With VL_ONE_TRIANGLE added,
+    /// that goes only for the body's triangle in `clear_triangle`.
+    uint32_t clear_of[VL_BLOCK], clear_triangle[VL_BLOCK];
     /// After a bounce in air, the normal over the parting speed: the arc has yet to bear it out.
     vl_vec3 away[VL_BLOCK];
     double acceleration[3][VL_BLOCK + 4], jerk[3][VL_BLOCK + 4];
@@ -37,11 +41,14 @@ typedef struct vl_volley {
 /// Fits each lane's arc, and if the grid is in use finds its place there.
 void vl_volley_plan(const vl_world *world, const vl_grid *grid, vl_volley *volley);
 /// Finds each lane's first meeting among its candidates, which it uses up.
-void vl_volley_meet(const vl_world *world, const vl_grid *grid, vl_candidates *candidates, vl_volley *volley);
+void vl_volley_meet(const vl_world *world, const vl_grid *grid, vl_candidates *candidates,
+                    vl_volley *volley);
 /// The part of that which takes out the candidates that are terrain. The grid is in use.
-void vl_volley_meet_terrain(const vl_world *world, const vl_grid *grid, vl_candidates *candidates, vl_volley *volley);
+void vl_volley_meet_terrain(const vl_world *world, const vl_grid *grid, vl_candidates *candidates,
+                            vl_volley *volley);
 /// vl_meet_body() for one lane.
-void vl_volley_meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane, const vl_obstacle *obstacle);
+void vl_volley_meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane,
+                              const vl_obstacle *obstacle);
 /// Moves each lane to the end of its leg. False if some lane is then past VL_MAX_DISTANCE.
 bool vl_volley_advance(const vl_world *world, vl_volley *volley);
 
@@ -65,7 +72,7 @@ static inline bool vl_volley_is_plain(const vl_volley *volley, uint32_t i)
 
 /// For a plain lane and a plain obstacle. All but a clean touch from outside is looked at again.
 VL_LANES_INLINE void vl_volley_note_touch(const vl_world *world, vl_volley *volley, uint32_t lane,
-                                const vl_obstacle *obstacle, const vl_touch *touch)
+                                          const vl_obstacle *obstacle, const vl_touch *touch)
 {
     if (touch->gave_up || touch->gap < 0) {
         vl_volley_meet_with_care(world, volley, lane, obstacle);
@@ -76,6 +83,16 @@ VL_LANES_INLINE void vl_volley_note_touch(const vl_world *world, vl_volley *voll
         volley->first[lane] = (vl_meeting){VL_STOP_HIT, obstacle->entity, obstacle->slot, *touch};
         vl_lane_set_add(&volley->met, lane);
     }
+}
+
+/// Fetches a little of the next block while the processor is busy dividing.
+VL_LANES_INLINE void vl_volley_fetch_upcoming(vl_volley *volley)
+{
+    enum { LINE = 64, LINES = 4 };
+    if (volley->fetched >= offsetof(vl_block, gravity_scale)) return;
+    for (size_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const char *)volley->upcoming + volley->fetched + line * LINE);
+    volley->fetched += LINES * LINE;
 }
 
 /// `in_air` says that the volley is VL_FLYING, and is passed apart so that it can be a constant.

@@ -6,7 +6,8 @@
 
 enum { BATCH = 64 };
 
-void vl_volley_meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane, const vl_obstacle *obstacle)
+void vl_volley_meet_with_care(const vl_world *world, vl_volley *volley, uint32_t lane,
+                              const vl_obstacle *obstacle)
 {
     vl_shot shot;
     vl_volley_shot(world, volley, lane, &shot);
@@ -29,16 +30,6 @@ VL_LANES_INLINE void meet(const vl_world *world, vl_volley *volley, uint32_t lan
         vl_volley_note_touch(world, volley, lane, obstacle, &touch);
 }
 
-/// Fetches a little of the next block while the processor is busy dividing.
-VL_LANES_INLINE void fetch_upcoming(vl_volley *volley)
-{
-    enum { LINE = 64, LINES = 4 };
-    if (volley->fetched >= offsetof(vl_block, gravity_scale)) return;
-    for (size_t line = 0; line < LINES; line++)
-        __builtin_prefetch((const char *)volley->upcoming + volley->fetched + line * LINE);
-    volley->fetched += LINES * LINE;
-}
-
 VL_LANES_INLINE void meet_batch(const vl_world *world, const vl_grid *grid,
                                 const vl_candidate *batch, uint32_t count, vl_volley *volley,
                                 bool in_air)
@@ -56,7 +47,7 @@ VL_LANES_INLINE void meet_batch(const vl_world *world, const vl_grid *grid,
         vl_pass_begin(&passes[k], &sweep, &obstacles[k]->steady, in_air);
     }
     for (uint32_t k = 0; k < count; k++) {
-        fetch_upcoming(volley);
+        vl_volley_fetch_upcoming(volley);
         vl_pass_time_faces(&passes[k], &obstacles[k]->steady, in_air);
     }
     uint64_t possible = 0;
@@ -85,7 +76,8 @@ VL_LANES_DISPATCH(meet_all, meet_lanes,
                    vl_volley *volley),
                   (world, grid, all, volley))
 
-void vl_volley_meet(const vl_world *world, const vl_grid *grid, vl_candidates *candidates, vl_volley *volley)
+void vl_volley_meet(const vl_world *world, const vl_grid *grid, vl_candidates *candidates,
+                    vl_volley *volley)
 {
     volley->met = (vl_lane_set){{0}};
     if (grid->in_use && grid->has_meshes) vl_volley_meet_terrain(world, grid, candidates, volley);

@@ -24,16 +24,24 @@ typedef struct approaches {
     vl_chord chords[VL_MOST_CHORDS]; ///< In the frame of each one's mesh.
 } approaches;
 
+static bool has_left(const vl_volley *volley, const approach *a, uint32_t triangle)
+{
+    return volley->legs > 0 && volley->clear_of[a->lane] == a->obstacle->slot + VL_ONE_TRIANGLE &&
+           volley->clear_triangle[a->lane] == triangle;
+}
+
 static bool meet_triangle(void *context, vl_near_item find)
 {
     approaches *all = context;
     approach *a = &all->each[find.chord];
     const vl_profile *profile = a->obstacle->profile;
+    if (has_left(all->volley, a, find.item)) return true;
     a->needs_care |= !profile->is_plain || !vl_volley_is_plain(all->volley, a->lane);
     if (a->needs_care) return true;
     if (all->latest != a->obstacle)
         all->path = vl_body_path(all->world, a->obstacle->slot, &all->still);
     all->latest = a->obstacle;
+    vl_volley_fetch_upcoming(all->volley);
 
     const vl_sweep sweep =
         vl_volley_sweep(all->world, all->volley, a->lane, all->volley->kind == VL_FLYING);
@@ -59,10 +67,12 @@ static void finish(approaches *all)
 }
 
 /// Where a point of the world is, at that time, in the frame of a mesh.
-VL_LANES_INLINE vl_vec3 in_mesh(const vl_steady *box, const vl_mesh *mesh, vl_vec3 point, double time)
+VL_LANES_INLINE vl_vec3 in_mesh(const vl_steady *box, const vl_mesh *mesh, vl_vec3 point,
+                                double time)
 {
     const vl_aabb *bounds = &mesh->summary.bounds;
-    const vl_f64x4 offset = vl_steady_view(box, vl_sub(point, box->position)) - box->velocity * time;
+    const vl_f64x4 offset =
+        vl_steady_view(box, vl_sub(point, box->position)) - box->velocity * time;
     return vl_add(vl_xyz(offset), vl_scale(vl_add(bounds->low, bounds->high), 0.5));
 }
 
