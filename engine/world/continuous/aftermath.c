@@ -10,7 +10,8 @@ enum { MAX_PATHS = 1024, MAX_WORK = 1 << 18 };
 enum { MAX_FORECASTS = 1 << 20, MAX_FORECASTS_PER_BODY = 64 };
 enum { MAX_FLIGHT_ARCS = 64 };
 
-/// Of its inner radius, the most that a body is moved back. That move is not swept.
+/// Of its inner radius, the most that a body is moved back, unless it is deeper than that in a
+/// wall. The move is not swept.
 #define WIDEST_MOVE 0.5
 
 static vl_gap gap_of_clash(const vl_world *world, const vl_clash *clash)
@@ -51,6 +52,21 @@ static void set_velocities(vl_member *member, vl_vec3 velocity, vl_vec3 spin)
     member->spin = spin;
 }
 
+// A tapered edge can be far into a corner of a mesh while it is hardly into any one triangle.
+static double depth_in_walls(const vl_cluster *cluster, uint32_t member)
+{
+    double depth = 0;
+    for (uint32_t i = cluster->members.items[member].first_tie; i != VL_NONE;
+         i = vl_next_tie(cluster, i, member)) {
+        const vl_tie *tie = &cluster->ties.items[i];
+        if (tie->joint != VL_NONE || tie->broken || vl_tie_member(cluster, tie, 1)->movable)
+            continue;
+        for (uint32_t k = 0; k < tie->row_count; k += 3)
+            depth = vl_max(depth, vl_rows_of(cluster, tie)[k].depth);
+    }
+    return depth;
+}
+
 // Bodies that press on each other have sunk in a little to be found. Moving them back, by at most
 // `most`, keeps a long run of such impacts from working one through another, and adds no speed.
 // The members' velocities stand for their moves meanwhile.
@@ -67,7 +83,7 @@ static void undo_sinking(vl_world *world, double most)
         if (member->opened) {
             const vl_body *body = vl_body_at(world, member->slot);
             const double move = vl_surface_travel(member->velocity, member->spin, body->lever, 1);
-            const double widest = body->inner * WIDEST_MOVE;
+            const double widest = vl_max(body->inner * WIDEST_MOVE, depth_in_walls(cluster, i));
             const double share = move > widest ? widest / move : 1;
             const vl_quat turned = vl_quat_spun(state->rotation, member->spin, share);
             state->centre = vl_add_scaled(state->centre, member->velocity, share);
