@@ -4,11 +4,16 @@
 #include <sys/platform/x86.h>
 #endif
 
-bool vl_has_avx2(void)
+static bool has_avx2; // Written once, before main. Asking glibc costs as much as a small kernel.
+
+__attribute__((constructor)) static void detect_avx2(void)
 {
 #if defined(__x86_64__)
-    return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(POPCNT);
-#else
-    return false;
+    has_avx2 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(POPCNT);
 #endif
+}
+
+bool vl_has_avx2(void)
+{
+    return has_avx2;
 }

@@ -25,7 +25,7 @@ bool vl_sweep_steady(const vl_sweep *sweep, const vl_steady *steady, vl_touch *t
 
 /// A sweep as the steady shape sees it.
 typedef struct vl_pass {
-    vl_f64x4 position, velocity, acceleration, jerk;
+    _Alignas(32) vl_f64x4 position, velocity, acceleration, jerk;
     vl_f64x4 extent;     ///< From the centre to where the sphere touches the plane of each face.
     vl_f64x4 face_times; ///< The sphere crosses those planes no earlier than this.
     vl_f64x4 exit_times; ///< After this it is beyond the opposite plane for good.

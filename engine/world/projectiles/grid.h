@@ -58,8 +58,8 @@ typedef struct vl_place {
 } vl_place;
 
 typedef struct vl_places {
-    uint32_t page[VL_BLOCK + VL_AHEAD];
     uint32_t keys[VL_BLOCK][2]; ///< High, then low.
+    uint32_t page[VL_BLOCK + VL_AHEAD];
 } vl_places;
 
 typedef struct vl_candidate {

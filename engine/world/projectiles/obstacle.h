@@ -10,11 +10,13 @@ typedef struct vl_obstacle {
     const vl_profile *profile;
     // The rest repeats what a bounce needs from the profile, which would be a cache miss away.
     double friction, restitution;
-    uint32_t slot, entity;
-    bool is_steady;
-    bool is_terrain; ///< A mesh or heightfield that keeps its place in `steady`.
-    bool is_plain;   ///< Steady, with plain traits.
-    bool is_deaf;    ///< A hit neither moves it nor runs a script of its own.
+    uint32_t entity, slot : 28;
+    bool is_steady : 1;
+    bool is_terrain : 1; ///< A mesh or heightfield that keeps its place in `steady`.
+    bool is_plain : 1;   ///< Steady, with plain traits.
+    bool is_deaf : 1;    ///< A hit neither moves it nor runs a script of its own.
 } vl_obstacle;
+
+_Static_assert(sizeof(vl_obstacle) == 256, "no vector of it straddles two cache lines");
 
 void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle);
