@@ -80,12 +80,10 @@ local function instrument_for_fuzzing()
 end
 
 for _, layer in ipairs(layers) do
-   if layer ~= "bridge" then
-      c_project(layer, "StaticLib", { "engine/" .. layer .. "/**.c" })
-      if layer == "world" or layer == "geometry" then
-         when "release"
-         buildoptions { "-O3" } -- Worth 4% on a pile of bodies.
-      end
+   if layer ~= "bridge" then c_project(layer, "StaticLib", { "engine/" .. layer .. "/**.c" }) end
+   if layer == "world" or layer == "geometry" then
+      when "release"
+      buildoptions { "-O3" } -- Worth 4% on a pile of bodies.
    end
    if ("timeline script io base"):find(layer) then instrument_for_fuzzing() end
 end

@@ -126,7 +126,7 @@ void vl_projectiles_fly(vl_world *world)
 
     watch_all(world);
     vl_grid_prepare(world, &work->grid);
-    vl_pool_run(world->pool, (all->count + VL_BLOCK - 1) / VL_BLOCK, 2, fly_blocks, world);
+    vl_pool_run(world->pool, (all->count + VL_BLOCK - 1) / VL_BLOCK, 1, fly_blocks, world);
     for (int i = 0; i < vl_pool_workers(world->pool); i++)
         file_results(world, work->crews[i]);
     if (work->pairing) vl_pairs_find(world);

@@ -3,7 +3,7 @@
 
 #include "world/projectiles/projectiles.h"
 
-enum { VL_BLOCK = 256 };
+enum { VL_BLOCK = 512 };
 
 typedef enum vl_lane_flags {
     VL_IN_AIR = 1,   ///< Its acceleration depends on its velocity.

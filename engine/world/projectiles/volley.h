@@ -20,9 +20,9 @@ typedef struct vl_volley {
     uint16_t legs; ///< That each has flown before this one.
     vl_volley_kind kind;
     uint32_t own; ///< A lane's profile is at its index and this: all ones, or 0 if all are alike.
-    _Alignas(
-        64) double duration[VL_BLOCK]; ///< Each leg ends with the step. 0 leaves a lane as it is.
-    uint16_t home[VL_BLOCK];           ///< After a bounce, the lane in their own block.
+    /// Each leg ends with the step. 0 leaves a lane as it is.
+    _Alignas(64) double duration[VL_BLOCK];
+    uint16_t home[VL_BLOCK]; ///< After a bounce, the lane in their own block.
     /// After a bounce, a body that the leg cannot meet, or VL_NONE. With VL_ONE_TRIANGLE added,
     /// that goes only for the body's triangle in `clear_triangle`.
     uint32_t clear_of[VL_BLOCK], clear_triangle[VL_BLOCK];
