@@ -42,7 +42,7 @@ def test_a_reload_gives_live_entities_the_saved_file(tmp_path):
     end
     """
     write(tmp_path, {"main.lua": script, "level.obj": FLOOR})
-    with Running("console", tmp_path) as session:
-        assert session.tell("height()") == ["0.50"]
+    with Running("console", tmp_path) as running:
+        assert running.tell("height()") == ["0.50"]
         write(tmp_path, {"level.obj": FLOOR.replace("0.5", "2")})
-        assert session.tell(":reload", "height()")[-1] == "2.00"
+        assert running.tell(":reload", "height()")[-1] == "2.00"

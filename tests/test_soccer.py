@@ -23,7 +23,7 @@ def play(tmp_path, seconds, *options):
 
 
 def console(*lines, options=()):
-    """The lines that the session prints, without the closing score."""
+    """The lines that the console prints, without the closing score."""
     done = volley("console", "soccer", *options, stdin="\n".join(lines) + "\n")
     assert ".lua:" not in done.stderr and "console:" not in done.stderr, done.stderr
     return done.stdout.splitlines()[:-2]
