@@ -14,14 +14,17 @@ typedef enum vl_volley_kind {
 } vl_volley_kind;
 
 typedef struct vl_volley {
+    /// Each leg ends with the step. 0 leaves a lane as it is.
+    _Alignas(32) double duration[VL_BLOCK];
+    _Alignas(32) vl_places places;
+    _Alignas(32) vl_block spare;
+
     vl_block *block; ///< The projectiles' own for their first leg; after a bounce, `spare`.
     uint32_t count;
     uint32_t base; ///< The first slot of their own block.
     uint16_t legs; ///< That each has flown before this one.
     vl_volley_kind kind;
     uint32_t own; ///< A lane's profile is at its index and this: all ones, or 0 if all are alike.
-    /// Each leg ends with the step. 0 leaves a lane as it is.
-    _Alignas(64) double duration[VL_BLOCK];
     uint16_t home[VL_BLOCK]; ///< After a bounce, the lane in their own block.
     /// After a bounce, a body that the leg cannot meet, or VL_NONE. With VL_ONE_TRIANGLE added,
     /// that goes only for the body's triangle in `clear_triangle`.
@@ -30,13 +33,11 @@ typedef struct vl_volley {
     vl_vec3 away[VL_BLOCK];
     double acceleration[3][VL_BLOCK + 4], jerk[3][VL_BLOCK + 4];
     uint8_t too_curved[VL_BLOCK + 4];
-    _Alignas(64) vl_places places;
 
     const vl_block *upcoming; ///< The block that is flown next.
     size_t fetched;           ///< Bytes of it that are on their way into the cache.
     vl_lane_set met;          ///< The lanes for which `first` counts.
     vl_meeting first[VL_BLOCK];
-    _Alignas(64) vl_block spare;
 } vl_volley;
 
 /// Fits each lane's arc, and if the grid is in use finds its place there.
