@@ -48,6 +48,12 @@ static void relax(void)
 #endif
 }
 
+void vl_wait_a_moment(unsigned waits)
+{
+    relax();
+    if (waits % SPINS_PER_CHECK == 0) sched_yield();
+}
+
 static void run_range(const vl_pool *pool, uint32_t range, int self)
 {
     const uint32_t begin = range * pool->grain;
@@ -137,10 +143,8 @@ void vl_pool_run(vl_pool *pool, uint32_t count, uint32_t grain, vl_task *task, v
     if (pool->sleepers > 0) wake_all(pool);
     drain(pool, 0);
     pool->open = 0;
-    for (unsigned spins = 1; pool->joined > 0; spins++) {
-        relax();
-        if (spins % SPINS_PER_CHECK == 0) sched_yield();
-    }
+    for (unsigned waits = 1; pool->joined > 0; waits++)
+        vl_wait_a_moment(waits);
 }
 
 vl_pool *vl_pool_create(int workers)

@@ -24,5 +24,9 @@ int vl_pool_workers(const vl_pool *pool);
 /// are the same for any number of workers. A task must not call this.
 void vl_pool_run(vl_pool *pool, uint32_t count, uint32_t grain, vl_task *task, void *context);
 
+/// For a loop that waits on another worker's task. `waits` counts its calls: now and then it gives
+/// up the core, in case that worker needs it.
+void vl_wait_a_moment(unsigned waits);
+
 /// How many cores this process may use, at most VL_MAX_WORKERS.
 int vl_core_count(void);

@@ -2,7 +2,7 @@
 // they stay the same.
 #include <string.h>
 
-#include "world/bodies/solver.h"
+#include "world/bodies/wide_contact.h"
 
 enum { BUSY = 8 }; // Colours.
 
@@ -26,6 +26,7 @@ static void place(painter *p, const vl_finding *finding, unsigned patch, unsigne
     vl_batch *batch = &p->slab->batches.items[*open];
     const unsigned lane = batch->count++;
     batch->patches[lane] = &finding->patches[patch];
+    batch->elaborate |= finding->elaborate;
     batch->contacts[lane] = finding->contact;
     batch->bodies[0][lane] = finding->bodies[0];
     batch->bodies[1][lane] = finding->bodies[1];
@@ -75,8 +76,11 @@ static void sort_batches(painter *p)
     vl_slab *slab = p->slab;
     for (unsigned colour = 0; colour < VL_COLOURS; colour++)
         p->starts[colour + 1] += p->starts[colour];
-    for (uint32_t i = 0; i < slab->batches.count; i++)
+    slab->wides_size = 0;
+    for (uint32_t i = 0; i < slab->batches.count; i++) {
         slab->order.items[p->starts[slab->batches.items[i].colour]++] = i;
+        slab->wides_size += wide_size_for(&slab->batches.items[i]);
+    }
 }
 
 // It can touch the bodies of its own slab and the next, or if it is the last, any at all.
@@ -111,9 +115,11 @@ static void paint_slab(void *context, uint32_t slab, uint32_t end, int worker)
 static void reserve_batches(vl_solver *solver, const vl_narrow_phase *phase)
 {
     uint32_t most[VL_MAX_SLABS + 1] = {0};
+    solver->against_kinematic = 0;
     for (uint32_t i = 0; i < phase->stretches.count; i++) {
         const vl_stretch *stretch = &phase->stretches.items[i];
         const uint64_t *slabs = stretch->slabs;
+        solver->against_kinematic |= slabs[VL_KINEMATIC];
         for (uint64_t left = slabs[0] | slabs[1] | slabs[2]; left; left &= left - 1)
             most[__builtin_ctzll(left)] += stretch->patch_counts[__builtin_ctzll(left)];
     }
@@ -138,9 +144,5 @@ void vl_colour_contacts(vl_solver *solver)
     reserve_batches(solver, phase);
     vl_pool_run(world->pool, solver->slab_count, 1, paint_slab, solver);
     paint_slab(solver, solver->slab_count, 0, 0);
-    solver->batch_count = 0;
-    for (unsigned slab = 0; slab <= solver->slab_count; slab++) {
-        vl_slab_make_room(&solver->slabs[slab], world->scratch);
-        solver->batch_count += solver->slabs[slab].batches.count;
-    }
+    vl_slabs_make_room(solver);
 }

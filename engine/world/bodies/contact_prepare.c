@@ -13,22 +13,32 @@ typedef struct sources {
     wide3 offset, arms[VL_MAX_MANIFOLD_POINTS];
 } sources;
 
-void vl_slab_make_room(vl_slab *slab, vl_arena *arena)
+void vl_slabs_make_room(vl_solver *solver)
 {
+    vl_arena *arena = solver->world->scratch;
+    size_t size = 0;
+    for (unsigned i = 0; i <= solver->slab_count; i++)
+        size += solver->slabs[i].wides_size;
     // Nothing in these outlasts a step, so there is no need to copy them as they grow.
-    const uint32_t count = slab->batches.count;
-    if (count > slab->wides.capacity) {
-        vl_array_free(arena, &slab->wides);
-        vl_array_reserve(arena, &slab->wides, count + count / 2);
+    if (size > solver->wides.capacity) {
+        vl_array_free(arena, &solver->wides);
+        vl_array_reserve(arena, &solver->wides, 2 * size);
     }
-    vl_array_reserve(arena, &slab->begun, count * VL_LANES);
+    solver->wides.count = 0;
+    for (vl_slab *slab = solver->slabs; slab <= solver->slabs + solver->slab_count; slab++) {
+        if (slab->wides_size == 0) continue;
+        slab->wides = (vl_wide_contact *)(solver->wides.items + solver->wides.count);
+        solver->wides.count += slab->wides_size;
+        vl_array_reserve(arena, &slab->begun, slab->batches.count * VL_LANES);
+    }
 }
 
 // An empty lane repeats the first, and so writes the very same results over it.
-VL_LANES_INLINE void find_bodies(const vl_solver *solver, const vl_batch *batch, vl_wide_contact *c,
-                                 sources *s)
+VL_LANES_INLINE void find_bodies(const vl_solver *solver, vl_slab *slab, const vl_batch *batch, vl_wide_contact *c,
+ sources *s)
 {
     char *hefts[2][VL_LANES];
+    c->size = wide_size_for(batch);
     c->point_count = batch->broad ? VL_MAX_MANIFOLD_POINTS : 1;
     c->rolls = c->crushes = false;
     for (unsigned lane = 0; lane < VL_LANES; lane++) {
@@ -41,8 +51,8 @@ VL_LANES_INLINE void find_bodies(const vl_solver *solver, const vl_batch *batch,
         c->movers[0][lane] = (char *)&solver->movers.items[a];
         c->movers[1][lane] = (char *)&solver->movers.items[b];
         c->targets[lane] =
-            solver->hefts.items[b].yields > 0 ? c->movers[1][lane] : (char *)&c->sink;
-
+            solver->hefts.items[b].yields > 0 ? c->movers[1][lane] : (char *)&slab->sink;
+        if (!batch->elaborate) continue;
         c->rolls |= patch->roll_arm > 0;
         c->crushes |= patch->most_force < INFINITY;
     }
@@ -116,7 +126,7 @@ VL_LANES_INLINE void prepare_points(vl_wide_contact *c, sources *s)
 // Returns the arm of the middle of the points that bear, and sets how far they are from it.
 VL_LANES_INLINE wide3 find_middle(vl_wide_contact *c, const sources *s)
 {
-    c->twist_arm = wide_of(0);
+    if (wide_twists(c)) c->twist_arm = wide_of(0);
     if (c->point_count == 1) return s->arms[0];
     wide least = c->points[0].gap, weights[VL_MAX_MANIFOLD_POINTS], sum = wide_of(0);
     for (unsigned i = 1; i < c->point_count; i++)
@@ -196,11 +206,11 @@ VL_LANES_INLINE void warm_start(const vl_wide_contact *c)
 
 VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_slab *slab)
 {
-    for (uint32_t place = 0; place < slab->batches.count; place++) {
-        vl_wide_contact *c = &slab->wides.items[place];
+    vl_wide_contact *c = slab->wides;
+    for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
         sources s;
         wide_prefetch_patches(slab, place + 1);
-        find_bodies(solver, vl_batch_at(slab, place), c, &s);
+        find_bodies(solver, slab, vl_batch_at(slab, place), c, &s);
         const wide4 normal = wide_gather(s.patches, offsetof(vl_patch, normal));
         const wide4 offset = wide_gather(s.patches, offsetof(vl_patch, offset));
         c->normal = normal.v;

@@ -171,6 +171,7 @@ VL_LANES_INLINE void rub(vl_wide_contact *c, wide_pair *pair, wide pressure)
     wide changes[2];
     const wide held = grip(&c->sliding, pair, speeds, c->friction * pressure, changes);
     wide_shove(pair, c, wide_mix(c->tangents[0], changes[0], c->tangents[1], changes[1]));
+    if (!wide_twists(c)) return;
     wide twist_limit = c->twist_arm * pressure;
     if (c->rolls) {
         // A ball meets rolling resistance once it has stopped slipping, and once it has stopped
@@ -179,14 +180,14 @@ VL_LANES_INLINE void rub(vl_wide_contact *c, wide_pair *pair, wide pressure)
         const wide stopped = grip(&c->rolling, pair, (wide[2]){zero, zero}, limit, changes);
         twist_limit += wide_if_less(stopped, one, zero, limit);
     }
-    if (wide_twists(c)) resist_twisting(c, pair, twist_limit);
+    resist_twisting(c, pair, twist_limit);
 }
 
 // Friction waits for the relaxing pass, where the load is real and not that of pushing apart.
 VL_LANES_INLINE void push_batches(const vl_solver *solver, vl_slab *slab)
 {
-    for (uint32_t place = 0; place < slab->batches.count; place++) {
-        vl_wide_contact *c = &slab->wides.items[place];
+    vl_wide_contact *c = slab->wides;
+    for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
         wide_pair pair = wide_load_pair(c);
         c->pushed += c->point_count == 1 ? push_apart(solver, c, &pair, 1)
                                          : push_apart(solver, c, &pair, VL_MAX_MANIFOLD_POINTS);
@@ -225,9 +226,8 @@ VL_LANES_INLINE wide next_lift(const vl_solver *solver, const vl_wide_contact *c
     return wide_min(next, wide_of(MOST_LIFT));
 }
 
-VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_slab *slab, uint32_t place)
+VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_slab *slab, uint32_t place, const vl_wide_contact *c)
 {
-    const vl_wide_contact *c = &slab->wides.items[place];
     const vl_batch *batch = vl_batch_at(slab, place);
     char *patches[VL_LANES];
 
@@ -262,8 +262,8 @@ VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_slab *slab, uint32_
 
 VL_LANES_INLINE void relax_batches(const vl_solver *solver, vl_slab *slab, bool last)
 {
-    for (uint32_t place = 0; place < slab->batches.count; place++) {
-        vl_wide_contact *c = &slab->wides.items[place];
+    vl_wide_contact *c = slab->wides;
+    for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
         if (last) wide_prefetch_patches(slab, place + 1);
         wide_pair pair = wide_load_pair(c);
         const wide pressure = c->point_count == 1
@@ -272,7 +272,7 @@ VL_LANES_INLINE void relax_batches(const vl_solver *solver, vl_slab *slab, bool 
         c->total += pressure;
         rub(c, &pair, pressure);
         wide_store_pair(c, &pair);
-        if (last) store_batch(solver, slab, place);
+        if (last) store_batch(solver, slab, place, c);
     }
 }
 

@@ -220,6 +220,7 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
                 !contact->touching && (gap > VL_TOUCH_GAP || p->approach.closing >= -threshold);
             chores |= limit_force(world, p, patch);
             finding->solved |= 1U << i;
+            finding->elaborate |= patch->roll_arm > 0 || patch->most_force < INFINITY;
             finding->broad |= (unsigned)(patch->count > 1) << i;
         }
     }

@@ -23,7 +23,7 @@ static void file_finding(vl_stretch *stretch, uint32_t index, const vl_finding *
     if (index < stretch->finding_count && kept->contact == finding->contact &&
         kept->solved == finding->solved && kept->patches == finding->patches &&
         kept->broad == finding->broad && kept->against == finding->against &&
-        kept->deep == finding->deep && kept->slab == finding->slab &&
+        kept->deep == finding->deep && kept->elaborate == finding->elaborate && kept->slab == finding->slab &&
         kept->bodies[0] == finding->bodies[0] && kept->bodies[1] == finding->bodies[1])
         return;
     *kept = *finding;

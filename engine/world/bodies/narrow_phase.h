@@ -20,6 +20,7 @@ typedef struct vl_finding {
     uint32_t bodies[2]; ///< Their places, or 0 for one that is not active.
     uint16_t solved;    ///< A bit for each patch.
     uint16_t broad;     ///< Likewise: it has several points.
+    bool elaborate;     ///< Some patch resists rolling, or has a limit to its force.
     bool deep;          ///< They overlap by far more than any load would make them.
     uint8_t slab;
     uint8_t against; ///< The second body's vl_motion.

@@ -1,7 +1,12 @@
 #include "world/bodies/solver.h"
 
+#include "base/wavefront.h"
+#include "world/bodies/joint_rows.h"
+
 enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BODY_GRAIN = 128 };
 
+// Bytes of contacts that may be counted on to stay in the last level of cache, for each worker.
+static const double CACHED = 3e6;
 static const double SUBSTEPS_PER_SECOND = 480;
 
 // An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
@@ -31,68 +36,102 @@ static void for_bodies_of(const vl_solver *solver, unsigned slab,
          slab + 2 >= solver->slab_count ? end : vl_clamp(starts[slab + 2], 1, end));
 }
 
-static void prepare_even(void *context, uint32_t pair, uint32_t end, int worker)
+// Turns 0 and 1 prepare. Turns 2 k and 2 k + 1 are those of the k-th substep.
+static void relax(const vl_solver *solver, vl_slab *slab, unsigned turn)
 {
-    (void)end, (void)worker;
-    vl_solver *solver = context;
-    vl_slab_prepare(solver, &solver->slabs[2 * pair]);
-}
-
-static void relax(const vl_solver *solver, vl_slab *slab)
-{
-    if (solver->moves < solver->substeps)
+    if (turn / 2 < solver->substeps)
         vl_slab_relax(solver, slab);
     else
         vl_slab_finish(solver, slab);
 }
 
 // Every other slab has pushed these bodies by now, so they can move.
-static void push_and_relax_even(void *context, uint32_t pair, uint32_t end, int worker)
+static void push_and_relax(vl_solver *solver, unsigned index, unsigned turn)
 {
-    (void)end, (void)worker;
-    vl_solver *solver = context;
-    vl_slab_push(solver, &solver->slabs[2 * pair]);
-    for_bodies_of(solver, 2 * pair, vl_solver_move_bodies);
-    relax(solver, &solver->slabs[2 * pair]);
+    vl_slab *slab = &solver->slabs[index];
+    if (turn == 0) {
+        vl_slab_prepare(solver, slab);
+        return;
+    }
+    vl_slab_push(solver, slab);
+    for_bodies_of(solver, index, vl_solver_move_bodies);
+    relax(solver, slab, turn);
 }
 
 // Every other slab has relaxed these bodies by now, so their next substep can begin.
-static void relax_and_push_odd(void *context, uint32_t pair, uint32_t end, int worker)
+static void relax_and_push(vl_solver *solver, unsigned index, unsigned turn)
 {
-    (void)end, (void)worker;
-    vl_solver *solver = context;
     // A world of one slab has only the extra one after it.
-    vl_slab *slab = solver->slab_count > 1 ? &solver->slabs[2 * pair + 1] : &(vl_slab){0};
-    if (solver->moves == 0)
+    vl_slab *slab = solver->slab_count > 1 ? &solver->slabs[index] : &(vl_slab){0};
+    if (turn == 1)
         vl_slab_prepare(solver, slab);
     else
-        relax(solver, slab);
-    if (solver->moves == solver->substeps) return;
-    if (solver->moves > 0) for_bodies_of(solver, 2 * pair + 1, vl_solver_drive_bodies);
+        relax(solver, slab, turn);
+    if (turn / 2 == solver->substeps) return;
+    if (turn > 1) for_bodies_of(solver, index, vl_solver_drive_bodies);
     vl_slab_push(solver, slab);
 }
 
-// Each slab makes two passes in a row, while it is in the cache, and threads meet twice a substep.
-static void run_substeps(vl_solver *solver)
+// A slab makes two passes in each turn, while it is in the nearest cache.
+static void solve_slab(void *context, unsigned index, unsigned turn)
 {
-    vl_pool *pool = solver->world->pool;
-    const uint32_t pairs = (solver->slab_count + 1) / 2;
+    (index % 2 == 0 ? push_and_relax : relax_and_push)(context, index, turn);
+}
+
+// What belongs to no one slab: joints, the extra slab and kinematic bodies.
+static void solve_rest(void *context, unsigned turn)
+{
+    vl_solver *solver = context;
     vl_slab *extra = &solver->slabs[solver->slab_count];
-    solver->moves = 0;
-    vl_joints_prepare(solver);
-    vl_slab_prepare(solver, extra);
-    vl_pool_run(pool, pairs, 1, prepare_even, solver);
-    vl_pool_run(pool, pairs, 1, relax_and_push_odd, solver);
-    while (solver->moves < solver->substeps) {
+    if (turn == 0) {
+        vl_joints_prepare(solver);
+        vl_slab_prepare(solver, extra);
+    } else if (turn % 2 == 0) {
         vl_joints_push(solver);
         vl_slab_push(solver, extra);
-        solver->moves++;
         vl_solver_move_kinematic_bodies(solver);
-        vl_pool_run(pool, pairs, 1, push_and_relax_even, solver);
-        relax(solver, extra);
+    } else if (turn > 1) {
+        relax(solver, extra, turn);
         vl_joints_relax(solver);
-        vl_pool_run(pool, pairs, 1, relax_and_push_odd, solver);
     }
+}
+
+// A body is in the hands of its own slab and the one before, or of the first two.
+static uint64_t slabs_with(const vl_solver *solver, uint32_t place)
+{
+    if (place == 0) return 0;
+    const unsigned slab = solver->world->body_work->stances.items[place - 1].slab;
+    return (uint64_t)3 << (slab > 0 ? slab - 1 : 0);
+}
+
+// A bit for each slab that shares a body with solve_rest().
+static uint64_t slabs_with_rest(const vl_solver *solver)
+{
+    const vl_slab *extra = &solver->slabs[solver->slab_count];
+    uint64_t slabs = solver->against_kinematic & ~((uint64_t)1 << solver->slab_count);
+    for (unsigned side = 0; side < 2; side++) {
+        for (uint32_t i = 0; i < solver->joints.count; i++)
+            slabs |= slabs_with(solver, solver->joints.items[i].bodies[side]);
+        for (uint32_t i = 0; i < extra->batches.count; i++)
+            for (unsigned lane = 0; lane < extra->batches.items[i].count; lane++)
+                slabs |= slabs_with(solver, extra->batches.items[i].bodies[side][lane]);
+    }
+    return slabs;
+}
+
+static void run_substeps(vl_solver *solver)
+{
+    const unsigned turns = 2 * (solver->substeps + 1);
+    const double slab_size = (double)solver->wides.count / solver->slab_count;
+    const vl_wavefront wavefront = {
+        .parts = solver->slab_count > 1 ? solver->slab_count : 2,
+        .turns = turns,
+        .depth = (unsigned)vl_clamp(CACHED / (slab_size + 1), 2, turns),
+        .take_turn = solve_slab,
+        .interlude = solve_rest,
+        .interrupted = slabs_with_rest(solver),
+        .context = solver};
+    vl_wavefront_run(solver->world->pool, &wavefront);
 }
 
 void vl_solver_run(vl_world *world)
@@ -101,7 +140,7 @@ void vl_solver_run(vl_world *world)
     solver->world = world;
     vl_colour_contacts(solver);
     vl_joints_gather(solver);
-    if (solver->batch_count == 0 && solver->joints.count == 0) return;
+    if (solver->wides.count == 0 && solver->joints.count == 0) return;
 
     choose_substeps(solver, world->dt);
     vl_solver_make_room(solver);

@@ -38,7 +38,7 @@ typedef struct vl_batch {
     uint32_t bodies[2][VL_LANES];
     uint32_t contacts[VL_LANES];
     uint8_t count, colour;
-    bool broad;
+    bool broad, elaborate; ///< As in vl_finding.
 } vl_batch;
 
 typedef enum vl_role {
@@ -61,19 +61,23 @@ typedef struct vl_marks {
 typedef struct vl_slab {
     vl_array(vl_batch) batches;
     vl_indices order;                       ///< Of the batches, by colour.
-    vl_array(struct vl_wide_contact) wides; ///< Beside `order`.
+    struct vl_wide_contact *wides; ///< The first of a run that is beside `order`.
+    size_t wides_size;             ///< Bytes.
     vl_indices begun; ///< For each touch that began: its place there times VL_LANES, plus its lane.
     char own_cache_line[64];
+    vl_f32x8 sink; ///< Written, and never read.
+    char next_cache_line[64];
 } vl_slab;
 
 /// Arrays by body are indexed as in vl_finding.
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
-    unsigned moves; ///< How many substeps have moved the bodies, or are doing so.
     float h;        ///< The length of a substep, s.
     vl_softness between_dynamic, against_fixed, of_joints;
-    uint32_t slab_count, batch_count;
+    uint32_t slab_count;
+    uint64_t against_kinematic; ///< A bit for each slab that has such a patch.
+    vl_array(char) wides;       ///< Those of every slab.
     vl_array(vl_marks) marks[3]; ///< By the extra slab, the even ones and the odd ones.
     vl_array(vl_solver_body) movers;
     vl_array(vl_heft) hefts;
@@ -106,7 +110,8 @@ void vl_solver_move_kinematic_bodies(const vl_solver *solver);
 /// Sorts the findings into batches.
 void vl_colour_contacts(vl_solver *solver);
 
-void vl_slab_make_room(vl_slab *slab, vl_arena *arena);
+/// Lays out the lanes of every slab's batches.
+void vl_slabs_make_room(vl_solver *solver);
 /// Turns patches into lanes, and applies their last impulses.
 void vl_slab_prepare(const vl_solver *solver, vl_slab *slab);
 void vl_slab_push(const vl_solver *solver, vl_slab *slab);

@@ -24,25 +24,43 @@ typedef struct wide_disc {
     wide mass, impulses[2];
 } wide_disc;
 
+/// Each is cut off after the last member that its batch needs, and the next follows at once.
 typedef struct vl_wide_contact {
     char *movers[2][VL_LANES];
     char *targets[VL_LANES]; ///< Where the second body is written: a sink if it does not yield.
+    uint32_t size;           ///< Bytes.
     uint32_t point_count;    ///< 1, or all.
     bool rolls, crushes;
-    char padding[26]; ///< Keeps the lanes from straddling cache lines.
-    wide3 normal;
-    wide inverse_masses[2], yields;
-    wide total, pushed; ///< Sums of the normal impulses after relaxing, and after pushing.
-    wide friction, twist_arm, twist_mass, twist_impulse;
-    wide_levers twist;
+    char padding[22]; ///< Keeps the lanes from straddling cache lines.
+    wide total, friction;
     wide3 tangents[2];
     wide_disc sliding;
+
+    // What a push reads lies together.
+    wide3 normal;
+    wide inverse_masses[2], yields;
+    wide pushed; ///< The sum of the normal impulses after pushing, as `total` is after relaxing.
     wide_point points[VL_MAX_MANIFOLD_POINTS];
     wide couplings[6]; ///< The speed that a unit impulse at one point gives another.
+
+    wide twist_arm, twist_mass, twist_impulse;
+    wide_levers twist;
+
     wide most_impulse, roll_arm;
     wide_disc rolling;
-    vl_f32x8 sink; ///< Written, and never read.
 } vl_wide_contact;
+
+static inline uint32_t wide_size_for(const vl_batch *batch)
+{
+    if (batch->elaborate) return sizeof(vl_wide_contact);
+    return batch->broad ? offsetof(vl_wide_contact, most_impulse)
+                        : offsetof(vl_wide_contact, points[1]);
+}
+
+VL_LANES_INLINE vl_wide_contact *wide_after(vl_wide_contact *c)
+{
+    return (vl_wide_contact *)((char *)c + c->size);
+}
 
 typedef struct wide_motion {
     wide3 linear, angular;
