@@ -289,8 +289,9 @@ static inline vl_aabb vl_aabb_union(vl_aabb a, vl_aabb b)
 
 static inline bool vl_aabb_overlaps(vl_aabb a, vl_aabb b)
 {
-    return a.low.x <= b.high.x && b.low.x <= a.high.x && a.low.y <= b.high.y &&
-           b.low.y <= a.high.y && a.low.z <= b.high.z && b.low.z <= a.high.z;
+    // One branch for the caller to mispredict, and not six.
+    return (a.low.x <= b.high.x) & (b.low.x <= a.high.x) & (a.low.y <= b.high.y) &
+           (b.low.y <= a.high.y) & (a.low.z <= b.high.z) & (b.low.z <= a.high.z);
 }
 
 static inline bool vl_aabb_contains(vl_aabb outer, vl_aabb inner)

@@ -69,6 +69,12 @@ static bool either_listens(const vl_world *world, vl_id a, vl_id b, vl_listens t
     return (vl_entity_traits(world, a)->listens | vl_entity_traits(world, b)->listens) & to;
 }
 
+bool vl_any_hit_is_heard(const vl_world *world)
+{
+    return world->listener->hit &&
+           (world->listener->every_hit || world->state->listening_profiles > 0);
+}
+
 bool vl_hit_is_heard(const vl_world *world, vl_id entity, vl_id other)
 {
     return world->listener->hit &&

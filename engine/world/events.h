@@ -26,6 +26,8 @@ bool vl_turn_is_over(const vl_world *world, vl_heap_item key);
 
 // These call the listener now, if it wants to know. `time` is again in seconds into the step.
 
+/// False if no hit needs more than to be counted.
+bool vl_any_hit_is_heard(const vl_world *world);
 bool vl_hit_is_heard(const vl_world *world, vl_id entity, vl_id other);
 void vl_tell_hit(vl_world *world, vl_hit hit, vl_reply replies[2]);
 void vl_tell_crossing(vl_world *world, vl_hit hit, bool entering);

@@ -2,7 +2,8 @@
 // touches a shared list as a chore for one thread, which does those in a fixed order.
 #include "world/bodies/broad_phase.h"
 #include "world/bodies/solver.h"
-#include "world/continuous/continuous.h"
+#include "world/continuous/forecast.h"
+#include "world/continuous/free_flight.h"
 #include "world/events.h"
 
 enum { GRAIN = 256 };
@@ -13,7 +14,9 @@ enum chore {
     OUT_OF_BOUNDS = 8,
     STRAYED = 16,
     SLEEPY = 32,
-    COASTING = 64
+    COASTING = 64,
+    STRAYING = 128,
+    SCANNED = 256
 };
 
 // How long a body that has stopped stays on the moving list, in case it starts again.
@@ -46,8 +49,7 @@ static bool overlaps_owner(const vl_world *world, const vl_body *body)
     const vl_body *a = body->motion == VL_DYNAMIC ? body : owner, *b = a == body ? owner : body;
     vl_gap gap;
     return a->motion == VL_DYNAMIC &&
-           vl_shapes_gap(&a->profile->traits.shape, a->pose, &b->profile->traits.shape, b->pose,
-                         VL_PART_GAP, &gap);
+           vl_shapes_gap(&a->shape, a->pose, &b->shape, b->pose, VL_PART_GAP, &gap);
 }
 
 static void release_from_owners(vl_world *world)
@@ -134,6 +136,23 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker
     }
 }
 
+static unsigned make_path(vl_world *world, const vl_body *body, int worker)
+{
+    const bool stored = !vl_body_is_awake(body) ||
+                        vl_solver_return_body(world->body_work->solver, body->list_index + 1) ||
+                        vl_fly_free_body(world, body, worker);
+    if (!stored) return STRAYING | SCANNED;
+    return (body->strayed ? STRAYING : 0) | (vl_may_have_forecasts(world, body) ? SCANNED : 0);
+}
+
+static void make_paths(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    vl_world *world = context;
+    for (uint32_t i = begin; i < end; i++)
+        world->body_work->chores.items[i] =
+            make_path(world, vl_body_in_turn(world, &world->state->bodies->moving, i), worker);
+}
+
 // No point of a body has moved further than this from where it was.
 static double distance_gone(const vl_body *body, const vl_body_state *start)
 {
@@ -175,6 +194,8 @@ static unsigned for_each_body(vl_world *world, const vl_indices *list, vl_task *
             vl_body_search(world, slot);
         }
         if (chores & STRAYED) vl_broad_phase_note_path(world, slot);
+        if (chores & STRAYING) *vl_array_push(world->scratch, &work->straying) = slot;
+        if (chores & SCANNED) *vl_array_push(world->scratch, &work->scanned) = slot;
         if (chores & JOINTED) *vl_array_push(world->scratch, &work->jointed) = slot;
         if (chores & COASTING) *vl_array_push(world->scratch, &work->coasting) = slot;
         if (chores & IDLE) *vl_array_push(world->scratch, &work->idle) = slot;
@@ -227,12 +248,22 @@ static void retire_idle_bodies(vl_world *world)
     }
 }
 
+static void move_bodies(vl_world *world)
+{
+    const bool solving = world->state->bodies->awake.count > 0;
+    if (solving) vl_solver_run(world);
+    for_each_body(world, &world->state->bodies->moving, make_paths);
+    if (solving) vl_solver_finish(world);
+    vl_continuous_step(world);
+}
+
 void vl_bodies_step(vl_world *world)
 {
     vl_bodies *bodies = world->state->bodies;
     vl_body_work *work = world->body_work;
     bodies->steps++;
     work->jointed.count = work->coasting.count = work->idle.count = 0;
+    work->straying.count = work->scanned.count = 0;
     vl_array_resize(world->arena, &bodies->segments, bodies->moving.count);
     vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
 
@@ -247,8 +278,7 @@ void vl_bodies_step(vl_world *world)
     wake_dragged_bodies(world);
     vl_contacts_find_new(world);
     vl_narrow_phase_run(world);
-    if (bodies->awake.count > 0) vl_solver_run(world);
-    vl_continuous_step(world);
+    if (vl_continuous_has_work(world)) move_bodies(world);
     if (for_each_body(world, &bodies->awake, end_bodies) & SLEEPY) vl_islands_sleep(world);
     work->stances.count = 0;
     retire_idle_bodies(world);

@@ -17,7 +17,7 @@ static void join_list(vl_world *world, uint32_t slot, bool moving)
     body->moving = moving;
     body->list_index = list->count;
     *vl_array_push(world->arena, list) = slot;
-    world->state->bodies->places.items[slot] = moving ? list->count : 0;
+    world->state->bodies->addresses.items[slot].place = moving ? list->count : 0;
 }
 
 static void leave_list(vl_world *world, const vl_body *body)
@@ -26,7 +26,7 @@ static void leave_list(vl_world *world, const vl_body *body)
     const uint32_t index = body->list_index;
     const uint32_t last = list->items[list->count - 1];
     vl_body_at(world, last)->list_index = index;
-    if (body->moving) world->state->bodies->places.items[last] = index + 1;
+    if (body->moving) world->state->bodies->addresses.items[last].place = index + 1;
     vl_array_swap_remove(list, index);
 }
 
@@ -56,7 +56,7 @@ static void restrain(vl_body *body)
 static void place(vl_world *world, uint32_t slot)
 {
     vl_body *body = vl_body_at(world, slot);
-    const vl_shape *shape = &body->profile->traits.shape;
+    const vl_shape *shape = &body->shape;
     body->extent = vl_shape_bounds(shape, (vl_pose){VL_ZERO, body->pose.rotation});
     const vl_aabb box = vl_box_of(body);
     body->bounds = world->listener ? vl_aabb_union(body->bounds, box) : box;
@@ -78,8 +78,11 @@ uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def)
     vl_bodies *bodies = world->state->bodies;
     const bool reused = bodies->free.count > 0;
     const uint32_t slot = reused ? bodies->free.items[--bodies->free.count] : bodies->all.count;
-    vl_body *body = reused ? vl_body_at(world, slot) : vl_array_push(world->arena, &bodies->all);
-    vl_array_resize(world->arena, &bodies->places, bodies->all.count);
+    if (!reused) {
+        *vl_array_push(world->arena, &bodies->addresses) = (vl_address){.home = slot};
+        vl_array_resize(world->arena, &bodies->all, slot + 1);
+    }
+    vl_body *body = vl_body_at(world, slot);
     const bool searching = reused && body->searching;
     *body = (vl_body){.pose = {def->pose.position, vl_quat_normalized(def->pose.rotation)},
                       .velocity = def->velocity,
@@ -89,7 +92,7 @@ uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def)
                       .awake_index = VL_NONE,
                       .searching = searching,
                       .bounds = VL_EMPTY_AABB,
-                      .first_contact = VL_NONE,
+                      .slot = slot,
                       .first_joint = VL_NONE,
                       .jumped_after = bodies->steps};
     vl_body_weigh(body);
@@ -114,8 +117,9 @@ void vl_body_remove(vl_world *world, uint32_t slot)
     vl_contacts_disturb(world, slot);
     while (body->first_joint != VL_NONE)
         vl_joint_remove(world, body->first_joint >> 1);
-    while (body->first_contact != VL_NONE)
-        vl_contact_remove(world, body->first_contact >> 1);
+    for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
+        vl_contact_remove(world, w.index);
+    vl_array_free(world->arena, &body->neighbours);
     vl_body_set_awake(world, slot, false);
     leave_list(world, body);
     bodies->dynamic_count -= body->motion == VL_DYNAMIC;
@@ -144,7 +148,7 @@ static void review_contacts(vl_world *world, uint32_t slot)
     for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
         const bool wanted = vl_bodies_collide(world, slot, w.other);
         const bool touching = w.contact->touching;
-        if (wanted && vl_body_at(world, w.contact->link.bodies[0])->motion == VL_DYNAMIC) continue;
+        if (wanted && vl_body_at(world, w.contact->bodies[0])->motion == VL_DYNAMIC) continue;
         vl_contact_remove(world, w.index);
         if (wanted) vl_contact_set_touching(world, slot, w.other, touching);
     }
@@ -213,8 +217,7 @@ bool vl_bodies_collide(const vl_world *world, uint32_t a, uint32_t b)
 {
     const vl_body *first = vl_body_at(world, a), *second = vl_body_at(world, b);
     if (a == b || (first->motion != VL_DYNAMIC && second->motion != VL_DYNAMIC) ||
-        vl_traits_is_sensor(&first->profile->traits) ||
-        vl_traits_is_sensor(&second->profile->traits) ||
+        first->is_sensor || second->is_sensor ||
         !vl_entities_meet(world, first->entity, second->entity) ||
         is_leaving(world, first, second) || is_leaving(world, second, first))
         return false;

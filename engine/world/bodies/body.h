@@ -3,7 +3,7 @@
 
 #include "world/bodies/bodies.h"
 
-enum { VL_MAX_SLABS = 32, VL_EMBEDDED = 16 };
+enum { VL_MAX_SLABS = 60, VL_EMBEDDED = 16, VL_CACHE_LINE = 64 };
 
 /// Where a body is and how it moves, at one moment.
 typedef struct vl_body_state {
@@ -12,53 +12,76 @@ typedef struct vl_body_state {
     vl_vec3 velocity, spin;
 } vl_body_state;
 
+/// A body with which another has a contact.
+typedef struct vl_neighbour {
+    uint32_t slot;
+    uint32_t end; ///< Twice the contact's index, plus the side that the owner of the list is on.
+} vl_neighbour;
+
+/// In the order of what its neighbours read most, and then of what only its own passes do. What is
+/// copied from the profile saves a trip there: each body of a pile may have its own.
 typedef struct vl_body {
-    vl_pose pose;
-    vl_vec3 velocity, spin;    ///< Zero for a static or sleeping body.
-    const vl_profile *profile; ///< The entity's.
-    uint32_t entity;           ///< VL_NONE while the slot is free.
-    uint32_t awake_index;      ///< VL_NONE unless it is dynamic and awake.
-    uint8_t motion;            ///< A vl_motion.
-    bool moving;               ///< It is on that list, not the still one.
-    bool searching;            ///< It is on that list.
-    bool strayed;     ///< Its new path leaves its room, and the broad phase has yet to hear.
-    bool pushed;      ///< In this step a contact or a joint has moved it.
-    bool crowded;     ///< If pushed: the solver had it in contact with another dynamic body.
+    vl_aabb room;    ///< Loose, and seldom changed. Two bodies have a contact while theirs overlap.
+    uint32_t entity; ///< VL_NONE while the slot is free.
+    uint8_t motion;  ///< A vl_motion.
+    bool moving;     ///< It is on that list, not the still one.
+    bool searching;  ///< It is on that list.
+    bool strayed;    ///< Its new path leaves its room, and the broad phase has yet to hear.
+    bool pushed;     ///< In this step a contact or a joint has moved it.
+    bool crowded;    ///< If pushed: the solver had it in contact with another dynamic body.
     uint8_t withheld; ///< In this step one of its contacts was left to the sweeps.
     /// VL_EMBEDDED if one of its contacts is, and one less for each step or contact away from that.
     uint8_t jostling;
     bool leaving_owner; ///< It has not yet been clear of `owner`.
-    bool upright, may_sleep;
-    bool feels_air; ///< It has drag, lift or damping of its own.
+    bool is_sensor, continuous;
+    bool upright : 1, may_sleep : 1;
+    bool feels_air : 1; ///< It has drag, lift or damping of its own.
 
+    vl_shape shape;
+    double inner;         ///< vl_shape_inner_radius()
+    double lever;         ///< How far its spin can move its surface, m/rad: 0 for a sphere.
     vl_vec3 local_centre; ///< Zero unless it is dynamic: a kinematic body turns about its origin.
-    double gravity_scale, reach; ///< Like the flags above, copied to save a trip to the profile.
-    double inner;                ///< vl_shape_inner_radius()
-    double lever;                ///< How far its spin can move its surface, m/rad: 0 for a sphere.
-    double roll_arm;             ///< Its rolling resistance is a torque of this times the load, m.
-    double inverse_mass;         ///< 0 unless it is dynamic.
-    vl_vec3 agility;       ///< One over the root of each principal moment; zero unless dynamic.
-    vl_quat principal;     ///< Turns the principal axes into the shape's frame.
-    vl_vec3 force, torque; ///< For the coming step.
+    double inverse_mass;  ///< 0 unless it is dynamic.
+    double reach;
+    const vl_profile *profile; ///< The entity's.
+    double travel; ///< vl_segment_travel() of the fastest part of its path, if it has one.
+    uint32_t first_segment, segment_count;
 
-    vl_aabb extent; ///< Of the shape as it is turned now, from its position.
     vl_aabb bounds; ///< vl_body_bounds()
-    vl_aabb room;   ///< Loose, and seldom changed. Two bodies have a contact while theirs overlap.
+    vl_array(vl_neighbour) neighbours;
+    uint32_t segment_capacity;
+    uint32_t slot, list_index;
+    uint32_t awake_index; ///< VL_NONE unless it is dynamic and awake.
+    uint32_t first_joint; ///< The head of its list of links, or VL_NONE.
+    uint32_t next_asleep; ///< In the ring of its sleeping island.
 
-    uint32_t first_segment, segment_count, segment_capacity;
-    uint32_t list_index;
-    uint32_t first_contact, first_joint; ///< The heads of its lists of links, or VL_NONE.
-    uint32_t next_asleep;                ///< In the ring of its sleeping island.
-    float rest;                          ///< Seconds for which it has hardly moved.
+    vl_pose pose;
+    vl_vec3 velocity, spin; ///< Zero for a static or sleeping body.
+    vl_aabb extent;         ///< Of the shape as it is turned now, from its position.
+    vl_vec3 agility;        ///< One over the root of each principal moment; zero unless dynamic.
+    vl_quat principal;      ///< Turns the principal axes into the shape's frame.
+    vl_vec3 force, torque;  ///< For the coming step.
+    double gravity_scale;
     double odometer;       ///< How far its surface has gone since it was last on the still list, m.
     uint64_t jumped_after; ///< The number of steps begun when it last jumped.
     vl_id owner;
+    float rest;     ///< Seconds for which it has hardly moved.
+    float roll_arm; ///< Its rolling resistance is a torque of this times the load, m.
 } vl_body;
+
+_Static_assert(sizeof(vl_body) % VL_CACHE_LINE == 0, "bodies do not straddle cache lines");
+
+/// Where the body in a slot is to be found.
+typedef struct vl_address {
+    uint32_t
+        home; ///< Its index among all. Tidying moves it, so a pointer lasts until the next step.
+    uint32_t place; ///< vl_place_of()
+} vl_address;
 
 typedef struct vl_bodies {
     vl_array(vl_body) all;
+    vl_array(vl_address) addresses; ///< By slot.
     vl_indices free, still, moving;
-    vl_indices places;    ///< By slot: vl_place_of().
     vl_indices awake;     ///< Dynamic bodies, all of which are among the moving.
     vl_indices searching; ///< Those that may have gained contacts.
     vl_indices leaving;   ///< Those that may be leaving their owners.
@@ -92,8 +115,8 @@ typedef struct vl_body_work {
     double fall;                 ///< What gravity can add to any travel in this step, m.
     vl_array(vl_gauge) gauges;   ///< By place.
     vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
-    vl_array(uint8_t) chores;    ///< What a parallel pass leaves for one thread, for each body.
-    vl_indices jointed, coasting, idle; ///< Slots, by the chores of this step.
+    vl_array(uint16_t) chores;   ///< What a parallel pass leaves for one thread, for each body.
+    vl_indices jointed, coasting, idle, straying, scanned; ///< Slots, by the chores of this step.
     vl_indices islands;
     vl_array(uint64_t) keys; ///< For sorting.
     vl_array(struct vl_watch) watches;
@@ -105,17 +128,19 @@ typedef struct vl_body_work {
 
 static inline vl_body *vl_body_at(const vl_world *world, uint32_t slot)
 {
-    return &world->state->bodies->all.items[slot];
+    const vl_bodies *bodies = world->state->bodies;
+    return &bodies->all.items[bodies->addresses.items[slot].home];
 }
 
 /// Always inlined, or the compiler finds that a call to it does nothing and drops it.
-__attribute__((always_inline)) static inline void vl_prefetch(const void *start, size_t size)
+#define VL_PREFETCHING __attribute__((always_inline)) static inline
+
+/// `start` should be that of a cache line.
+VL_PREFETCHING void vl_prefetch(const void *start, size_t size)
 {
-    enum { CACHE_LINE = 64 };
 #pragma GCC unroll 8
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+    for (size_t offset = 0; offset < size; offset += VL_CACHE_LINE)
         __builtin_prefetch((const char *)start + offset);
-    __builtin_prefetch((const char *)start + size - 1);
 }
 
 /// The body at that index of a list that is being gone through in order.
@@ -131,7 +156,7 @@ static inline vl_body *vl_body_in_turn(const vl_world *world, const vl_indices *
 /// One more than its index on the moving list, or 0 for any body on the still list.
 static inline uint32_t vl_place_of(const vl_world *world, uint32_t slot)
 {
-    return world->state->bodies->places.items[slot];
+    return world->state->bodies->addresses.items[slot].place;
 }
 
 static inline bool vl_body_is_awake(const vl_body *body)
@@ -163,6 +188,14 @@ static inline vl_aabb vl_box_of(const vl_body *body)
                      vl_add(body->pose.position, body->extent.high)};
 }
 
+/// How it flies. `plain` may be written, and returned.
+static inline const vl_flyer *vl_flyer_of(const vl_body *body, vl_flyer *plain)
+{
+    if (body->feels_air) return &body->profile->flyer;
+    *plain = (vl_flyer){.gravity_scale = body->gravity_scale};
+    return plain;
+}
+
 // Mass.
 
 /// Fills in all that follows from the body's profile.
@@ -188,6 +221,8 @@ vl_body_state vl_body_start(const vl_world *world, uint32_t slot);
 /// Copies the whole of this step's path, and puts the body in the state in which that ends.
 /// Threads may call this together for paths of one segment, if the solver saw their bodies awake.
 void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_body_state *end);
+/// The vl_surface_travel() of a whole step, at the greatest speed that the body has on the segment.
+double vl_segment_travel(const vl_world *world, const vl_body *body, const vl_segment *segment);
 /// Makes room for that many segments, forgetting those that it has if they must move.
 void vl_body_reserve_path(vl_world *world, uint32_t slot, uint32_t count);
 /// Moves a kinematic body through the step. It has room for one segment.

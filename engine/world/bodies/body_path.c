@@ -2,10 +2,11 @@
 #include <string.h>
 
 #include "world/bodies/broad_phase.h"
+#include "world/continuous/continuous.h"
 
 static vl_aabb extent_at(const vl_body *body, vl_quat rotation)
 {
-    return vl_shape_bounds(&body->profile->traits.shape, (vl_pose){VL_ZERO, rotation});
+    return vl_shape_bounds(&body->shape, (vl_pose){VL_ZERO, rotation});
 }
 
 // The box round the shape, from the centre of mass.
@@ -42,6 +43,14 @@ static vl_aabb extent_for(const vl_body *body, vl_quat rotation)
     return known ? body->extent : extent_at(body, rotation);
 }
 
+double vl_segment_travel(const vl_world *world, const vl_body *body, const vl_segment *segment)
+{
+    const vl_vec3 final = vl_arc_velocity(&segment->centre, segment->end - segment->begin);
+    const vl_vec3 initial = segment->centre.velocity;
+    const vl_vec3 greater = vl_dot(final, final) > vl_dot(initial, initial) ? final : initial;
+    return vl_surface_travel(greater, segment->spin, body->lever, world->dt);
+}
+
 void vl_body_reserve_path(vl_world *world, uint32_t slot, uint32_t count)
 {
     vl_bodies *bodies = world->state->bodies;
@@ -61,6 +70,7 @@ void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_bod
     memmove(&world->state->bodies->segments.items[body->first_segment], path.segments,
             path.count * sizeof(vl_segment));
     body->segment_count = path.count;
+    body->travel = 0;
 
     vl_quat rotation = path.segments[0].rotation;
     vl_aabb extent = extent_for(body, rotation), bounds = VL_EMPTY_AABB;
@@ -70,6 +80,7 @@ void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_bod
         extent = extent_for(body, rotation);
         const vl_aabb ends = vl_aabb_union(before, about_centre(body, extent, rotation));
         bounds = vl_aabb_union(bounds, segment_bounds(body, &path.segments[i], ends));
+        body->travel = vl_max(body->travel, vl_segment_travel(world, body, &path.segments[i]));
     }
 
     body->pose = (vl_pose){end->centre, rotation};
@@ -90,6 +101,7 @@ void vl_body_coast(vl_world *world, vl_body *body)
                             .centre = {.position = body->pose.position, .velocity = body->velocity},
                             .rotation = body->pose.rotation,
                             .spin = body->spin};
+    body->travel = vl_surface_travel(body->velocity, body->spin, body->lever, world->dt);
 
     const vl_aabb before = vl_box_of(body);
     body->pose.position = vl_add_scaled(body->pose.position, body->velocity, world->dt);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { MAX_SHELVES = 32, UNFILED = UINT8_MAX, LARGE_SHELF = 1 << 16 };
-enum { STACK_COUNT = VL_DYNAMIC + 1 };
+enum { STACK_COUNT = VL_DYNAMIC + 1, AT_ONCE = 16 };
 
 typedef struct shelf {
     vl_bvh tree;
@@ -139,7 +139,22 @@ typedef struct search {
 
     unsigned shelf;
     bool ended;
+    uint32_t waiting, slots[AT_ONCE]; ///< Found in the trees, and on their way from memory.
 } search;
+
+static const vl_aabb *box_of(const search *s, uint32_t slot)
+{
+    const vl_body *body = vl_body_at(s->world, slot);
+    return s->kind == ROOMS_IN_BOX ? &body->room : &body->bounds;
+}
+
+static void visit_waiting(search *s)
+{
+    for (uint32_t i = 0; i < s->waiting && !s->ended; i++)
+        if (vl_aabb_overlaps(s->box, *box_of(s, s->slots[i])))
+            s->ended = !s->visit(s->context, s->slots[i]);
+    s->waiting = 0;
+}
 
 static bool visit_entry(void *context, uint32_t item)
 {
@@ -147,10 +162,9 @@ static bool visit_entry(void *context, uint32_t item)
     const vl_broad_phase *index = s->world->body_work->broad_phase;
     const uint32_t slot = index->shelves[s->shelf].slots.items[item];
     if (index->filings.items[slot].shelf != s->shelf) return true;
-    const vl_body *body = vl_body_at(s->world, slot);
-
-    if (!vl_aabb_overlaps(s->box, s->kind == ROOMS_IN_BOX ? body->room : body->bounds)) return true;
-    s->ended = !s->visit(s->context, slot);
+    __builtin_prefetch(box_of(s, slot));
+    s->slots[s->waiting++] = slot;
+    if (s->waiting == AT_ONCE) visit_waiting(s);
     return !s->ended;
 }
 
@@ -168,6 +182,7 @@ static void run_search(search *s, unsigned motions)
                 vl_bvh_in_box(tree, s->box, visit_entry, s);
         }
     }
+    visit_waiting(s);
 }
 
 void vl_bodies_in_box(const vl_world *world, vl_aabb box, vl_item_visitor *visit, void *context)

@@ -4,7 +4,6 @@
 #include "base/lanes.h"
 #include "geometry/manifold.h"
 #include "world/bodies/body.h"
-#include "world/bodies/links.h"
 
 enum { VL_MAX_PATCHES = 16 };
 
@@ -14,28 +13,36 @@ enum { VL_MAX_PATCHES = 16 };
 /// Up to four points that share a normal, in the world's axes. It is laid out in rows of four
 /// floats, which the solver turns into lanes. Impulses are those of the last substep, N s.
 typedef struct vl_patch {
-    vl_f32x4 arms[3];     ///< x, y and z, from the centre of the first body.
-    vl_f32x4 separations; ///< When it was made.
-    vl_f32x4 gaps;        ///< As this step began.
-    float normal[3];      ///< From the first body towards the second.
-    float friction;       ///< The coefficient.
-    float offset[3];      ///< From the first centre to the second.
-    float roll_arm;       ///< Times the rolling resistance, m.
+    vl_f32x4 arms[3]; ///< x, y and z, from the centre of the first body.
+    vl_f32x4 gaps;    ///< As this step began.
+
+    // All that the solver writes is in one cache line.
     vl_f32x4 impulses;
     float sliding[3], twisting; ///< The impulses of friction, on the second body.
     float rolling[3];
     float most_force; ///< At each point, N.
     float total;      ///< The impulse along the normal over the whole of the last step.
     float lift; ///< The solver keeps the two this much further apart, to make up for its softness.
-    uint16_t count;
-    bool awaited;      ///< The touch has yet to begin.
-    uint32_t parts[2]; ///< VL_NONE where it spans several.
+    uint32_t count;
+    bool awaited; ///< The touch has yet to begin.
+
+    float normal[3];      ///< From the first body towards the second.
+    float friction;       ///< The coefficient.
+    float offset[3];      ///< From the first centre to the second.
+    float roll_arm;       ///< Times the rolling resistance, m.
+    vl_f32x4 separations; ///< When it was made.
+    uint32_t parts[2];    ///< VL_NONE where it spans several.
     uint32_t features[VL_MAX_MANIFOLD_POINTS];
 } vl_patch;
 
+/// Five cache lines, of which a pair that is well apart needs only the last two.
 typedef struct vl_contact {
-    vl_link link;          ///< The first body is dynamic.
-    uint32_t active_index; ///< VL_NONE while neither body moves.
+    vl_patch one;
+    uint32_t bodies[2]; ///< Slots. The first is dynamic. Both are VL_NONE while it is free.
+    uint32_t listed[2]; ///< Its index among the neighbours of each.
+    uint32_t
+        active_index;  ///< VL_NONE while neither body moves. If it is free, its index among those.
+    uint32_t capacity; ///< For patches.
     uint16_t patch_count;
     bool touching : 1; ///< Its touch has begun, and has not ended.
     bool withheld : 1; ///< The solver leaves it, or a patch of it, to the sweeps in this step.
@@ -49,28 +56,36 @@ typedef struct vl_contact {
     float clearance; ///< What is not in a patch was at least this far apart.
     float friction, restitution, rolling_resistance;
 
-    uint32_t capacity; ///< For patches.
-    vl_patch *many;    ///< In place of `one`, once that has not been enough.
-    vl_patch one;
+    vl_patch *many; ///< In place of `one`, once that has not been enough.
+    char padding[8];
 } vl_contact;
+
+_Static_assert(sizeof(vl_contact) % VL_CACHE_LINE == 0, "contacts do not straddle cache lines");
 
 /// An active contact, with enough to tell that it needs no look in this step.
 typedef struct vl_watch {
     double due; ///< It does once the horizons of its two bodies add up to this.
     uint32_t contact, slots[2];
+    bool both_dynamic; ///< As they were when it became active.
 } vl_watch;
 
 typedef struct vl_contacts {
     vl_array(vl_contact) all;
     vl_indices free;
     vl_array(vl_watch) active;
-    uint32_t churn;                       ///< Changes to that list since it was put in order.
-    vl_array(struct vl_pair_entry) table; ///< By pair of slots, with linear probing.
+    uint32_t churn; ///< Changes to that list since it was put in order.
 } vl_contacts;
 
 static inline vl_contact *vl_contact_at(const vl_world *world, uint32_t index)
 {
     return &world->state->bodies->contacts->all.items[index];
+}
+
+/// All but its patches.
+VL_PREFETCHING void vl_prefetch_contact(const vl_contact *contact)
+{
+    __builtin_prefetch(&contact->bodies);
+    __builtin_prefetch(&contact->many);
 }
 
 static inline vl_vec3 vl_vec3_of(const float *floats)
@@ -94,27 +109,28 @@ static inline vl_patch *vl_patches_of(vl_contact *contact)
     return contact->many ? contact->many : &contact->one;
 }
 
-/// Goes through a body's contacts, of which none may be removed meanwhile:
+/// Goes through a body's contacts, of which only the present one may be removed meanwhile:
 ///
 ///     for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
 typedef struct vl_contact_walk {
-    uint32_t next, index, other;
+    const vl_body *body;
+    uint32_t left, index, other;
     vl_contact *contact; ///< Lasts until a contact is added.
 } vl_contact_walk;
 
 static inline vl_contact_walk vl_contacts_of(const vl_world *world, uint32_t slot)
 {
-    return (vl_contact_walk){.next = vl_body_at(world, slot)->first_contact};
+    const vl_body *body = vl_body_at(world, slot);
+    return (vl_contact_walk){.body = body, .left = body->neighbours.count};
 }
 
 static inline bool vl_next_contact(const vl_world *world, vl_contact_walk *walk)
 {
-    if (walk->next == VL_NONE) return false;
-    const unsigned side = walk->next & 1;
-    walk->index = walk->next >> 1;
+    if (walk->left == 0) return false;
+    const vl_neighbour neighbour = walk->body->neighbours.items[--walk->left];
+    walk->index = neighbour.end >> 1;
     walk->contact = vl_contact_at(world, walk->index);
-    walk->other = walk->contact->link.bodies[!side];
-    walk->next = walk->contact->link.next[side];
+    walk->other = neighbour.slot;
     return true;
 }
 
@@ -123,6 +139,10 @@ uint32_t vl_contact_find(const vl_world *world, uint32_t a, uint32_t b);
 /// For a pair that has none, and of which one is dynamic. Returns its index.
 uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b);
 void vl_contact_remove(vl_world *world, uint32_t index);
+/// Sooner than one by one. All are active.
+void vl_contacts_remove(vl_world *world, const uint32_t *indices, uint32_t count);
+/// Tells all that refers to a contact that it has been moved to that index.
+void vl_contact_moved(vl_world *world, uint32_t index);
 /// Only the active contacts are looked at in a step. Making one active also makes it due.
 void vl_contact_set_active(vl_world *world, uint32_t index, bool active);
 /// Makes the contact if it must. Reports nothing.

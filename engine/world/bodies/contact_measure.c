@@ -228,7 +228,7 @@ static double gather_all(gathering *g, vl_contact *contact, const vl_shape *a, c
 // direction of each pair's own spreads them out instead.
 static vl_vec3 tie_break(const vl_contact *contact, double size)
 {
-    const uint64_t pair = (uint64_t)contact->link.bodies[0] * 0x9E3779B1U + contact->link.bodies[1];
+    const uint64_t pair = (uint64_t)contact->bodies[0] * 0x9E3779B1U + contact->bodies[1];
     const uint64_t bits = pair * 0x9E3779B97F4A7C15U;
     const vl_vec3 way = {(uint8_t)(bits >> 56) - 127.5, (uint8_t)(bits >> 48) - 127.5,
                          (uint8_t)(bits >> 40) - 127.5};
@@ -238,8 +238,8 @@ static vl_vec3 tie_break(const vl_contact *contact, double size)
 unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl_stance *a,
                             const vl_stance *b, double margin)
 {
-    const vl_body *first = vl_body_at(world, contact->link.bodies[0]);
-    const vl_body *second = vl_body_at(world, contact->link.bodies[1]);
+    const vl_body *first = vl_body_at(world, contact->bodies[0]);
+    const vl_body *second = vl_body_at(world, contact->bodies[1]);
     gathering g;
     g.poses[0] = vl_start_pose(first, &a->start);
     g.poses[1] = vl_start_pose(second, &b->start);
@@ -248,8 +248,7 @@ unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl
             vl_add(g.poses[1].position, tie_break(contact, vl_min(a->inner, b->inner)));
     g.margin = margin;
     g.count = 0;
-    const double clearance =
-        gather_all(&g, contact, &first->profile->traits.shape, &second->profile->traits.shape);
+    const double clearance = gather_all(&g, contact, &first->shape, &second->shape);
     if (g.count > 1 && first->inverse_mass > 0 && second->inverse_mass > 0)
         disentangle(&g, vl_sub(b->start.centre, a->start.centre),
                     vl_min(first->inner, second->inner) / 8);

@@ -34,8 +34,8 @@ void vl_slabs_make_room(vl_solver *solver)
 }
 
 // An empty lane repeats the first, and so writes the very same results over it.
-VL_LANES_INLINE void find_bodies(const vl_solver *solver, vl_slab *slab, const vl_batch *batch, vl_wide_contact *c,
- sources *s)
+VL_LANES_INLINE void find_bodies(const vl_solver *solver, vl_slab *slab, const vl_batch *batch,
+                                 vl_wide_contact *c, sources *s)
 {
     char *hefts[2][VL_LANES];
     c->size = wide_size_for(batch);
@@ -209,8 +209,9 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_slab *slab)
     vl_wide_contact *c = slab->wides;
     for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
         sources s;
-        wide_prefetch_patches(slab, place + 1);
+        wide_prefetch_patches(slab, place, 0, offsetof(vl_patch, separations));
         find_bodies(solver, slab, vl_batch_at(slab, place), c, &s);
+        wide_prefetch_ahead(c);
         const wide4 normal = wide_gather(s.patches, offsetof(vl_patch, normal));
         const wide4 offset = wide_gather(s.patches, offsetof(vl_patch, offset));
         c->normal = normal.v;

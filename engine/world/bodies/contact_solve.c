@@ -188,6 +188,7 @@ VL_LANES_INLINE void push_batches(const vl_solver *solver, vl_slab *slab)
 {
     vl_wide_contact *c = slab->wides;
     for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
+        wide_prefetch_ahead(c);
         wide_pair pair = wide_load_pair(c);
         c->pushed += c->point_count == 1 ? push_apart(solver, c, &pair, 1)
                                          : push_apart(solver, c, &pair, VL_MAX_MANIFOLD_POINTS);
@@ -226,7 +227,8 @@ VL_LANES_INLINE wide next_lift(const vl_solver *solver, const vl_wide_contact *c
     return wide_min(next, wide_of(MOST_LIFT));
 }
 
-VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_slab *slab, uint32_t place, const vl_wide_contact *c)
+VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_slab *slab, uint32_t place,
+                                 const vl_wide_contact *c)
 {
     const vl_batch *batch = vl_batch_at(slab, place);
     char *patches[VL_LANES];
@@ -264,7 +266,10 @@ VL_LANES_INLINE void relax_batches(const vl_solver *solver, vl_slab *slab, bool 
 {
     vl_wide_contact *c = slab->wides;
     for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
-        if (last) wide_prefetch_patches(slab, place + 1);
+        wide_prefetch_ahead(c);
+        if (last)
+            wide_prefetch_patches(slab, place, offsetof(vl_patch, impulses),
+                                  offsetof(vl_patch, normal));
         wide_pair pair = wide_load_pair(c);
         const wide pressure = c->point_count == 1
                                   ? hold_apart(solver, c, &pair, 1, last)

@@ -49,8 +49,8 @@ static void pair_up(const vl_world *world, const vl_watch *watch, pair *p)
     p->is_new = !contact->measured && !contact->touching;
     if (!contact->measured) {
         const vl_material material =
-            vl_world_mix(world, &vl_body_at(world, contact->link.bodies[0])->profile->traits,
-                         &vl_body_at(world, contact->link.bodies[1])->profile->traits);
+            vl_world_mix(world, &vl_body_at(world, contact->bodies[0])->profile->traits,
+                         &vl_body_at(world, contact->bodies[1])->profile->traits);
         contact->friction = (float)material.friction;
         contact->restitution = (float)material.restitution;
         contact->rolling_resistance = (float)material.rolling_resistance;
@@ -112,7 +112,7 @@ static unsigned limit_force(const vl_world *world, const pair *p, vl_patch *patc
     if (p->b->motion != VL_KINEMATIC || sinking < VL_TOUCH_GAP) return 0;
     if (!p->alone) return VL_CHORE_REVISIT;
     const vl_vec3 push = vl_neg(vl_vec3_of(patch->normal));
-    patch->most_force = vl_crushing_force(world, p->contact->link.bodies[0], push) / patch->count;
+    patch->most_force = vl_crushing_force(world, p->contact->bodies[0], push) / patch->count;
     return 0;
 }
 
@@ -128,8 +128,8 @@ static void raise_to(uint8_t *level, uint8_t wanted)
 static void withhold(const vl_world *world, const pair *p)
 {
     p->contact->withheld = true;
-    if (p->a->awake) raise_to(&vl_body_at(world, p->contact->link.bodies[0])->withheld, true);
-    if (p->b->awake) raise_to(&vl_body_at(world, p->contact->link.bodies[1])->withheld, true);
+    if (p->a->awake) raise_to(&vl_body_at(world, p->contact->bodies[0])->withheld, true);
+    if (p->b->awake) raise_to(&vl_body_at(world, p->contact->bodies[1])->withheld, true);
 }
 
 static void note_embedding(const vl_world *world, const pair *p, double gap)
@@ -145,7 +145,7 @@ static void note_embedding(const vl_world *world, const pair *p, double gap)
         gap < -VL_TOUCH_GAP && (contact->embedded || put_inside || near == VL_EMBEDDED);
     for (unsigned side = 0; side < 2 && (contact->embedded || near > 1); side++)
         if ((side ? p->b : p->a)->awake)
-            raise_to(&vl_body_at(world, contact->link.bodies[side])->jostling,
+            raise_to(&vl_body_at(world, contact->bodies[side])->jostling,
                      contact->embedded ? VL_EMBEDDED : near - 1);
 }
 
@@ -270,7 +270,7 @@ static unsigned refresh(const vl_world *world, pair *p)
 
 static bool have_parted(const vl_world *world, const pair *p)
 {
-    const uint32_t *slots = p->contact->link.bodies;
+    const uint32_t *slots = p->contact->bodies;
     return (p->a->searching || p->b->searching || !p->contact->measured) &&
            !vl_aabb_overlaps(vl_body_at(world, slots[0])->room, vl_body_at(world, slots[1])->room);
 }

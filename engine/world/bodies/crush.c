@@ -11,7 +11,7 @@ static const double FOR_ALL = 10, FOR_THE_LIGHTEST = 100;
 // Whether the other body of a contact is in the way of one that is pushed along `push`.
 static bool is_in_the_way(const vl_contact_walk *w, vl_vec3 push)
 {
-    const double sign = w->other == w->contact->link.bodies[1] ? 1 : -1;
+    const double sign = w->other == w->contact->bodies[1] ? 1 : -1;
     for (unsigned i = 0; i < w->contact->patch_count; i++)
         if (sign * vl_dot(vl_vec3_of(vl_patches_of(w->contact)[i].normal), push) > IN_THE_WAY)
             return true;

@@ -38,7 +38,7 @@ static vl_quat principal_axes(const vl_mat3 *tensor, vl_vec3 *moments)
 // times the load over m, the torque's arm must be r + I / (m r).
 static double roll_arm_of(const vl_body *body, double least_moment)
 {
-    const vl_shape *shape = &body->profile->traits.shape;
+    const vl_shape *shape = &body->shape;
     if (shape->type == VL_BOX) return 0;
     if (shape->type == VL_CYLINDER) return shape->radius * (body->profile->traits.hollow ? 2 : 1.5);
     const double radius = vl_max(body->inner, VL_MIN_SIZE);
@@ -48,6 +48,7 @@ static double roll_arm_of(const vl_body *body, double least_moment)
 void vl_body_copy_flight(vl_body *body)
 {
     const vl_flyer *flyer = &body->profile->flyer;
+    body->continuous = body->profile->traits.continuous;
     body->may_sleep = body->profile->traits.sleep;
     body->gravity_scale = flyer->gravity_scale;
     body->feels_air = !vl_flight_is_ballistic(flyer, &(vl_air){0}) || flyer->angular_damping != 0;
@@ -59,6 +60,8 @@ void vl_body_weigh(vl_body *body)
     const vl_profile *profile = body->profile;
     const vl_traits *traits = &profile->traits;
     body->motion = traits->motion;
+    body->shape = traits->shape;
+    body->is_sensor = vl_traits_is_sensor(traits);
     body->reach = profile->reach;
     body->upright = traits->upright && traits->motion == VL_DYNAMIC;
     body->inner = vl_shape_inner_radius(&traits->shape);

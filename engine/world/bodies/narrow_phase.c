@@ -13,6 +13,17 @@ static bool is_due(const vl_world *world, const vl_watch *watch)
     return (a->horizon + b->horizon >= watch->due) | !(a->active | b->active);
 }
 
+VL_PREFETCHING void prefetch_contact(const vl_world *world, const vl_watch *watch)
+{
+    const vl_contact *contact = vl_contact_at(world, watch->contact);
+    vl_prefetch(contact, sizeof *contact);
+    for (unsigned side = 0; side < 2; side++) {
+        const uint32_t place = vl_place_of(world, watch->slots[side]);
+        if (place > 0) vl_prefetch(&world->body_work->stances.items[place - 1], sizeof(vl_stance));
+        vl_prefetch(vl_body_at(world, watch->slots[side]), offsetof(vl_body, bounds));
+    }
+}
+
 static void file_finding(vl_stretch *stretch, uint32_t index, const vl_finding *finding)
 {
     if (finding->solved) {
@@ -23,8 +34,9 @@ static void file_finding(vl_stretch *stretch, uint32_t index, const vl_finding *
     if (index < stretch->finding_count && kept->contact == finding->contact &&
         kept->solved == finding->solved && kept->patches == finding->patches &&
         kept->broad == finding->broad && kept->against == finding->against &&
-        kept->deep == finding->deep && kept->elaborate == finding->elaborate && kept->slab == finding->slab &&
-        kept->bodies[0] == finding->bodies[0] && kept->bodies[1] == finding->bodies[1])
+        kept->deep == finding->deep && kept->elaborate == finding->elaborate &&
+        kept->slab == finding->slab && kept->bodies[0] == finding->bodies[0] &&
+        kept->bodies[1] == finding->bodies[1])
         return;
     *kept = *finding;
     stretch->changed = true;
@@ -43,15 +55,14 @@ static void update_stretch(void *context, uint32_t begin, uint32_t end, int work
         due_count += is_due(world, &watches[i]);
     }
     for (uint32_t i = 0; i < PREFETCH_AHEAD && i < due_count; i++)
-        vl_prefetch(vl_contact_at(world, watches[due[i]].contact), sizeof(vl_contact));
+        prefetch_contact(world, &watches[due[i]]);
 
     stretch->chore_count = 0;
     memset(stretch->slabs, 0, sizeof stretch->slabs);
     memset(stretch->patch_counts, 0, sizeof stretch->patch_counts);
     for (uint32_t i = 0; i < due_count; i++) {
         if (i + PREFETCH_AHEAD < due_count)
-            vl_prefetch(vl_contact_at(world, watches[due[i + PREFETCH_AHEAD]].contact),
-                        sizeof(vl_contact));
+            prefetch_contact(world, &watches[due[i + PREFETCH_AHEAD]]);
         vl_finding finding;
         const unsigned chores = vl_contact_update(world, &watches[due[i]], false, &finding);
         if (chores)
@@ -121,12 +132,11 @@ void vl_narrow_phase_run(vl_world *world)
         const uint32_t awake_count = world->state->bodies->awake.count;
         for (uint32_t i = 0; i < phase->woken.count; i++)
             for (unsigned side = 0; side < 2; side++)
-                vl_body_wake(world, vl_contact_at(world, phase->woken.items[i])->link.bodies[side]);
+                vl_body_wake(world, vl_contact_at(world, phase->woken.items[i])->bodies[side]);
         vl_stances_catch_up(world, awake_count);
         run_round(world);
     }
-    for (uint32_t i = 0; i < phase->removed.count; i++)
-        vl_contact_remove(world, phase->removed.items[i]);
+    vl_contacts_remove(world, phase->removed.items, phase->removed.count);
     for (uint32_t i = 0; i < phase->stilled.count && phase->woken.count == 0; i++)
         vl_contact_set_active(world, phase->stilled.items[i], false);
 }

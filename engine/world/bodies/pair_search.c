@@ -90,18 +90,29 @@ static void sort_slots(uint32_t *slots, uint32_t count)
     }
 }
 
+VL_PREFETCHING void prefetch_neighbours(const vl_world *world, const uint32_t *next, uint32_t left)
+{
+    if (left > 1) vl_prefetch(vl_body_at(world, next[1]), offsetof(vl_body, velocity));
+    if (left == 0) return;
+    const vl_body *body = vl_body_at(world, next[0]);
+    for (uint32_t i = 0; i < body->neighbours.count && i < SHORT_LIST; i += 8)
+        __builtin_prefetch(&body->neighbours.items[i]);
+}
+
 static void search_rooms(void *context, uint32_t begin, uint32_t end, int worker)
 {
     const vl_world *world = context;
     vl_pair_search *search = world->body_work->pair_search;
+    const vl_indices *searching = &world->state->bodies->searching;
     searcher s = {world, 0, world->worker_scratch[worker], &search->found[worker].list, 0};
     for (uint32_t i = begin; i < end; i++) {
-        s.slot = world->state->bodies->searching.items[i];
+        s.slot = searching->items[i];
+        prefetch_neighbours(world, &searching->items[i + 1], searching->count - i - 1);
         const vl_body *body = vl_body_at(world, s.slot);
         const uint32_t first = s.found->count;
         const unsigned motions = body->motion == VL_DYNAMIC ? VL_ANY_MOTION : 1 << VL_DYNAMIC;
         s.peers = 0;
-        if (body->entity != VL_NONE && !vl_traits_is_sensor(&body->profile->traits))
+        if (body->entity != VL_NONE && !body->is_sensor)
             vl_rooms_in_box(world, body->room, motions, consider, &s);
         if (s.peers >= CROWD) {
             s.found->count = first;
@@ -130,6 +141,7 @@ void vl_contacts_find_new(vl_world *world)
     uint32_t crowded = 0;
     for (uint32_t i = 0; i < searching->count; i++) {
         const uint32_t slot = searching->items[i];
+        prefetch_neighbours(world, &searching->items[i + 1], searching->count - i - 1);
         const finds mine = search->by_searcher.items[i];
         for (uint32_t k = mine.first; k < mine.first + mine.count; k++) {
             const uint32_t other = search->found[mine.worker].list.items[k];

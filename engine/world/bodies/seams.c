@@ -18,7 +18,7 @@ static bool may_be_edge(const vl_shape *shape, vl_vec3 point, double gap)
 bool vl_contact_may_catch(const vl_world *world, vl_contact *contact, const vl_stance *a,
                           const vl_stance *b)
 {
-    const vl_shape *shape = &vl_body_at(world, contact->link.bodies[1])->profile->traits.shape;
+    const vl_shape *shape = &vl_body_at(world, contact->bodies[1])->shape;
     const vl_pose pose = {b->start.centre, b->start.rotation};
     for (unsigned i = 0; i < contact->patch_count; i++) {
         const vl_patch *patch = &vl_patches_of(contact)[i];
@@ -46,10 +46,9 @@ static bool is_buried(const vl_patch *patch, const vl_solid *part, vl_vec3 centr
 static bool is_covered(const vl_world *world, const vl_contact *contact, const vl_patch *patch)
 {
     if (patch->parts[1] == VL_NONE) return false;
-    const uint32_t slot = contact->link.bodies[0], other = contact->link.bodies[1];
+    const uint32_t slot = contact->bodies[0], other = contact->bodies[1];
     const vl_body_state start = vl_body_start(world, other);
-    const vl_part part =
-        vl_part_at(&vl_body_at(world, other)->profile->traits.shape, patch->parts[1]);
+    const vl_part part = vl_part_at(&vl_body_at(world, other)->shape, patch->parts[1]);
     const vl_solid solid = vl_solid_of_part(&part, (vl_pose){start.centre, start.rotation});
     const vl_vec3 centre = vl_body_start(world, slot).centre;
     for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {

@@ -6,7 +6,7 @@
 // A slow touch is timed within its step by how fast the gap was closing.
 static void report_touch(vl_world *world, vl_contact *contact, const vl_patch *patch)
 {
-    const uint32_t *slots = contact->link.bodies;
+    const uint32_t *slots = contact->bodies;
     const vl_body_state a = vl_body_start(world, slots[0]), b = vl_body_start(world, slots[1]);
     const double gap = vl_least_of(patch->gaps);
     vl_vec3 arm = VL_ZERO;
@@ -41,11 +41,16 @@ static void report_touch(vl_world *world, vl_contact *contact, const vl_patch *p
 
 void vl_slab_report_touches(vl_world *world, vl_slab *slab)
 {
+    const bool heard = vl_any_hit_is_heard(world);
     for (uint32_t i = 0; i < slab->begun.count; i++) {
         const vl_batch *batch = vl_batch_at(slab, slab->begun.items[i] / VL_LANES);
         const unsigned lane = slab->begun.items[i] % VL_LANES;
         vl_contact *contact = vl_contact_at(world, batch->contacts[lane]);
-        if (!contact->touching) report_touch(world, contact, batch->patches[lane]);
+        if (contact->touching) continue;
+        if (heard)
+            report_touch(world, contact, batch->patches[lane]);
+        else
+            world->state->counts.hits++;
         contact->touching = true;
     }
     slab->begun.count = 0;

@@ -6,7 +6,7 @@
 enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BODY_GRAIN = 128 };
 
 // Bytes of contacts that may be counted on to stay in the last level of cache, for each worker.
-static const double CACHED = 3e6;
+static const double CACHED = 4e6;
 static const double SUBSTEPS_PER_SECOND = 480;
 
 // An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
@@ -27,13 +27,13 @@ static void choose_substeps(vl_solver *solver, double dt)
     solver->of_joints = softness(2, 5, solver->h);
 }
 
-// Moves or drives the bodies of a slab and the next. The first of a kind takes any before it too.
-static void for_bodies_of(const vl_solver *solver, unsigned slab,
-                          void (*work)(const vl_solver *, uint32_t, uint32_t))
+// A slab moves or drives its own bodies and the next slab's: from its first place up to the first
+// of the slab after that. The first of a kind takes any before it too.
+static uint32_t first_place(const vl_solver *solver, unsigned slab)
 {
     const uint32_t *starts = solver->world->state->bodies->slab_starts, end = solver->movers.count;
-    work(solver, slab < 2 ? 1 : vl_clamp(starts[slab], 1, end),
-         slab + 2 >= solver->slab_count ? end : vl_clamp(starts[slab + 2], 1, end));
+    if (slab < 2) return 1;
+    return slab >= solver->slab_count ? end : vl_clamp(starts[slab], 1, end);
 }
 
 // Turns 0 and 1 prepare. Turns 2 k and 2 k + 1 are those of the k-th substep.
@@ -54,7 +54,7 @@ static void push_and_relax(vl_solver *solver, unsigned index, unsigned turn)
         return;
     }
     vl_slab_push(solver, slab);
-    for_bodies_of(solver, index, vl_solver_move_bodies);
+    vl_solver_move_bodies(solver, first_place(solver, index), first_place(solver, index + 2));
     relax(solver, slab, turn);
 }
 
@@ -68,7 +68,9 @@ static void relax_and_push(vl_solver *solver, unsigned index, unsigned turn)
     else
         relax(solver, slab, turn);
     if (turn / 2 == solver->substeps) return;
-    if (turn > 1) for_bodies_of(solver, index, vl_solver_drive_bodies);
+    if (turn > 1)
+        vl_solver_drive_bodies(solver, first_place(solver, index), first_place(solver, index + 2),
+                               turn / 2 + 1 == solver->substeps);
     vl_slab_push(solver, slab);
 }
 
@@ -123,14 +125,13 @@ static void run_substeps(vl_solver *solver)
 {
     const unsigned turns = 2 * (solver->substeps + 1);
     const double slab_size = (double)solver->wides.count / solver->slab_count;
-    const vl_wavefront wavefront = {
-        .parts = solver->slab_count > 1 ? solver->slab_count : 2,
-        .turns = turns,
-        .depth = (unsigned)vl_clamp(CACHED / (slab_size + 1), 2, turns),
-        .take_turn = solve_slab,
-        .interlude = solve_rest,
-        .interrupted = slabs_with_rest(solver),
-        .context = solver};
+    const vl_wavefront wavefront = {.parts = solver->slab_count > 1 ? solver->slab_count : 2,
+                                    .turns = turns,
+                                    .depth = (unsigned)vl_clamp(CACHED / (slab_size + 1), 2, turns),
+                                    .take_turn = solve_slab,
+                                    .interlude = solve_rest,
+                                    .interrupted = slabs_with_rest(solver),
+                                    .context = solver};
     vl_wavefront_run(solver->world->pool, &wavefront);
 }
 
@@ -138,6 +139,7 @@ void vl_solver_run(vl_world *world)
 {
     vl_solver *solver = world->body_work->solver;
     solver->world = world;
+    solver->pushed.count = 0;
     vl_colour_contacts(solver);
     vl_joints_gather(solver);
     if (solver->wides.count == 0 && solver->joints.count == 0) return;
@@ -146,7 +148,11 @@ void vl_solver_run(vl_world *world)
     vl_solver_make_room(solver);
     vl_pool_run(world->pool, solver->movers.count - 1, BODY_GRAIN, vl_solver_take_bodies, solver);
     run_substeps(solver);
-    vl_pool_run(world->pool, solver->movers.count - 1, BODY_GRAIN, vl_solver_return_bodies, solver);
+}
+
+void vl_solver_finish(vl_world *world)
+{
+    vl_solver *solver = world->body_work->solver;
     for (unsigned slab = 0; slab <= solver->slab_count; slab++)
         vl_slab_report_touches(world, &solver->slabs[slab]);
     vl_joints_finish(solver);

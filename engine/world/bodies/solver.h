@@ -39,11 +39,13 @@ typedef struct vl_batch {
     uint32_t contacts[VL_LANES];
     uint8_t count, colour;
     bool broad, elaborate; ///< As in vl_finding.
+    char padding[28];      ///< To whole cache lines.
 } vl_batch;
 
 typedef enum vl_role {
     VL_BYSTANDER,
     VL_YIELDING,
+    VL_SLOWED, ///< It yields, and has drag or damping.
     VL_LIFTED, ///< It yields, and has Magnus lift, which friction changes within a step.
 } vl_role;
 
@@ -60,7 +62,7 @@ typedef struct vl_marks {
 /// goes alone.
 typedef struct vl_slab {
     vl_array(vl_batch) batches;
-    vl_indices order;                       ///< Of the batches, by colour.
+    vl_indices order;              ///< Of the batches, by colour.
     struct vl_wide_contact *wides; ///< The first of a run that is beside `order`.
     size_t wides_size;             ///< Bytes.
     vl_indices begun; ///< For each touch that began: its place there times VL_LANES, plus its lane.
@@ -73,36 +75,39 @@ typedef struct vl_slab {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
-    float h;        ///< The length of a substep, s.
+    float h; ///< The length of a substep, s.
     vl_softness between_dynamic, against_fixed, of_joints;
     uint32_t slab_count;
-    uint64_t against_kinematic; ///< A bit for each slab that has such a patch.
-    vl_array(char) wides;       ///< Those of every slab.
+    uint64_t against_kinematic;  ///< A bit for each slab that has such a patch.
+    vl_array(char) wides;        ///< Those of every slab.
     vl_array(vl_marks) marks[3]; ///< By the extra slab, the even ones and the odd ones.
     vl_array(vl_solver_body) movers;
     vl_array(vl_heft) hefts;
     vl_array(struct vl_drive) drives;
+    vl_array(struct vl_drive_notes) notes;
     vl_array(uint8_t) pushed;
     vl_array(uint8_t) roles; ///< Each a vl_role.
     vl_array(struct vl_joint_rows) joints;
     vl_slab slabs[VL_MAX_SLABS + 1];
 } vl_solver;
 
-/// Moves the bodies that contacts or joints push, and reports the touches that begin.
+/// Works out how the bodies move that contacts or joints push. Some body must be awake.
 void vl_solver_run(vl_world *world);
+/// Gives the body at that place its path, or returns false if nothing pushed it. Threads may call
+/// this together.
+bool vl_solver_return_body(const vl_solver *solver, uint32_t place);
+/// Once the bodies have been returned: reports the touches that began, and breaks joints.
+void vl_solver_finish(vl_world *world);
 
 void vl_solver_make_room(vl_solver *solver);
 
-// Tasks over the moving list, whose context is the solver.
-
+/// Over the moving list. Its context is the solver.
 vl_task vl_solver_take_bodies;
-/// Gives those that were pushed their paths.
-vl_task vl_solver_return_bodies;
 
 // These take the yielding bodies whose places are from `begin` up to `end`.
 
 /// Adds a substep's forces, and the last substep's impulses again.
-void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t end);
+void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t end, bool last);
 void vl_solver_move_bodies(const vl_solver *solver, uint32_t begin, uint32_t end);
 /// Any slab may read these, so one thread moves them all.
 void vl_solver_move_kinematic_bodies(const vl_solver *solver);

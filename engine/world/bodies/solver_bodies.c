@@ -8,10 +8,15 @@ static const double LEAST_PRECESSION = 1e-4; // rad^2/s: spin squared times dt.
 
 /// What acts on a body besides its constraints, in the lanes of vl_solver_body.
 typedef struct vl_drive {
-    vl_f32x8 gain, loss;  ///< In each substep the velocity gains this, less `loss` times itself.
-    vl_f32x8 unheld;      ///< What the velocity would be without this substep's constraints.
-    vl_f32x8 first, last; ///< What it was as the step began, and as this substep did.
+    vl_f32x8 gain;   ///< In each substep the velocity gains this, less `loss` times itself.
+    vl_f32x8 unheld; ///< What the velocity would be without this substep's constraints.
 } vl_drive;
+
+/// The rest of that, which most substeps do without.
+typedef struct vl_drive_notes {
+    vl_f32x8 loss;
+    vl_f32x8 first, last; ///< The velocity as the step began, and as the last substep did.
+} vl_drive_notes;
 
 void vl_solver_make_room(vl_solver *solver)
 {
@@ -20,6 +25,7 @@ void vl_solver_make_room(vl_solver *solver)
     vl_array_resize(arena, &solver->movers, count);
     vl_array_resize(arena, &solver->hefts, count);
     vl_array_resize(arena, &solver->drives, count);
+    vl_array_resize(arena, &solver->notes, count);
     vl_array_resize(arena, &solver->pushed, count);
     vl_array_resize(arena, &solver->roles, count);
     solver->movers.items[0] = (vl_solver_body){0};
@@ -80,10 +86,11 @@ static void drive_body(const vl_solver *solver, uint32_t place, const vl_mat3 *r
     const double spin_time = h * fading(damping * h), spin_loss = damping * spin_time;
     const vl_vec3 turning = vl_scale(vl_mat3_apply_transposed(root, body->torque), spin_time);
     vl_drive *drive = &solver->drives.items[place];
-    drive->gain = drive->loss = (vl_f32x8){0};
+    vl_drive_notes *notes = &solver->notes.items[place];
+    drive->gain = notes->loss = (vl_f32x8){0};
     vl_add_parts(&drive->gain, vl_add_scaled(vl_scale(acceleration, time), velocity, loss),
                  turning);
-    vl_add_parts(&drive->loss, (vl_vec3){loss, loss, loss},
+    vl_add_parts(&notes->loss, (vl_vec3){loss, loss, loss},
                  (vl_vec3){spin_loss, spin_loss, spin_loss});
 }
 
@@ -98,7 +105,9 @@ static void take_body(vl_solver *solver, uint32_t place)
     const vl_world *world = solver->world;
     const vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, place - 1);
     vl_drive *drive = &solver->drives.items[place];
+    vl_drive_notes *notes = &solver->notes.items[place];
     *drive = (vl_drive){0};
+    *notes = (vl_drive_notes){0};
     vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const bool jointed = body->first_joint != VL_NONE;
     const bool yields = vl_body_is_awake(body) && (jointed || ties_of(solver, place));
@@ -106,16 +115,19 @@ static void take_body(vl_solver *solver, uint32_t place)
         m = vl_body_inertia_root(body, body->pose.rotation);
         drive_body(solver, place, &m, body->velocity, body->spin);
     }
-    vl_add_parts(&drive->first, body->velocity,
+    vl_add_parts(&notes->first, body->velocity,
                  yields ? normalised_spin(&m, body->spin) : body->spin);
-    drive->unheld = drive->first + (drive->gain - drive->loss * drive->first);
+    drive->unheld = notes->first + (drive->gain - notes->loss * notes->first);
     solver->movers.items[place] = (vl_solver_body){.velocity = drive->unheld};
     solver->hefts.items[place] = (vl_heft){{m.x.x, m.x.y, m.x.z}, yields ? body->inverse_mass : 0,
                                            {m.y.x, m.y.y, m.y.z}, yields,
                                            {m.z.x, m.z.y, m.z.z}, 0};
     solver->pushed.items[place] = yields && jointed;
     const bool lifted = body->feels_air && body->profile->flyer.lift != 0;
-    solver->roles.items[place] = yields ? (lifted ? VL_LIFTED : VL_YIELDING) : VL_BYSTANDER;
+    const bool slowed =
+        !vl_is_zero(vl_linear_part(&notes->loss)) || !vl_is_zero(vl_angular_part(&notes->loss));
+    const vl_role role = lifted ? VL_LIFTED : (slowed ? VL_SLOWED : VL_YIELDING);
+    solver->roles.items[place] = yields ? role : VL_BYSTANDER;
 }
 
 void vl_solver_take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -145,20 +157,24 @@ void vl_solver_move_kinematic_bodies(const vl_solver *solver)
 
 // Warm starting applies every constraint's last impulse again. What those add up to on a body is
 // just what they did to it in the last substep, so no pass over the constraints is needed.
-void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t end)
+void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t end, bool last)
 {
     for (uint32_t place = begin; place < end; place++) {
-        if (solver->roles.items[place] == VL_BYSTANDER) continue;
+        const vl_role role = solver->roles.items[place];
+        if (role == VL_BYSTANDER) continue;
         vl_drive *drive = &solver->drives.items[place];
+        vl_drive_notes *notes = &solver->notes.items[place];
         const vl_f32x8 velocity = solver->movers.items[place].velocity;
         const vl_f32x8 held = velocity - drive->unheld;
-        drive->last = velocity;
-        if (solver->roles.items[place] == VL_LIFTED) {
+        if (last) notes->last = velocity;
+        if (role == VL_LIFTED) {
             const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
             drive_body(solver, place, &root, vl_linear_part(&velocity),
                        vl_mat3_apply(&root, vl_angular_part(&velocity)));
         }
-        drive->unheld = velocity + (drive->gain - drive->loss * velocity);
+        vl_f32x8 gain = drive->gain;
+        if (role != VL_YIELDING) gain -= notes->loss * velocity;
+        drive->unheld = velocity + gain;
         solver->movers.items[place].velocity = drive->unheld + held;
     }
 }
@@ -168,9 +184,9 @@ void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t en
 static vl_f32x8 overshoot(const vl_solver *solver, uint32_t place)
 {
     const vl_f32x8 velocity = solver->movers.items[place].velocity;
-    const vl_drive *drive = &solver->drives.items[place];
-    const vl_f32x8 gain = velocity - drive->first;
-    const vl_f32x8 unsteady = gain - (velocity - drive->last) * (float)solver->substeps;
+    const vl_drive_notes *notes = &solver->notes.items[place];
+    const vl_f32x8 gain = velocity - notes->first;
+    const vl_f32x8 unsteady = gain - (velocity - notes->last) * (float)solver->substeps;
     const bool steady = 4 * vl_length(vl_linear_part(&unsteady)) < vl_length(vl_linear_part(&gain));
     return gain * (steady ? solver->h / 2 : 0);
 }
@@ -180,7 +196,7 @@ static vl_f32x8 overshoot(const vl_solver *solver, uint32_t place)
 static void calm(const vl_solver *solver, uint32_t place, const vl_mat3 *root, vl_body_state *end)
 {
     const vl_drive *drive = &solver->drives.items[place];
-    const vl_f32x8 free = drive->first + drive->gain * (float)solver->substeps;
+    const vl_f32x8 free = solver->notes.items[place].first + drive->gain * (float)solver->substeps;
     const double most = vl_length(vl_linear_part(&free)), speed = vl_length(end->velocity);
     const double most_spin = vl_length(vl_mat3_apply(root, vl_angular_part(&free)));
     const double spin = vl_length(end->spin);
@@ -188,18 +204,18 @@ static void calm(const vl_solver *solver, uint32_t place, const vl_mat3 *root, v
     if (spin > most_spin) end->spin = vl_scale(end->spin, most_spin / spin);
 }
 
-static void return_body(const vl_solver *solver, uint32_t place)
+bool vl_solver_return_body(const vl_solver *solver, uint32_t place)
 {
+    if (place >= solver->pushed.count || !solver->pushed.items[place]) return false;
     vl_world *world = solver->world;
     const uint32_t slot = world->state->bodies->moving.items[place - 1];
-    vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, place - 1);
-    vl_prefetch(&body->profile->traits.shape, sizeof(vl_shape));
+    vl_body *body = vl_body_at(world, slot);
     const vl_solver_body *mover = &solver->movers.items[place];
     const vl_mat3 root = vl_heft_root(&solver->hefts.items[place]);
     const vl_body_state start = vl_state_of(body);
 
     // Only the changes come from floats, so what the solver left alone keeps all of its digits.
-    const vl_f32x8 change = mover->velocity - solver->drives.items[place].first;
+    const vl_f32x8 change = mover->velocity - solver->notes.items[place].first;
     const vl_vec3 gain = vl_linear_part(&change);
     vl_body_state end = {.velocity = vl_add(start.velocity, gain),
                          .spin =
@@ -229,12 +245,5 @@ static void return_body(const vl_solver *solver, uint32_t place)
     vl_body_set_path(world, slot, (vl_path){&segment, 1}, &end);
     body->pushed = true;
     body->crowded = ties_of(solver, place) & VL_TIED_TO_DYNAMIC;
-}
-
-void vl_solver_return_bodies(void *context, uint32_t begin, uint32_t end, int worker)
-{
-    (void)worker;
-    const vl_solver *solver = context;
-    for (uint32_t place = begin + 1; place <= end; place++)
-        if (solver->pushed.items[place]) return_body(solver, place);
+    return true;
 }

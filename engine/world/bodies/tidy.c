@@ -1,20 +1,21 @@
 // Every pass goes down the moving list or the active contacts, and each thread takes the same part
-// of them each time. With both in order along one axis, what a thread needs is in its own cache,
-// and the list can be cut into slabs that touch only their neighbours.
+// of them each time. So both are put in order of place: cut along one axis into slabs that touch
+// only their neighbours, and each slab sorted along another. The bodies themselves are then stored
+// in that order, so that a pass streams through memory and finds what is near a body in the cache.
 #include <stdlib.h>
 #include <string.h>
 
 #include "world/bodies/contact.h"
 
-enum { FEWEST_CONTACTS = 1024, STEPS_BETWEEN = 8, CHURN_SHARE = 4, LOAD_PER_SLAB = 1000 };
+enum { FEWEST_CONTACTS = 1024, STEPS_BETWEEN = 8, CHURN_SHARE = 4, LOAD_PER_SLAB = 800 };
 
 static const double THINNEST_SLAB = 4; // Times the mean reach of a body.
 
 /// How the bodies that the solver last pushed are laid out.
 typedef struct spread {
-    int axis;     ///< Along which they lie widest.
-    double width; ///< Along it, in mean reaches.
-    double middle;
+    int widest, second; ///< Axes.
+    double width;       ///< Along the widest, in mean reaches.
+    vl_vec3 middle;
 } spread;
 
 static spread spread_of(const vl_world *world)
@@ -32,11 +33,14 @@ static spread spread_of(const vl_world *world)
                                 1 - 1 / count);
         reaches += body->reach;
     }
-    if (count == 0) return (spread){0};
-    const int axis = squares.y > vl_max(squares.x, squares.z) ? 1 : (squares.z > squares.x ? 2 : 0);
+    if (count == 0) return (spread){.second = 2};
+    const int widest =
+        squares.y > vl_max(squares.x, squares.z) ? 1 : (squares.z > squares.x ? 2 : 0);
+    const int next = (widest + 1) % 3, last = (widest + 2) % 3;
+    const int second = vl_component(squares, next) > vl_component(squares, last) ? next : last;
     // An even spread is as wide as the root of twelve times its variance.
-    const double width = sqrt(12 * vl_component(squares, axis) / count);
-    return (spread){axis, width * count / reaches, vl_component(mean, axis)};
+    const double width = sqrt(12 * vl_component(squares, widest) / count);
+    return (spread){widest, second, width * count / reaches, mean};
 }
 
 // A number that sorts as `x` does.
@@ -53,36 +57,87 @@ static int compare_keys(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void sort_bodies(vl_world *world, spread along)
+// Sorts a stretch of the moving list. It uses the same stretch of the keys.
+static void sort_along(const vl_world *world, uint32_t begin, uint32_t end, int axis,
+                       vl_vec3 middle)
 {
-    vl_bodies *bodies = world->state->bodies;
-    const uint32_t count = bodies->moving.count;
-    vl_array_resize(world->scratch, &world->body_work->keys, count);
+    const vl_bodies *bodies = world->state->bodies;
     uint64_t *keys = world->body_work->keys.items;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = begin; i < end; i++) {
         const vl_vec3 at = vl_body_at(world, bodies->moving.items[i])->pose.position;
-        keys[i] = rank_of((float)(vl_component(at, along.axis) - along.middle)) << 32 |
-                  bodies->moving.items[i];
+        keys[i] =
+            rank_of((float)vl_component(vl_sub(at, middle), axis)) << 32 | bodies->moving.items[i];
     }
-    qsort(keys, count, sizeof *keys, compare_keys);
-
-    bodies->awake.count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t slot = bodies->moving.items[i] = (uint32_t)keys[i];
-        vl_body *body = vl_body_at(world, slot);
-        body->list_index = i;
-        bodies->places.items[slot] = i + 1;
-        if (!vl_body_is_awake(body)) continue;
-        body->awake_index = bodies->awake.count;
-        bodies->awake.items[bodies->awake.count++] = slot;
+    qsort(keys + begin, end - begin, sizeof *keys, compare_keys);
+    for (uint32_t i = begin; i < end; i++) {
+        bodies->moving.items[i] = (uint32_t)keys[i];
+        bodies->addresses.items[(uint32_t)keys[i]].place = i + 1;
     }
 }
 
-// The place of whichever of its dynamic bodies comes first.
+// The place of whichever of its moving bodies comes first.
 static uint32_t home_of(const vl_world *world, const vl_watch *watch)
 {
     const uint32_t a = vl_place_of(world, watch->slots[0]), b = vl_place_of(world, watch->slots[1]);
-    return b > 0 && b < a && vl_body_at(world, watch->slots[1])->motion == VL_DYNAMIC ? b : a;
+    return b > 0 && b < a && watch->both_dynamic ? b : a;
+}
+
+// Into slabs of equal load. Every other one is solved at once, so they come in fours.
+static void cut_slabs(vl_world *world, double width)
+{
+    vl_bodies *bodies = world->state->bodies;
+    const vl_contacts *contacts = bodies->contacts;
+    const uint32_t places = bodies->moving.count + 1;
+    uint64_t *loads = memset(world->body_work->keys.items, 0, places * sizeof *loads);
+    // A contact that has patches is due in every step.
+    for (uint32_t i = 0; i < contacts->active.count; i++)
+        loads[home_of(world, &contacts->active.items[i])] += contacts->active.items[i].due == 0;
+    for (uint32_t place = 1; place < places; place++)
+        loads[place] += loads[place - 1];
+    const uint64_t total = loads[places - 1];
+    const double wanted = vl_min((double)total / LOAD_PER_SLAB, width / THINNEST_SLAB);
+    bodies->slab_count = 4 * (uint32_t)(vl_clamp(wanted, 4, VL_MAX_SLABS) / 4);
+    for (uint32_t slab = 0, place = 1; slab < bodies->slab_count; slab++) {
+        while (place < places && loads[place - 1] * bodies->slab_count < total * slab)
+            place++;
+        bodies->slab_starts[slab] = place;
+    }
+}
+
+typedef struct tidying {
+    const vl_world *world;
+    spread along;
+} tidying;
+
+static void sort_slab(void *context, uint32_t slab, uint32_t end, int worker)
+{
+    (void)worker;
+    const tidying *t = context;
+    const vl_bodies *bodies = t->world->state->bodies;
+    const uint32_t last =
+        end < bodies->slab_count ? bodies->slab_starts[end] - 1 : bodies->moving.count;
+    sort_along(t->world, bodies->slab_starts[slab] - 1, last, t->along.second, t->along.middle);
+}
+
+// The moving bodies come first, in the order of their list.
+static void rehouse_bodies(vl_world *world)
+{
+    vl_bodies *bodies = world->state->bodies;
+    bodies->awake.count = 0;
+    for (uint32_t i = 0; i < bodies->moving.count; i++) {
+        vl_body *body = &bodies->all.items[i], *old = vl_body_in_turn(world, &bodies->moving, i);
+        if (old != body) {
+            const vl_body evicted = *body;
+            *body = *old;
+            *old = evicted;
+            bodies->addresses.items[evicted.slot].home = old - bodies->all.items;
+            bodies->addresses.items[body->slot].home = i;
+        }
+        body->list_index = i;
+        if (!vl_body_is_awake(body)) continue;
+        body->awake_index = bodies->awake.count;
+        bodies->awake.items[bodies->awake.count++] = body->slot;
+    }
 }
 
 static void sort_contacts(vl_world *world)
@@ -91,7 +146,6 @@ static void sort_contacts(vl_world *world)
     vl_body_work *work = world->body_work;
     const uint32_t count = contacts->active.count, places = world->state->bodies->moving.count + 1;
     vl_array_resize(world->scratch, &work->watches, count);
-    vl_array_resize(world->scratch, &work->keys, places + 1);
     vl_watch *unsorted =
         memcpy(work->watches.items, contacts->active.items, count * sizeof *unsorted);
     uint64_t *starts = memset(work->keys.items, 0, (places + 1) * sizeof *starts);
@@ -103,36 +157,50 @@ static void sort_contacts(vl_world *world)
         contacts->active.items[starts[home_of(world, &unsorted[i])]++] = unsorted[i];
 }
 
-// Tells each contact where it is now, and notes how much work it is for the solver.
 static void renumber_contacts(void *context, uint32_t begin, uint32_t end, int worker)
 {
     (void)worker;
     const vl_world *world = context;
-    for (uint32_t i = begin; i < end; i++) {
-        vl_contact *contact =
-            vl_contact_at(world, world->state->bodies->contacts->active.items[i].contact);
-        contact->active_index = i;
-        const unsigned count = contact->patch_count;
-        world->body_work->keys.items[i] =
-            count == 1 && vl_patches_of(contact)->count > 1 ? 2 : count;
+    for (uint32_t i = begin; i < end; i++)
+        vl_contact_at(world, world->state->bodies->contacts->active.items[i].contact)
+            ->active_index = i;
+}
+
+static void copy_contact(vl_contact *to, const vl_contact *from)
+{
+    if (from->patch_count > 0) to->one = from->one;
+    memcpy(to->bodies, from->bodies, sizeof *to - sizeof to->one);
+}
+
+// The active contacts come first, in the order of their list. Their bodies have yet to be told.
+static void rehouse_contacts(vl_world *world)
+{
+    enum { AHEAD = 8 };
+    const vl_contacts *contacts = world->state->bodies->contacts;
+    vl_watch *watches = contacts->active.items;
+    for (uint32_t i = 0; i < contacts->active.count; i++) {
+        if (i + AHEAD < contacts->active.count) {
+            vl_prefetch(vl_contact_at(world, watches[i + AHEAD].contact), sizeof(vl_contact));
+            vl_prefetch(vl_contact_at(world, i + AHEAD), sizeof(vl_contact));
+        }
+        const uint32_t from = watches[i].contact;
+        if (from == i) continue;
+        vl_contact evicted, *old = vl_contact_at(world, from);
+        copy_contact(&evicted, vl_contact_at(world, i));
+        copy_contact(vl_contact_at(world, i), old);
+        copy_contact(old, &evicted);
+        if (evicted.bodies[0] != VL_NONE && evicted.active_index != VL_NONE)
+            watches[evicted.active_index].contact = from;
+        else
+            vl_contact_moved(world, from);
     }
 }
 
-// Into slabs of equal load. Every other one is solved at once, so they come in fours.
-static void cut_slabs(vl_world *world, double width)
+static void announce_contacts(void *context, uint32_t begin, uint32_t end, int worker)
 {
-    vl_bodies *bodies = world->state->bodies;
-    const uint32_t count = bodies->contacts->active.count;
-    uint64_t *loads = world->body_work->keys.items;
-    for (uint32_t i = 1; i < count; i++)
-        loads[i] += loads[i - 1];
-    const double wanted = vl_min((double)loads[count - 1] / LOAD_PER_SLAB, width / THINNEST_SLAB);
-    bodies->slab_count = 4 * (uint32_t)(vl_clamp(wanted, 4, VL_MAX_SLABS) / 4);
-    for (uint32_t slab = 1, i = 0; slab < bodies->slab_count; slab++) {
-        while (loads[i] * bodies->slab_count < loads[count - 1] * slab)
-            i++;
-        bodies->slab_starts[slab] = home_of(world, &bodies->contacts->active.items[i]);
-    }
+    (void)worker;
+    for (uint32_t i = begin; i < end; i++)
+        vl_contact_moved(context, i);
 }
 
 void vl_bodies_tidy(vl_world *world)
@@ -146,10 +214,14 @@ void vl_bodies_tidy(vl_world *world)
     }
     if (bodies->steps % STEPS_BETWEEN != 0 || contacts->churn < count / CHURN_SHARE) return;
     contacts->churn = 0;
-    const spread along = spread_of(world);
-    sort_bodies(world, along);
+    tidying t = {world, spread_of(world)};
+    vl_array_resize(world->scratch, &world->body_work->keys, bodies->moving.count + 2);
+    sort_along(world, 0, bodies->moving.count, t.along.widest, t.along.middle);
+    cut_slabs(world, t.along.width);
+    vl_pool_run(world->pool, bodies->slab_count, 1, sort_slab, &t);
+    rehouse_bodies(world);
     sort_contacts(world);
-    vl_array_resize(world->scratch, &world->body_work->keys, count);
     vl_pool_run(world->pool, count, FEWEST_CONTACTS, renumber_contacts, world);
-    cut_slabs(world, along.width);
+    rehouse_contacts(world);
+    vl_pool_run(world->pool, count, FEWEST_CONTACTS, announce_contacts, world);
 }

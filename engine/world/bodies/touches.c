@@ -7,7 +7,7 @@ static void visit_contact(const vl_world *world, vl_contact *contact, unsigned s
                           vl_touch_visitor *visit, void *context)
 {
     if (!contact->touching) return;
-    const uint32_t *slots = contact->link.bodies;
+    const uint32_t *slots = contact->bodies;
     const uint32_t a = vl_body_entity(world, slots[side]), b = vl_body_entity(world, slots[!side]);
     if (vl_entity_at(world, a)->serial == 0 || vl_entity_at(world, b)->serial == 0) return;
     const vl_vec3 centre = vl_body_centre(world, slots[0]);
@@ -36,6 +36,6 @@ void vl_world_touches(const vl_world *world, vl_id entity, vl_touch_visitor *vis
     } else if (!vl_is_projectile(vl_entity_at(world, entity.index))) {
         const uint32_t slot = vl_entity_at(world, entity.index)->slot;
         for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
-            visit_contact(world, w.contact, w.contact->link.bodies[1] == slot, visit, context);
+            visit_contact(world, w.contact, w.contact->bodies[1] == slot, visit, context);
     }
 }

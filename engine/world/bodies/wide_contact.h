@@ -62,6 +62,14 @@ VL_LANES_INLINE vl_wide_contact *wide_after(vl_wide_contact *c)
     return (vl_wide_contact *)((char *)c + c->size);
 }
 
+/// Keeps a pass supplied. The processor's own prefetching falls behind once a slab has left L2.
+VL_LANES_INLINE void wide_prefetch_ahead(const vl_wide_contact *c)
+{
+    enum { LEAD = 3072 }; // Bytes.
+    for (size_t offset = LEAD; offset < LEAD + c->size; offset += 2 * VL_CACHE_LINE)
+        vl_prefetch((const char *)c + offset, 2 * VL_CACHE_LINE);
+}
+
 typedef struct wide_motion {
     wide3 linear, angular;
 } wide_motion;
@@ -78,12 +86,17 @@ VL_LANES_INLINE unsigned wide_pair_index(unsigned i, unsigned j)
     return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i;
 }
 
-VL_LANES_INLINE void wide_prefetch_patches(const vl_slab *slab, uint32_t place)
+/// From `begin` up to `end` of each patch, for a batch that is a little after the one at `place`.
+VL_LANES_INLINE void wide_prefetch_patches(const vl_slab *slab, uint32_t place, size_t begin,
+                                           size_t end)
 {
-    if (place >= slab->batches.count) return;
-    const vl_batch *batch = vl_batch_at(slab, place);
+    enum { LEAD = 3 };
+    if (place + 2 * LEAD < slab->batches.count)
+        vl_prefetch(vl_batch_at(slab, place + 2 * LEAD), sizeof(vl_batch));
+    if (place + LEAD >= slab->batches.count) return;
+    const vl_batch *batch = vl_batch_at(slab, place + LEAD);
     for (unsigned lane = 0; lane < batch->count; lane++)
-        vl_prefetch(batch->patches[lane], offsetof(vl_patch, parts));
+        vl_prefetch((char *)batch->patches[lane] + begin, end - begin);
 }
 
 /// A single point has no arm with which to resist twisting.

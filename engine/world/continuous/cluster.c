@@ -170,7 +170,7 @@ static vl_vec3 surface_normal(const vl_world *world, const vl_tie *tie, const vl
 {
     const vl_cluster *cluster = world->continuous_work->cluster;
     const vl_member *mesh = vl_tie_member(cluster, tie, 1);
-    const vl_shape *shape = &vl_body_at(world, mesh->slot)->profile->traits.shape;
+    const vl_shape *shape = &vl_body_at(world, mesh->slot)->shape;
     if (shape->type < VL_MESH || (impact->kind == VL_IMPACT_PRESSING && tie->row_count == 0))
         return impact->gap.normal;
     const vl_part part = vl_part_at(shape, impact->part_b);

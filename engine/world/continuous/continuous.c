@@ -118,12 +118,18 @@ static void run_instant(vl_world *world, vl_forecast forecast)
         hold(world, &work->hopeless.items[i], time);
 }
 
+bool vl_continuous_has_work(const vl_world *world)
+{
+    return world->state->bodies->dynamic_count > 0 || world->state->continuous->sensors.count > 0;
+}
+
 void vl_continuous_step(vl_world *world)
 {
-    if (world->state->bodies->dynamic_count == 0 && world->state->continuous->sensors.count == 0)
-        return;
+    const vl_indices *straying = &world->body_work->straying;
     vl_courses_begin(world);
-    vl_fly_free_bodies(world);
+    vl_store_long_paths(world);
+    for (uint32_t i = 0; i < straying->count; i++)
+        vl_note_path(world, straying->items[i]);
     vl_forecast_all(world);
     // Each turn uses up some body's path or crossing, or some pair's one jostle.
     for (vl_forecast next; vl_next_forecast(world, INFINITY, &next);)

@@ -1,7 +1,7 @@
 // What happens to bodies between two ticks: free flight, impacts, sensors and force fields.
 //
 // The solver moves the bodies that rest, slide or hang, and leaves alone every contact for which
-// vl_contact_is_swept(). vl_continuous_step() then flies the bodies that nothing held, and sweeps
+// vl_contact_is_swept(). The bodies that nothing held fly freely. vl_continuous_step() then sweeps
 // all that are fast or bouncy along their paths, making new paths where they meet.
 #pragma once
 
@@ -65,5 +65,6 @@ void vl_continuous_forget(vl_world *world, uint32_t slot);
 /// The air round a body, with the force fields that it is in. Threads may call this together.
 vl_air vl_continuous_air(const vl_world *world, uint32_t slot);
 
-/// After the solver, and before islands fall asleep.
+bool vl_continuous_has_work(const vl_world *world);
+/// Once every body has its first path, and before islands fall asleep.
 void vl_continuous_step(vl_world *world);

@@ -147,8 +147,7 @@ static inline bool vl_is_leaving(const vl_world *world, uint32_t slot, uint32_t 
 /// `still` is as for vl_body_path().
 static inline vl_mover vl_mover_of(const vl_world *world, uint32_t slot, vl_segment *still)
 {
-    return (vl_mover){&vl_body_at(world, slot)->profile->traits.shape,
-                      vl_body_path(world, slot, still)};
+    return (vl_mover){&vl_body_at(world, slot)->shape, vl_body_path(world, slot, still)};
 }
 
 /// The measure of how deep two bodies may sink into each other, m.

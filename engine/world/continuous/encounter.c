@@ -24,10 +24,10 @@ bool vl_seeks_impacts(const vl_world *world, uint32_t slot)
     const vl_body *body = vl_body_at(world, slot);
     if (body->withheld) return true;
     if (body->segment_count == 0 || world->state->bodies->dynamic_count == 0) return false;
-    const double travel = vl_travel_of(world, slot, 0);
+    const double travel = body->travel;
     const bool lively = vl_is_fast(travel, world->state->continuous->least_inner) ||
                         (could_bounce(world, travel) && vl_may_be_bouncy(world));
-    return lively && body->profile->traits.continuous && !vl_body_is_sensor(body);
+    return lively && body->continuous && !body->is_sensor;
 }
 
 // How far the solver has let the body sink into what it rests on. It must not catch on the next
@@ -107,15 +107,16 @@ static void forecast_impact(const vl_scan *s, vl_forecast forecast, const vl_tra
     if (touch && touch->crushing) return;
     const bool touching = touch ? s->time < touch->parted : contact && contact->touching;
     const bool withheld = contact && contact->withheld;
-    const vl_traits *a = &vl_body_at(world, pair.a)->profile->traits;
-    const vl_traits *b = &vl_body_at(world, pair.b)->profile->traits;
+    const vl_body *a = vl_body_at(world, pair.a), *b = vl_body_at(world, pair.b);
     forecast.kind = VL_FORECAST_CONTACT;
     if (s->first && withheld && (touching || !a->continuous || !b->continuous))
         *vl_array_push(s->arena, s->found) = forecast;
 
     const double travel = vl_max(s->track.travel, other->travel),
                  inner = vl_pair_inner(world, pair);
-    const bool bouncy = vl_may_be_bouncy(world) && vl_world_mix(world, a, b).restitution > 0;
+    const bool bouncy =
+        vl_may_be_bouncy(world) &&
+        vl_world_mix(world, &a->profile->traits, &b->profile->traits).restitution > 0;
     const bool lively = bouncy && could_bounce(world, travel) && !(touching && s->first);
     if (!withheld && !lively && !vl_is_fast(travel, inner)) return;
     if (touching && !bouncy && vl_tracks_slip(&s->track, other) < inner * ALLOWANCE) return;

@@ -4,7 +4,7 @@
 #include "world/continuous/linkage.h"
 #include "world/continuous/sensors.h"
 
-enum { BODIES_PER_TASK = 64, MOST_STRAYS = 256, KEPT_IMPACTS = 16 };
+enum { BODIES_PER_TASK = 32, NEIGHBOURS_AT_ONCE = 32, MOST_STRAYS = 256, KEPT_IMPACTS = 16 };
 
 // Crossings are looked for from whichever side has less to do.
 static bool sensors_are_few(const vl_world *world)
@@ -16,7 +16,7 @@ static bool seeks_crossings(const vl_world *world, uint32_t slot)
 {
     const vl_body *body = vl_body_at(world, slot);
     if (world->state->continuous->sensors.count == 0) return false;
-    return sensors_are_few(world) ? vl_body_is_sensor(body) : body->moving;
+    return sensors_are_few(world) ? body->is_sensor : body->moving;
 }
 
 // False if nothing has changed for the two, or if the scan of the other has them in hand.
@@ -39,8 +39,7 @@ static bool visit_neighbour(void *context, uint32_t other)
     const vl_world *world = s->world;
     if (other == s->slot || is_unswept(world, other)) return true;
     vl_forecast entry;
-    if (!vl_body_is_sensor(vl_body_at(world, s->slot)) &&
-        !vl_body_is_sensor(vl_body_at(world, other))) {
+    if (!vl_body_at(world, s->slot)->is_sensor && !vl_body_at(world, other)->is_sensor) {
         if (!s->impacts) return true;
         const uint32_t contact = vl_contact_find(world, s->slot, other);
         vl_forecast_encounter(s, other, contact == VL_NONE ? NULL : vl_contact_at(world, contact));
@@ -51,14 +50,41 @@ static bool visit_neighbour(void *context, uint32_t other)
     return true;
 }
 
+VL_PREFETCHING void prefetch_path(const vl_world *world, const vl_body *body)
+{
+    if (body->segment_count > 0)
+        vl_prefetch(&world->state->bodies->segments.items[body->first_segment], sizeof(vl_segment));
+}
+
+// Picks out the near ones first, with no branch, so that they all come from memory together.
+static void scan_neighbours(vl_scan *s, vl_aabb bounds, const vl_neighbour *all, uint32_t count)
+{
+    const vl_world *world = s->world;
+    vl_neighbour near[NEIGHBOURS_AT_ONCE];
+    uint32_t near_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        near[near_count] = all[i];
+        near_count += vl_aabb_overlaps(bounds, vl_body_at(world, all[i].slot)->bounds);
+    }
+    for (uint32_t i = 0; i < near_count; i++) {
+        const vl_body *body = vl_body_at(world, near[i].slot);
+        vl_prefetch_contact(vl_contact_at(world, near[i].end >> 1));
+        vl_prefetch(body, offsetof(vl_body, bounds));
+        prefetch_path(world, body);
+    }
+    for (uint32_t i = 0; i < near_count; i++)
+        if (!is_unswept(world, near[i].slot))
+            vl_forecast_encounter(s, near[i].slot, vl_contact_at(world, near[i].end >> 1));
+}
+
 // Bodies that keep to their rooms can meet only those that they have contacts with, and strays.
 static void scan_contacts(vl_scan *s, vl_aabb bounds)
 {
     const vl_world *world = s->world;
-    for (vl_contact_walk w = vl_contacts_of(world, s->slot); vl_next_contact(world, &w);)
-        if (vl_aabb_overlaps(bounds, vl_body_at(world, w.other)->bounds) &&
-            !is_unswept(world, w.other))
-            vl_forecast_encounter(s, w.other, w.contact);
+    const vl_body *body = vl_body_at(world, s->slot);
+    for (uint32_t i = 0; i < body->neighbours.count; i += NEIGHBOURS_AT_ONCE)
+        scan_neighbours(s, bounds, body->neighbours.items + i,
+                        vl_min(body->neighbours.count - i, NEIGHBOURS_AT_ONCE));
     const vl_continuous_work *work = world->continuous_work;
     for (uint32_t i = 0; i < work->strays.count; i++) {
         const vl_stray *stray = &work->strays.items[i];
@@ -167,42 +193,45 @@ static void scan_first(const vl_world *world, uint32_t slot, bool impacts, bool 
     if (crossings) scan_stays(&s);
 }
 
-// A walk through one body's contacts waits for memory at each. Many walks side by side wait
-// together.
-static void prefetch_contacts(const vl_world *world, vl_contact_walk *walks, uint32_t count)
+static bool all_seek_crossings(const vl_world *world)
 {
-    while (count > 0) {
-        for (uint32_t i = count; i-- > 0;) {
-            if (!vl_next_contact(world, &walks[i])) {
-                walks[i] = walks[--count];
-                continue;
-            }
-            __builtin_prefetch(&vl_body_at(world, walks[i].other)->bounds);
-            if (walks[i].next != VL_NONE)
-                __builtin_prefetch(vl_contact_at(world, walks[i].next >> 1));
-        }
+    return world->state->continuous->sensors.count > 0 && !sensors_are_few(world);
+}
+
+bool vl_may_have_forecasts(const vl_world *world, const vl_body *body)
+{
+    return body->first_joint != VL_NONE || all_seek_crossings(world) ||
+           vl_seeks_impacts(world, body->slot);
+}
+
+// Each of these needs what the one before it has fetched, so they are made one scan apart.
+VL_PREFETCHING void prefetch_scans(const vl_world *world, const uint32_t *next, uint32_t left)
+{
+    if (left > 2) vl_prefetch(vl_body_at(world, next[2]), offsetof(vl_body, velocity));
+    if (left > 1) {
+        const vl_body *body = vl_body_at(world, next[1]);
+        for (uint32_t i = 0; i < body->neighbours.count && i < NEIGHBOURS_AT_ONCE; i += 8)
+            __builtin_prefetch(&body->neighbours.items[i]);
+        prefetch_path(world, body);
+    }
+    if (left > 0) {
+        const vl_body *body = vl_body_at(world, next[0]);
+        for (uint32_t i = 0; i < body->neighbours.count && i < NEIGHBOURS_AT_ONCE; i++)
+            __builtin_prefetch(&vl_body_at(world, body->neighbours.items[i].slot)->bounds);
     }
 }
 
 static void scan_moving(void *context, uint32_t begin, uint32_t end, int worker)
 {
     const vl_world *world = context;
-    const uint32_t *slots = &world->state->bodies->moving.items[begin];
-    bool seeks[BODIES_PER_TASK];
-    vl_contact_walk walks[BODIES_PER_TASK];
-    uint32_t seekers = 0;
-    for (uint32_t i = 0; i < end - begin; i++) {
-        seeks[i] = vl_seeks_impacts(world, slots[i]);
-        if (seeks[i]) walks[seekers++] = vl_contacts_of(world, slots[i]);
-    }
-    prefetch_contacts(world, walks, seekers);
-
-    const bool crossings = world->state->continuous->sensors.count > 0 && !sensors_are_few(world);
+    const vl_indices *scanned = &world->body_work->scanned;
     vl_forecasts *found = &world->continuous_work->workers[worker].forecasts;
-    for (uint32_t i = 0; i < end - begin; i++) {
-        if (vl_whirls_on_joints(world, slots[i]))
-            *vl_array_push(world->worker_scratch[worker], found) = renewal(world, slots[i], 0);
-        scan_first(world, slots[i], seeks[i], crossings, worker);
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t slot = scanned->items[i];
+        prefetch_scans(world, &scanned->items[i + 1], scanned->count - i - 1);
+        if (vl_whirls_on_joints(world, slot))
+            *vl_array_push(world->worker_scratch[worker], found) = renewal(world, slot, 0);
+        scan_first(world, slot, vl_seeks_impacts(world, slot), all_seek_crossings(world), worker);
     }
 }
 
@@ -218,8 +247,7 @@ void vl_forecast_all(vl_world *world)
     vl_continuous_work *work = world->continuous_work;
     work->forecasts.count = work->found_count = 0;
     vl_bodies_index(world);
-    vl_pool_run(world->pool, world->state->bodies->moving.count, BODIES_PER_TASK, scan_moving,
-                world);
+    vl_pool_run(world->pool, world->body_work->scanned.count, BODIES_PER_TASK, scan_moving, world);
     if (sensors_are_few(world))
         vl_pool_run(world->pool, world->state->continuous->sensors.count, 1, scan_sensors, world);
     for (int worker = 0; worker < vl_pool_workers(world->pool); worker++) {

@@ -3,7 +3,9 @@
 
 #include "world/continuous/course.h"
 
-/// For the paths with which the step begins.
+/// Whether a body that has its first path is worth a scan. Threads may ask together.
+bool vl_may_have_forecasts(const vl_world *world, const vl_body *body);
+/// For the paths with which the step begins, of the body work's `scanned`.
 void vl_forecast_all(vl_world *world);
 /// For a body that has a new path from `time` on.
 void vl_forecast_body(vl_world *world, uint32_t slot, double time);

@@ -1,6 +1,6 @@
 #include "world/continuous/free_flight.h"
 
-enum { MAX_ARCS = 1024, MAX_TUMBLES = 4, BODIES_PER_TASK = 256 };
+enum { MAX_ARCS = 1024, MAX_TUMBLES = 4 };
 
 /// The most that a body whose axis wanders turns in one segment, while MAX_TUMBLES allows, rad.
 #define TUMBLE 0.5
@@ -69,6 +69,8 @@ bool vl_fly(const vl_world *world, uint32_t slot, double time, vl_body_state *st
             vl_arena *arena, vl_segments *segments)
 {
     const vl_body *body = vl_body_at(world, slot);
+    vl_flyer plain;
+    const vl_flyer *flyer = vl_flyer_of(body, &plain);
     vl_air air = vl_continuous_air(world, slot);
     air.push = vl_add_scaled(air.push, body->force, body->inverse_mass);
 
@@ -81,8 +83,8 @@ bool vl_fly(const vl_world *world, uint32_t slot, double time, vl_body_state *st
         vl_segment *segment = vl_array_push(arena, segments);
         *segment = vl_standstill(world, slot, time, state);
         vl_flight_state flight = {state->centre, state->velocity, state->spin};
-        const double taken = vl_flight_advance(&body->profile->flyer, &air, &flight,
-                                               rest / vl_max(pieces, 1), &segment->centre);
+        const double taken =
+            vl_flight_advance(flyer, &air, &flight, rest / vl_max(pieces, 1), &segment->centre);
         if (taken < rest) segment->end = time = vl_min(time + taken, world->dt);
         state->centre = flight.position;
         state->velocity = flight.velocity;
@@ -94,24 +96,21 @@ bool vl_fly(const vl_world *world, uint32_t slot, double time, vl_body_state *st
     return false;
 }
 
-static void fly_range(void *context, uint32_t begin, uint32_t end, int worker)
+bool vl_fly_free_body(vl_world *world, const vl_body *body, int worker)
 {
-    vl_world *world = context;
     vl_arena *arena = world->worker_scratch[worker];
     vl_worker_notes *notes = &world->continuous_work->workers[worker];
-    for (uint32_t i = begin; i < end; i++) {
-        const uint32_t slot = world->state->bodies->awake.items[i];
-        if (vl_body_at(world, slot)->pushed) continue;
-        vl_long_path path = {slot, notes->segments.count, .end = vl_body_start(world, slot)};
-        path.held = !vl_fly(world, slot, 0, &path.end, arena, &notes->segments);
-        path.count = notes->segments.count - path.first;
-        if (path.count > 1) {
-            *vl_array_push(arena, &notes->paths) = path;
-            continue;
-        }
-        vl_body_set_path(world, slot, (vl_path){&notes->segments.items[path.first], 1}, &path.end);
-        notes->segments.count = path.first;
+    vl_long_path path = {body->slot, notes->segments.count, .end = vl_state_of(body)};
+    path.held = !vl_fly(world, body->slot, 0, &path.end, arena, &notes->segments);
+    path.count = notes->segments.count - path.first;
+    if (path.count > 1) {
+        *vl_array_push(arena, &notes->paths) = path;
+        return false;
     }
+    vl_body_set_path(world, body->slot, (vl_path){&notes->segments.items[path.first], 1},
+                     &path.end);
+    notes->segments.count = path.first;
+    return true;
 }
 
 // Where in the store a path lies depends on the worker that made it, but nothing depends on that.
@@ -126,12 +125,8 @@ static void store_long_paths(vl_world *world, vl_worker_notes *notes)
     notes->paths.count = notes->segments.count = 0;
 }
 
-void vl_fly_free_bodies(vl_world *world)
+void vl_store_long_paths(vl_world *world)
 {
-    vl_pool_run(world->pool, world->state->bodies->awake.count, BODIES_PER_TASK, fly_range, world);
     for (int worker = 0; worker < vl_pool_workers(world->pool); worker++)
         store_long_paths(world, &world->continuous_work->workers[worker]);
-    const vl_indices *awake = &world->state->bodies->awake;
-    for (uint32_t i = 0; i < awake->count; i++)
-        vl_note_path(world, awake->items[i]);
 }

@@ -3,8 +3,10 @@
 
 #include "world/continuous/course.h"
 
-/// Gives a path to every awake body that the solver did not push.
-void vl_fly_free_bodies(vl_world *world);
+/// Gives a path to an awake body that the solver did not push. Threads may call this together.
+/// False if the path has several segments, and so waits for vl_store_long_paths().
+bool vl_fly_free_body(vl_world *world, const vl_body *body, int worker);
+void vl_store_long_paths(vl_world *world);
 
 /// Flies `state` from `time` to the end of the step, adding at least one segment. False if the
 /// bound on arcs ran out, so that it stands still for the last of the way.

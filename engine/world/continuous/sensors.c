@@ -97,11 +97,11 @@ void vl_sensors_admit(vl_world *world, uint32_t slot)
     while (continuous->lodgings.count <= slot)
         *vl_array_push(world->arena, &continuous->lodgings) = (vl_lodging){VL_NONE, VL_NONE};
     const vl_body *body = vl_body_at(world, slot);
-    list_sensor(world, slot, vl_body_is_sensor(body));
+    list_sensor(world, slot, body->is_sensor);
     set_field(world, slot, field_of(world, slot));
 
     // Only the bodies on the moving list are looked at, and a new one may already be inside.
-    const bool concerned = vl_body_is_sensor(body) || body->motion == VL_KINEMATIC;
+    const bool concerned = body->is_sensor || body->motion == VL_KINEMATIC;
     if (concerned && continuous->sensors.count > 0 && vl_body_has_jumped(world, slot))
         vl_body_enlist(world, slot, true);
 }
@@ -117,6 +117,7 @@ void vl_continuous_forget(vl_world *world, uint32_t slot)
 vl_air vl_continuous_air(const vl_world *world, uint32_t slot)
 {
     vl_air air = world->air;
+    if (world->state->continuous->sensors.count == 0) return air;
     for (vl_stay_walk w = vl_stays_of(world, slot); vl_next_stay(world, &w);) {
         if (w.stay->link.bodies[0] != slot) continue;
         air.push = vl_add(air.push, w.stay->field.acceleration);
@@ -129,9 +130,8 @@ vl_air vl_continuous_air(const vl_world *world, uint32_t slot)
 static bool is_sensed(const vl_world *world, uint32_t visitor, uint32_t sensor)
 {
     const vl_body *a = vl_body_at(world, visitor), *b = vl_body_at(world, sensor);
-    const bool sheets =
-        a->profile->traits.shape.type >= VL_MESH && b->profile->traits.shape.type >= VL_MESH;
-    return a->motion != VL_STATIC && !vl_body_is_sensor(a) && vl_body_is_sensor(b) && !sheets &&
+    const bool sheets = a->shape.type >= VL_MESH && b->shape.type >= VL_MESH;
+    return a->motion != VL_STATIC && !a->is_sensor && b->is_sensor && !sheets &&
            vl_entities_meet(world, a->entity, b->entity);
 }
 
@@ -149,7 +149,7 @@ static bool begin_visit(const vl_world *world, double time, vl_forecast *forecas
     for (int i = 0; i < 2; i++) {
         const uint32_t slot = forecast->slots[i];
         v->movers[i] = vl_mover_of(world, slot, &v->stills[i]);
-        if (!vl_body_at(world, slot)->profile->traits.continuous) v->from = world->dt;
+        if (!vl_body_at(world, slot)->continuous) v->from = world->dt;
         forecast->versions[i] = vl_course_version(world, slot);
     }
     const vl_course *course = vl_course_find(world, forecast->slots[0]);
@@ -159,7 +159,7 @@ static bool begin_visit(const vl_world *world, double time, vl_forecast *forecas
 bool vl_forecast_entry(const vl_world *world, uint32_t a, uint32_t b, double time,
                        vl_forecast *forecast)
 {
-    const bool swap = vl_body_is_sensor(vl_body_at(world, a));
+    const bool swap = vl_body_at(world, a)->is_sensor;
     const uint32_t visitor = swap ? b : a, sensor = swap ? a : b;
     if (!is_sensed(world, visitor, sensor) || find_stay(world, visitor, sensor) != VL_NONE)
         return false;

@@ -6,11 +6,6 @@
 /// Keeps the list of sensors and what their fields do. The body is new, or has a new profile.
 void vl_sensors_admit(vl_world *world, uint32_t slot);
 
-static inline bool vl_body_is_sensor(const vl_body *body)
-{
-    return vl_traits_is_sensor(&body->profile->traits);
-}
-
 /// Goes through the stays in which a body is the visitor or the sensor, as a vl_contact_walk does.
 typedef struct vl_stay_walk {
     uint32_t next, index, other;

@@ -1,26 +1,5 @@
 #include "world/continuous/track.h"
 
-static double segment_travel(const vl_world *world, const vl_body *body, const vl_segment *segment)
-{
-    const vl_vec3 final = vl_arc_velocity(&segment->centre, segment->end - segment->begin);
-    const vl_vec3 initial = segment->centre.velocity;
-    const vl_vec3 greater = vl_dot(final, final) > vl_dot(initial, initial) ? final : initial;
-    return vl_surface_travel(greater, segment->spin, body->lever, world->dt);
-}
-
-double vl_travel_of(const vl_world *world, uint32_t slot, double time)
-{
-    const vl_body *body = vl_body_at(world, slot);
-    const vl_segment *segments = world->state->bodies->segments.items;
-    double travel = 0;
-    for (uint32_t i = body->segment_count; i-- > 0;) {
-        const vl_segment *segment = &segments[body->first_segment + i];
-        travel = vl_max(travel, segment_travel(world, body, segment));
-        if (segment->begin <= time) break;
-    }
-    return travel;
-}
-
 vl_track vl_track_of(const vl_world *world, uint32_t slot, double time)
 {
     const vl_body *body = vl_body_at(world, slot);
@@ -41,7 +20,9 @@ vl_track vl_track_of(const vl_world *world, uint32_t slot, double time)
         const double sag = vl_length(vl_arc_sag(&s->centre, s->end - s->begin));
         track.stray = vl_max(track.stray, stray + sag);
         track.turning += vl_length(s->spin) * body->lever * (s->end - begin);
-        track.travel = vl_max(track.travel, segment_travel(world, body, s));
+        track.travel =
+            vl_max(track.travel,
+                   body->segment_count == 1 ? body->travel : vl_segment_travel(world, body, s));
     }
     return track;
 }

@@ -8,11 +8,9 @@ typedef struct vl_track {
     double stray;     ///< The centre stays this near to a point that goes evenly between them.
     double reach;     ///< Of its surface from the centre.
     double turning;   ///< How far its spin moves its surface.
-    double travel;    ///< vl_travel_of()
+    double travel;    ///< The greatest vl_segment_travel().
 } vl_track;
 
-/// The vl_surface_travel() of a whole step, at the greatest speed that it has from `time` on.
-double vl_travel_of(const vl_world *world, uint32_t slot, double time);
 vl_track vl_track_of(const vl_world *world, uint32_t slot, double time);
 
 /// False if the two surely stay more than VL_PART_GAP apart.
