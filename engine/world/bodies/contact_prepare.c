@@ -211,15 +211,17 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_slab *slab)
         sources s;
         wide_prefetch_patches(slab, place, 0, offsetof(vl_patch, separations));
         find_bodies(solver, slab, vl_batch_at(slab, place), c, &s);
-        wide_prefetch_ahead(c);
         const wide4 normal = wide_gather(s.patches, offsetof(vl_patch, normal));
         const wide4 offset = wide_gather(s.patches, offsetof(vl_patch, offset));
         c->normal = normal.v;
         c->friction = normal.w;
         s.offset = offset.v;
         c->total = c->pushed = wide_of(0);
+        wide_prefetch_quarter(c, 0);
         prepare_points(c, &s);
+        wide_prefetch_quarter(c, 1);
         prepare_friction(c, &s);
+        wide_prefetch_quarter(c, 2);
         if (c->rolls || c->crushes) {
             const wide4 rolling = wide_gather(s.patches, offsetof(vl_patch, rolling));
             c->most_impulse = rolling.w * solver->h;
@@ -229,6 +231,7 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_slab *slab)
             prepare_rolling(c, &s, rolling.v);
         }
         warm_start(c);
+        wide_prefetch_quarter(c, 3);
     }
 }
 

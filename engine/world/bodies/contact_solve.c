@@ -188,11 +188,14 @@ VL_LANES_INLINE void push_batches(const vl_solver *solver, vl_slab *slab)
 {
     vl_wide_contact *c = slab->wides;
     for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
-        wide_prefetch_ahead(c);
+        wide_prefetch_quarter(c, 0);
         wide_pair pair = wide_load_pair(c);
+        wide_prefetch_quarter(c, 1);
         c->pushed += c->point_count == 1 ? push_apart(solver, c, &pair, 1)
                                          : push_apart(solver, c, &pair, VL_MAX_MANIFOLD_POINTS);
+        wide_prefetch_quarter(c, 2);
         wide_store_pair(c, &pair);
+        wide_prefetch_quarter(c, 3);
     }
 }
 
@@ -266,16 +269,19 @@ VL_LANES_INLINE void relax_batches(const vl_solver *solver, vl_slab *slab, bool 
 {
     vl_wide_contact *c = slab->wides;
     for (uint32_t place = 0; place < slab->batches.count; place++, c = wide_after(c)) {
-        wide_prefetch_ahead(c);
+        wide_prefetch_quarter(c, 0);
         if (last)
             wide_prefetch_patches(slab, place, offsetof(vl_patch, impulses),
                                   offsetof(vl_patch, normal));
         wide_pair pair = wide_load_pair(c);
+        wide_prefetch_quarter(c, 1);
         const wide pressure = c->point_count == 1
                                   ? hold_apart(solver, c, &pair, 1, last)
                                   : hold_apart(solver, c, &pair, VL_MAX_MANIFOLD_POINTS, last);
         c->total += pressure;
+        wide_prefetch_quarter(c, 2);
         rub(c, &pair, pressure);
+        wide_prefetch_quarter(c, 3);
         wide_store_pair(c, &pair);
         if (last) store_batch(solver, slab, place, c);
     }

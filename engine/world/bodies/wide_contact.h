@@ -62,12 +62,14 @@ VL_LANES_INLINE vl_wide_contact *wide_after(vl_wide_contact *c)
     return (vl_wide_contact *)((char *)c + c->size);
 }
 
-/// Keeps a pass supplied. The processor's own prefetching falls behind once a slab has left L2.
-VL_LANES_INLINE void wide_prefetch_ahead(const vl_wide_contact *c)
+/// Keeps a pass supplied: the processor's own prefetching falls behind once a slab has left L2. It
+/// fetches as much as `c` takes up, a quarter at a time, because a burst would stall the work.
+VL_LANES_INLINE void wide_prefetch_quarter(const vl_wide_contact *c, size_t quarter)
 {
-    enum { LEAD = 3072 }; // Bytes.
-    for (size_t offset = LEAD; offset < LEAD + c->size; offset += 2 * VL_CACHE_LINE)
-        vl_prefetch((const char *)c + offset, 2 * VL_CACHE_LINE);
+    enum { LEAD = 3072, BURST = 6 * VL_CACHE_LINE }; // Bytes.
+    const char *ahead = (const char *)c + LEAD + quarter * (c->size / 4);
+    for (size_t offset = 0; offset < c->size / 4; offset += BURST)
+        vl_prefetch(ahead + offset, BURST);
 }
 
 typedef struct wide_motion {
