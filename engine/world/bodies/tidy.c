@@ -9,6 +9,8 @@
 
 enum { FEWEST_CONTACTS = 1024, STEPS_BETWEEN = 8, CHURN_SHARE = 4, LOAD_PER_SLAB = 800 };
 
+enum { GROUP = 128 };
+
 static const double THINNEST_SLAB = 4; // Times the mean reach of a body.
 
 /// How the bodies that the solver last pushed are laid out.
@@ -140,21 +142,30 @@ static void rehouse_bodies(vl_world *world)
     }
 }
 
+// By place; but of each group of places, first those that have patches, so that they lie together.
+static uint32_t rank_of_contact(const vl_world *world, const vl_watch *watch)
+{
+    const uint32_t home = home_of(world, watch), within = home % GROUP;
+    return 2 * (home - within) + (watch->due == 0 ? 0 : GROUP) + within;
+}
+
 static void sort_contacts(vl_world *world)
 {
     vl_contacts *contacts = world->state->bodies->contacts;
     vl_body_work *work = world->body_work;
-    const uint32_t count = contacts->active.count, places = world->state->bodies->moving.count + 1;
+    const uint32_t count = contacts->active.count;
+    const uint32_t ranks = 2 * (world->state->bodies->moving.count + GROUP);
     vl_array_resize(world->scratch, &work->watches, count);
+    vl_array_resize(world->scratch, &work->keys, ranks + 1);
     vl_watch *unsorted =
         memcpy(work->watches.items, contacts->active.items, count * sizeof *unsorted);
-    uint64_t *starts = memset(work->keys.items, 0, (places + 1) * sizeof *starts);
+    uint64_t *starts = memset(work->keys.items, 0, (ranks + 1) * sizeof *starts);
     for (uint32_t i = 0; i < count; i++)
-        starts[home_of(world, &unsorted[i]) + 1]++;
-    for (uint32_t place = 0; place < places; place++)
-        starts[place + 1] += starts[place];
+        starts[rank_of_contact(world, &unsorted[i]) + 1]++;
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        starts[rank + 1] += starts[rank];
     for (uint32_t i = 0; i < count; i++)
-        contacts->active.items[starts[home_of(world, &unsorted[i])]++] = unsorted[i];
+        contacts->active.items[starts[rank_of_contact(world, &unsorted[i])]++] = unsorted[i];
 }
 
 static void renumber_contacts(void *context, uint32_t begin, uint32_t end, int worker)
