@@ -191,7 +191,7 @@ static inline vl_quat vl_quat_axis_angle(vl_vec3 axis, double angle)
     return (vl_quat){v.x, v.y, v.z, vl_cos(angle / 2)};
 }
 
-/// `q` after turning at `spin` (rad/s, world frame) for `time`. Exact for any angle.
+/// The unit `q` after turning at `spin` (rad/s, world frame) for `time`. Exact for any angle.
 static inline vl_quat vl_quat_spun(vl_quat q, vl_vec3 spin, double time)
 {
     const double rate_squared = vl_dot(spin, spin), x = rate_squared * time * time / 4;
@@ -209,7 +209,10 @@ static inline vl_quat vl_quat_spun(vl_quat q, vl_vec3 spin, double time)
         1 -
         x * (1.0 / 2 - x * (1.0 / 24 - x * (1.0 / 720 - x * (1.0 / 40320 - x * (1.0 / 3628800)))));
     const vl_vec3 v = vl_scale(spin, sine * time / 2);
-    return vl_quat_normalized(vl_quat_mul((vl_quat){v.x, v.y, v.z, cosine}, q));
+    // Only rounding has changed its length, and one step of Newton's method takes that out.
+    const vl_quat r = vl_quat_mul((vl_quat){v.x, v.y, v.z, cosine}, q);
+    const double scale = 1.5 - (r.x * r.x + r.y * r.y + (r.z * r.z + r.w * r.w)) / 2;
+    return (vl_quat){r.x * scale, r.y * scale, r.z * scale, r.w * scale};
 }
 
 static inline vl_vec3 vl_rotate(vl_quat q, vl_vec3 v)

@@ -46,6 +46,14 @@ vl_vec3 vl_core_support(const vl_core *core, vl_vec3 direction)
     return support(core, direction);
 }
 
+double vl_solid_height(const vl_solid *solid, vl_vec3 d)
+{
+    vl_core core;
+    vl_find_core(solid, &core);
+    if (!core.shape || core.shape->type > VL_BOX) return vl_dot(d, local_support(&core, d));
+    return vl_dot(vl_abs(d), core.shape->half) + core.rounding;
+}
+
 vl_vec3 vl_solid_support(const vl_solid *solid, vl_vec3 direction)
 {
     vl_core core;

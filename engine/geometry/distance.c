@@ -155,6 +155,11 @@ static bool search_many(void *context, const vl_part *part)
 void vl_part_pairs(const vl_shape *a, vl_pose pose_a, const vl_shape *b, vl_pose pose_b,
                    double margin, vl_part_pair_visitor *visit, void *context)
 {
+    if (vl_shape_is_convex(a) && vl_shape_is_convex(b)) {
+        const vl_part first = vl_part_at(a, 0), second = vl_part_at(b, 0);
+        visit(context, &first, &second);
+        return;
+    }
     const bool swapped = vl_part_count(b) < vl_part_count(a);
     const vl_pose few = swapped ? pose_b : pose_a, many = swapped ? pose_a : pose_b;
     pair_search s = {.many = swapped ? a : b,

@@ -40,6 +40,9 @@ static inline vl_solid vl_solid_of_part(const vl_part *part, vl_pose pose)
 /// A point of the solid than which none lies further along the unit vector `direction`.
 vl_vec3 vl_solid_support(const vl_solid *solid, vl_vec3 direction);
 
+/// How far it reaches from its position along `d`, a unit vector in its own axes.
+double vl_solid_height(const vl_solid *solid, vl_vec3 d);
+
 /// `hint` is a guess at the normal, such as the last one for this pair, or zero. It saves time.
 vl_gap vl_solids_gap(const vl_solid *a, const vl_solid *b, vl_vec3 hint);
 

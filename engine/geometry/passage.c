@@ -109,18 +109,39 @@ double vl_passage_closing(const vl_passage *passage)
     return vl_dot(vl_sub(a, b), passage->gap.normal);
 }
 
+// How far a part reaches from the centre of mass along a unit vector in its solid's axes.
+static double height_of(const vl_moving_part *moving, vl_vec3 direction)
+{
+    return vl_dot(moving->offset, direction) + vl_solid_height(&moving->solid, direction);
+}
+
+static double height_at(const vl_moving_part *moving, vl_vec3 axis, double time)
+{
+    if (moving->turn == 0)
+        return height_of(moving, vl_mat3_apply_transposed(&moving->solid.axes, axis));
+    const vl_quat rotation =
+        vl_quat_spun(moving->rotation, moving->motion.spin, time - moving->motion.begin);
+    return height_of(moving, vl_unrotate(rotation, axis));
+}
+
+static vl_vec3 centre_at(const vl_moving_part *moving, double time)
+{
+    return vl_arc_position(&moving->motion.centre, time - moving->motion.begin);
+}
+
 static double separation(const watch *w, double time)
 {
-    const vl_solid own = solid_at(w->own, time);
-    const vl_vec3 axis =
-        w->turning
-            ? vl_mat3_apply(&own.axes, vl_mat3_apply_transposed(&w->own->solid.axes, w->axis))
-            : w->axis;
-    const vl_vec3 near = vl_solid_support(&own, axis);
-    if (w->round)
-        return vl_dot(axis, vl_sub(arc_at(w->other, time).position, near)) - w->other->reach;
-    const vl_solid other = solid_at(w->other, time);
-    return vl_dot(axis, vl_sub(vl_solid_support(&other, vl_neg(axis)), near));
+    const vl_moving_part *own = w->own;
+    vl_vec3 axis = w->axis;
+    double near;
+    if (w->turning) {
+        near = height_of(own, vl_mat3_apply_transposed(&own->solid.axes, axis));
+        axis = vl_rotate(vl_quat_spun(VL_NO_ROTATION, own->motion.spin, time - w->time), axis);
+    } else {
+        near = height_at(own, axis, time);
+    }
+    const double far = w->round ? w->other->reach : height_at(w->other, vl_neg(axis), time);
+    return vl_dot(axis, vl_sub(centre_at(w->other, time), centre_at(own, time))) - near - far;
 }
 
 // Bounds (n . r)'' = n'' . r + 2 n' . r' + n . r'' for the levers r of a part, while the axis n

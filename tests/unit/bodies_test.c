@@ -262,7 +262,7 @@ TEST(bodies_in_a_crowd_make_few_contacts)
     for (int i = 0; i < MOST_BODIES; i++)
         spawn(world, &def);
     run(world, 2);
-    assert_true(world->state->bodies->contacts->all.count < 10 * MOST_BODIES);
+    assert_true(world->state->bodies->contacts->count < 10 * MOST_BODIES);
     assert_true(vl_world_counts(world).held > 0);
     vl_world_destroy(world);
 }

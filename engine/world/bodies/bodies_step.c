@@ -91,9 +91,9 @@ static vl_stance *take_stance(const vl_world *world, const vl_body *body)
     const vl_bodies *bodies = world->state->bodies;
     for (unsigned slab = 1; slab < bodies->slab_count; slab++)
         stance->slab += bodies->slab_starts[slab] <= body->list_index + 1;
-    const double ahead = stance->active ? stance->travel + work->fall : 0;
-    work->gauges.items[body->list_index + 1] =
-        (vl_gauge){body->odometer, body->odometer + ahead, stance->active};
+    work->odometers.items[body->list_index + 1] = body->odometer;
+    bodies->horizons.items[body - bodies->all.items] =
+        stance->active ? body->odometer + stance->travel + work->fall : -body->odometer;
     return stance;
 }
 
@@ -211,7 +211,7 @@ void vl_stances_catch_up(vl_world *world, uint32_t awake_count)
     const vl_bodies *bodies = world->state->bodies;
     vl_body_work *work = world->body_work;
     vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
-    vl_array_resize(world->scratch, &work->gauges, bodies->moving.count + 1);
+    vl_array_resize(world->scratch, &work->odometers, bodies->moving.count + 1);
     for (uint32_t i = awake_count; i < bodies->awake.count; i++) {
         const uint32_t slot = bodies->awake.items[i];
         const vl_body *body = vl_body_at(world, slot);
@@ -267,8 +267,8 @@ void vl_bodies_step(vl_world *world)
     vl_array_resize(world->arena, &bodies->segments, bodies->moving.count);
     vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
 
-    vl_array_resize(world->scratch, &work->gauges, bodies->moving.count + 1);
-    work->gauges.items[0] = (vl_gauge){0};
+    vl_array_resize(world->scratch, &work->odometers, bodies->moving.count + 1);
+    work->odometers.items[0] = 0;
     work->fall = vl_length(world->air.gravity) * world->dt * world->dt;
 
     vl_bodies_tidy(world);

@@ -18,6 +18,7 @@ static void join_list(vl_world *world, uint32_t slot, bool moving)
     body->list_index = list->count;
     *vl_array_push(world->arena, list) = slot;
     world->state->bodies->addresses.items[slot].place = moving ? list->count : 0;
+    world->state->bodies->horizons.items[vl_home_of(world, slot)] = -0.0;
 }
 
 static void leave_list(vl_world *world, const vl_body *body)
@@ -81,6 +82,7 @@ uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def)
     if (!reused) {
         *vl_array_push(world->arena, &bodies->addresses) = (vl_address){.home = slot};
         vl_array_resize(world->arena, &bodies->all, slot + 1);
+        vl_array_resize(world->arena, &bodies->horizons, slot + 1);
     }
     vl_body *body = vl_body_at(world, slot);
     const bool searching = reused && body->searching;

@@ -80,6 +80,10 @@ typedef struct vl_address {
 
 typedef struct vl_bodies {
     vl_array(vl_body) all;
+    /// Beside `all`: as far as a body's odometer could get in this step, which is all that it takes
+    /// to tell that two cannot have come close. Negated unless the body is active, so -0 for a
+    /// still one.
+    vl_array(double) horizons;
     vl_array(vl_address) addresses; ///< By slot.
     vl_indices free, still, moving;
     vl_indices awake;     ///< Dynamic bodies, all of which are among the moving.
@@ -105,21 +109,16 @@ typedef struct vl_stance {
     bool awake, active, searching;
 } vl_stance;
 
-/// All that it takes to tell that a contact's bodies cannot have come close.
-typedef struct vl_gauge {
-    double odometer, horizon; ///< As this step began, and as far as it could get in it.
-    bool active;
-} vl_gauge;
-
 typedef struct vl_body_work {
     double fall;                 ///< What gravity can add to any travel in this step, m.
-    vl_array(vl_gauge) gauges;   ///< By place.
+    vl_array(double) odometers;  ///< By place, as this step began.
     vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
     vl_array(uint16_t) chores;   ///< What a parallel pass leaves for one thread, for each body.
     vl_indices jointed, coasting, idle, straying, scanned; ///< Slots, by the chores of this step.
     vl_indices islands;
     vl_array(uint64_t) keys; ///< For sorting.
     vl_array(struct vl_watch) watches;
+    vl_indices owners; ///< Slots, beside the active contacts.
     struct vl_broad_phase *broad_phase;
     struct vl_pair_search *pair_search;
     struct vl_narrow_phase *narrow_phase;
@@ -151,6 +150,17 @@ static inline vl_body *vl_body_in_turn(const vl_world *world, const vl_indices *
     if (index + AHEAD < list->count)
         vl_prefetch(vl_body_at(world, list->items[index + AHEAD]), sizeof(vl_body));
     return vl_body_at(world, list->items[index]);
+}
+
+static inline uint32_t vl_home_of(const vl_world *world, uint32_t slot)
+{
+    return world->state->bodies->addresses.items[slot].home;
+}
+
+VL_PREFETCHING void vl_prefetch_path(const vl_world *world, const vl_body *body)
+{
+    if (body->segment_count > 0)
+        vl_prefetch(&world->state->bodies->segments.items[body->first_segment], sizeof(vl_segment));
 }
 
 /// One more than its index on the moving list, or 0 for any body on the still list.

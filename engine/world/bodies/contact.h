@@ -6,6 +6,7 @@
 #include "world/bodies/body.h"
 
 enum { VL_MAX_PATCHES = 16 };
+enum { VL_CONTACTS_PER_BLOCK = 51 }; // They fill two pages of an arena.
 
 /// The separation of a point that a patch does not have, m: too far for any step to close.
 #define VL_NO_POINT 1e9F
@@ -65,12 +66,13 @@ _Static_assert(sizeof(vl_contact) % VL_CACHE_LINE == 0, "contacts do not straddl
 /// An active contact, with enough to tell that it needs no look in this step.
 typedef struct vl_watch {
     double due; ///< It does once the horizons of its two bodies add up to this.
-    uint32_t contact, slots[2];
-    bool both_dynamic; ///< As they were when it became active.
+    uint32_t contact;
+    uint32_t homes[2]; ///< Of its bodies, as in vl_address.
 } vl_watch;
 
 typedef struct vl_contacts {
-    vl_array(vl_contact) all;
+    vl_array(vl_contact *) blocks; ///< Not one array: copying that as it grew would stall a step.
+    uint32_t count;                ///< In use or free.
     vl_indices free;
     vl_array(vl_watch) active;
     uint32_t churn; ///< Changes to that list since it was put in order.
@@ -78,7 +80,8 @@ typedef struct vl_contacts {
 
 static inline vl_contact *vl_contact_at(const vl_world *world, uint32_t index)
 {
-    return &world->state->bodies->contacts->all.items[index];
+    vl_contact *const *blocks = world->state->bodies->contacts->blocks.items;
+    return &blocks[index / VL_CONTACTS_PER_BLOCK][index % VL_CONTACTS_PER_BLOCK];
 }
 
 /// All but its patches.
@@ -115,7 +118,7 @@ static inline vl_patch *vl_patches_of(vl_contact *contact)
 typedef struct vl_contact_walk {
     const vl_body *body;
     uint32_t left, index, other;
-    vl_contact *contact; ///< Lasts until a contact is added.
+    vl_contact *contact;
 } vl_contact_walk;
 
 static inline vl_contact_walk vl_contacts_of(const vl_world *world, uint32_t slot)
@@ -141,7 +144,7 @@ uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b);
 void vl_contact_remove(vl_world *world, uint32_t index);
 /// Sooner than one by one. All are active.
 void vl_contacts_remove(vl_world *world, const uint32_t *indices, uint32_t count);
-/// Tells all that refers to a contact that it has been moved to that index.
+/// Tells all that refers to a contact that it, or one of its bodies, has been moved in memory.
 void vl_contact_moved(vl_world *world, uint32_t index);
 /// Only the active contacts are looked at in a step. Making one active also makes it due.
 void vl_contact_set_active(vl_world *world, uint32_t index, bool active);

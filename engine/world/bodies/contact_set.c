@@ -23,8 +23,10 @@ uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b)
 {
     vl_contacts *contacts = world->state->bodies->contacts;
     if (contacts->free.count == 0) {
-        *vl_array_push(world->arena, &contacts->free) = contacts->all.count;
-        vl_array_resize(world->arena, &contacts->all, contacts->all.count + 1);
+        if (contacts->count % VL_CONTACTS_PER_BLOCK == 0)
+            *vl_array_push(world->arena, &contacts->blocks) =
+                vl_arena_new(world->arena, VL_CONTACTS_PER_BLOCK * sizeof(vl_contact));
+        *vl_array_push(world->arena, &contacts->free) = contacts->count++;
     }
     const uint32_t index = contacts->free.items[--contacts->free.count];
     const uint32_t low = a < b ? a : b, high = a < b ? b : a;
@@ -84,6 +86,12 @@ void vl_contacts_remove(vl_world *world, const uint32_t *indices, uint32_t count
     }
 }
 
+static vl_watch watch_for(const vl_world *world, uint32_t index, double due)
+{
+    const uint32_t *slots = vl_contact_at(world, index)->bodies;
+    return (vl_watch){due, index, {vl_home_of(world, slots[0]), vl_home_of(world, slots[1])}};
+}
+
 void vl_contact_moved(vl_world *world, uint32_t index)
 {
     const vl_contacts *contacts = world->state->bodies->contacts;
@@ -92,8 +100,10 @@ void vl_contact_moved(vl_world *world, uint32_t index)
         contacts->free.items[contact->active_index] = index;
         return;
     }
-    if (contact->active_index != VL_NONE)
-        contacts->active.items[contact->active_index].contact = index;
+    if (contact->active_index != VL_NONE) {
+        vl_watch *watch = &contacts->active.items[contact->active_index];
+        *watch = watch_for(world, index, watch->due);
+    }
     for (unsigned side = 0; side < 2; side++)
         vl_body_at(world, contact->bodies[side])->neighbours.items[contact->listed[side]].end =
             2 * index + side;
@@ -103,14 +113,13 @@ void vl_contact_set_active(vl_world *world, uint32_t index, bool active)
 {
     vl_contacts *contacts = world->state->bodies->contacts;
     vl_contact *contact = vl_contact_at(world, index);
-    const uint32_t place = contact->active_index, *slots = contact->bodies;
+    const uint32_t place = contact->active_index;
     contacts->churn += active == (place == VL_NONE);
     if (active && place != VL_NONE) {
         contacts->active.items[place].due = 0;
     } else if (active) {
         contact->active_index = contacts->active.count;
-        *vl_array_push(world->arena, &contacts->active) = (vl_watch){
-            0, index, {slots[0], slots[1]}, vl_body_at(world, slots[1])->motion == VL_DYNAMIC};
+        *vl_array_push(world->arena, &contacts->active) = watch_for(world, index, 0);
     } else if (place != VL_NONE) {
         vl_contact_at(world, contacts->active.items[contacts->active.count - 1].contact)
             ->active_index = place;

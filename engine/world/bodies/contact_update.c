@@ -40,8 +40,8 @@ static const vl_stance *stance_for(const vl_world *world, pair *p, unsigned side
 static void pair_up(const vl_world *world, const vl_watch *watch, pair *p)
 {
     vl_contact *contact = p->contact = vl_contact_at(world, watch->contact);
-    const vl_stance *a = p->a = stance_for(world, p, 0, watch->slots[0]);
-    const vl_stance *b = p->b = stance_for(world, p, 1, watch->slots[1]);
+    const vl_stance *a = p->a = stance_for(world, p, 0, contact->bodies[0]);
+    const vl_stance *b = p->b = stance_for(world, p, 1, contact->bodies[1]);
 
     p->inner = b->motion == VL_DYNAMIC ? vl_min(a->inner, b->inner) : a->inner;
     p->travel = vl_distance(a->start.velocity, b->start.velocity) * world->dt + a->turning +
@@ -278,11 +278,11 @@ static bool have_parted(const vl_world *world, const pair *p)
 // A pair that is well apart needs no other look until its bodies have gone that far between them.
 static void put_off(const vl_world *world, const pair *p, vl_watch *watch)
 {
-    const vl_gauge *gauges = world->body_work->gauges.items;
+    const double *odometers = world->body_work->odometers.items;
     const vl_contact *contact = p->contact;
     if (contact->patch_count == 0 && !contact->withheld)
-        watch->due = gauges[p->places[0]].odometer + gauges[p->places[1]].odometer +
-                     contact->clearance - p->drift - VL_PART_GAP;
+        watch->due = odometers[p->places[0]] + odometers[p->places[1]] + contact->clearance -
+                     p->drift - VL_PART_GAP;
 }
 
 unsigned vl_contact_update(const vl_world *world, vl_watch *watch, bool alone, vl_finding *finding)

@@ -6,21 +6,24 @@
 
 enum { WAKING_ROUNDS = 8, PREFETCH_AHEAD = 4 };
 
-static bool is_due(const vl_world *world, const vl_watch *watch)
+static bool is_due(const double *horizons, const vl_watch *watch)
 {
-    const vl_gauge *a = &world->body_work->gauges.items[vl_place_of(world, watch->slots[0])];
-    const vl_gauge *b = &world->body_work->gauges.items[vl_place_of(world, watch->slots[1])];
-    return (a->horizon + b->horizon >= watch->due) | !(a->active | b->active);
+    const double a = horizons[watch->homes[0]], b = horizons[watch->homes[1]];
+    return (fabs(a) + fabs(b) >= watch->due) | ((signbit(a) != 0) & (signbit(b) != 0));
 }
 
 VL_PREFETCHING void prefetch_contact(const vl_world *world, const vl_watch *watch)
 {
     const vl_contact *contact = vl_contact_at(world, watch->contact);
-    vl_prefetch(contact, sizeof *contact);
+    vl_prefetch_contact(contact);
+    // One that was put off has no patch to read.
+    vl_prefetch(watch->due == 0 ? (const void *)contact : watch, offsetof(vl_patch, features));
+    const vl_body_work *work = world->body_work;
     for (unsigned side = 0; side < 2; side++) {
-        const uint32_t place = vl_place_of(world, watch->slots[side]);
-        if (place > 0) vl_prefetch(&world->body_work->stances.items[place - 1], sizeof(vl_stance));
-        vl_prefetch(vl_body_at(world, watch->slots[side]), offsetof(vl_body, bounds));
+        const uint32_t home = watch->homes[side];
+        vl_prefetch(&world->state->bodies->all.items[home], offsetof(vl_body, bounds));
+        // Tidying has made its home its index on the moving list, unless that has changed since.
+        if (home < work->stances.count) vl_prefetch(&work->stances.items[home], sizeof(vl_stance));
     }
 }
 
@@ -48,11 +51,12 @@ static void update_stretch(void *context, uint32_t begin, uint32_t end, int work
     const vl_world *world = context;
     vl_watch *watches = &world->state->bodies->contacts->active.items[begin];
     vl_stretch *stretch = &world->body_work->narrow_phase->stretches.items[begin / VL_STRETCH];
+    const double *horizons = world->state->bodies->horizons.items;
     uint8_t due[VL_STRETCH] = {0};
     uint32_t due_count = 0, found = 0;
     for (uint32_t i = 0; i < end - begin; i++) {
         due[due_count] = i;
-        due_count += is_due(world, &watches[i]);
+        due_count += is_due(horizons, &watches[i]);
     }
     for (uint32_t i = 0; i < PREFETCH_AHEAD && i < due_count; i++)
         prefetch_contact(world, &watches[due[i]]);

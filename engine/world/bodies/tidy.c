@@ -77,11 +77,24 @@ static void sort_along(const vl_world *world, uint32_t begin, uint32_t end, int 
     }
 }
 
-// The place of whichever of its moving bodies comes first.
-static uint32_t home_of(const vl_world *world, const vl_watch *watch)
+// A contact goes with whichever of its dynamic bodies comes first.
+static void find_owners(void *context, uint32_t begin, uint32_t end, int worker)
 {
-    const uint32_t a = vl_place_of(world, watch->slots[0]), b = vl_place_of(world, watch->slots[1]);
-    return b > 0 && b < a && watch->both_dynamic ? b : a;
+    (void)worker;
+    const vl_world *world = context;
+    const vl_bodies *bodies = world->state->bodies;
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t *homes = bodies->contacts->active.items[i].homes;
+        const vl_body *a = &bodies->all.items[homes[0]], *b = &bodies->all.items[homes[1]];
+        const bool second = b->motion == VL_DYNAMIC && b->moving &&
+                            vl_place_of(world, b->slot) < vl_place_of(world, a->slot);
+        world->body_work->owners.items[i] = (second ? b : a)->slot;
+    }
+}
+
+static uint32_t place_of_contact(const vl_world *world, uint32_t active_index)
+{
+    return vl_place_of(world, world->body_work->owners.items[active_index]);
 }
 
 // Into slabs of equal load. Every other one is solved at once, so they come in fours.
@@ -93,7 +106,7 @@ static void cut_slabs(vl_world *world, double width)
     uint64_t *loads = memset(world->body_work->keys.items, 0, places * sizeof *loads);
     // A contact that has patches is due in every step.
     for (uint32_t i = 0; i < contacts->active.count; i++)
-        loads[home_of(world, &contacts->active.items[i])] += contacts->active.items[i].due == 0;
+        loads[place_of_contact(world, i)] += contacts->active.items[i].due == 0;
     for (uint32_t place = 1; place < places; place++)
         loads[place] += loads[place - 1];
     const uint64_t total = loads[places - 1];
@@ -134,6 +147,7 @@ static void rehouse_bodies(vl_world *world)
             *old = evicted;
             bodies->addresses.items[evicted.slot].home = old - bodies->all.items;
             bodies->addresses.items[body->slot].home = i;
+            bodies->horizons.items[old - bodies->all.items] = bodies->horizons.items[i];
         }
         body->list_index = i;
         if (!vl_body_is_awake(body)) continue;
@@ -143,10 +157,11 @@ static void rehouse_bodies(vl_world *world)
 }
 
 // By place; but of each group of places, first those that have patches, so that they lie together.
-static uint32_t rank_of_contact(const vl_world *world, const vl_watch *watch)
+static uint32_t rank_of_contact(const vl_world *world, uint32_t active_index)
 {
-    const uint32_t home = home_of(world, watch), within = home % GROUP;
-    return 2 * (home - within) + (watch->due == 0 ? 0 : GROUP) + within;
+    const uint32_t place = place_of_contact(world, active_index), within = place % GROUP;
+    const bool patched = world->body_work->watches.items[active_index].due == 0;
+    return 2 * (place - within) + (patched ? 0 : GROUP) + within;
 }
 
 static void sort_contacts(vl_world *world)
@@ -161,11 +176,11 @@ static void sort_contacts(vl_world *world)
         memcpy(work->watches.items, contacts->active.items, count * sizeof *unsorted);
     uint64_t *starts = memset(work->keys.items, 0, (ranks + 1) * sizeof *starts);
     for (uint32_t i = 0; i < count; i++)
-        starts[rank_of_contact(world, &unsorted[i]) + 1]++;
+        starts[rank_of_contact(world, i) + 1]++;
     for (uint32_t rank = 0; rank < ranks; rank++)
         starts[rank + 1] += starts[rank];
     for (uint32_t i = 0; i < count; i++)
-        contacts->active.items[starts[rank_of_contact(world, &unsorted[i])]++] = unsorted[i];
+        contacts->active.items[starts[rank_of_contact(world, i)]++] = unsorted[i];
 }
 
 static void renumber_contacts(void *context, uint32_t begin, uint32_t end, int worker)
@@ -228,6 +243,8 @@ void vl_bodies_tidy(vl_world *world)
     tidying t = {world, spread_of(world)};
     vl_array_resize(world->scratch, &world->body_work->keys, bodies->moving.count + 2);
     sort_along(world, 0, bodies->moving.count, t.along.widest, t.along.middle);
+    vl_array_resize(world->scratch, &world->body_work->owners, count);
+    vl_pool_run(world->pool, count, FEWEST_CONTACTS, find_owners, world);
     cut_slabs(world, t.along.width);
     vl_pool_run(world->pool, bodies->slab_count, 1, sort_slab, &t);
     rehouse_bodies(world);

@@ -31,7 +31,7 @@ static void visit_contact(const vl_world *world, vl_contact *contact, unsigned s
 void vl_world_touches(const vl_world *world, vl_id entity, vl_touch_visitor *visit, void *context)
 {
     if (!vl_id_is_set(entity)) {
-        for (uint32_t index = 0; index < world->state->bodies->contacts->all.count; index++)
+        for (uint32_t index = 0; index < world->state->bodies->contacts->count; index++)
             visit_contact(world, vl_contact_at(world, index), 0, visit, context);
     } else if (!vl_is_projectile(vl_entity_at(world, entity.index))) {
         const uint32_t slot = vl_entity_at(world, entity.index)->slot;

@@ -154,6 +154,12 @@ void vl_cluster_open(vl_world *world, uint32_t index)
     cluster->open_count++;
     const uint32_t slot = member->slot;
     for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
+        __builtin_prefetch(&w.contact->bodies);
+        __builtin_prefetch(&vl_body_at(world, w.other)->bounds);
+    }
+    for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
+        if (w.contact->touching) vl_prefetch_member(world, w.other);
+    for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
         if (!w.contact->touching || are_tied(cluster, index, w.other, VL_NONE)) continue;
         const vl_pair pair = vl_pair_of(world, slot, w.other);
         const vl_touch *touch = vl_touch_find(world, pair);

@@ -84,6 +84,20 @@ static inline uint32_t vl_next_tie(const vl_cluster *cluster, uint32_t tie, uint
     return t->next[t->members[1] == member];
 }
 
+/// All that vl_cluster_member() and a tie will read. The body itself comes first, if it can.
+VL_PREFETCHING void vl_prefetch_member(const vl_world *world, uint32_t slot)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    vl_prefetch(body, sizeof *body);
+    const uint32_t place = vl_place_of(world, slot);
+    if (place > 0 && place <= world->body_work->stances.count)
+        vl_prefetch(&world->body_work->stances.items[place - 1], sizeof(vl_stance));
+    vl_prefetch_path(world, body);
+    __builtin_prefetch(&body->profile->traits.material);
+    __builtin_prefetch(&body->profile->traits.layer);
+    __builtin_prefetch(body->neighbours.items);
+}
+
 /// Of its shape.
 vl_pose vl_member_pose(const vl_world *world, const vl_member *member);
 

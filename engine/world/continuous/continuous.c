@@ -99,6 +99,20 @@ static void forecast_cluster(vl_world *world)
     }
 }
 
+// What is likely to be next.
+VL_PREFETCHING void prefetch_next(const vl_world *world, bool whole)
+{
+    const vl_continuous_work *work = world->continuous_work;
+    if (work->queue.count == 0) return;
+    const uint32_t *slots = work->forecasts.items[work->queue.items[0].value].slots;
+    for (int side = 0; side < 2; side++) {
+        if (whole)
+            vl_prefetch_member(world, slots[side]);
+        else
+            vl_prefetch(vl_body_at(world, slots[side]), offsetof(vl_body, pose));
+    }
+}
+
 // Makes the first forecast come true, with all others of the same instant.
 static void run_instant(vl_world *world, vl_forecast forecast)
 {
@@ -112,7 +126,9 @@ static void run_instant(vl_world *world, vl_forecast forecast)
     for (uint32_t i = 0; i < work->rerouted.count; i++)
         vl_cluster_open(world, vl_cluster_member(world, work->rerouted.items[i]));
 
+    prefetch_next(world, false);
     vl_cluster_resolve(world);
+    prefetch_next(world, true);
     forecast_cluster(world);
     for (uint32_t i = 0; i < work->hopeless.count; i++)
         hold(world, &work->hopeless.items[i], time);

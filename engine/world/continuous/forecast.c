@@ -50,12 +50,6 @@ static bool visit_neighbour(void *context, uint32_t other)
     return true;
 }
 
-VL_PREFETCHING void prefetch_path(const vl_world *world, const vl_body *body)
-{
-    if (body->segment_count > 0)
-        vl_prefetch(&world->state->bodies->segments.items[body->first_segment], sizeof(vl_segment));
-}
-
 // Picks out the near ones first, with no branch, so that they all come from memory together.
 static void scan_neighbours(vl_scan *s, vl_aabb bounds, const vl_neighbour *all, uint32_t count)
 {
@@ -70,7 +64,7 @@ static void scan_neighbours(vl_scan *s, vl_aabb bounds, const vl_neighbour *all,
         const vl_body *body = vl_body_at(world, near[i].slot);
         vl_prefetch_contact(vl_contact_at(world, near[i].end >> 1));
         vl_prefetch(body, offsetof(vl_body, bounds));
-        prefetch_path(world, body);
+        vl_prefetch_path(world, body);
     }
     for (uint32_t i = 0; i < near_count; i++)
         if (!is_unswept(world, near[i].slot))
@@ -212,7 +206,7 @@ VL_PREFETCHING void prefetch_scans(const vl_world *world, const uint32_t *next, 
         const vl_body *body = vl_body_at(world, next[1]);
         for (uint32_t i = 0; i < body->neighbours.count && i < NEIGHBOURS_AT_ONCE; i += 8)
             __builtin_prefetch(&body->neighbours.items[i]);
-        prefetch_path(world, body);
+        vl_prefetch_path(world, body);
     }
     if (left > 0) {
         const vl_body *body = vl_body_at(world, next[0]);

@@ -45,7 +45,24 @@ void vl_weigh_tie(vl_cluster *cluster, const vl_tie *tie)
     }
 }
 
-static inline double rate_of(const vl_member *a, const vl_member *b, const vl_row *row)
+/// What passes work on, apart from the members so that it can stay in registers.
+typedef struct mover {
+    vl_vec3 velocity, spin;
+    double inverse_mass;
+} mover;
+
+static inline mover mover_of(const vl_member *member)
+{
+    return (mover){member->velocity, member->spin, member->inverse_mass};
+}
+
+static inline void put_back(vl_member *member, const mover *m)
+{
+    member->velocity = m->velocity;
+    member->spin = m->spin;
+}
+
+static inline double rate_of(const mover *a, const mover *b, const vl_row *row)
 {
     return vl_dot(row->linear, vl_sub(b->velocity, a->velocity)) +
            vl_dot(row->angular[1], b->spin) - vl_dot(row->angular[0], a->spin);
@@ -53,7 +70,9 @@ static inline double rate_of(const vl_member *a, const vl_member *b, const vl_ro
 
 double vl_row_rate(const vl_cluster *cluster, const vl_tie *tie, const vl_row *row)
 {
-    return rate_of(vl_tie_member(cluster, tie, 0), vl_tie_member(cluster, tie, 1), row);
+    const mover a = mover_of(vl_tie_member(cluster, tie, 0)),
+                b = mover_of(vl_tie_member(cluster, tie, 1));
+    return rate_of(&a, &b, row);
 }
 
 double vl_tie_closing(const vl_cluster *cluster, const vl_tie *tie)
@@ -67,7 +86,7 @@ double vl_tie_closing(const vl_cluster *cluster, const vl_tie *tie)
     return closing;
 }
 
-static inline void push(vl_member *a, vl_member *b, vl_row *row, double impulse)
+static inline void push(mover *a, mover *b, vl_row *row, double impulse)
 {
     row->impulse += impulse;
     a->velocity = vl_add_scaled(a->velocity, row->linear, -impulse * a->inverse_mass);
@@ -78,13 +97,17 @@ static inline void push(vl_member *a, vl_member *b, vl_row *row, double impulse)
 
 void vl_push_row(vl_cluster *cluster, const vl_tie *tie, vl_row *row, double impulse)
 {
-    if (impulse != 0)
-        push(vl_tie_member(cluster, tie, 0), vl_tie_member(cluster, tie, 1), row, impulse);
+    if (impulse == 0) return;
+    mover a = mover_of(vl_tie_member(cluster, tie, 0)),
+          b = mover_of(vl_tie_member(cluster, tie, 1));
+    push(&a, &b, row, impulse);
+    put_back(vl_tie_member(cluster, tie, 0), &a);
+    put_back(vl_tie_member(cluster, tie, 1), &b);
 }
 
 // These return whether they changed a rate by more than `tolerance`.
 
-static inline bool relax_row(vl_member *a, vl_member *b, vl_row *row, double tolerance)
+static inline bool relax_row(mover *a, mover *b, vl_row *row, double tolerance)
 {
     const double wanted = row->impulse - (rate_of(a, b, row) + row->slack) * row->mass;
     row->change = vl_max(wanted, row->least) - row->impulse;
@@ -93,8 +116,7 @@ static inline bool relax_row(vl_member *a, vl_member *b, vl_row *row, double tol
     return fabs(row->change) > tolerance * row->mass;
 }
 
-static inline bool relax_friction(vl_member *a, vl_member *b, vl_row rows[2], double most,
-                                  double tolerance)
+static inline bool relax_friction(mover *a, mover *b, vl_row rows[2], double most, double tolerance)
 {
     rows[0].change = rows[1].change = 0;
     if (most == 0 && rows[0].impulse == 0 && rows[1].impulse == 0) return false;
@@ -113,14 +135,17 @@ static inline bool relax_friction(vl_member *a, vl_member *b, vl_row rows[2], do
 
 static bool relax_tie(vl_cluster *cluster, const vl_tie *tie, bool rub, double tolerance)
 {
-    vl_member *a = vl_tie_member(cluster, tie, 0), *b = vl_tie_member(cluster, tie, 1);
+    mover a = mover_of(vl_tie_member(cluster, tie, 0)),
+          b = mover_of(vl_tie_member(cluster, tie, 1));
     vl_row *rows = vl_rows_of(cluster, tie);
     const uint32_t stride = tie->joint == VL_NONE ? 3 : 1;
     bool changed = false;
     for (uint32_t i = 0; i < tie->row_count && rub && tie->friction > 0; i += 3)
-        changed |= relax_friction(a, b, &rows[i + 1], tie->friction * rows[i].impulse, tolerance);
+        changed |= relax_friction(&a, &b, &rows[i + 1], tie->friction * rows[i].impulse, tolerance);
     for (uint32_t i = 0; i < tie->row_count; i += stride)
-        changed |= relax_row(a, b, &rows[i], tolerance);
+        changed |= relax_row(&a, &b, &rows[i], tolerance);
+    put_back(vl_tie_member(cluster, tie, 0), &a);
+    put_back(vl_tie_member(cluster, tie, 1), &b);
     return changed;
 }
 
