@@ -6,7 +6,7 @@
 #include "world/continuous/free_flight.h"
 #include "world/events.h"
 
-enum { GRAIN = 256 };
+enum { GRAIN = 64 };
 enum chore {
     NEW_ROOM = 1,
     JOINTED = 2,

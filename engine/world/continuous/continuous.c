@@ -37,6 +37,7 @@ static void hold(vl_world *world, const vl_forecast *forecast, double time)
         const vl_body_state state = vl_state_at(world, slot, time);
         vl_course_hold(world, slot, time, &state);
         vl_forecast_body(world, slot, time);
+        vl_forecast_flush(world);
     }
 }
 
@@ -97,6 +98,7 @@ static void forecast_cluster(vl_world *world)
         if (!a->opened && !b->opened)
             vl_forecast_pair(world, (vl_pair){a->slot, b->slot}, cluster->time);
     }
+    vl_forecast_flush(world);
 }
 
 // What is likely to be next.

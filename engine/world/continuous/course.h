@@ -79,6 +79,20 @@ typedef struct vl_forecast {
 typedef vl_array(vl_forecast) vl_forecasts;
 typedef vl_array(vl_segment) vl_segments;
 
+/// A stretch of one worker's forecasts.
+typedef struct vl_found {
+    uint32_t worker, first, count;
+} vl_found;
+
+/// A body that is near one with a new path, and has yet to be swept against it.
+typedef struct vl_encounter {
+    uint32_t scan, other;
+    const struct vl_contact *contact; ///< Theirs, or NULL.
+    vl_found found;
+} vl_encounter;
+
+typedef vl_array(vl_encounter) vl_encounters;
+
 /// A path that a worker made and could not store.
 typedef struct vl_long_path {
     uint32_t slot, first, count;
@@ -108,6 +122,8 @@ typedef struct vl_continuous_work {
     uint64_t found_count; ///< Of the forecasts for new paths in this step, kept or not.
     vl_heap queue;        ///< Of indices into `forecasts`.
     vl_segments segments;
+    vl_array(struct vl_scan) scans; ///< Of the present instant.
+    vl_encounters encounters;       ///< Theirs, in the same order.
     struct vl_cluster *cluster;
     vl_indices rerouted;   ///< Bodies that need a new path in the present instant, impact or not.
     vl_forecasts hopeless; ///< Of the present instant: those whose bodies must be held.

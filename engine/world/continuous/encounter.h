@@ -14,6 +14,7 @@ typedef struct vl_scan {
     vl_track track;
     vl_arena *arena;
     vl_forecasts *found;
+    vl_encounters *later; ///< If set, the solid bodies that are near are only listed there.
 } vl_scan;
 
 /// Whether a body is the cause of any sweep as the step begins. One of each swept pair is.

@@ -1,102 +1,12 @@
 #include "world/continuous/forecast.h"
 
-#include "world/continuous/encounter.h"
 #include "world/continuous/linkage.h"
+#include "world/continuous/scan.h"
 #include "world/continuous/sensors.h"
 
-enum { BODIES_PER_TASK = 32, NEIGHBOURS_AT_ONCE = 32, MOST_STRAYS = 256, KEPT_IMPACTS = 16 };
-
-// Crossings are looked for from whichever side has less to do.
-static bool sensors_are_few(const vl_world *world)
-{
-    return world->state->continuous->sensors.count * 8 < world->state->bodies->moving.count;
-}
-
-static bool seeks_crossings(const vl_world *world, uint32_t slot)
-{
-    const vl_body *body = vl_body_at(world, slot);
-    if (world->state->continuous->sensors.count == 0) return false;
-    return sensors_are_few(world) ? body->is_sensor : body->moving;
-}
-
-// False if nothing has changed for the two, or if the scan of the other has them in hand.
-static bool watches_crossing(const vl_scan *s, uint32_t other)
-{
-    if (!s->first) return true;
-    const bool moves = vl_body_at(s->world, s->slot)->moving || vl_body_at(s->world, other)->moving;
-    return moves && !(other < s->slot && seeks_crossings(s->world, other));
-}
-
-static bool is_unswept(const vl_world *world, uint32_t slot)
-{
-    const vl_course *course = vl_course_find(world, slot);
-    return course && course->unswept;
-}
-
-static bool visit_neighbour(void *context, uint32_t other)
-{
-    const vl_scan *s = context;
-    const vl_world *world = s->world;
-    if (other == s->slot || is_unswept(world, other)) return true;
-    vl_forecast entry;
-    if (!vl_body_at(world, s->slot)->is_sensor && !vl_body_at(world, other)->is_sensor) {
-        if (!s->impacts) return true;
-        const uint32_t contact = vl_contact_find(world, s->slot, other);
-        vl_forecast_encounter(s, other, contact == VL_NONE ? NULL : vl_contact_at(world, contact));
-    } else if (s->crossings && watches_crossing(s, other) &&
-               vl_forecast_entry(world, s->slot, other, s->time, &entry)) {
-        *vl_array_push(s->arena, s->found) = entry;
-    }
-    return true;
-}
-
-// Picks out the near ones first, with no branch, so that they all come from memory together.
-static void scan_neighbours(vl_scan *s, vl_aabb bounds, const vl_neighbour *all, uint32_t count)
-{
-    const vl_world *world = s->world;
-    vl_neighbour near[NEIGHBOURS_AT_ONCE];
-    uint32_t near_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        near[near_count] = all[i];
-        near_count += vl_aabb_overlaps(bounds, vl_body_at(world, all[i].slot)->bounds);
-    }
-    for (uint32_t i = 0; i < near_count; i++) {
-        const vl_body *body = vl_body_at(world, near[i].slot);
-        vl_prefetch_contact(vl_contact_at(world, near[i].end >> 1));
-        vl_prefetch(body, offsetof(vl_body, bounds));
-        vl_prefetch_path(world, body);
-    }
-    for (uint32_t i = 0; i < near_count; i++)
-        if (!is_unswept(world, near[i].slot))
-            vl_forecast_encounter(s, near[i].slot, vl_contact_at(world, near[i].end >> 1));
-}
-
-// Bodies that keep to their rooms can meet only those that they have contacts with, and strays.
-static void scan_contacts(vl_scan *s, vl_aabb bounds)
-{
-    const vl_world *world = s->world;
-    const vl_body *body = vl_body_at(world, s->slot);
-    for (uint32_t i = 0; i < body->neighbours.count; i += NEIGHBOURS_AT_ONCE)
-        scan_neighbours(s, bounds, body->neighbours.items + i,
-                        vl_min(body->neighbours.count - i, NEIGHBOURS_AT_ONCE));
-    const vl_continuous_work *work = world->continuous_work;
-    for (uint32_t i = 0; i < work->strays.count; i++) {
-        const vl_stray *stray = &work->strays.items[i];
-        if (vl_aabb_overlaps(bounds, stray->bounds) &&
-            stray->version == vl_course_version(world, stray->slot) &&
-            vl_contact_find(world, s->slot, stray->slot) == VL_NONE)
-            visit_neighbour(s, stray->slot);
-    }
-}
-
-static bool needs_tree(const vl_world *world, uint32_t slot, bool crossings)
-{
-    const vl_body *body = vl_body_at(world, slot);
-    return (crossings && world->state->continuous->sensors.count > 0) ||
-           world->state->bodies->leaving.count > 0 ||
-           world->continuous_work->strays.count > MOST_STRAYS ||
-           !vl_aabb_contains(body->room, body->bounds);
-}
+// Handing a few sweeps to another core takes as long as doing them.
+enum { ENCOUNTERS_PER_TASK = 24 };
+enum { BODIES_PER_TASK = 32, ENCOUNTERS_AT_ONCE = 1024, KEPT_IMPACTS = 16 };
 
 static vl_forecast renewal(const vl_world *world, uint32_t slot, double time)
 {
@@ -131,28 +41,6 @@ static void keep_earliest(const vl_scan *s, uint32_t first)
     found->count = kept;
 }
 
-static void run_scan(vl_scan *s)
-{
-    const vl_world *world = s->world;
-    s->track = vl_track_of(world, s->slot, s->time);
-    const vl_aabb bounds = vl_aabb_grown(vl_body_bounds(world, s->slot), VL_PART_GAP);
-    const double margin = s->track.stray + s->track.reach + VL_PART_GAP;
-    if (!needs_tree(world, s->slot, s->crossings))
-        scan_contacts(s, bounds);
-    else if (s->track.travel < 2 * margin)
-        vl_bodies_in_box(world, bounds, visit_neighbour, s);
-    else
-        vl_bodies_along(world, s->track.from, s->track.to, margin, visit_neighbour, s);
-}
-
-static void scan_stays(const vl_scan *s)
-{
-    vl_forecast exit;
-    for (vl_stay_walk w = vl_stays_of(s->world, s->slot); vl_next_stay(s->world, &w);)
-        if (watches_crossing(s, w.other) && vl_forecast_exit(s->world, w.stay, s->time, &exit))
-            *vl_array_push(s->arena, s->found) = exit;
-}
-
 // Queues the work's forecasts from `first` on.
 static void queue_forecasts(vl_world *world, uint32_t first)
 {
@@ -182,37 +70,20 @@ static void scan_first(const vl_world *world, uint32_t slot, bool impacts, bool 
                  .arena = world->worker_scratch[worker],
                  .found = &world->continuous_work->workers[worker].forecasts};
     const uint32_t first = s.found->count;
-    run_scan(&s);
+    vl_scan_around(&s);
     keep_earliest(&s, first);
-    if (crossings) scan_stays(&s);
+    if (crossings) vl_scan_stays(&s);
 }
 
 static bool all_seek_crossings(const vl_world *world)
 {
-    return world->state->continuous->sensors.count > 0 && !sensors_are_few(world);
+    return world->state->continuous->sensors.count > 0 && !vl_sensors_are_few(world);
 }
 
 bool vl_may_have_forecasts(const vl_world *world, const vl_body *body)
 {
     return body->first_joint != VL_NONE || all_seek_crossings(world) ||
            vl_seeks_impacts(world, body->slot);
-}
-
-// Each of these needs what the one before it has fetched, so they are made one scan apart.
-VL_PREFETCHING void prefetch_scans(const vl_world *world, const uint32_t *next, uint32_t left)
-{
-    if (left > 2) vl_prefetch(vl_body_at(world, next[2]), offsetof(vl_body, velocity));
-    if (left > 1) {
-        const vl_body *body = vl_body_at(world, next[1]);
-        for (uint32_t i = 0; i < body->neighbours.count && i < NEIGHBOURS_AT_ONCE; i += 8)
-            __builtin_prefetch(&body->neighbours.items[i]);
-        vl_prefetch_path(world, body);
-    }
-    if (left > 0) {
-        const vl_body *body = vl_body_at(world, next[0]);
-        for (uint32_t i = 0; i < body->neighbours.count && i < NEIGHBOURS_AT_ONCE; i++)
-            __builtin_prefetch(&vl_body_at(world, body->neighbours.items[i].slot)->bounds);
-    }
 }
 
 static void scan_moving(void *context, uint32_t begin, uint32_t end, int worker)
@@ -222,7 +93,7 @@ static void scan_moving(void *context, uint32_t begin, uint32_t end, int worker)
     vl_forecasts *found = &world->continuous_work->workers[worker].forecasts;
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = scanned->items[i];
-        prefetch_scans(world, &scanned->items[i + 1], scanned->count - i - 1);
+        vl_prefetch_scans(world, &scanned->items[i + 1], scanned->count - i - 1);
         if (vl_whirls_on_joints(world, slot))
             *vl_array_push(world->worker_scratch[worker], found) = renewal(world, slot, 0);
         scan_first(world, slot, vl_seeks_impacts(world, slot), all_seek_crossings(world), worker);
@@ -242,7 +113,7 @@ void vl_forecast_all(vl_world *world)
     work->forecasts.count = work->found_count = 0;
     vl_bodies_index(world);
     vl_pool_run(world->pool, world->body_work->scanned.count, BODIES_PER_TASK, scan_moving, world);
-    if (sensors_are_few(world))
+    if (vl_sensors_are_few(world))
         vl_pool_run(world->pool, world->state->continuous->sensors.count, 1, scan_sensors, world);
     for (int worker = 0; worker < vl_pool_workers(world->pool); worker++) {
         vl_forecasts *found = &work->workers[worker].forecasts;
@@ -263,37 +134,89 @@ static void renew_touches(vl_world *world, uint32_t slot, double time)
     }
 }
 
+static void sweep_encounters(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    const vl_world *world = context;
+    vl_continuous_work *work = world->continuous_work;
+    for (vl_encounter *e = work->encounters.items + begin; e < work->encounters.items + end; e++) {
+        vl_scan s = work->scans.items[e->scan];
+        s.arena = world->worker_scratch[worker];
+        s.found = &work->workers[worker].forecasts;
+        const uint32_t first = s.found->count;
+        vl_forecast_encounter(&s, e->other, e->contact);
+        if (s.found->count == first) continue;
+        e->found = (vl_found){worker, first, s.found->count - first};
+    }
+}
+
+// Whatever a body with a new path needs besides its impacts.
+static void round_off(vl_world *world, const vl_scan *s, uint32_t first)
+{
+    world->continuous_work->found_count += s->found->count - first;
+    keep_earliest(s, first);
+    vl_scan_stays(s);
+    const double adrift = s->time + vl_joints_hold_for(world, s->slot, s->time);
+    if (adrift < world->dt && !vl_course_is_held(world, s->slot))
+        *vl_array_push(world->scratch, s->found) = renewal(world, s->slot, adrift);
+}
+
+void vl_forecast_flush(vl_world *world)
+{
+    vl_continuous_work *work = world->continuous_work;
+    const uint32_t count = work->encounters.count;
+    vl_pool_run(world->pool, count, ENCOUNTERS_PER_TASK, sweep_encounters, world);
+    for (uint32_t scan = 0, i = 0; scan < work->scans.count; scan++) {
+        const uint32_t first = work->forecasts.count;
+        for (; i < count && work->encounters.items[i].scan == scan; i++) {
+            const vl_found found = work->encounters.items[i].found;
+            for (uint32_t k = found.first; k < found.first + found.count; k++)
+                *vl_array_push(world->scratch, &work->forecasts) =
+                    work->workers[found.worker].forecasts.items[k];
+        }
+        if (work->scans.items[scan].crossings) round_off(world, &work->scans.items[scan], first);
+        queue_forecasts(world, first);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        work->workers[work->encounters.items[i].found.worker].forecasts.count = 0;
+    work->scans.count = work->encounters.count = 0;
+}
+
+// `other` is VL_NONE for all. Entries into sensors are queued at once, and the sweeps are put off.
+static void scan_again(vl_world *world, uint32_t slot, uint32_t other, double time)
+{
+    vl_continuous_work *work = world->continuous_work;
+    const uint32_t first = work->forecasts.count, first_encounter = work->encounters.count;
+    vl_scan s = {world,
+                 slot,
+                 time,
+                 .impacts = true,
+                 .crossings = other == VL_NONE,
+                 .arena = world->scratch,
+                 .found = &work->forecasts,
+                 .later = &work->encounters};
+    if (other == VL_NONE)
+        vl_scan_around(&s);
+    else
+        vl_scan_one(&s, other);
+    work->found_count += work->forecasts.count - first;
+    queue_forecasts(world, first);
+    for (uint32_t i = first_encounter; i < work->encounters.count; i++)
+        work->encounters.items[i].scan = work->scans.count;
+    *vl_array_push(world->scratch, &work->scans) = s;
+    if (work->encounters.count >= ENCOUNTERS_AT_ONCE) vl_forecast_flush(world);
+}
+
 void vl_forecast_body(vl_world *world, uint32_t slot, double time)
 {
-    vl_forecasts *forecasts = &world->continuous_work->forecasts;
-    const uint32_t first = forecasts->count;
     vl_course_find(world, slot)->unswept = false;
     renew_touches(world, slot, time);
-    if (needs_tree(world, slot, true)) vl_bodies_index(world);
-    vl_scan s = {world, slot, time, true, true, .arena = world->scratch, .found = forecasts};
-    run_scan(&s);
-    world->continuous_work->found_count += forecasts->count - first;
-    keep_earliest(&s, first);
-    scan_stays(&s);
-    const double adrift = time + vl_joints_hold_for(world, slot, time);
-    if (adrift < world->dt && !vl_course_is_held(world, slot))
-        *vl_array_push(world->scratch, forecasts) = renewal(world, slot, adrift);
-    queue_forecasts(world, first);
+    if (vl_scan_needs_tree(world, slot, true)) vl_bodies_index(world);
+    scan_again(world, slot, VL_NONE, time);
 }
 
 void vl_forecast_pair(vl_world *world, vl_pair pair, double time)
 {
-    vl_forecasts *forecasts = &world->continuous_work->forecasts;
-    const uint32_t first = forecasts->count;
-    vl_scan s = {world,
-                 pair.a,
-                 time,
-                 .impacts = true,
-                 .track = vl_track_of(world, pair.a, time),
-                 .arena = world->scratch,
-                 .found = forecasts};
-    visit_neighbour(&s, pair.b);
-    queue_forecasts(world, first);
+    scan_again(world, pair.a, pair.b, time);
 }
 
 void vl_forecast_after_crossing(vl_world *world, const vl_forecast *crossing)
