@@ -51,11 +51,11 @@ VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, const uint32_t ke
 
 /// Adds the matches on all of a cell's pages. False, with none added, if the cell is too crowded to
 /// have listed everything.
-VL_LANES_INLINE bool walk_cell(const vl_grid *grid, uint32_t first_page, const uint32_t keys[2],
-                               uint32_t leg, matcher *match, vl_candidates *found)
+static bool walk_cell(const vl_grid *grid, uint32_t first_page, const uint32_t keys[2],
+                               uint32_t leg, vl_candidates *found)
 {
     for (const vl_page *page = &grid->pages.items[first_page];;) {
-        const uint32_t matches = match(page, keys), link = page->entries[VL_LINK];
+        const uint32_t matches = match_baseline(page, keys), link = page->entries[VL_LINK];
         const bool more = matches >> VL_LINK;
         if (more && link == VL_CROWDED) return false;
         for (uint32_t rest = matches & ~(1U << VL_LINK); rest; rest &= rest - 1)
@@ -66,50 +66,85 @@ VL_LANES_INLINE bool walk_cell(const vl_grid *grid, uint32_t first_page, const u
     }
 }
 
-/// Sets a bit in `near` for each leg that matches anything.
-VL_LANES_INLINE void match_first_pages(const vl_page *pages, const vl_places *p, uint32_t count,
-                                       matcher *match, uint32_t *restrict matches,
-                                       vl_lane_set *restrict near)
+/// A leg on one page, with the entries that it matches and that have yet to be listed.
+typedef struct lookup {
+    uint32_t page;
+    uint16_t leg, matches;
+} lookup;
+
+// Which legs match what is random, so the loops below have no branches: each writes an item whether
+// or not it is wanted, and only then decides whether to keep it.
+
+VL_LANES_INLINE uint32_t match_first_pages(const vl_page *pages, const vl_places *p, uint32_t count,
+                                           matcher *match, lookup *restrict near)
 {
+    size_t kept = 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         const vl_page *soon = &pages[p->page[i + VL_AHEAD]];
         __builtin_prefetch(soon->bounds);
         __builtin_prefetch(soon->entries);
-        matches[i] = match(&pages[p->page[i]], p->keys[i]);
+        const uint32_t matches = match(&pages[p->page[i]], p->keys[i]);
+        near[kept] = (lookup){p->page[i], (uint16_t)i, (uint16_t)matches};
+        kept += matches != 0;
     }
-    for (uint32_t i = count; i % 32 != 0; i++)
-        matches[i] = 0;
-    for (uint32_t first = 0; first < count; first += 32) {
-        uint32_t bits = 0;
-        for (uint32_t i = 0; i < 32; i++)
-            bits |= (uint32_t)(matches[first + i] != 0) << i;
-        near->words[first / 64] |= (uint64_t)bits << first % 64;
+    return (uint32_t)kept;
+}
+
+/// Adds the candidates of `near`, which it uses up. Returns how many legs it put in `further`, each
+/// with the link of its page.
+VL_LANES_INLINE uint32_t list_matches(const vl_page *pages, lookup *restrict near, uint32_t count,
+                                      vl_candidates *found, lookup *restrict further)
+{
+    vl_array_reserve(found->arena, &found->list, found->list.count + count * VL_PAGE);
+    vl_candidate *next = found->list.items + found->list.count;
+    size_t linked = 0;
+    while (count > 0) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            const lookup at = near[i];
+            const unsigned first = __builtin_ctz(at.matches), rest = at.matches & (at.matches - 1U);
+            const uint16_t entry = pages[at.page].entries[first];
+            *next = (vl_candidate){at.leg, entry};
+            next += first != VL_LINK;
+            further[linked] = (lookup){entry, at.leg, 0};
+            linked += first == VL_LINK;
+            near[kept] = (lookup){at.page, at.leg, (uint16_t)rest};
+            kept += rest != 0;
+        }
+        count = (uint32_t)kept;
     }
+    found->list.count = (uint32_t)(next - found->list.items);
+    return (uint32_t)linked;
+}
+
+VL_LANES_INLINE uint32_t match_next_pages(const vl_grid *grid, const vl_places *p, const lookup *further,
+                                          uint32_t count, matcher *match, lookup *restrict near, vl_lane_set *left)
+{
+    const vl_page *pages = grid->pages.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t leg = further[i].leg;
+        if (further[i].page == VL_CROWDED) {
+            vl_lane_set_add(left, leg);
+            continue;
+        }
+        const uint32_t page = grid->lists.count + further[i].page;
+        const uint32_t matches = match(&pages[page], p->keys[leg]);
+        near[kept] = (lookup){page, leg, (uint16_t)matches};
+        kept += matches != 0;
+    }
+    return (uint32_t)kept;
 }
 
 VL_LANES_INLINE void search_with(const vl_grid *grid, const vl_places *p, uint32_t count,
                                  matcher *match, vl_candidates *found, vl_lane_set *left)
 {
-    uint32_t matches[VL_BLOCK];
-    vl_lane_set near = {{0}}, further = {{0}};
-    match_first_pages(grid->pages.items, p, count, match, matches, &near);
-
-    vl_array_reserve(found->arena, &found->list, found->list.count + count * VL_PAGE);
-    vl_candidate *next = found->list.items + found->list.count;
-    vl_for_each_lane (i, &near) {
-        if (matches[i] >> VL_LINK) {
-            vl_lane_set_add(&further, i);
-            continue;
-        }
-        const uint16_t *entries = grid->pages.items[p->page[i]].entries;
-        for (uint32_t rest = matches[i]; rest; rest &= rest - 1)
-            *next++ = (vl_candidate){i, entries[__builtin_ctz(rest)]};
-    }
-    found->list.count = (uint32_t)(next - found->list.items);
-
-    vl_for_each_lane (i, &further) {
-        if (!walk_cell(grid, p->page[i], p->keys[i], i, match, found)) vl_lane_set_add(left, i);
+    lookup near[VL_BLOCK], further[VL_BLOCK + 1];
+    count = match_first_pages(grid->pages.items, p, count, match, near);
+    while (count > 0) {
+        count = list_matches(grid->pages.items, near, count, found, further);
+        count = match_next_pages(grid, p, further, count, match, near, left);
     }
 }
 
@@ -171,7 +206,7 @@ static bool walk_in_strides(const vl_grid *grid, const chord *c)
         const vl_place place = vl_place_of(layout, spans[0], spans[1], spans[2]);
         const uint32_t fresh = c->found->list.count;
         const uint32_t keys[2] = {place.high_key, place.low_key};
-        if (!walk_cell(grid, place.page, keys, c->leg, match_baseline, c->found)) {
+        if (!walk_cell(grid, place.page, keys, c->leg, c->found)) {
             c->found->list.count = first;
             return false;
         }

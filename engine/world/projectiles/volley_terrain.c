@@ -111,7 +111,7 @@ VL_LANES_INLINE void meet_lanes(approaches *all, const vl_obstacle *obstacles, v
     if (found->list.count > 0) found->list.count = (uint32_t)(kept - found->list.items);
 }
 
-VL_LANES_DISPATCH(meet_all, meet_lanes,
+VL_LANES_DISPATCH(meet_triangles, meet_lanes,
                   (approaches * all, const vl_obstacle *obstacles, vl_candidates *found),
                   (all, obstacles, found))
 
@@ -120,6 +120,6 @@ void vl_volley_meet_terrain(const vl_world *world, const vl_grid *grid, vl_candi
 {
     approaches all;
     all.world = world, all.volley = volley, all.latest = NULL, all.count = 0;
-    meet_all(&all, grid->obstacles.items, candidates);
+    meet_triangles(&all, grid->obstacles.items, candidates);
     if (all.count > 0) finish(&all);
 }
