@@ -4,6 +4,8 @@
 #include "world/projectiles/projectiles.h"
 
 enum { VL_BLOCK = 512 };
+/// Rows of exactly 4 KB would put all the coordinates of a lane in one set of the cache.
+enum { VL_ROW = VL_BLOCK + 8 };
 
 typedef enum vl_lane_flags {
     VL_IN_AIR = 1,   ///< Its acceleration depends on its velocity.
@@ -66,7 +68,7 @@ typedef struct vl_extras {
 
 /// Lanes that hold no projectile are at rest and weightless.
 typedef struct vl_block {
-    double position[3][VL_BLOCK], velocity[3][VL_BLOCK];
+    double position[3][VL_ROW], velocity[3][VL_ROW];
     uint8_t flags[VL_BLOCK];
     double gravity_scale[VL_BLOCK], radius[VL_BLOCK];
     const vl_profile *profile[VL_BLOCK]; ///< As of the start of the step.
@@ -102,12 +104,12 @@ static inline uint32_t vl_lanes_in_use(const vl_world *world, uint32_t base)
     return rest < VL_BLOCK ? rest : VL_BLOCK;
 }
 
-static inline vl_vec3 vl_gather(const double rows[3][VL_BLOCK], uint32_t i)
+static inline vl_vec3 vl_gather(const double rows[3][VL_ROW], uint32_t i)
 {
     return (vl_vec3){rows[0][i], rows[1][i], rows[2][i]};
 }
 
-static inline void vl_scatter(double rows[3][VL_BLOCK], uint32_t i, vl_vec3 v)
+static inline void vl_scatter(double rows[3][VL_ROW], uint32_t i, vl_vec3 v)
 {
     rows[0][i] = v.x;
     rows[1][i] = v.y;
