@@ -95,22 +95,38 @@ VL_LANES_INLINE vl_vec3 vl_xyz(vl_f64x4 v)
     return (vl_vec3){v[0], v[1], v[2]};
 }
 
-VL_LANES_INLINE double vl_sign(double x)
-{
-    return (x > 0) - (x < 0);
-}
-
 VL_LANES_INLINE vl_nearest vl_steady_core_nearest(const vl_steady *steady, vl_vec3 point)
 {
     const vl_vec3 half = vl_xyz(steady->half);
     const vl_vec3 out = vl_sub(point, vl_lowest(vl_highest(point, vl_neg(half)), half));
-    // Over a face, which is the usual place, the square root and the division can be spared.
-    const double sum = fabs(out.x) + fabs(out.y) + fabs(out.z);
-    if (sum == vl_longest_side(out) && sum > 0)
-        return (vl_nearest){sum, {vl_sign(out.x), vl_sign(out.y), vl_sign(out.z)}};
     const double distance = vl_length(out);
     if (distance > 1e-12) return (vl_nearest){distance, vl_scale(out, 1 / distance)};
     return vl_convex_nearest(&(vl_shape){.type = VL_BOX, .half = half}, point);
+}
+
+/// The usual touch: on a face, just as the sphere reaches its plane. False leaves the rest to try.
+VL_LANES_INLINE bool vl_pass_touch_face(const vl_pass *pass, const vl_steady *steady, double t,
+                                        vl_touch *touch)
+{
+    const vl_f64x4 pull = pass->acceleration + pass->jerk * (t * (1.0 / 3));
+    const vl_f64x4 position = pass->position + (pass->velocity + pull * (t / 2)) * t;
+    const vl_f64x4 out = (vl_f64x4)((vl_i64x4)position & INT64_MAX) - steady->half;
+    const unsigned outside = (out[0] > 0) | (out[1] > 0) << 1 | (out[2] > 0) << 2;
+    if (__builtin_popcount(outside) != 1) return false;
+    const unsigned a = outside >> 1;
+    const vl_f64x4 velocity = pass->velocity + (pass->acceleration + pass->jerk * (t / 2)) * t;
+    const double side = copysign(1, position[a]), gap = out[a] - pass->radii;
+    if (gap > steady->skin || !vl_is_touch(gap, side * velocity[a], vl_xyz(velocity), false))
+        return false;
+    const vl_vec3 normal = {steady->from_x[a], steady->from_y[a], steady->from_z[a]};
+    // Adding 0 spares scripts a normal with -0 in it.
+    *touch = (vl_touch){vl_min(pass->begin + t, pass->end),
+                        vl_add_scaled(VL_ZERO, normal, side),
+                        gap,
+                        false,
+                        false,
+                        0};
+    return true;
 }
 
 VL_LANES_INLINE bool vl_pass_touch(const vl_pass *pass, const vl_steady *steady,
@@ -118,6 +134,7 @@ VL_LANES_INLINE bool vl_pass_touch(const vl_pass *pass, const vl_steady *steady,
 {
     const double duration = pass->end - pass->begin;
     double t = vl_pass_earliest(pass);
+    if (t <= duration && vl_pass_touch_face(pass, steady, t, touch)) return true;
     for (int steps = 0; t <= duration; steps++) {
         const vl_f64x4 pull = pass->acceleration + pass->jerk * (t * (1.0 / 3));
         const vl_vec3 position = vl_xyz(pass->position + (pass->velocity + pull * (t / 2)) * t);

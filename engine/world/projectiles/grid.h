@@ -80,9 +80,10 @@ typedef struct vl_lane_set {
 /// Makes the grid good for this step's paths, or decides to do without it.
 void vl_grid_prepare(vl_world *world, vl_grid *grid);
 
-/// Adds the candidates of `count` legs. Those that it puts in `left` need vl_grid_search_one().
-void vl_grid_search(const vl_grid *grid, const vl_places *places, uint32_t count,
-                    vl_candidates *found, vl_lane_set *left);
+/// Adds the candidates of `count` legs, and uses their places up. Those that it puts in `left` need
+/// vl_grid_search_one().
+void vl_grid_search(const vl_grid *grid, vl_places *places, uint32_t count, vl_candidates *found,
+                    vl_lane_set *left);
 /// Adds the candidates of any one leg, whether or not the grid is in use.
 void vl_grid_search_one(vl_world *world, vl_grid *grid, const vl_sweep *sweep, uint32_t leg,
                         vl_candidates *found);

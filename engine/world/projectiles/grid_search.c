@@ -52,7 +52,7 @@ VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, const uint32_t ke
 /// Adds the matches on all of a cell's pages. False, with none added, if the cell is too crowded to
 /// have listed everything.
 static bool walk_cell(const vl_grid *grid, uint32_t first_page, const uint32_t keys[2],
-                               uint32_t leg, vl_candidates *found)
+                      uint32_t leg, vl_candidates *found)
 {
     for (const vl_page *page = &grid->pages.items[first_page];;) {
         const uint32_t matches = match_baseline(page, keys), link = page->entries[VL_LINK];
@@ -66,11 +66,8 @@ static bool walk_cell(const vl_grid *grid, uint32_t first_page, const uint32_t k
     }
 }
 
-/// A leg on one page, with the entries that it matches and that have yet to be listed.
-typedef struct lookup {
-    uint32_t page;
-    uint16_t leg, matches;
-} lookup;
+/// A leg, above the entries of its present page that it matches and that have yet to be listed.
+typedef uint32_t lookup;
 
 // Which legs match what is random, so the loops below have no branches: each writes an item whether
 // or not it is wanted, and only then decides whether to keep it.
@@ -79,22 +76,22 @@ VL_LANES_INLINE uint32_t match_first_pages(const vl_page *pages, const vl_places
                                            matcher *match, lookup *restrict near)
 {
     size_t kept = 0;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const vl_page *soon = &pages[p->page[i + VL_AHEAD]];
         __builtin_prefetch(soon->bounds);
         __builtin_prefetch(soon->entries);
         const uint32_t matches = match(&pages[p->page[i]], p->keys[i]);
-        near[kept] = (lookup){p->page[i], (uint16_t)i, (uint16_t)matches};
+        near[kept] = (uint32_t)i << VL_PAGE | matches;
         kept += matches != 0;
     }
     return (uint32_t)kept;
 }
 
-/// Adds the candidates of `near`, which it uses up. Returns how many legs it put in `further`, each
-/// with the link of its page.
-VL_LANES_INLINE uint32_t list_matches(const vl_page *pages, lookup *restrict near, uint32_t count,
-                                      vl_candidates *found, lookup *restrict further)
+/// Adds the candidates of `near`, which it uses up. Returns how many legs it put in `further`.
+VL_LANES_INLINE uint32_t list_matches(const vl_page *pages, const vl_places *p,
+                                      lookup *restrict near, uint32_t count, vl_candidates *found,
+                                      uint32_t *restrict further)
 {
     vl_array_reserve(found->arena, &found->list, found->list.count + count * VL_PAGE);
     vl_candidate *next = found->list.items + found->list.count;
@@ -102,15 +99,15 @@ VL_LANES_INLINE uint32_t list_matches(const vl_page *pages, lookup *restrict nea
     while (count > 0) {
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
-            const lookup at = near[i];
-            const unsigned first = __builtin_ctz(at.matches), rest = at.matches & (at.matches - 1U);
-            const uint16_t entry = pages[at.page].entries[first];
-            *next = (vl_candidate){at.leg, entry};
-            next += first != VL_LINK;
-            further[linked] = (lookup){entry, at.leg, 0};
-            linked += first == VL_LINK;
-            near[kept] = (lookup){at.page, at.leg, (uint16_t)rest};
-            kept += rest != 0;
+            const uint32_t leg = near[i] >> VL_PAGE, first = __builtin_ctz(near[i]);
+            const lookup rest = near[i] & (near[i] - 1);
+            const size_t is_link = first == VL_LINK;
+            *next = (vl_candidate){leg, pages[p->page[leg]].entries[first]};
+            next += 1 - is_link;
+            further[linked] = leg;
+            linked += is_link;
+            near[kept] = rest;
+            kept += (uint16_t)rest != 0;
         }
         count = (uint32_t)kept;
     }
@@ -118,44 +115,46 @@ VL_LANES_INLINE uint32_t list_matches(const vl_page *pages, lookup *restrict nea
     return (uint32_t)linked;
 }
 
-VL_LANES_INLINE uint32_t match_next_pages(const vl_grid *grid, const vl_places *p, const lookup *further,
-                                          uint32_t count, matcher *match, lookup *restrict near, vl_lane_set *left)
+VL_LANES_INLINE uint32_t match_next_pages(const vl_grid *grid, vl_places *p,
+                                          const uint32_t *further, uint32_t count, matcher *match,
+                                          lookup *restrict near, vl_lane_set *left)
 {
     const vl_page *pages = grid->pages.items;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint16_t leg = further[i].leg;
-        if (further[i].page == VL_CROWDED) {
+        const uint32_t leg = further[i], link = pages[p->page[leg]].entries[VL_LINK];
+        if (link == VL_CROWDED) {
             vl_lane_set_add(left, leg);
             continue;
         }
-        const uint32_t page = grid->lists.count + further[i].page;
-        const uint32_t matches = match(&pages[page], p->keys[leg]);
-        near[kept] = (lookup){page, leg, (uint16_t)matches};
+        p->page[leg] = grid->lists.count + link;
+        const uint32_t matches = match(&pages[p->page[leg]], p->keys[leg]);
+        near[kept] = leg << VL_PAGE | matches;
         kept += matches != 0;
     }
     return (uint32_t)kept;
 }
 
-VL_LANES_INLINE void search_with(const vl_grid *grid, const vl_places *p, uint32_t count,
-                                 matcher *match, vl_candidates *found, vl_lane_set *left)
+VL_LANES_INLINE void search_with(const vl_grid *grid, vl_places *p, uint32_t count, matcher *match,
+                                 vl_candidates *found, vl_lane_set *left)
 {
-    lookup near[VL_BLOCK], further[VL_BLOCK + 1];
+    lookup near[VL_BLOCK];
+    uint32_t further[VL_BLOCK + 1];
     count = match_first_pages(grid->pages.items, p, count, match, near);
     while (count > 0) {
-        count = list_matches(grid->pages.items, near, count, found, further);
+        count = list_matches(grid->pages.items, p, near, count, found, further);
         count = match_next_pages(grid, p, further, count, match, near, left);
     }
 }
 
-VL_AVX2 static void search_avx2(const vl_grid *grid, const vl_places *places, uint32_t count,
+VL_AVX2 static void search_avx2(const vl_grid *grid, vl_places *places, uint32_t count,
                                 vl_candidates *found, vl_lane_set *left)
 {
     search_with(grid, places, count, match_avx2, found, left);
 }
 
-void vl_grid_search(const vl_grid *grid, const vl_places *places, uint32_t count,
-                    vl_candidates *found, vl_lane_set *left)
+void vl_grid_search(const vl_grid *grid, vl_places *places, uint32_t count, vl_candidates *found,
+                    vl_lane_set *left)
 {
     if (vl_has_avx2())
         search_avx2(grid, places, count, found, left);

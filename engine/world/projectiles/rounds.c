@@ -256,6 +256,11 @@ void vl_fly_block(vl_world *world, vl_crew *crew, uint32_t block)
     first->legs = 0;
     first->upcoming = all->blocks.items[block + 1 < all->blocks.count ? block + 1 : block];
     first->fetched = 0;
+    // When all are alike, this is as much of these rows as is read.
+    __builtin_prefetch(first->upcoming->gravity_scale);
+    __builtin_prefetch(first->upcoming->radius);
+    __builtin_prefetch(first->upcoming->profile);
+    __builtin_prefetch(&first->upcoming->alike);
     const double dt = world->dt;
     for (size_t i = 0; i < VL_BLOCK; i++)
         first->duration[i] = dt;
