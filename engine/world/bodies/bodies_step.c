@@ -12,7 +12,7 @@ enum chore {
     JOINTED = 2,
     IDLE = 4,
     OUT_OF_BOUNDS = 8,
-    STRAYED = 16,
+    SEARCHING = 16,
     SLEEPY = 32,
     COASTING = 64,
     STRAYING = 128,
@@ -122,7 +122,7 @@ static unsigned begin_body(vl_world *world, vl_body *body)
     if (vl_room_fits(body, needed)) return chores;
     body->room = vl_room_for(body, needed, world->dt);
     stance->searching = true;
-    return chores | NEW_ROOM;
+    return chores | NEW_ROOM | (vl_body_begin_search(world, body) ? SEARCHING : 0);
 }
 
 static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker)
@@ -172,8 +172,8 @@ static void end_bodies(void *context, uint32_t begin, uint32_t end, int worker)
         body->odometer += distance_gone(body, &start);
         if (!vl_is_zero(body->force) || !vl_is_zero(body->torque))
             body->force = body->torque = VL_ZERO;
-        world->body_work->chores.items[i] = out_of_bounds(body) | (body->strayed ? STRAYED : 0) |
-                                            (vl_body_count_rest(world, slot) ? SLEEPY : 0);
+        world->body_work->chores.items[i] =
+            out_of_bounds(body) | (vl_body_count_rest(world, slot) ? SLEEPY : 0);
     }
 }
 
@@ -189,11 +189,9 @@ static unsigned for_each_body(vl_world *world, const vl_indices *list, vl_task *
         if (chores == 0) continue;
         all |= chores;
         const uint32_t slot = list->items[i];
-        if (chores & NEW_ROOM) {
-            vl_broad_phase_note(world, slot);
-            vl_body_search(world, slot);
-        }
-        if (chores & STRAYED) vl_broad_phase_note_path(world, slot);
+        if (chores & NEW_ROOM) vl_broad_phase_note(world, slot);
+        if (chores & SEARCHING)
+            *vl_array_push(world->arena, &world->state->bodies->searching) = slot;
         if (chores & STRAYING) *vl_array_push(world->scratch, &work->straying) = slot;
         if (chores & SCANNED) *vl_array_push(world->scratch, &work->scanned) = slot;
         if (chores & JOINTED) *vl_array_push(world->scratch, &work->jointed) = slot;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { MAX_SHELVES = 32, UNFILED = UINT8_MAX, LARGE_SHELF = 1 << 16 };
-enum { STACK_COUNT = VL_DYNAMIC + 1, AT_ONCE = 16 };
+enum { STACK_COUNT = VL_DYNAMIC + 1, AT_ONCE = 16, AHEAD = 8 };
 
 typedef struct shelf {
     vl_bvh tree;
@@ -81,6 +81,11 @@ static void shelve_batch(vl_world *world, unsigned stack)
     vl_array_resize(world->scratch, &top->slots, count);
     vl_array_resize(world->scratch, &index->boxes, count);
     for (uint32_t i = 0; i < count; i++) {
+        if (i + AHEAD < count) {
+            const vl_body *later = vl_body_at(world, index->batch.items[i + AHEAD]);
+            __builtin_prefetch(&later->room);
+            __builtin_prefetch(&later->bounds);
+        }
         const uint32_t slot = top->slots.items[i] = index->batch.items[i];
         const vl_body *body = vl_body_at(world, slot);
         index->boxes.items[i] = vl_aabb_union(body->room, body->bounds);

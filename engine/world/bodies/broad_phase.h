@@ -27,4 +27,6 @@ bool vl_room_fits(const vl_body *body, vl_aabb needed);
 vl_aabb vl_room_for(const vl_body *body, vl_aabb needed, double dt);
 /// Has the body look for new contacts before the next step's solver.
 void vl_body_search(vl_world *world, uint32_t slot);
+/// The part of that which a worker can do. True if the body must then go on the searching list.
+bool vl_body_begin_search(const vl_world *world, vl_body *body);
 void vl_body_set_room(vl_world *world, uint32_t slot, vl_aabb room);

@@ -37,14 +37,17 @@ vl_aabb vl_room_for(const vl_body *body, vl_aabb needed, double dt)
     return vl_aabb_grown(vl_aabb_union(needed, ahead), slack_of(body));
 }
 
+bool vl_body_begin_search(const vl_world *world, vl_body *body)
+{
+    // The first dynamic body will do its own searching.
+    if (body->searching || world->state->bodies->dynamic_count == 0) return false;
+    return body->searching = true;
+}
+
 void vl_body_search(vl_world *world, uint32_t slot)
 {
-    vl_bodies *bodies = world->state->bodies;
-    vl_body *body = vl_body_at(world, slot);
-    // The first dynamic body will do its own searching.
-    if (body->searching || bodies->dynamic_count == 0) return;
-    body->searching = true;
-    *vl_array_push(world->arena, &bodies->searching) = slot;
+    if (vl_body_begin_search(world, vl_body_at(world, slot)))
+        *vl_array_push(world->arena, &world->state->bodies->searching) = slot;
 }
 
 void vl_body_set_room(vl_world *world, uint32_t slot, vl_aabb room)

@@ -20,7 +20,8 @@ void vl_courses_end(vl_world *world)
     }
     for (uint32_t i = 0; i < work->courses.count; i++)
         work->course_by_slot.items[work->courses.items[i].slot] = VL_NONE;
-    work->courses.count = work->touches.count = work->strays.count = 0;
+    work->courses.count = work->touches.count = 0;
+    vl_strays_clear(&work->strays);
 }
 
 static vl_course untouched_course(const vl_world *world, uint32_t slot)
@@ -97,8 +98,8 @@ void vl_note_path(vl_world *world, uint32_t slot)
 {
     const vl_body *body = vl_body_at(world, slot);
     if (!body->strayed) return;
-    *vl_array_push(world->scratch, &world->continuous_work->strays) =
-        (vl_stray){body->bounds, slot, vl_course_version(world, slot)};
+    const vl_stray stray = {slot, vl_course_version(world, slot)};
+    vl_strays_add(&world->continuous_work->strays, world->scratch, stray, body->bounds);
     vl_broad_phase_note_path(world, slot);
 }
 

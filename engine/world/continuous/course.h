@@ -5,6 +5,7 @@
 #include "world/bodies/body.h"
 #include "world/bodies/links.h"
 #include "world/continuous/continuous.h"
+#include "world/continuous/strays.h"
 
 /// Of its inner radius, how deep a body may lie in another before the sweeps stop at nothing.
 #define VL_DEEPEST 0.6
@@ -100,12 +101,6 @@ typedef struct vl_long_path {
     bool held;
 } vl_long_path;
 
-/// A path that leaves its body's room, and so may meet bodies that it has no contact with.
-typedef struct vl_stray {
-    vl_aabb bounds;
-    uint32_t slot, version;
-} vl_stray;
-
 typedef struct vl_worker_notes {
     vl_forecasts forecasts;
     vl_segments segments;
@@ -117,7 +112,7 @@ typedef struct vl_continuous_work {
     vl_array(vl_course) courses;
     vl_indices course_by_slot; ///< VL_NONE for all, between steps.
     vl_array(vl_touch) touches;
-    vl_array(vl_stray) strays;
+    vl_strays strays;
     vl_forecasts forecasts;
     uint64_t found_count; ///< Of the forecasts for new paths in this step, kept or not.
     vl_heap queue;        ///< Of indices into `forecasts`.

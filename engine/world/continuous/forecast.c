@@ -111,7 +111,7 @@ void vl_forecast_all(vl_world *world)
 {
     vl_continuous_work *work = world->continuous_work;
     work->forecasts.count = work->found_count = 0;
-    vl_bodies_index(world);
+    vl_scan_prepare(world, VL_NONE);
     vl_pool_run(world->pool, world->body_work->scanned.count, BODIES_PER_TASK, scan_moving, world);
     if (vl_sensors_are_few(world))
         vl_pool_run(world->pool, world->state->continuous->sensors.count, 1, scan_sensors, world);
@@ -210,7 +210,7 @@ void vl_forecast_body(vl_world *world, uint32_t slot, double time)
 {
     vl_course_find(world, slot)->unswept = false;
     renew_touches(world, slot, time);
-    if (vl_scan_needs_tree(world, slot, true)) vl_bodies_index(world);
+    vl_scan_prepare(world, slot);
     scan_again(world, slot, VL_NONE, time);
 }
 

@@ -3,7 +3,7 @@
 
 #include "world/continuous/sensors.h"
 
-enum { NEIGHBOURS_AT_ONCE = 32, MOST_STRAYS = 256 };
+enum { NEIGHBOURS_AT_ONCE = 32, MANY_STRAYS = 256 };
 
 bool vl_sensors_are_few(const vl_world *world)
 {
@@ -77,6 +77,16 @@ static void scan_neighbours(vl_scan *s, vl_aabb bounds, const vl_neighbour *all,
             encounter(s, near[i].slot, vl_contact_at(world, near[i].end >> 1));
 }
 
+static bool visit_stray(void *context, uint32_t index)
+{
+    vl_scan *s = context;
+    const vl_stray stray = s->world->continuous_work->strays.paths.items[index];
+    if (stray.version == vl_course_version(s->world, stray.slot) &&
+        vl_contact_find(s->world, s->slot, stray.slot) == VL_NONE)
+        visit_neighbour(s, stray.slot);
+    return true;
+}
+
 // Bodies that keep to their rooms can meet only those that they have contacts with, and strays.
 static void scan_contacts(vl_scan *s, vl_aabb bounds)
 {
@@ -85,23 +95,28 @@ static void scan_contacts(vl_scan *s, vl_aabb bounds)
     for (uint32_t i = 0; i < body->neighbours.count; i += NEIGHBOURS_AT_ONCE)
         scan_neighbours(s, bounds, body->neighbours.items + i,
                         vl_min(body->neighbours.count - i, NEIGHBOURS_AT_ONCE));
-    const vl_continuous_work *work = world->continuous_work;
-    for (uint32_t i = 0; i < work->strays.count; i++) {
-        const vl_stray *stray = &work->strays.items[i];
-        if (vl_aabb_overlaps(bounds, stray->bounds) &&
-            stray->version == vl_course_version(world, stray->slot) &&
-            vl_contact_find(world, s->slot, stray->slot) == VL_NONE)
-            visit_neighbour(s, stray->slot);
-    }
+    vl_strays_in_box(&world->continuous_work->strays, bounds, visit_stray, s);
 }
 
-bool vl_scan_needs_tree(const vl_world *world, uint32_t slot, bool crossings)
+// A tree of the strays would be no quicker than that of all bodies.
+static bool strays_are_many(const vl_world *world)
+{
+    return world->continuous_work->strays.paths.count >
+           MANY_STRAYS + world->state->bodies->moving.count / 4;
+}
+
+static bool needs_tree(const vl_world *world, uint32_t slot, bool crossings)
 {
     const vl_body *body = vl_body_at(world, slot);
     return (crossings && world->state->continuous->sensors.count > 0) ||
-           world->state->bodies->leaving.count > 0 ||
-           world->continuous_work->strays.count > MOST_STRAYS ||
+           world->state->bodies->leaving.count > 0 || strays_are_many(world) ||
            !vl_aabb_contains(body->room, body->bounds);
+}
+
+void vl_scan_prepare(vl_world *world, uint32_t slot)
+{
+    if (slot == VL_NONE || needs_tree(world, slot, true)) vl_bodies_index(world);
+    if (!strays_are_many(world)) vl_strays_index(&world->continuous_work->strays, world->scratch);
 }
 
 void vl_scan_around(vl_scan *s)
@@ -110,7 +125,7 @@ void vl_scan_around(vl_scan *s)
     s->track = vl_track_of(world, s->slot, s->time);
     const vl_aabb bounds = vl_aabb_grown(vl_body_bounds(world, s->slot), VL_PART_GAP);
     const double margin = s->track.stray + s->track.reach + VL_PART_GAP;
-    if (!vl_scan_needs_tree(world, s->slot, s->crossings))
+    if (!needs_tree(world, s->slot, s->crossings))
         scan_contacts(s, bounds);
     else if (s->track.travel < 2 * margin)
         vl_bodies_in_box(world, bounds, visit_neighbour, s);

@@ -5,8 +5,8 @@
 
 /// Crossings are looked for from whichever side has less to do: the sensors', or the bodies'.
 bool vl_sensors_are_few(const vl_world *world);
-/// Whether the broad phase must be up to date for a scan of that body.
-bool vl_scan_needs_tree(const vl_world *world, uint32_t slot, bool crossings);
+/// Brings up to date what a scan of that body will search, or with VL_NONE, of any.
+void vl_scan_prepare(vl_world *world, uint32_t slot);
 
 // These two set the scan's track.
 
