@@ -4,7 +4,7 @@
 #include "geometry/advance.h"
 #include "geometry/features.h"
 
-enum { MAX_SLICES = 64, BISECTIONS = 60 };
+enum { MAX_SLICES = 64, MAX_NARROWINGS = 240 };
 
 /// A sweep over one stretch of time, in the frame that the shape has at its start.
 typedef struct chase {
@@ -260,10 +260,12 @@ bool vl_sweep_touch_part(const vl_sweep *sweep, const vl_shape *shape, uint32_t 
 // points that are inside, all are. Strides that sag by less than this miss no exit that matters.
 static const double LEAVING_SAG = 2e-4;
 
+enum { CLEAR = 4 }; // Skins.
+
 /// Clear by more than a touch allows, so that leaving does not count as the next touch.
 static bool is_clear(const chase *c, const probe *p)
 {
-    return p->gap > 4 * c->skin;
+    return p->gap > CLEAR * c->skin;
 }
 
 /// When the sphere is first clear of the part, from `t` on; INFINITY if not in this chase.
@@ -279,8 +281,14 @@ static double leave_part(const chase *c, const vl_part *part, double t, probe *p
         t = vl_min(t + vl_max(p->gap < 0 ? -p->gap / speed : 0, stride), c->duration);
         *p = probe_at(c, part, t);
     }
-    for (int i = 0; i < BISECTIONS && (t - inside) * speed > c->skin; i++) {
-        const double middle = (inside + t) / 2;
+    // From outside, Newton's method comes down on a convex gap without passing its root.
+    for (int i = 0; i < MAX_NARROWINGS && (t - inside) * speed > c->skin; i++) {
+        const double opening = vl_dot(p->normal, slip(c, p));
+        if (opening > 0 && (p->gap - CLEAR * c->skin) * speed <= opening * c->skin) break;
+        const double aim = (CLEAR + opening / speed / 2) * c->skin;
+        const double newton = opening > 0 ? t - (p->gap - aim) / opening : inside;
+        const bool trusted = newton > inside && newton < t && i % 4 != 3;
+        const double middle = trusted ? newton : (inside + t) / 2;
         const probe there = probe_at(c, part, middle);
         if (is_clear(c, &there)) {
             t = middle;

@@ -53,6 +53,14 @@ void vl_events_run(vl_world *world)
     vl_events_clear(world);
 }
 
+uint32_t vl_near_turn(const vl_world *world, unsigned which, vl_event_handler *handle)
+{
+    const vl_events *events = world->events;
+    if (which >= events->queue.count) return VL_NONE;
+    const turn near = events->turns.items[events->queue.items[which].value];
+    return near.handle == handle ? near.value : VL_NONE;
+}
+
 bool vl_events_pending(const vl_world *world)
 {
     return world->events->queue.count > 0;

@@ -20,6 +20,10 @@ typedef void vl_event_handler(vl_world *world, uint32_t value);
 /// Has `handle` called with `key.value` when the turn of `key` comes. Handlers may schedule more.
 void vl_schedule(vl_world *world, vl_heap_item key, vl_event_handler *handle);
 
+/// For prefetching: the value of a turn that is near, if it is one for `handle`; otherwise VL_NONE.
+/// Turn 0 is the next, and the one after it is turn 1 or 2.
+uint32_t vl_near_turn(const vl_world *world, unsigned which, vl_event_handler *handle);
+
 bool vl_events_pending(const vl_world *world);
 /// Whether an event with that time and first serial number would have had its turn by now.
 bool vl_turn_is_over(const vl_world *world, vl_heap_item key);

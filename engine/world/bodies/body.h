@@ -1,9 +1,10 @@
 // The inside of a body, for the files of this folder and of world/continuous.
 #pragma once
 
+#include "base/cache.h"
 #include "world/bodies/bodies.h"
 
-enum { VL_MAX_SLABS = 60, VL_EMBEDDED = 16, VL_CACHE_LINE = 64 };
+enum { VL_MAX_SLABS = 60, VL_EMBEDDED = 16 };
 
 /// Where a body is and how it moves, at one moment.
 typedef struct vl_body_state {
@@ -129,17 +130,6 @@ static inline vl_body *vl_body_at(const vl_world *world, uint32_t slot)
 {
     const vl_bodies *bodies = world->state->bodies;
     return &bodies->all.items[bodies->addresses.items[slot].home];
-}
-
-/// Always inlined, or the compiler finds that a call to it does nothing and drops it.
-#define VL_PREFETCHING __attribute__((always_inline)) static inline
-
-/// `start` should be that of a cache line.
-VL_PREFETCHING void vl_prefetch(const void *start, size_t size)
-{
-#pragma GCC unroll 8
-    for (size_t offset = 0; offset < size; offset += VL_CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset);
 }
 
 /// The body at that index of a list that is being gone through in order.

@@ -6,6 +6,7 @@
 // one is flown again from there. The outcome is the same either way.
 #include "world/events.h"
 
+#include "base/cache.h"
 #include "world/projectiles/work.h"
 
 void vl_projectiles_create(vl_world *world)
@@ -35,12 +36,40 @@ void vl_world_keep_traces(vl_world *world, bool keep)
     world->projectile_work->keep_traces = keep;
 }
 
+static vl_event_handler take_turn;
+
+// In order of time, stops are in no order in memory.
+VL_PREFETCHING void prefetch_turns(const vl_world *world)
+{
+    const vl_projectile_work *work = world->projectile_work;
+    for (unsigned which = 1; which <= 2; which++) {
+        const uint32_t later = vl_near_turn(world, which, take_turn);
+        if (later != VL_NONE)
+            vl_prefetch(&work->stops.items[later], sizeof(vl_stop) + VL_CACHE_LINE);
+    }
+    const uint32_t next = vl_near_turn(world, 0, take_turn);
+    if (next == VL_NONE) return;
+    const vl_stop *stop = &work->stops.items[next];
+    const vl_lane lane = vl_lane_of(world, stop->slot);
+    __builtin_prefetch(vl_entity_at(world, stop->entity));
+    __builtin_prefetch(&work->logs.items[stop->entity]);
+    __builtin_prefetch(&lane.block->entity[lane.i]);
+    __builtin_prefetch(&lane.block->profile[lane.i]);
+    __builtin_prefetch(&lane.block->extras[lane.i]);
+    __builtin_prefetch(&lane.block->flags[lane.i]);
+    for (int a = 0; a < 3; a++) {
+        __builtin_prefetch(&lane.block->position[a][lane.i]);
+        __builtin_prefetch(&lane.block->velocity[a][lane.i]);
+    }
+}
+
 static void take_turn(vl_world *world, uint32_t index)
 {
+    prefetch_turns(world);
     vl_projectile_work *work = world->projectile_work;
     const vl_stop stop = work->stops.items[index];
-    const uint32_t entity = vl_projectile_entity(world, stop.slot);
-    if (vl_entity_at(world, entity)->serial == 0 || work->logs.items[entity].flight != stop.flight)
+    if (vl_entity_at(world, stop.entity)->serial == 0 ||
+        work->logs.items[stop.entity].flight != stop.flight)
         return;
     vl_handle_stop(world, &stop);
     work->halted = VL_NONE;
@@ -57,7 +86,8 @@ static void schedule(vl_world *world, vl_stop stop)
     vl_projectile_work *work = world->projectile_work;
     vl_heap_item key = key_of(world, &stop);
     key.value = work->stops.count;
-    stop.flight = work->logs.items[vl_projectile_entity(world, stop.slot)].flight;
+    stop.entity = vl_projectile_entity(world, stop.slot);
+    stop.flight = work->logs.items[stop.entity].flight;
     *vl_array_push(world->scratch, &work->stops) = stop;
     vl_schedule(world, key, take_turn);
 }
@@ -74,15 +104,27 @@ static void file_pieces(vl_world *world, vl_crew *crew)
     crew->pieces.count = 0;
 }
 
+static void schedule_all(vl_world *world, const vl_stop *stops, uint32_t count)
+{
+    enum { AHEAD = 8 };
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + 2 * AHEAD < count) {
+            const vl_lane lane = vl_lane_of(world, stops[i + 2 * AHEAD].slot);
+            __builtin_prefetch(&lane.block->entity[lane.i]);
+            __builtin_prefetch(
+                vl_entity_at(world, vl_projectile_entity(world, stops[i + AHEAD].slot)));
+        }
+        schedule(world, stops[i]);
+    }
+}
+
 static void file_results(vl_world *world, vl_crew *crew)
 {
     if (world->projectile_work->reviewing) {
-        for (uint32_t i = 0; i < crew->bounces.count; i++)
-            schedule(world, crew->bounces.items[i]);
+        schedule_all(world, crew->bounces.items, crew->bounces.count);
         crew->bounces.count = 0;
     }
-    for (uint32_t i = 0; i < crew->stops.count; i++)
-        schedule(world, crew->stops.items[i]);
+    schedule_all(world, crew->stops.items, crew->stops.count);
     crew->stops.count = 0;
     file_pieces(world, crew);
 }

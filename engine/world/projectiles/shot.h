@@ -43,6 +43,7 @@ typedef struct vl_stop {
     vl_progress at; ///< Before any response.
     vl_meeting meeting;
     uint32_t slot;
+    uint32_t entity; ///< This and the next are set when it is scheduled.
     uint32_t flight; ///< Which of the projectile's flights it is on; see vl_cut_flight().
 } vl_stop;
 

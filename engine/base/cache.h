@@ -1,0 +1,18 @@
+// Asking for memory before it is needed.
+#pragma once
+
+#include <stddef.h>
+
+enum { VL_CACHE_LINE = 64 };
+
+/// For a function that only prefetches: unless it is inlined, the compiler finds that a call to it
+/// does nothing and drops it.
+#define VL_PREFETCHING __attribute__((always_inline)) static inline
+
+/// If `start` is not that of a cache line, the last few bytes may be left out.
+VL_PREFETCHING void vl_prefetch(const void *start, size_t size)
+{
+#pragma GCC unroll 9
+    for (size_t offset = 0; offset < size; offset += VL_CACHE_LINE)
+        __builtin_prefetch((const char *)start + offset);
+}
