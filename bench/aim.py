@@ -1,11 +1,7 @@
 """What one call of volley.intercept costs, from Lua and with its garbage collected."""
 
-import os
-import subprocess
-from pathlib import Path
+from running import HERE, run_headless
 
-HERE = Path(__file__).resolve().parent
-VOLLEY = HERE.parent / "build/release/volley"
 TRIES = 3
 SORTS = (
     ("timed", 200_000, "no air, by time: just the call and its result"),
@@ -24,12 +20,8 @@ SORTS = (
 
 def seconds(sort: str, count: int) -> float:
     """Processor time, so that a busy machine matters less."""
-    options = ["--headless", "--threads", "1", "--steps", "0", "--script-timeout", "60"]
-    command = [str(VOLLEY), "run", str(HERE / "aim.lua"), *options, "--", sort, str(count)]
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    if status != 0:
-        raise SystemExit(f"the sort {sort} failed")
-    return float(usage.ru_utime + usage.ru_stime)
+    options = ("--threads", 1, "--steps", 0, "--", sort, count)
+    return float(run_headless(HERE / "aim.lua", *options)["cpu"])
 
 
 def main() -> None:

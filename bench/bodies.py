@@ -1,13 +1,12 @@
 """How the cost of bodies goes with their number, with threads and with sleep."""
 
-import json
-import subprocess
 from random import Random
+from statistics import mean
 
-from running import HERE, VOLLEY, fastest, run_scene, text_of
+from running import HERE, fastest, run_headless, run_scene, text_of
 from scenes import pile, pyramid
 
-ROUNDS = 2
+ROUNDS = 5
 SETTLING = 120  # Steps, by which the stacks are asleep if they may be.
 
 
@@ -18,30 +17,29 @@ def show(what: str, ms: float, ratio: str = "") -> None:
 def threads() -> None:
     for scene in (pyramid, pile):
         text = text_of(scene(Random(1), 1))
-        one, two = (
-            fastest(run_scene(text, count) for _ in range(ROUNDS))["ms_per_step"]
-            for count in (1, 2)
-        )
+        turns = [(run_scene(text, 1), run_scene(text, 2)) for _ in range(ROUNDS)]
+        one, two = (fastest(runs)["ms_per_step"] for runs in zip(*turns, strict=True))
         show(f"{scene.__name__}, one thread", one)
         show(f"{scene.__name__}, two threads", two, f"{one / two:.2f} times as fast")
 
 
-def numbers() -> None:
-    few, many = (run_scene(text_of(pile(Random(1), scale)), 1) for scale in (0.5, 5))
-    time, memory = (many[figure] / few[figure] for figure in ("ms_per_step", "megabytes"))
-    show("a pile of 2,000", few["ms_per_step"])
-    show(
-        "a pile of 20,000",
-        many["ms_per_step"],
-        f"{time:.1f} times the time, {memory:.1f} the memory",
-    )
+def numbers(count: int) -> None:
+    """A short run can fit in a lull of a busy host, so the small pile runs for as long in all."""
+    small, large = (text_of(pile(Random(1), n / 4000)) for n in (count, 10 * count))
+    few = [run_scene(small, 1) for _ in range(5)]
+    many = run_scene(large, 1)
+    few += [run_scene(small, 1) for _ in range(5)]
+    ms, megabytes = (mean(run[figure] for run in few) for figure in ("ms_per_step", "megabytes"))
+    time, memory = many["ms_per_step"] / ms, many["megabytes"] / megabytes
+    ratios = f"{time:.1f} times the time, {memory:.1f} the memory"
+    show(f"a pile of {count:,}", ms)
+    show(f"a pile of {10 * count:,}", many["ms_per_step"], ratios)
 
 
 def resting_ms(steps: int, sleep: str) -> float:
     """Of all the steps together."""
-    options = f"--headless --threads 1 --steps {steps} --set sleep={sleep} --stats /dev/stdout"
-    output = subprocess.check_output([VOLLEY, "run", HERE / "resting.lua", *options.split()])
-    return float(json.loads(output)["ms_per_step"] * steps)
+    options = ("--threads", 1, "--steps", steps, "--set", f"sleep={sleep}")
+    return float(run_headless(HERE / "resting.lua", *options)["ms_per_step"] * steps)
 
 
 def sleep() -> None:
@@ -55,5 +53,6 @@ def sleep() -> None:
 
 if __name__ == "__main__":
     threads()
-    numbers()
+    for count in (400, 2000, 4000):
+        numbers(count)
     sleep()

@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timeline import MINUTE, VOLLEY, Process
+from running import VOLLEY
+from timeline import MINUTE, Process
 
 KEYFRAME_MEGABYTES = 16
 ALLOWED_MEGABYTES = 2.0  # The input log, the text of each edit, and the allocators' slack.
@@ -25,7 +26,7 @@ def resident_megabytes(process: Process) -> float:
 
 def play(folder: Path, scenario: str, minutes: int) -> list[float]:
     """The resident memory at the end of each minute."""
-    copy = [VOLLEY, "new", str(folder), "--from", scenario]
+    copy = [str(VOLLEY), "new", str(folder), "--from", scenario]
     subprocess.run(copy, check=True, stdout=subprocess.DEVNULL)
     main = folder / "main.lua"
     source = main.read_text()

@@ -34,6 +34,7 @@ def main() -> None:
     show("every length and speed divided by 20", measure(small)[0], plain)
     show("G7 drag and wind", measure(scene, "air")[0], plain)
     show("a 200,000-triangle landscape for the boxes", measure(scene, "landscape")[0], plain)
+    show("a Lua handler for every hit", measure(scene, "heard")[0], plain)
     large, large_memory = measure(text_of(storm(Random(1), 10)))
     show(f"ten times the projectiles ({large_memory / memory:.1f} times the memory)", large, plain)
     few, many = (measure(text_of(storm(Random(1), share)), "hunters")[0] for share in (0.05, 0.2))

@@ -1,4 +1,4 @@
-"""Running a benchmark scene in Volley."""
+"""Running Volley for a benchmark."""
 
 import json
 import os
@@ -6,7 +6,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,22 +25,37 @@ def text_of(entities: Iterable[Entity]) -> str:
     return "".join(f"{entity.line()}\n" for entity in entities)
 
 
-def run_scene(scene: str, threads: int, *rules: str) -> Figures:
-    """What --stats writes, and the process's peak memory as `megabytes`."""
+def run_headless(scenario: Path, *options: object) -> Figures:
+    """What --stats writes, with the process's `megabytes` at most, `cpu` and `wall` seconds."""
+    with tempfile.NamedTemporaryFile("r") as stats:
+        command = [VOLLEY, "run", scenario, "--headless", "--stats", stats.name]
+        start = time.perf_counter()
+        process = subprocess.Popen([*command, "--script-timeout", "300", *map(str, options)])
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        if status != 0:
+            sys.exit(f"Volley failed on {scenario.name} {' '.join(map(str, options))}")
+        figures: Figures = json.loads(Path(stats.name).read_text())
+    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    return {**figures, "megabytes": megabytes, "cpu": cpu, "wall": wall}
+
+
+@contextmanager
+def scenario_of(scene: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copyfile(HERE / "scene.lua", folder / "main.lua")
         (folder / "scene.txt").write_text(scene)
-        options = f"--headless --steps {STEPS} --threads {threads} --script-timeout 300".split()
-        options += [word for rule in rules for word in ("--set", f"{rule}=true")]
-        process = subprocess.Popen([VOLLEY, "run", folder, *options, "--stats", folder / "stats"])
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit("Volley failed on a benchmark scene")
-        figures: Figures = json.loads((folder / "stats").read_text())
+        yield folder
+
+
+def run_scene(scene: str, threads: int, *rules: str) -> Figures:
+    settings = [word for rule in rules for word in ("--set", f"{rule}=true")]
+    with scenario_of(scene) as folder:
+        figures = run_headless(folder, "--steps", STEPS, "--threads", threads, *settings)
     if figures["report"]["escaped"] != 0:
         sys.exit(f"{figures['report']['escaped']} escaped from a benchmark scene")
-    return {**figures, "megabytes": usage.ru_maxrss * 1024 / 1e6}
+    return figures
 
 
 def fastest(runs: Iterable[Figures]) -> Figures:

@@ -2,12 +2,19 @@
 local air = volley.rule("air", false, { doc = "Projectiles have G7 drag, in a wind" })
 local hunters = volley.rule("hunters", false, { doc = "Projectiles hit each other" })
 local landscape = volley.rule("landscape", false, { doc = "Hills in place of the loose boxes" })
+local heard = volley.rule("heard", false, { doc = "A handler counts every hit" })
 
 local movers = {}
 local low, high = { math.huge, math.huge, math.huge }, { -math.huge, -math.huge, -math.huge }
 local top, top_start
 
 if air then volley.world.wind = { 6, 0, 3 } end
+if heard then
+   local hits = 0
+   volley.on("hit", function()
+      hits = hits + 1
+   end)
+end
 
 volley.define("shot", {
    motion = "projectile",

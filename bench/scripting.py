@@ -1,14 +1,9 @@
 """What scripts cost: steering in on_update, spawning, handling hits, and memory for each entity."""
 
-import json
-import os
-import subprocess
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-VOLLEY = HERE.parent / "build/release/volley"
+from running import HERE, run_headless
+
 CROWD, MILLION, STEPS, TRIES = 10_000, 1_000_000, 120, 3
 
 
@@ -20,16 +15,9 @@ class Cost:
 
 
 def run(scene: str, count: int, steps: int) -> Cost:
-    with tempfile.TemporaryDirectory() as folder:
-        stats = Path(folder) / "stats.json"
-        options = ["--headless", "--threads", "1", "--steps", str(steps), "--stats", str(stats)]
-        command = [str(VOLLEY), "run", str(HERE / "scripting.lua"), *options]
-        process = subprocess.Popen([*command, "--script-timeout", "60", "--", scene, str(count)])
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            raise SystemExit(f"the scene {scene} failed")
-        hits = json.loads(stats.read_text())["hits"]
-    return Cost(usage.ru_utime + usage.ru_stime, hits, usage.ru_maxrss * 1024 / 1e6)
+    options = ("--threads", 1, "--steps", steps, "--", scene, count)
+    figures = run_headless(HERE / "scripting.lua", *options)
+    return Cost(figures["cpu"], figures["hits"], figures["megabytes"])
 
 
 def best(scene: str, count: int = CROWD, steps: int = STEPS) -> Cost:

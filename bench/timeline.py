@@ -3,7 +3,6 @@
 bench/timeline.py [SCENARIO]      (default: soccer)
 """
 
-import os
 import random
 import statistics
 import subprocess
@@ -12,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-VOLLEY = os.environ.get("VOLLEY", "build/release/volley")
+from running import VOLLEY
+
 ROUNDS = 30
 MINUTE = 3600  # Ticks.
 
@@ -57,7 +57,7 @@ def start_up(folder: Path) -> list[float]:
 
 def save_to_effect(folder: Path, scenario: str) -> list[float]:
     """From writing the file until a step has run its new code, while the scenario plays."""
-    copy = [VOLLEY, "new", str(folder), "--from", scenario]
+    copy = [str(VOLLEY), "new", str(folder), "--from", scenario]
     subprocess.run(copy, check=True, stdout=subprocess.DEVNULL)
     main = folder / "main.lua"
     source = main.read_text()

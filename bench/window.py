@@ -3,19 +3,19 @@
 bench/window.py [SCENARIO...]      With no display, put `xvfb-run -a` in front.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-VOLLEY = os.environ.get("VOLLEY", "build/release/volley")
+from running import VOLLEY
+
 WARM_UP, FRAMES = 20, 100  # The first frames compile shaders.
 
 
 def frames_a_second(scenario: str, mod: Path) -> float:
-    command = [VOLLEY, "run", scenario, "--mod", str(mod)]
+    command = [str(VOLLEY), "run", scenario, "--mod", str(mod)]
     times: list[float] = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as window:
         for line in window.stdout or ():

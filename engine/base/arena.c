@@ -42,7 +42,8 @@ struct vl_arena {
     uint32_t page_limit, top; ///< Pages reserved and in use. This struct has the first.
     uint32_t top_run_pages;   ///< Of the run that ends at `top`; 0 if there is none.
     uint32_t peak;            ///< The highest that `top` has been, rewinds included.
-    run *bins[BINS];          ///< Free runs, by the logarithm of their size.
+    uint64_t allocations;
+    run *bins[BINS]; ///< Free runs, by the logarithm of their size.
     run *slabs[CLASSES];
 };
 
@@ -293,6 +294,7 @@ void *vl_arena_resize(vl_arena *arena, void *block, size_t size)
         return NULL;
     }
     if (size > (size_t)arena->page_limit * PAGE) return NULL;
+    arena->allocations++;
     if (!block) return allocate(arena, size);
 
     run *r = run_of(block);
@@ -353,6 +355,11 @@ void vl_arena_destroy(vl_arena *arena)
     if (!arena) return;
     ASAN_UNPOISON_MEMORY_REGION(arena, (size_t)arena->peak * PAGE);
     munmap(arena->mapping, arena->mapped);
+}
+
+uint64_t vl_arena_allocations(const vl_arena *arena)
+{
+    return arena->allocations;
 }
 
 size_t vl_arena_extent(const vl_arena *arena)

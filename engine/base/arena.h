@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct vl_arena vl_arena;
 
@@ -30,6 +31,8 @@ void vl_arena_free(vl_arena *arena, void *block);
 /// The start of the block that an address is in, given one within its first 4 KB.
 void *vl_arena_block_of(const void *inside);
 
+/// How many times a block has been made or resized.
+uint64_t vl_arena_allocations(const vl_arena *arena);
 /// The size of a snapshot, in bytes.
 size_t vl_arena_extent(const vl_arena *arena);
 /// Writes vl_arena_extent() bytes.

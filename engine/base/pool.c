@@ -11,16 +11,17 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "base/cache.h"
 #include "base/error.h"
 #include "base/stopwatch.h"
 
-enum { CACHE_LINE = 64, SPINS_PER_CHECK = 64 };
+enum { SPINS_PER_CHECK = 64 };
 
 // Long enough to bridge the serial parts of a step, and nothing beside a frame.
 static const double SPIN_SECONDS = 200e-6;
 
 typedef struct worker {
-    alignas(CACHE_LINE) atomic_uint next; ///< The next range of its share.
+    alignas(VL_CACHE_LINE) atomic_uint next; ///< The next range of its share.
     uint32_t end;
     vl_pool *pool;
     pthread_t thread;
@@ -28,13 +29,13 @@ typedef struct worker {
 
 struct vl_pool {
     worker workers[VL_MAX_WORKERS];
-    alignas(CACHE_LINE) atomic_ulong open; ///< The number of the loop that may be joined, or 0.
+    alignas(VL_CACHE_LINE) atomic_ulong open; ///< The number of the loop that may be joined, or 0.
     vl_task *task;
     void *context;
     uint32_t count, grain;
     int size;
     unsigned long loops;
-    alignas(CACHE_LINE) atomic_int joined;
+    alignas(VL_CACHE_LINE) atomic_int joined;
     atomic_int sleepers;
     atomic_bool closing;
     pthread_mutex_t lock;
@@ -149,7 +150,7 @@ void vl_pool_run(vl_pool *pool, uint32_t count, uint32_t grain, vl_task *task, v
 
 vl_pool *vl_pool_create(int workers)
 {
-    vl_pool *pool = aligned_alloc(CACHE_LINE, sizeof *pool);
+    vl_pool *pool = aligned_alloc(VL_CACHE_LINE, sizeof *pool);
     if (!pool) vl_out_of_memory();
     *pool = (vl_pool){.size = 1};
     pthread_mutex_init(&pool->lock, NULL);

@@ -7,13 +7,14 @@
 #include <float.h>
 #include <string.h>
 
+#include "base/cache.h"
 #include "base/lanes.h"
+#include "base/sort.h"
 
 enum {
     WIDTH = 8,
-    CACHE_LINE = 64,
     AXIS_BITS = 10,
-    CODE_SHIFT = 32, ///< A key is a code above an item's index.
+    CODE_SHIFT = VL_RANK_SHIFT, ///< A key is a code above an item's index.
     /// Below this depth, lists are cut in the middle, which ends any of 2^31 items in 12 levels.
     UNEVEN_DEPTH = 24,
     STACK = (UNEVEN_DEPTH + 12) * WIDTH,
@@ -58,37 +59,6 @@ static uint32_t spread(double cell)
     return (bits | bits << 2) & 0x09249249;
 }
 
-static void sort_keys(uint64_t *keys, uint64_t *spare, uint32_t count)
-{
-    enum { FEW = 48, PASSES = 4, DIGITS = 256 };
-    if (count <= FEW) {
-        for (uint32_t i = 1; i < count; i++) {
-            const uint64_t key = keys[i];
-            uint32_t k = i;
-            for (; k > 0 && keys[k - 1] > key; k--)
-                keys[k] = keys[k - 1];
-            keys[k] = key;
-        }
-        return;
-    }
-    uint32_t places[PASSES][DIGITS] = {0};
-    for (uint32_t i = 0; i < count; i++)
-#pragma GCC unroll 4
-        for (int pass = 0; pass < PASSES; pass++)
-            places[pass][(uint8_t)(keys[i] >> (CODE_SHIFT + 8 * pass))]++;
-    for (int pass = 0; pass < PASSES; pass++) {
-        uint32_t *place = places[pass];
-        for (uint32_t digit = 0, total = 0; digit < DIGITS; digit++) {
-            total += place[digit];
-            place[digit] = total - place[digit];
-        }
-        const uint64_t *from = pass % 2 ? spare : keys;
-        uint64_t *to = pass % 2 ? keys : spare;
-        for (uint32_t i = 0; i < count; i++)
-            to[place[(uint8_t)(from[i] >> (CODE_SHIFT + 8 * pass))]++] = from[i];
-    }
-}
-
 static double longest_side(vl_aabb box)
 {
     const vl_vec3 size = vl_sub(box.high, box.low);
@@ -115,7 +85,7 @@ static void order(const builder *b, range r)
             large << 3 * AXIS_BITS | spread(cell.x) << 2 | spread(cell.z) << 1 | spread(cell.y);
         keys[i] = code << CODE_SHIFT | (uint32_t)keys[i];
     }
-    sort_keys(keys, b->spare, r.count);
+    vl_sort_keys(keys, b->spare, r.count);
 }
 
 static uint64_t code_difference(const builder *b, range r)
@@ -276,13 +246,6 @@ VL_LANES_INLINE unsigned children_along(const node *n, const probe *p)
     return sign_bits(hits);
 }
 
-VL_LANES_INLINE void fetch(const node *n)
-{
-#pragma GCC unroll 4
-    for (size_t line = 0; line < sizeof *n; line += CACHE_LINE)
-        __builtin_prefetch((const char *)n + line);
-}
-
 VL_LANES_INLINE void search(const node *nodes, probe p, bool is_box, vl_item_visitor *visit,
                             void *context)
 {
@@ -296,7 +259,7 @@ VL_LANES_INLINE void search(const node *nodes, probe p, bool is_box, vl_item_vis
                 continue;
             }
             stack[top++] = child;
-            fetch(&nodes[child]);
+            vl_prefetch(&nodes[child], sizeof(node));
         }
         if (top == 0) return;
     }
@@ -385,7 +348,7 @@ VL_LANES_INLINE void descend(descent *d)
     }
     const vl_near_item *top = list_children(&w, w.nodes_met, base);
     for (const vl_near_item *next = base; next < top; next++)
-        fetch(&d->nodes[next->chord][next->item]);
+        vl_prefetch(&d->nodes[next->chord][next->item], sizeof(node));
     d->top = (uint32_t)(top - d->stack);
     d->found = (uint32_t)(list_children(&w, w.items_met, d->finds + d->found) - d->finds);
 }

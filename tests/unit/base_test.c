@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/pool.h"
+#include "base/sort.h"
 #include "base/spelling.h"
 
 enum { BLOCKS = 300 };
@@ -98,6 +99,26 @@ TEST(pool_does_each_item_once)
         for (int i = 0; i < ITEMS; i++)
             assert_int_equal(visits[i], LOOPS);
         vl_pool_destroy(pool);
+    }
+}
+
+TEST(sort_orders_by_rank_and_keeps_the_order_of_equals)
+{
+    enum { MOST = 500 };
+    dice d = {9};
+    for (uint32_t count = 0; count <= MOST; count += 1 + count / 4) {
+        uint64_t keys[MOST], spare[MOST];
+        uint32_t ranks[MOST];
+        // The low halves fall, so that sorting by whole keys would turn equals round.
+        for (uint32_t i = 0; i < count; i++) {
+            ranks[i] = roll_index(&d, 20) * 0x9E3779B1U;
+            keys[i] = (uint64_t)ranks[i] << VL_RANK_SHIFT | (count - 1 - i);
+        }
+        vl_sort_keys(keys, spare, count);
+        for (uint32_t i = 0; i < count; i++) {
+            assert_int_equal(keys[i] >> VL_RANK_SHIFT, ranks[count - 1 - (uint32_t)keys[i]]);
+            if (i > 0) assert_true((keys[i - 1] ^ UINT32_MAX) < (keys[i] ^ UINT32_MAX));
+        }
     }
 }
 

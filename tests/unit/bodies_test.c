@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "unit.h"
-#include "world/bodies/contact.h"
+#include "world/bodies/solver.h"
 #include "world/joint.h"
 
 enum { MOST_BODIES = 600 };
@@ -82,6 +82,48 @@ TEST(bodies_end_on_the_same_bits_with_any_threads)
     assert_true(alone->state->bodies->contacts->active.count > 2000);
     assert_int_equal(vl_world_hash(alone), vl_world_hash(shared));
     assert_int_equal(vl_world_counts(alone).hits, vl_world_counts(shared).hits);
+    vl_world_destroy(alone);
+    vl_world_destroy(shared);
+}
+
+// A long, low heap has many slabs, of which a plank, a joint and a paddle each concern a few.
+static vl_world *ridge(int threads)
+{
+    enum { LENGTH = 150, ACROSS = 8, LAYERS = 3 };
+    vl_world *world = new_world(threads);
+    lay_floor(world);
+    vl_entity_def def = vl_default_entity_def(VL_DYNAMIC);
+    def.traits.shape = vl_box(0.5, 0.5, 0.5);
+    vl_joint_def joint = vl_default_joint_def(VL_WELD);
+    for (int i = 0; i < LENGTH * ACROSS * LAYERS; i++) {
+        const int along = i % LENGTH, across = i / LENGTH % ACROSS, layer = i / (LENGTH * ACROSS);
+        def.pose.position = (vl_vec3){along * 0.5, 0.25 + layer * 0.5, across * 0.5};
+        const vl_id id = spawn(world, &def);
+        if (i == 3) joint.a = id;
+        if (i == LENGTH - 3) joint.b = id;
+    }
+    assert_true(vl_id_is_set(vl_joint_create(world, &joint, &(vl_error){""})));
+    def.traits.shape = vl_box(25, 0.2, 1);
+    def.pose.position = (vl_vec3){30, 0.1 + LAYERS * 0.5, 1};
+    spawn(world, &def);
+    def = vl_default_entity_def(VL_KINEMATIC);
+    def.traits.shape = vl_box(1, 1, 1);
+    def.pose.position = (vl_vec3){55, 0.6, -0.75};
+    def.velocity.z = 1;
+    spawn(world, &def);
+    return world;
+}
+
+TEST(bodies_in_many_slabs_end_on_the_same_bits_with_any_threads)
+{
+    vl_world *alone = ridge(1), *shared = ridge(3);
+    run(alone, 12);
+    run(shared, 12);
+    const vl_solver *solver = alone->body_work->solver;
+    assert_in_range(solver->slab_count, 12, VL_MAX_SLABS);
+    assert_true(solver->slabs[solver->slab_count].batches.count > 0);
+    assert_true(solver->against_kinematic != 0);
+    assert_int_equal(vl_world_hash(alone), vl_world_hash(shared));
     vl_world_destroy(alone);
     vl_world_destroy(shared);
 }
@@ -189,6 +231,61 @@ TEST(bodies_are_found_once_after_any_change)
     vl_world_destroy(world);
 }
 
+static void assert_contact_is_found(const vl_world *world, uint32_t index)
+{
+    const vl_contacts *contacts = world->state->bodies->contacts;
+    const vl_contact *contact = vl_contact_at(world, index);
+    if (contact->bodies[0] == VL_NONE) {
+        assert_int_equal(contacts->free.items[contact->active_index], index);
+        return;
+    }
+    for (unsigned side = 0; side < 2; side++) {
+        const uint32_t slot = contact->bodies[side];
+        assert_int_equal(vl_contact_find(world, slot, contact->bodies[!side]), index);
+        assert_int_equal(vl_body_at(world, slot)->neighbours.items[contact->listed[side]].end,
+                         2 * index + side);
+        if (contact->active_index == VL_NONE) continue;
+        const vl_watch *watch = &contacts->active.items[contact->active_index];
+        assert_int_equal(watch->contact, index);
+        assert_int_equal(watch->homes[side], vl_home_of(world, slot));
+    }
+}
+
+TEST(bodies_and_contacts_are_found_wherever_tidying_moves_them)
+{
+    vl_world *world = heap(2);
+    const vl_bodies *bodies = world->state->bodies;
+    dice d = {13};
+    vl_id ids[100] = {0};
+    // A stack apart, whose contacts fall asleep and are then in the way of the active ones.
+    vl_entity_def def = vl_default_entity_def(VL_DYNAMIC);
+    def.traits.shape = vl_box(1, 1, 1);
+    for (int i = 0; i < 3; i++) {
+        def.pose.position = (vl_vec3){-80, 0.5 + i, -80};
+        spawn(world, &def);
+    }
+    uint32_t moved = 0;
+    for (int step = 0; step < 80; step++) {
+        for (int i = 0; i < 5; i++)
+            change_one(world, &d, &ids[roll_index(&d, vl_count_of(ids))]);
+        run(world, 1);
+        uint32_t ends = 0;
+        for (uint32_t slot = 0; slot < bodies->all.count; slot++) {
+            const vl_body *body = vl_body_at(world, slot);
+            assert_int_equal(body->slot, slot);
+            if (body->entity != VL_NONE && !body->moving)
+                assert_near(bodies->horizons.items[vl_home_of(world, slot)], 0, 0);
+            moved += vl_home_of(world, slot) != slot;
+            ends += body->neighbours.count;
+        }
+        for (uint32_t index = 0; index < bodies->contacts->count; index++)
+            assert_contact_is_found(world, index);
+        assert_int_equal(ends, 2 * (bodies->contacts->count - bodies->contacts->free.count));
+    }
+    assert_true(moved > MOST_BODIES);
+    vl_world_destroy(world);
+}
+
 TEST(bodies_stay_within_the_bounds_of_their_paths)
 {
     vl_world *world = new_world(1);
@@ -215,12 +312,6 @@ TEST(bodies_stay_within_the_bounds_of_their_paths)
     vl_world_destroy(world);
 }
 
-static size_t memory_of(const vl_world *world)
-{
-    return vl_arena_extent(world->arena) + vl_arena_extent(world->scratch) +
-           vl_arena_extent(world->worker_scratch[0]);
-}
-
 static vl_world *stacks(bool sleep)
 {
     vl_world *world = new_world(1);
@@ -235,13 +326,14 @@ static vl_world *stacks(bool sleep)
     return world;
 }
 
-TEST(bodies_at_rest_take_no_more_memory)
+TEST(bodies_at_rest_allocate_nothing)
 {
     vl_world *world = stacks(false);
     run(world, 30);
-    const size_t before = memory_of(world);
+    const uint64_t before = allocations_of(world);
+    assert_true(before > 0);
     run(world, 200);
-    assert_int_equal(memory_of(world), before);
+    assert_int_equal(allocations_of(world), before);
     vl_world_destroy(world);
 }
 

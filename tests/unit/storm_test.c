@@ -144,6 +144,22 @@ TEST(storm_misses_no_obstacle_at_any_scale_or_density)
     }
 }
 
+TEST(storm_allocates_nothing_once_it_is_steady)
+{
+    room *r = build((recipe){.seed = 4, .threads = 1, .size = 100});
+    for (int i = 0; i < OBSTACLES; i++)
+        assert_true(vl_entity_set_velocity(r->world, r->bodies[i], VL_ZERO, &(vl_error){""}));
+    for (int step = 0; step < 5 * STEPS; step++)
+        vl_world_step(r->world, NULL);
+    const uint64_t before = allocations_of(r->world), hits = vl_world_counts(r->world).hits;
+    assert_true(before > 0);
+    for (int step = 0; step < 5 * STEPS; step++)
+        vl_world_step(r->world, NULL);
+    assert_true(vl_world_counts(r->world).hits > hits + SHOTS);
+    assert_int_equal(allocations_of(r->world), before);
+    demolish(r);
+}
+
 TEST(storm_stays_inside_paper_walls_even_when_crushed)
 {
     room *r =

@@ -1,6 +1,8 @@
 // unit_tests [--list | PATTERN]: runs the tests whose names match, with * and ? as in a shell.
 #include "unit.h"
 
+#include "world/state.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,6 +10,14 @@ enum { MAX_TESTS = 4096 };
 
 static struct CMUnitTest tests[MAX_TESTS];
 static size_t test_count;
+
+uint64_t allocations_of(const vl_world *world)
+{
+    uint64_t sum = vl_arena_allocations(world->arena) + vl_arena_allocations(world->scratch);
+    for (int i = 0; i < vl_pool_workers(world->pool); i++)
+        sum += vl_arena_allocations(world->worker_scratch[i]);
+    return sum;
+}
 
 void register_test(const char *name, CMUnitTestFunction test)
 {

@@ -40,6 +40,10 @@ vl_vec3 roll_point(dice *d, double half);
 vl_vec3 roll_direction(dice *d);
 vl_quat roll_rotation(dice *d);
 
+struct vl_world;
+/// In all of its arenas, so far.
+uint64_t allocations_of(const struct vl_world *world);
+
 void register_test(const char *name, CMUnitTestFunction test);
 void check_near(double actual, double expected, double tolerance, const char *what,
                 const char *file, int line);

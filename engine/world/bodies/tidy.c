@@ -2,9 +2,9 @@
 // of them each time. So both are put in order of place: cut along one axis into slabs that touch
 // only their neighbours, and each slab sorted along another. The bodies themselves are then stored
 // in that order, so that a pass streams through memory and finds what is near a body in the cache.
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "world/bodies/contact.h"
 
 enum { FEWEST_CONTACTS = 1024, STEPS_BETWEEN = 8, CHURN_SHARE = 4, LOAD_PER_SLAB = 800 };
@@ -53,13 +53,7 @@ static uint64_t rank_of(float x)
     return bits >> 31 ? ~bits : bits | 1U << 31;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
-// Sorts a stretch of the moving list. It uses the same stretch of the keys.
+// Sorts a stretch of the moving list. It uses the same stretch in each half of the keys.
 static void sort_along(const vl_world *world, uint32_t begin, uint32_t end, int axis,
                        vl_vec3 middle)
 {
@@ -67,10 +61,10 @@ static void sort_along(const vl_world *world, uint32_t begin, uint32_t end, int 
     uint64_t *keys = world->body_work->keys.items;
     for (uint32_t i = begin; i < end; i++) {
         const vl_vec3 at = vl_body_at(world, bodies->moving.items[i])->pose.position;
-        keys[i] =
-            rank_of((float)vl_component(vl_sub(at, middle), axis)) << 32 | bodies->moving.items[i];
+        keys[i] = rank_of((float)vl_component(vl_sub(at, middle), axis)) << VL_RANK_SHIFT |
+                  bodies->moving.items[i];
     }
-    qsort(keys + begin, end - begin, sizeof *keys, compare_keys);
+    vl_sort_keys(keys + begin, keys + bodies->moving.count + begin, end - begin);
     for (uint32_t i = begin; i < end; i++) {
         bodies->moving.items[i] = (uint32_t)keys[i];
         bodies->addresses.items[(uint32_t)keys[i]].place = i + 1;
@@ -241,7 +235,7 @@ void vl_bodies_tidy(vl_world *world)
     if (bodies->steps % STEPS_BETWEEN != 0 || contacts->churn < count / CHURN_SHARE) return;
     contacts->churn = 0;
     tidying t = {world, spread_of(world)};
-    vl_array_resize(world->scratch, &world->body_work->keys, bodies->moving.count + 2);
+    vl_array_resize(world->scratch, &world->body_work->keys, 2 * bodies->moving.count + 1);
     sort_along(world, 0, bodies->moving.count, t.along.widest, t.along.middle);
     vl_array_resize(world->scratch, &world->body_work->owners, count);
     vl_pool_run(world->pool, count, FEWEST_CONTACTS, find_owners, world);

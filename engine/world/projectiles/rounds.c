@@ -174,11 +174,9 @@ static void keep_pieces(const vl_world *world, vl_crew *crew, const vl_volley *v
 /// What a lane has apart from its block lies anywhere in memory.
 VL_LANES_INLINE void fetch_lane(const vl_world *world, const vl_block *block, uint32_t i)
 {
-    enum { LINE = 64 };
     if (!(block->flags[i] & VL_ALONE)) return;
     __builtin_prefetch(vl_entity_at(world, block->entity[i]));
-    for (size_t line = 0; block->extras[i] && line < sizeof(vl_extras); line += LINE)
-        __builtin_prefetch((const char *)block->extras[i] + line);
+    if (block->extras[i]) vl_prefetch(block->extras[i], sizeof(vl_extras));
 }
 
 /// Flies by themselves the lanes that the volley skips, and adds them to those that it is done

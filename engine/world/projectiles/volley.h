@@ -1,6 +1,7 @@
 // One leg each for up to a block of projectiles, side by side in SIMD lanes.
 #pragma once
 
+#include "base/cache.h"
 #include "world/projectiles/grid.h"
 #include "world/projectiles/shot.h"
 
@@ -90,11 +91,10 @@ VL_LANES_INLINE void vl_volley_note_touch(const vl_world *world, vl_volley *voll
 /// Fetches a little of the next block while the processor is busy dividing.
 VL_LANES_INLINE void vl_volley_fetch_upcoming(vl_volley *volley)
 {
-    enum { LINE = 64, LINES = 4 };
+    enum { SHARE = 4 * VL_CACHE_LINE };
     if (volley->fetched >= offsetof(vl_block, gravity_scale)) return;
-    for (size_t line = 0; line < LINES; line++)
-        __builtin_prefetch((const char *)volley->upcoming + volley->fetched + line * LINE);
-    volley->fetched += LINES * LINE;
+    vl_prefetch((const char *)volley->upcoming + volley->fetched, SHARE);
+    volley->fetched += SHARE;
 }
 
 /// `in_air` says that the volley is VL_FLYING, and is passed apart so that it can be a constant.

@@ -39,9 +39,7 @@ VL_LANES_INLINE void meet_batch(const vl_world *world, const vl_grid *grid,
     vl_pass passes[BATCH];
     for (uint32_t k = 0; k < count; k++) {
         obstacles[k] = vl_obstacle_at(world, grid, batch[k].body, &spares[k]);
-#pragma GCC unroll 4
-        for (size_t line = 0; line < sizeof(vl_obstacle); line += 64)
-            __builtin_prefetch((const char *)obstacles[k] + line);
+        vl_prefetch(obstacles[k], sizeof(vl_obstacle));
     }
     for (uint32_t k = 0; k < count; k++) {
         const vl_sweep sweep = vl_volley_sweep(world, volley, batch[k].leg, in_air);

@@ -1,0 +1,67 @@
+"""What a run takes that it has no need of: cores while it waits, and memory once it is steady."""
+
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+from random import Random
+
+from running import STEPS, VOLLEY, scenario_of, text_of
+from scenes import pile, pyramid, storm
+
+THREADS = 4
+PAUSE = 3.0  # Seconds.
+
+
+def show(what: str, figure: str) -> None:
+    print(f"{what:56}{figure}", flush=True)
+
+
+def workers_seconds(pid: int) -> float:
+    """The processor time of every thread but the first."""
+    tasks = [task for task in Path(f"/proc/{pid}/task").iterdir() if task.name != str(pid)]
+    if len(tasks) < THREADS - 1:
+        raise SystemExit(f"expected {THREADS - 1} workers, and found {len(tasks)}")
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+
+
+def idle_workers() -> None:
+    """From the end of some steps that kept them busy."""
+    with scenario_of(text_of(pyramid(Random(1), 1))) as folder:
+        command = [str(VOLLEY), "console", str(folder), "--threads", str(THREADS)]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, bufsize=1) as console:
+            assert console.stdin and console.stdout
+            console.stdin.write(":step 60\n'stepped'\n")
+            if "stepped\n" not in console.stdout:
+                raise SystemExit("the console ended early")
+            busy = workers_seconds(console.pid)
+            time.sleep(PAUSE)
+            idle = workers_seconds(console.pid) - busy
+    show(f"{THREADS - 1} workers, in 60 steps of the pyramid", f"{1e3 * busy:8.2f} ms")
+    show(f"the same, in the {PAUSE:.0f} s after", f"{1e3 * idle:8.2f} ms")
+
+
+def allocations(folder: Path, steps: int) -> int:
+    """As counted by glibc's memusage, mappings included."""
+    command = [str(VOLLEY), "run", str(folder), "--headless", "--steps", str(steps)]
+    env = {**os.environ, "LD_PRELOAD": "libmemusage.so", "MEMUSAGE_TRACE_MMAP": "yes"}
+    run = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    calls = re.findall(r"(?:alloc|mmap\(\w+\)|mremap)\|\S*\s+(\d+)", run.stderr)
+    if not calls:
+        raise SystemExit(f"memusage counted nothing:\n{run.stderr}")
+    return sum(map(int, calls))
+
+
+def main() -> None:
+    idle_workers()
+    for scene in (storm, pyramid, pile):
+        with scenario_of(text_of(scene(Random(1), 0.25))) as folder:
+            first, more = allocations(folder, STEPS), allocations(folder, 2 * STEPS)
+        what = f"{scene.__name__}: allocations in {STEPS} more steps"
+        show(what, f"{more - first:8}, after {first:,}")
+
+
+if __name__ == "__main__":
+    main()
