@@ -28,7 +28,7 @@ def text_of(entities: Iterable[Entity]) -> str:
 def run_headless(scenario: Path, *options: object) -> Figures:
     """What --stats writes, with the process's `megabytes` at most, `cpu` and `wall` seconds."""
     with tempfile.NamedTemporaryFile("r") as stats:
-        command = [VOLLEY, "run", scenario, "--headless", "--stats", stats.name]
+        command = [str(VOLLEY), "run", str(scenario), "--headless", "--stats", stats.name]
         start = time.perf_counter()
         process = subprocess.Popen([*command, "--script-timeout", "300", *map(str, options)])
         _, status, usage = os.wait4(process.pid, 0)

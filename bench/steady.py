@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from running import STEPS, VOLLEY, scenario_of, text_of
-from scenes import pile, pyramid, storm
+from scenes import SCENES, pyramid
 
 THREADS = 4
 PAUSE = 3.0  # Seconds.
@@ -56,10 +56,10 @@ def allocations(folder: Path, steps: int) -> int:
 
 def main() -> None:
     idle_workers()
-    for scene in (storm, pyramid, pile):
+    for name, scene in SCENES.items():
         with scenario_of(text_of(scene(Random(1), 0.25))) as folder:
             first, more = allocations(folder, STEPS), allocations(folder, 2 * STEPS)
-        what = f"{scene.__name__}: allocations in {STEPS} more steps"
+        what = f"{name}: allocations in {STEPS} more steps"
         show(what, f"{more - first:8}, after {first:,}")
 
 

@@ -156,7 +156,8 @@ void vl_part_pairs(const vl_shape *a, vl_pose pose_a, const vl_shape *b, vl_pose
                    double margin, vl_part_pair_visitor *visit, void *context)
 {
     if (vl_shape_is_convex(a) && vl_shape_is_convex(b)) {
-        const vl_part first = vl_part_at(a, 0), second = vl_part_at(b, 0);
+        const vl_part first = {.shape = a, .pose = VL_NO_POSE},
+                      second = {.shape = b, .pose = VL_NO_POSE};
         visit(context, &first, &second);
         return;
     }

@@ -6,7 +6,7 @@
 #include "world/continuous/free_flight.h"
 #include "world/events.h"
 
-enum { GRAIN = 64 };
+enum { GRAIN = 64, AHEAD = 2 };
 enum chore {
     NEW_ROOM = 1,
     JOINTED = 2,
@@ -16,7 +16,8 @@ enum chore {
     SLEEPY = 32,
     COASTING = 64,
     STRAYING = 128,
-    SCANNED = 256
+    SCANNED = 256,
+    REVISITED = 512
 };
 
 // How long a body that has stopped stays on the moving list, in case it starts again.
@@ -131,26 +132,10 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker
     vl_world *world = context;
     const vl_body_work *work = world->body_work;
     for (uint32_t i = begin; i < end; i++) {
+        if (i + AHEAD < end) vl_prefetch(&work->stances.items[i + AHEAD], sizeof(vl_stance));
         vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, i);
         work->chores.items[i] = begin_body(world, body);
     }
-}
-
-static unsigned make_path(vl_world *world, const vl_body *body, int worker)
-{
-    const bool stored = !vl_body_is_awake(body) ||
-                        vl_solver_return_body(world->body_work->solver, body->list_index + 1) ||
-                        vl_fly_free_body(world, body, worker);
-    if (!stored) return STRAYING | SCANNED;
-    return (body->strayed ? STRAYING : 0) | (vl_may_have_forecasts(world, body) ? SCANNED : 0);
-}
-
-static void make_paths(void *context, uint32_t begin, uint32_t end, int worker)
-{
-    vl_world *world = context;
-    for (uint32_t i = begin; i < end; i++)
-        world->body_work->chores.items[i] =
-            make_path(world, vl_body_in_turn(world, &world->state->bodies->moving, i), worker);
 }
 
 // No point of a body has moved further than this from where it was.
@@ -161,19 +146,54 @@ static double distance_gone(const vl_body *body, const vl_body_state *start)
            2 * body->lever * vl_length((vl_vec3){turn.x, turn.y, turn.z});
 }
 
-static void end_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+// Doing this twice makes the odometer read too much, which costs only time.
+static unsigned end_body(const vl_world *world, vl_body *body)
+{
+    const vl_body_state start = vl_body_start(world, body->slot);
+    body->odometer += distance_gone(body, &start);
+    return vl_body_check_rest(world, body) ? SLEEPY : 0;
+}
+
+// Most bodies keep this path, and so end their step here, while they are in the cache.
+static unsigned make_path(vl_world *world, vl_body *body, int worker)
+{
+    if (!vl_body_is_awake(body)) return vl_may_have_forecasts(world, body) ? SCANNED : 0;
+    const bool stored = vl_solver_return_body(world->body_work->solver, body->list_index + 1) ||
+                        vl_fly_free_body(world, body, worker);
+    body->rest += (float)world->dt;
+    // The sweeps may need its loads again.
+    body->revisit =
+        !stored || out_of_bounds(body) || !vl_is_zero(body->force) || !vl_is_zero(body->torque);
+    const unsigned chores = body->revisit ? REVISITED : end_body(world, body);
+    if (!stored) return chores | STRAYING | SCANNED;
+    return chores | (body->strayed ? STRAYING : 0) |
+           (vl_may_have_forecasts(world, body) ? SCANNED : 0);
+}
+
+static void make_paths(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    vl_world *world = context;
+    for (uint32_t i = begin; i < end; i++) {
+        if (i + AHEAD < end) {
+            vl_prefetch(&world->body_work->stances.items[i + AHEAD], sizeof(vl_stance));
+            vl_prefetch(&world->state->bodies->segments.items[i + AHEAD], sizeof(vl_segment));
+        }
+        world->body_work->chores.items[i] =
+            make_path(world, vl_body_in_turn(world, &world->state->bodies->moving, i), worker);
+    }
+}
+
+// For those whose paths changed after they were made, or that had more to be done.
+static void revisit_bodies(void *context, uint32_t begin, uint32_t end, int worker)
 {
     (void)worker;
     const vl_world *world = context;
+    vl_body_work *work = world->body_work;
     for (uint32_t i = begin; i < end; i++) {
-        const uint32_t slot = world->state->bodies->awake.items[i];
-        vl_body *body = vl_body_in_turn(world, &world->state->bodies->awake, i);
-        const vl_body_state start = vl_body_start(world, slot);
-        body->odometer += distance_gone(body, &start);
-        if (!vl_is_zero(body->force) || !vl_is_zero(body->torque))
-            body->force = body->torque = VL_ZERO;
-        world->body_work->chores.items[i] =
-            out_of_bounds(body) | (vl_body_count_rest(world, slot) ? SLEEPY : 0);
+        vl_body *body = vl_body_in_turn(world, &work->revisited, i);
+        body->revisit = false;
+        body->force = body->torque = VL_ZERO;
+        work->chores.items[i] = out_of_bounds(body) | end_body(world, body);
     }
 }
 
@@ -194,6 +214,7 @@ static unsigned for_each_body(vl_world *world, const vl_indices *list, vl_task *
             *vl_array_push(world->arena, &world->state->bodies->searching) = slot;
         if (chores & STRAYING) *vl_array_push(world->scratch, &work->straying) = slot;
         if (chores & SCANNED) *vl_array_push(world->scratch, &work->scanned) = slot;
+        if (chores & REVISITED) *vl_array_push(world->scratch, &work->revisited) = slot;
         if (chores & JOINTED) *vl_array_push(world->scratch, &work->jointed) = slot;
         if (chores & COASTING) *vl_array_push(world->scratch, &work->coasting) = slot;
         if (chores & IDLE) *vl_array_push(world->scratch, &work->idle) = slot;
@@ -202,6 +223,13 @@ static unsigned for_each_body(vl_world *world, const vl_indices *list, vl_task *
                              VL_ENDED_OUT_OF_BOUNDS);
     }
     return all;
+}
+
+void vl_body_revisit(vl_world *world, uint32_t slot)
+{
+    vl_body *body = vl_body_at(world, slot);
+    if (!body->revisit) *vl_array_push(world->scratch, &world->body_work->revisited) = slot;
+    body->revisit = true;
 }
 
 void vl_stances_catch_up(vl_world *world, uint32_t awake_count)
@@ -250,9 +278,11 @@ static void move_bodies(vl_world *world)
 {
     const bool solving = world->state->bodies->awake.count > 0;
     if (solving) vl_solver_run(world);
-    for_each_body(world, &world->state->bodies->moving, make_paths);
+    unsigned chores = for_each_body(world, &world->state->bodies->moving, make_paths);
     if (solving) vl_solver_finish(world);
     vl_continuous_step(world);
+    chores |= for_each_body(world, &world->body_work->revisited, revisit_bodies);
+    if (chores & SLEEPY) vl_islands_sleep(world);
 }
 
 void vl_bodies_step(vl_world *world)
@@ -261,7 +291,7 @@ void vl_bodies_step(vl_world *world)
     vl_body_work *work = world->body_work;
     bodies->steps++;
     work->jointed.count = work->coasting.count = work->idle.count = 0;
-    work->straying.count = work->scanned.count = 0;
+    work->straying.count = work->scanned.count = work->revisited.count = 0;
     vl_array_resize(world->arena, &bodies->segments, bodies->moving.count);
     vl_array_resize(world->scratch, &work->stances, bodies->moving.count);
 
@@ -277,7 +307,6 @@ void vl_bodies_step(vl_world *world)
     vl_contacts_find_new(world);
     vl_narrow_phase_run(world);
     if (vl_continuous_has_work(world)) move_bodies(world);
-    if (for_each_body(world, &bodies->awake, end_bodies) & SLEEPY) vl_islands_sleep(world);
     work->stances.count = 0;
     retire_idle_bodies(world);
 }

@@ -36,6 +36,7 @@ typedef struct vl_body {
     bool leaving_owner; ///< It has not yet been clear of `owner`.
     bool is_sensor, continuous;
     bool upright : 1, may_sleep : 1;
+    bool revisit : 1;   ///< It is on that list, which is empty between steps.
     bool feels_air : 1; ///< It has drag, lift or damping of its own.
 
     vl_shape shape;
@@ -115,7 +116,8 @@ typedef struct vl_body_work {
     vl_array(double) odometers;  ///< By place, as this step began.
     vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
     vl_array(uint16_t) chores;   ///< What a parallel pass leaves for one thread, for each body.
-    vl_indices jointed, coasting, idle, straying, scanned; ///< Slots, by the chores of this step.
+    vl_indices jointed, coasting, idle, straying, scanned,
+        revisited; ///< Slots, by the chores of this step.
     vl_indices islands;
     vl_array(uint64_t) keys; ///< For sorting.
     vl_array(struct vl_watch) watches;
@@ -147,16 +149,19 @@ static inline uint32_t vl_home_of(const vl_world *world, uint32_t slot)
     return world->state->bodies->addresses.items[slot].home;
 }
 
-VL_PREFETCHING void vl_prefetch_path(const vl_world *world, const vl_body *body)
-{
-    if (body->segment_count > 0)
-        vl_prefetch(&world->state->bodies->segments.items[body->first_segment], sizeof(vl_segment));
-}
-
 /// One more than its index on the moving list, or 0 for any body on the still list.
 static inline uint32_t vl_place_of(const vl_world *world, uint32_t slot)
 {
     return world->state->bodies->addresses.items[slot].place;
+}
+
+/// The first path that it was given in this step. It does not wait for the body to come.
+VL_PREFETCHING void vl_prefetch_path(const vl_world *world, uint32_t slot)
+{
+    const vl_bodies *bodies = world->state->bodies;
+    const uint32_t index = vl_place_of(world, slot) - 1;
+    if (index < bodies->segments.count)
+        vl_prefetch(&bodies->segments.items[index], sizeof(vl_segment));
 }
 
 static inline bool vl_body_is_awake(const vl_body *body)
@@ -225,6 +230,8 @@ void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_bod
 double vl_segment_travel(const vl_world *world, const vl_body *body, const vl_segment *segment);
 /// Makes room for that many segments, forgetting those that it has if they must move.
 void vl_body_reserve_path(vl_world *world, uint32_t slot, uint32_t count);
+/// For an awake body whose path or velocities the sweeps change.
+void vl_body_revisit(vl_world *world, uint32_t slot);
 /// Moves a kinematic body through the step. It has room for one segment.
 void vl_body_coast(vl_world *world, vl_body *body);
 vl_stance vl_stance_of(const vl_world *world, const vl_body *body);
@@ -238,9 +245,8 @@ void vl_bodies_tidy(vl_world *world);
 void vl_body_wake(vl_world *world, uint32_t slot);
 /// Puts a dynamic body on the awake list or takes it off, and no more.
 void vl_body_set_awake(vl_world *world, uint32_t slot, bool awake);
-/// Adds this step to the time for which it has been at rest, or starts that again. True once it is
-/// ready to sleep.
-bool vl_body_count_rest(const vl_world *world, uint32_t slot);
+/// Starts its time at rest again if it has moved in this step. True once it is ready to sleep.
+bool vl_body_check_rest(const vl_world *world, vl_body *body);
 /// Puts to sleep each island whose bodies are all ready.
 void vl_islands_sleep(vl_world *world);
 

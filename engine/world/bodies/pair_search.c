@@ -8,7 +8,7 @@
 
 enum { GRAIN = 32, SHORT_LIST = 24 };
 
-// A body is in a crowd if its room overlaps those of this many dynamic bodies that are not much
+// A body is in a crowd if its room overlaps this many rooms of dynamic bodies that are not much
 // smaller. Pairing them all would take quadratic time and memory, so it takes a few at a time.
 enum { CROWD = 400, CROWD_PARTNERS = 4 };
 static const double MUCH_SMALLER = 0.25;
@@ -45,12 +45,17 @@ static bool take(void *context, uint32_t other)
     return true;
 }
 
+static double width_of(vl_aabb room)
+{
+    return vl_longest_side(vl_sub(room.high, room.low));
+}
+
 static bool consider(void *context, uint32_t other)
 {
     searcher *s = context;
     const vl_body *own = vl_body_at(s->world, s->slot), *body = vl_body_at(s->world, other);
     if (own->motion != VL_DYNAMIC || body->motion != VL_DYNAMIC) return take(s, other);
-    s->peers += body->reach >= MUCH_SMALLER * own->reach;
+    s->peers += width_of(body->room) >= MUCH_SMALLER * width_of(own->room);
     // Of two that are both searching, one leaves the pair to the other.
     if (other > s->slot || !body->searching) take(s, other);
     return s->peers < CROWD;
@@ -124,6 +129,13 @@ static void search_rooms(void *context, uint32_t begin, uint32_t end, int worker
     }
 }
 
+VL_PREFETCHING void prefetch_finds(const vl_world *world, finds next)
+{
+    const uint32_t *slots = world->body_work->pair_search->found[next.worker].list.items;
+    for (uint32_t k = next.first; k < next.first + next.count; k++)
+        __builtin_prefetch(&vl_body_at(world, slots[k])->neighbours);
+}
+
 void vl_contacts_find_new(vl_world *world)
 {
     vl_indices *searching = &world->state->bodies->searching;
@@ -142,6 +154,7 @@ void vl_contacts_find_new(vl_world *world)
     for (uint32_t i = 0; i < searching->count; i++) {
         const uint32_t slot = searching->items[i];
         prefetch_neighbours(world, &searching->items[i + 1], searching->count - i - 1);
+        if (i + 1 < searching->count) prefetch_finds(world, search->by_searcher.items[i + 1]);
         const finds mine = search->by_searcher.items[i];
         for (uint32_t k = mine.first; k < mine.first + mine.count; k++) {
             const uint32_t other = search->found[mine.worker].list.items[k];

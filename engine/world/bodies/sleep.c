@@ -63,10 +63,9 @@ static bool is_resting(const vl_world *world, uint32_t slot)
            moved <= most * world->dt;
 }
 
-bool vl_body_count_rest(const vl_world *world, uint32_t slot)
+bool vl_body_check_rest(const vl_world *world, vl_body *body)
 {
-    vl_body *body = vl_body_at(world, slot);
-    body->rest = is_resting(world, slot) ? body->rest + (float)world->dt : 0;
+    if (!is_resting(world, body->slot)) body->rest = 0;
     return body->rest >= SLEEP_SECONDS;
 }
 

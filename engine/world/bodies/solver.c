@@ -3,7 +3,7 @@
 #include "base/wavefront.h"
 #include "world/bodies/joint_rows.h"
 
-enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64, BODY_GRAIN = 128 };
+enum { FEWEST_SUBSTEPS = 4, MOST_SUBSTEPS = 64 };
 
 // Bytes of contacts that may be counted on to stay in the last level of cache, for each worker.
 static const double CACHED = 4e6;
@@ -27,8 +27,8 @@ static void choose_substeps(vl_solver *solver, double dt)
     solver->of_joints = softness(2, 5, solver->h);
 }
 
-// A slab moves or drives its own bodies and the next slab's: from its first place up to the first
-// of the slab after that. The first of a kind takes any before it too.
+// A slab takes, moves or drives its own bodies and the next slab's: from its first place up to the
+// first of the slab after that. The first of a kind takes any before it too.
 static uint32_t first_place(const vl_solver *solver, unsigned slab)
 {
     const uint32_t *starts = solver->world->state->bodies->slab_starts, end = solver->movers.count;
@@ -50,6 +50,7 @@ static void push_and_relax(vl_solver *solver, unsigned index, unsigned turn)
 {
     vl_slab *slab = &solver->slabs[index];
     if (turn == 0) {
+        vl_solver_take_bodies(solver, first_place(solver, index), first_place(solver, index + 2));
         vl_slab_prepare(solver, slab);
         return;
     }
@@ -86,13 +87,15 @@ static void solve_rest(void *context, unsigned turn)
     vl_solver *solver = context;
     vl_slab *extra = &solver->slabs[solver->slab_count];
     if (turn == 0) {
+        vl_solver_take_kinematic_bodies(solver);
+    } else if (turn == 1) {
         vl_joints_prepare(solver);
         vl_slab_prepare(solver, extra);
     } else if (turn % 2 == 0) {
         vl_joints_push(solver);
         vl_slab_push(solver, extra);
         vl_solver_move_kinematic_bodies(solver);
-    } else if (turn > 1) {
+    } else {
         relax(solver, extra, turn);
         vl_joints_relax(solver);
     }
@@ -146,7 +149,6 @@ void vl_solver_run(vl_world *world)
 
     choose_substeps(solver, world->dt);
     vl_solver_make_room(solver);
-    vl_pool_run(world->pool, solver->movers.count - 1, BODY_GRAIN, vl_solver_take_bodies, solver);
     run_substeps(solver);
 }
 

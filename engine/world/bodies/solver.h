@@ -101,15 +101,16 @@ void vl_solver_finish(vl_world *world);
 
 void vl_solver_make_room(vl_solver *solver);
 
-/// Over the moving list. Its context is the solver.
-vl_task vl_solver_take_bodies;
-
 // These take the yielding bodies whose places are from `begin` up to `end`.
 
+void vl_solver_take_bodies(const vl_solver *solver, uint32_t begin, uint32_t end);
 /// Adds a substep's forces, and the last substep's impulses again.
 void vl_solver_drive_bodies(const vl_solver *solver, uint32_t begin, uint32_t end, bool last);
 void vl_solver_move_bodies(const vl_solver *solver, uint32_t begin, uint32_t end);
-/// Any slab may read these, so one thread moves them all.
+
+// Any slab may read a kinematic body, so one thread sees to them all.
+
+void vl_solver_take_kinematic_bodies(const vl_solver *solver);
 void vl_solver_move_kinematic_bodies(const vl_solver *solver);
 
 /// Sorts the findings into batches.

@@ -1,4 +1,6 @@
 // The bodies' part in the solver: into its lanes, through each substep, and out again.
+#include <string.h>
+
 #include "world/bodies/solver.h"
 #include "world/continuous/continuous.h"
 #include "world/continuous/free_flight.h"
@@ -30,6 +32,12 @@ void vl_solver_make_room(vl_solver *solver)
     vl_array_resize(arena, &solver->roles, count);
     solver->movers.items[0] = (vl_solver_body){0};
     solver->hefts.items[0] = (vl_heft){0};
+    memset(solver->pushed.items, false, count);
+    memset(solver->roles.items, VL_BYSTANDER, count);
+    const vl_indices *jointed = &solver->world->body_work->jointed;
+    for (uint32_t i = 0; i < jointed->count; i++)
+        if (vl_body_is_awake(vl_body_at(solver->world, jointed->items[i])))
+            solver->roles.items[vl_place_of(solver->world, jointed->items[i])] = VL_YIELDING;
 }
 
 // (1 - exp(-x)) / x, closely, and never above 1 / x.
@@ -100,17 +108,16 @@ static unsigned ties_of(const vl_solver *solver, uint32_t place)
     return solver->marks[0].items[place].ties | solver->marks[1].items[place].ties | odd;
 }
 
-static void take_body(vl_solver *solver, uint32_t place)
+static void take_body(const vl_solver *solver, uint32_t place)
 {
     const vl_world *world = solver->world;
-    const vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, place - 1);
+    const vl_body *body = vl_body_at(world, world->state->bodies->moving.items[place - 1]);
     vl_drive *drive = &solver->drives.items[place];
     vl_drive_notes *notes = &solver->notes.items[place];
     *drive = (vl_drive){0};
     *notes = (vl_drive_notes){0};
     vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-    const bool jointed = body->first_joint != VL_NONE;
-    const bool yields = vl_body_is_awake(body) && (jointed || ties_of(solver, place));
+    const bool yields = vl_body_is_awake(body);
     if (yields) {
         m = vl_body_inertia_root(body, body->pose.rotation);
         drive_body(solver, place, &m, body->velocity, body->spin);
@@ -122,19 +129,37 @@ static void take_body(vl_solver *solver, uint32_t place)
     solver->hefts.items[place] = (vl_heft){{m.x.x, m.x.y, m.x.z}, yields ? body->inverse_mass : 0,
                                            {m.y.x, m.y.y, m.y.z}, yields,
                                            {m.z.x, m.z.y, m.z.z}, 0};
-    solver->pushed.items[place] = yields && jointed;
+    if (!yields) return;
+    solver->pushed.items[place] = body->first_joint != VL_NONE;
     const bool lifted = body->feels_air && body->profile->flyer.lift != 0;
     const bool slowed =
         !vl_is_zero(vl_linear_part(&notes->loss)) || !vl_is_zero(vl_angular_part(&notes->loss));
-    const vl_role role = lifted ? VL_LIFTED : (slowed ? VL_SLOWED : VL_YIELDING);
-    solver->roles.items[place] = yields ? role : VL_BYSTANDER;
+    solver->roles.items[place] = lifted ? VL_LIFTED : (slowed ? VL_SLOWED : VL_YIELDING);
 }
 
-void vl_solver_take_bodies(void *context, uint32_t begin, uint32_t end, int worker)
+// Nothing reads the lanes of a dynamic body that has neither patches nor joints.
+static bool is_held(const vl_solver *solver, uint32_t place)
 {
-    (void)worker;
-    for (uint32_t i = begin; i < end; i++)
-        take_body(context, i + 1);
+    return solver->roles.items[place] != VL_BYSTANDER || ties_of(solver, place);
+}
+
+void vl_solver_take_bodies(const vl_solver *solver, uint32_t begin, uint32_t end)
+{
+    enum { AHEAD = 4 };
+    const vl_world *world = solver->world;
+    for (uint32_t place = begin; place < end; place++) {
+        if (place + AHEAD < end && is_held(solver, place + AHEAD))
+            vl_prefetch(vl_body_at(world, world->state->bodies->moving.items[place + AHEAD - 1]),
+                        sizeof(vl_body));
+        if (is_held(solver, place)) take_body(solver, place);
+    }
+}
+
+void vl_solver_take_kinematic_bodies(const vl_solver *solver)
+{
+    const vl_indices *coasting = &solver->world->body_work->coasting;
+    for (uint32_t i = 0; i < coasting->count; i++)
+        take_body(solver, vl_place_of(solver->world, coasting->items[i]));
 }
 
 void vl_solver_move_bodies(const vl_solver *solver, uint32_t begin, uint32_t end)

@@ -92,7 +92,7 @@ VL_PREFETCHING void vl_prefetch_member(const vl_world *world, uint32_t slot)
     const uint32_t place = vl_place_of(world, slot);
     if (place > 0 && place <= world->body_work->stances.count)
         vl_prefetch(&world->body_work->stances.items[place - 1], sizeof(vl_stance));
-    vl_prefetch_path(world, body);
+    vl_prefetch_path(world, slot);
     __builtin_prefetch(&body->profile->traits.material);
     __builtin_prefetch(&body->profile->traits.layer);
     __builtin_prefetch(body->neighbours.items);

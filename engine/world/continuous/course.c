@@ -81,6 +81,7 @@ static vl_course *cut_path(vl_world *world, uint32_t slot, double time)
     vl_segments *segments = &world->continuous_work->segments;
     vl_course *course = vl_course_of(world, slot);
     vl_body_wake(world, slot);
+    vl_body_revisit(world, slot);
     vl_segment still;
     const vl_path path = vl_body_path(world, slot, &still);
     segments->count = 0;
@@ -156,6 +157,7 @@ void vl_course_nudge(vl_world *world, uint32_t slot, double time, vl_vec3 veloci
 {
     vl_course *course = vl_course_of(world, slot);
     vl_body_wake(world, slot);
+    vl_body_revisit(world, slot);
     if (course->flying) {
         course->start = vl_state_at(world, slot, time);
         course->since = time;

@@ -64,13 +64,12 @@ static void scan_neighbours(vl_scan *s, vl_aabb bounds, const vl_neighbour *all,
     uint32_t near_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         near[near_count] = all[i];
-        near_count += vl_aabb_overlaps(bounds, vl_body_at(world, all[i].slot)->bounds);
+        near_count += vl_aabb_overlaps(bounds, vl_body_at(world, all[i].slot)->bounds) ? 1 : 0;
     }
     for (uint32_t i = 0; i < near_count; i++) {
-        const vl_body *body = vl_body_at(world, near[i].slot);
         vl_prefetch_contact(vl_contact_at(world, near[i].end >> 1));
-        vl_prefetch(body, offsetof(vl_body, bounds));
-        vl_prefetch_path(world, body);
+        vl_prefetch(vl_body_at(world, near[i].slot), offsetof(vl_body, bounds));
+        vl_prefetch_path(world, near[i].slot);
     }
     for (uint32_t i = 0; i < near_count; i++)
         if (!is_unswept(world, near[i].slot))
@@ -155,7 +154,7 @@ void vl_prefetch_scans(const vl_world *world, const uint32_t *next, uint32_t lef
         const vl_body *body = vl_body_at(world, next[1]);
         for (uint32_t i = 0; i < body->neighbours.count && i < NEIGHBOURS_AT_ONCE; i += 8)
             __builtin_prefetch(&body->neighbours.items[i]);
-        vl_prefetch_path(world, body);
+        vl_prefetch_path(world, next[1]);
     }
     if (left > 0) {
         const vl_body *body = vl_body_at(world, next[0]);
