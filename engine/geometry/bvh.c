@@ -19,6 +19,7 @@ enum {
     UNEVEN_DEPTH = 24,
     STACK = (UNEVEN_DEPTH + 12) * WIDTH,
     WAVE = 64,
+    AHEAD = 6, ///< Nodes of a wave.
 };
 
 #define ITEM 0x80000000u ///< Marks a child that is an item and not a node.
@@ -339,16 +340,20 @@ VL_LANES_INLINE void descend(descent *d)
     memset(w.nodes_met, 0, WAVE);
     memset(w.items_met, 0, WAVE);
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t chord = w.chords[i] = base[i].chord;
-        const node *n = w.nodes[i] = &d->nodes[chord][base[i].item];
+        w.chords[i] = base[i].chord;
+        w.nodes[i] = &d->nodes[base[i].chord][base[i].item];
+        __builtin_prefetch(w.nodes[i]);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + AHEAD < count) vl_prefetch(w.nodes[i + AHEAD], sizeof(node));
+        const uint32_t chord = w.chords[i];
+        const node *n = w.nodes[i];
         const unsigned met = children_along(n, &d->probes[chord]);
         const unsigned items = sign_bits((const int32_t *)n->children);
         w.nodes_met[i] = (uint8_t)(met & ~items);
         w.items_met[i] = (uint8_t)(met & items);
     }
     const vl_near_item *top = list_children(&w, w.nodes_met, base);
-    for (const vl_near_item *next = base; next < top; next++)
-        vl_prefetch(&d->nodes[next->chord][next->item], sizeof(node));
     d->top = (uint32_t)(top - d->stack);
     d->found = (uint32_t)(list_children(&w, w.items_met, d->finds + d->found) - d->finds);
 }

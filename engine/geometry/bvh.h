@@ -26,7 +26,7 @@ void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void
 void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
                   vl_item_visitor *visit, void *context);
 
-enum { VL_MOST_CHORDS = 64, VL_MOST_FINDS = 768 };
+enum { VL_MOST_CHORDS = 256, VL_MOST_FINDS = 1024 };
 
 /// A line segment and all that is within `margin` of it.
 typedef struct vl_chord {

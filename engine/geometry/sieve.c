@@ -2,10 +2,11 @@
 // the cache. So they are fetched together, and then tested side by side.
 #include "geometry/sieve.h"
 
+#include "base/cache.h"
 #include "base/lanes.h"
 #include "geometry/features.h"
 
-enum { GROUP = 64, LANES = 4 };
+enum { GROUP = 64, LANES = 4, AHEAD = 32 };
 
 typedef struct sieve {
     const vl_mesh *const *meshes;
@@ -57,13 +58,30 @@ VL_LANES_INLINE double separation(const group *g, size_t i)
                          clearance_of_edge(c, a, b, travel, margin)));
 }
 
-/// Sets a bit in `near` for each of up to GROUP finds that no axis separates.
-VL_LANES_INLINE void test_lanes(const sieve *s, const vl_near_item *finds, size_t count,
+VL_PREFETCHING void prefetch_corners(const sieve *s, vl_near_item find)
+{
+    const vl_mesh *mesh = s->meshes[find.chord];
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++)
+        __builtin_prefetch(&mesh->points[mesh->triangles[find.item].corners[k]]);
+}
+
+VL_PREFETCHING void prefetch_triangle(const sieve *s, vl_near_item find)
+{
+    __builtin_prefetch(&s->meshes[find.chord]->triangles[find.item]);
+}
+
+/// Sets a bit in `near` for each of the first GROUP finds that no axis separates, and fetches the
+/// next.
+VL_LANES_INLINE void test_lanes(const sieve *s, const vl_near_item *finds, size_t left,
                                 uint64_t *near)
 {
+    const size_t count = left < GROUP ? left : GROUP;
     group g;
     const size_t lanes = (count + LANES - 1) / LANES * LANES;
     for (size_t i = 0; i < lanes; i++) {
+        if (i + 2 * AHEAD < left) prefetch_triangle(s, finds[i + 2 * AHEAD]);
+        if (i + AHEAD < left) prefetch_corners(s, finds[i + AHEAD]);
         const vl_near_item find = finds[i < count ? i : 0];
         const vl_mesh *mesh = s->meshes[find.chord];
         const vl_chord *chord = &s->chords[find.chord];
@@ -90,17 +108,13 @@ VL_LANES_DISPATCH(test, test_lanes,
 static bool sift(void *context, const vl_near_item *finds, uint32_t count)
 {
     const sieve *s = context;
-    for (uint32_t i = 0; i < count; i++)
-        __builtin_prefetch(&s->meshes[finds[i].chord]->triangles[finds[i].item]);
-    for (uint32_t i = 0; i < count; i++) {
-        const vl_mesh *mesh = s->meshes[finds[i].chord];
-#pragma GCC unroll 3
-        for (int k = 0; k < 3; k++)
-            __builtin_prefetch(&mesh->points[mesh->triangles[finds[i].item].corners[k]]);
-    }
+    for (uint32_t i = 0; i < count && i < 2 * AHEAD; i++)
+        prefetch_triangle(s, finds[i]);
+    for (uint32_t i = 0; i < count && i < AHEAD; i++)
+        prefetch_corners(s, finds[i]);
     for (uint32_t first = 0; first < count; first += GROUP) {
         uint64_t near = 0;
-        test(s, finds + first, count - first < GROUP ? count - first : GROUP, &near);
+        test(s, finds + first, count - first, &near);
         for (; near; near &= near - 1)
             if (!s->visit(s->context, finds[first + __builtin_ctzll(near)])) return false;
     }
