@@ -1,9 +1,10 @@
 """How the cost of bodies goes with their number, with threads and with sleep."""
 
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 from statistics import mean
 
-from running import HERE, fastest, run_headless, run_scene, text_of
+from running import HERE, Figures, fastest, run_headless, run_scene, text_of
 from scenes import pile, pyramid
 
 ROUNDS = 5
@@ -14,13 +15,25 @@ def show(what: str, ms: float, ratio: str = "") -> None:
     print(f"{what:40}{ms:10.4f} ms   {ratio}", flush=True)
 
 
+def side_by_side(text: str) -> Figures:
+    """The slower of two runs at once, each on one thread."""
+    with ThreadPoolExecutor(2) as pool:
+        runs = pool.map(run_scene, (text, text), (1, 1))
+        return max(runs, key=lambda run: float(run["ms_per_step"]))
+
+
 def threads() -> None:
+    """Two runs that share nothing show what the machine's second core is worth at the time."""
     for scene in (pyramid, pile):
         text = text_of(scene(Random(1), 1))
-        turns = [(run_scene(text, 1), run_scene(text, 2)) for _ in range(ROUNDS)]
-        one, two = (fastest(runs)["ms_per_step"] for runs in zip(*turns, strict=True))
-        show(f"{scene.__name__}, one thread", one)
-        show(f"{scene.__name__}, two threads", two, f"{one / two:.2f} times as fast")
+        turns = [
+            (run_scene(text, 1), run_scene(text, 2), side_by_side(text)) for _ in range(ROUNDS)
+        ]
+        one, two, apart = (fastest(runs)["ms_per_step"] for runs in zip(*turns, strict=True))
+        name = scene.__name__
+        show(f"{name}, one thread", one)
+        show(f"{name}, two threads", two, f"{one / two:.2f} times as fast")
+        show(f"{name}, two runs at once", apart, f"{2 * one / apart:.2f} times the work")
 
 
 def numbers(count: int) -> None:

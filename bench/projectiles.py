@@ -5,7 +5,7 @@ from random import Random
 from running import fastest, run_scene, text_of
 from scenes import Entity, storm
 
-ROUNDS = 2
+ROUNDS = 4
 
 
 def shrunk(entity: Entity, factor: float) -> Entity:
@@ -16,30 +16,28 @@ def shrunk(entity: Entity, factor: float) -> Entity:
     return entity._replace(size=size, position=position, velocity=velocity)
 
 
-def measure(scene: str, *rules: str) -> tuple[float, float]:
-    best = fastest(run_scene(scene, 1, *rules) for _ in range(ROUNDS))
-    return best["ms_per_step"], best["megabytes"]
-
-
-def show(what: str, ms: float, base: float) -> None:
-    print(f"{what:56}{ms:8.2f} ms{ms / base:8.2f} times", flush=True)
+def compare(what: str, plain: str, varied: str, *rules: str, both: tuple[str, ...] = ()) -> None:
+    """The two take turns, and the fastest run of each counts."""
+    turns = [
+        (run_scene(plain, 1, *both), run_scene(varied, 1, *both, *rules)) for _ in range(ROUNDS)
+    ]
+    base, ours = (fastest(runs) for runs in zip(*turns, strict=True))
+    time, memory = (ours[figure] / base[figure] for figure in ("ms_per_step", "megabytes"))
+    times = f"{ours['ms_per_step']:6.2f} ms against {base['ms_per_step']:.2f}"
+    print(f"{what:44}{times}: {time:5.2f} times, and {memory:.1f} the memory", flush=True)
 
 
 def main() -> None:
     entities = list(storm(Random(1), 1))
     scene = text_of(entities)
-    plain, memory = measure(scene)
-    show("the storm", plain, plain)
     small = text_of(shrunk(entity, 20) for entity in entities)
-    show("every length and speed divided by 20", measure(small)[0], plain)
-    show("G7 drag and wind", measure(scene, "air")[0], plain)
-    show("a 200,000-triangle landscape for the boxes", measure(scene, "landscape")[0], plain)
-    show("a Lua handler for every hit", measure(scene, "heard")[0], plain)
-    large, large_memory = measure(text_of(storm(Random(1), 10)))
-    show(f"ten times the projectiles ({large_memory / memory:.1f} times the memory)", large, plain)
-    few, many = (measure(text_of(storm(Random(1), share)), "hunters")[0] for share in (0.05, 0.2))
-    show("5,000 that hit each other", few, few)
-    show("20,000 that hit each other", many, few)
+    compare("every length and speed divided by 20", scene, small)
+    compare("G7 drag and wind", scene, scene, "air")
+    compare("a 200,000-triangle landscape for the boxes", scene, scene, "landscape")
+    compare("a Lua handler for every hit", scene, scene, "heard")
+    compare("ten times the projectiles", scene, text_of(storm(Random(1), 10)))
+    few, many = (text_of(storm(Random(1), share)) for share in (0.05, 0.2))
+    compare("20,000 that hit each other, and 5,000", few, many, both=("hunters",))
 
 
 if __name__ == "__main__":
