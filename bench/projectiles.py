@@ -1,11 +1,12 @@
 """What variations on the storm cost, beside the plain storm in the same run. One thread."""
 
 from random import Random
+from statistics import mean
 
-from running import fastest, run_scene, text_of
+from running import run_scene, text_of
 from scenes import Entity, storm
 
-ROUNDS = 4
+ROUNDS = 3
 
 
 def shrunk(entity: Entity, factor: float) -> Entity:
@@ -17,14 +18,15 @@ def shrunk(entity: Entity, factor: float) -> Entity:
 
 
 def compare(what: str, plain: str, varied: str, *rules: str, both: tuple[str, ...] = ()) -> None:
-    """The two take turns, and the fastest run of each counts."""
-    turns = [
-        (run_scene(plain, 1, *both), run_scene(varied, 1, *both, *rules)) for _ in range(ROUNDS)
-    ]
-    base, ours = (fastest(runs) for runs in zip(*turns, strict=True))
-    time, memory = (ours[figure] / base[figure] for figure in ("ms_per_step", "megabytes"))
-    times = f"{ours['ms_per_step']:6.2f} ms against {base['ms_per_step']:.2f}"
-    print(f"{what:44}{times}: {time:5.2f} times, and {memory:.1f} the memory", flush=True)
+    """The two take turns, and means count: only the shorter run fits in a lull of a busy host."""
+    base, ours = [run_scene(plain, 1, *both)], []
+    for _ in range(ROUNDS):
+        ours.append(run_scene(varied, 1, *both, *rules))
+        base.append(run_scene(plain, 1, *both))
+    ms, base_ms = (mean(run["ms_per_step"] for run in runs) for runs in (ours, base))
+    memory = ours[0]["megabytes"] / base[0]["megabytes"]
+    ratios = f"{ms / base_ms:5.2f} times, and {memory:.1f} the memory"
+    print(f"{what:44}{ms:6.2f} ms against {base_ms:.2f}: {ratios}", flush=True)
 
 
 def main() -> None:

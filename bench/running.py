@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,19 +26,26 @@ def text_of(entities: Iterable[Entity]) -> str:
     return "".join(f"{entity.line()}\n" for entity in entities)
 
 
+def peak_megabytes(pid: int) -> float:
+    """Until the process ends. Its ru_maxrss would count the Python that it was forked from."""
+    peak = 0.0
+    while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+        peak = int(found[1]) * 1024 / 1e6
+        time.sleep(0.02)
+    return peak
+
+
 def run_headless(scenario: Path, *options: object) -> Figures:
-    """What --stats writes, with the process's `megabytes` at most, `cpu` and `wall` seconds."""
+    """What --stats writes, with the process's peak `megabytes` and its `cpu` seconds."""
     with tempfile.NamedTemporaryFile("r") as stats:
         command = [str(VOLLEY), "run", str(scenario), "--headless", "--stats", stats.name]
-        start = time.perf_counter()
         process = subprocess.Popen([*command, "--script-timeout", "300", *map(str, options)])
+        megabytes = peak_megabytes(process.pid)
         _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
         if status != 0:
             sys.exit(f"Volley failed on {scenario.name} {' '.join(map(str, options))}")
         figures: Figures = json.loads(Path(stats.name).read_text())
-    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
-    return {**figures, "megabytes": megabytes, "cpu": cpu, "wall": wall}
+    return {**figures, "megabytes": megabytes, "cpu": usage.ru_utime + usage.ru_stime}
 
 
 @contextmanager

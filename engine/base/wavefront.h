@@ -26,5 +26,6 @@ typedef struct vl_wavefront {
     void *context;
 } vl_wavefront;
 
-/// Returns when all turns have been taken. Neither function may use the pool.
+/// Returns when all turns have been taken, and until then a worker with no turn to take spins.
+/// Neither function may use the pool.
 void vl_wavefront_run(vl_pool *pool, const vl_wavefront *wavefront);

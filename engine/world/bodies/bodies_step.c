@@ -15,9 +15,9 @@ enum chore {
     SEARCHING = 16,
     SLEEPY = 32,
     COASTING = 64,
-    STRAYING = 128,
-    SCANNED = 256,
-    REVISITED = 512
+    STRAYING = 128, ///< Its path leaves its room, or has yet to be stored and may.
+    SCANNED = 256,  ///< The sweeps are to look round it.
+    REVISITED = 512,
 };
 
 // How long a body that has stopped stays on the moving list, in case it starts again.

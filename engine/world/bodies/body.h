@@ -75,16 +75,15 @@ _Static_assert(sizeof(vl_body) % VL_CACHE_LINE == 0, "bodies do not straddle cac
 
 /// Where the body in a slot is to be found.
 typedef struct vl_address {
-    uint32_t
-        home; ///< Its index among all. Tidying moves it, so a pointer lasts until the next step.
+    /// Its index among all. Tidying moves it, so a pointer to it lasts only until the next step.
+    uint32_t home;
     uint32_t place; ///< vl_place_of()
 } vl_address;
 
 typedef struct vl_bodies {
     vl_array(vl_body) all;
-    /// Beside `all`: as far as a body's odometer could get in this step, which is all that it takes
-    /// to tell that two cannot have come close. Negated unless the body is active, so -0 for a
-    /// still one.
+    /// Beside `all`: as far as a body's odometer could get in this step, which is enough to tell
+    /// that two cannot have come close. Negated unless the body is active: -0 for a still one.
     vl_array(double) horizons;
     vl_array(vl_address) addresses; ///< By slot.
     vl_indices free, still, moving;
@@ -116,8 +115,8 @@ typedef struct vl_body_work {
     vl_array(double) odometers;  ///< By place, as this step began.
     vl_array(vl_stance) stances; ///< Beside the moving list. Empty outside the bodies' phase.
     vl_array(uint16_t) chores;   ///< What a parallel pass leaves for one thread, for each body.
-    vl_indices jointed, coasting, idle, straying, scanned,
-        revisited; ///< Slots, by the chores of this step.
+    /// Slots, by the chores of this step.
+    vl_indices jointed, coasting, idle, straying, scanned, revisited;
     vl_indices islands;
     vl_array(uint64_t) keys; ///< For sorting.
     vl_array(struct vl_watch) watches;

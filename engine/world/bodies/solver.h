@@ -58,8 +58,8 @@ typedef struct vl_marks {
 
 /// The patches of a stretch of the moving list, and those that join it to the next stretch. One
 /// thread solves them, colour by colour. Slabs that are not neighbours share no dynamic body, so
-/// the even ones go at once, and so do the odd ones. An extra one, of patches that reach further,
-/// goes alone.
+/// the even ones and the odd ones take turns, in a wavefront. An extra one, of patches that reach
+/// further, goes alone.
 typedef struct vl_slab {
     vl_array(vl_batch) batches;
     vl_indices order;              ///< Of the batches, by colour.
@@ -101,7 +101,7 @@ void vl_solver_finish(vl_world *world);
 
 void vl_solver_make_room(vl_solver *solver);
 
-// These take the yielding bodies whose places are from `begin` up to `end`.
+// These work on the yielding bodies whose places are from `begin` up to `end`.
 
 void vl_solver_take_bodies(const vl_solver *solver, uint32_t begin, uint32_t end);
 /// Adds a substep's forces, and the last substep's impulses again.

@@ -138,7 +138,7 @@ static void take_body(const vl_solver *solver, uint32_t place)
 }
 
 // Nothing reads the lanes of a dynamic body that has neither patches nor joints.
-static bool is_held(const vl_solver *solver, uint32_t place)
+static bool is_constrained(const vl_solver *solver, uint32_t place)
 {
     return solver->roles.items[place] != VL_BYSTANDER || ties_of(solver, place);
 }
@@ -148,10 +148,10 @@ void vl_solver_take_bodies(const vl_solver *solver, uint32_t begin, uint32_t end
     enum { AHEAD = 4 };
     const vl_world *world = solver->world;
     for (uint32_t place = begin; place < end; place++) {
-        if (place + AHEAD < end && is_held(solver, place + AHEAD))
+        if (place + AHEAD < end && is_constrained(solver, place + AHEAD))
             vl_prefetch(vl_body_at(world, world->state->bodies->moving.items[place + AHEAD - 1]),
                         sizeof(vl_body));
-        if (is_held(solver, place)) take_body(solver, place);
+        if (is_constrained(solver, place)) take_body(solver, place);
     }
 }
 

@@ -8,8 +8,7 @@
 #include "world/bodies/contact.h"
 
 enum { FEWEST_CONTACTS = 1024, STEPS_BETWEEN = 8, CHURN_SHARE = 4, LOAD_PER_SLAB = 800 };
-
-enum { GROUP = 128 };
+enum { GROUP = 128 }; // Places, whose contacts are near enough to share the cache.
 
 static const double THINNEST_SLAB = 4; // Times the mean reach of a body.
 
