@@ -24,6 +24,7 @@ enum {
     SMALL_LIMIT = SLAB_ROOM / 2,
     CLASSES = FINE_CLASSES + SLAB_ROOM / FINE_LIMIT + 1,
     BINS = 32,
+    RETURNED_PAGES = 1024, ///< A block of so many goes back to the system when it is freed.
     SMALL_PAGES = 1 << 20, ///< Bytes.
 };
 
@@ -276,6 +277,9 @@ void vl_arena_free(vl_arena *arena, void *block)
         free_small(arena, r, block);
     } else {
         fence(block, 0);
+        // Or a great array would keep, as it grew, the memory of each size that it had outgrown.
+        if (r->pages >= RETURNED_PAGES)
+            madvise(run_at(r, 1), (size_t)(r->pages - 1) * PAGE, MADV_DONTNEED);
         release_run(arena, r);
     }
 }

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/array.h"
 #include "base/pool.h"
@@ -65,6 +66,23 @@ TEST(arena_restored_repeats_its_allocations)
     churn(arena, blocks, &(dice){3}, 2000);
     assert_memory_equal(first, blocks, sizeof first);
     free(snapshot);
+    vl_arena_destroy(arena);
+}
+
+TEST(arena_gives_the_memory_of_a_great_block_back)
+{
+    enum { SIZE = 16 << 20, SYSTEM_PAGE = 4096 };
+    vl_arena *arena = vl_arena_create((size_t)4 * SIZE);
+    char *great = memset(vl_arena_new(arena, SIZE), 1, SIZE);
+    const char *after = vl_arena_copy(arena, "kept", 4);
+    char *middle = great + SIZE / 2 - (uintptr_t)(great + SIZE / 2) % SYSTEM_PAGE;
+    unsigned char resident = 0;
+    assert_int_equal(mincore(middle, SYSTEM_PAGE, &resident), 0);
+    assert_true(resident & 1);
+    vl_arena_free(arena, great);
+    assert_int_equal(mincore(middle, SYSTEM_PAGE, &resident), 0);
+    assert_false(resident & 1);
+    assert_string_equal(after, "kept");
     vl_arena_destroy(arena);
 }
 
