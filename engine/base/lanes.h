@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef float vl_f32x4 __attribute__((vector_size(16), aligned(4), may_alias));
 typedef float vl_f32x8 __attribute__((vector_size(32), aligned(4), may_alias));
@@ -21,6 +22,34 @@ typedef int64_t vl_i64x4 __attribute__((vector_size(32), aligned(8), may_alias))
 #else
 #define VL_AVX2
 #endif
+
+// Goes before a loop in which no turn reads what another writes.
+#if defined(__clang__)
+#define VL_INDEPENDENT
+#else
+#define VL_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/// Rounds up to groups of eight, which spares a vectorised loop its remainder.
+static inline size_t vl_whole_lanes(size_t count)
+{
+    return (count + 7) & ~(size_t)7;
+}
+
+/// Of eight 32-bit lanes, with the first as the lowest.
+VL_LANES_INLINE unsigned vl_sign_bits(const void *lanes)
+{
+#if defined(__x86_64__)
+    float __attribute__((vector_size(16))) halves[2];
+    memcpy(halves, lanes, sizeof halves);
+    return __builtin_ia32_movmskps(halves[0]) | __builtin_ia32_movmskps(halves[1]) << 4;
+#else
+    unsigned bits = 0;
+    for (int i = 0; i < 8; i++)
+        bits |= (unsigned)((*(const vl_i32x8 *)lanes)[i] < 0) << i;
+    return bits;
+#endif
+}
 
 /// False too when glibc is told to do without: GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2.
 bool vl_has_avx2(void);

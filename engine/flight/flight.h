@@ -74,7 +74,7 @@ double vl_flight_advance(const vl_flyer *flyer, const vl_air *air, vl_flight_sta
 double vl_flight_advance_counting(const vl_flyer *flyer, const vl_air *air, vl_flight_state *state,
                                   double duration, vl_arc *arc, uint32_t *strides);
 
-/// Flights side by side, as arrays of x, y and z. Each array has room for a multiple of 4.
+/// Flights side by side, as arrays of x, y and z. Each array has room for a multiple of 8.
 typedef struct vl_flight_lanes {
     const double *velocity[3];
     double *acceleration[3], *jerk[3]; ///< Written: with `velocity`, the arc of each.

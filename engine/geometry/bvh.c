@@ -193,20 +193,6 @@ typedef struct probe {
     uint32_t near[3], far[3]; ///< Where in a node those sides are, in bytes.
 } probe;
 
-VL_LANES_INLINE unsigned sign_bits(const int32_t *lanes)
-{
-    unsigned bits = 0;
-#if defined(__x86_64__)
-    float __attribute__((vector_size(16))) halves[2];
-    memcpy(halves, lanes, sizeof halves);
-    bits = __builtin_ia32_movmskps(halves[0]) | __builtin_ia32_movmskps(halves[1]) << 4;
-#else
-    for (int i = 0; i < WIDTH; i++)
-        bits |= (unsigned)(lanes[i] < 0) << i;
-#endif
-    return bits;
-}
-
 // The next two are plain loops, which the compiler turns into whichever lanes it has.
 
 VL_LANES_INLINE unsigned children_in_box(const node *n, const probe *p)
@@ -220,7 +206,7 @@ VL_LANES_INLINE unsigned children_in_box(const node *n, const probe *p)
                 (n->sides[0][axis][i] <= p->entry[axis]) & (n->sides[1][axis][i] >= p->exit[axis]);
         hits[i] = -hit;
     }
-    return sign_bits(hits);
+    return vl_sign_bits(hits);
 }
 
 VL_LANES_INLINE float crossing(const node *n, uint32_t sides, int i, float from, float rate)
@@ -244,7 +230,7 @@ VL_LANES_INLINE unsigned children_along(const node *n, const probe *p)
         }
         hits[i] = -((first <= last) & (first <= 1) & (last >= 0));
     }
-    return sign_bits(hits);
+    return vl_sign_bits(hits);
 }
 
 VL_LANES_INLINE void search(const node *nodes, probe p, bool is_box, vl_item_visitor *visit,
@@ -349,7 +335,7 @@ VL_LANES_INLINE void descend(descent *d)
         const uint32_t chord = w.chords[i];
         const node *n = w.nodes[i];
         const unsigned met = children_along(n, &d->probes[chord]);
-        const unsigned items = sign_bits((const int32_t *)n->children);
+        const unsigned items = vl_sign_bits(n->children);
         w.nodes_met[i] = (uint8_t)(met & ~items);
         w.items_met[i] = (uint8_t)(met & items);
     }

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/array.h"
-#include "flight/drag.h"
+#include "flight/law.h"
 
 static const vl_air earth = {.gravity = {0, -9.81, 0}, .density = 1.225, .sound_speed = 340.29};
 static const double rates[] = {1, 30, 60, 240, 10000};
@@ -13,9 +13,9 @@ static vl_flight_state fly(const vl_flyer *flyer, const vl_air *air, vl_flight_s
 {
     *most_arcs = 0;
     for (int tick = 0; tick < seconds * hz; tick++) {
-        double v[3][4] = {{state.velocity.x}, {state.velocity.y}, {state.velocity.z}}, a[3][4],
-               j[3][4];
-        uint8_t too_curved[4];
+        double v[3][8] = {{state.velocity.x}, {state.velocity.y}, {state.velocity.z}}, a[3][8],
+               j[3][8];
+        uint8_t too_curved[8];
         const vl_flight_lanes lanes = {
             {v[0], v[1], v[2]}, {a[0], a[1], a[2]}, {j[0], j[1], j[2]}, too_curved};
         vl_flight_fit_lanes(flyer, air, 1 / hz, &lanes, 1);
@@ -121,6 +121,74 @@ TEST(flight_through_drag_tables_is_the_same_at_any_tick_rate)
                                       .spin = roll_point(&d, 40 * (i % 2))};
         }
         assert_flies_to(&flyer, &air, start, 8, crawl(&flyer, &air, start, 8).position, 2e-4);
+    }
+}
+
+enum { LANES = 152 };
+
+typedef struct fitted {
+    double velocity[3][LANES], acceleration[3][LANES], jerk[3][LANES];
+    uint8_t too_curved[LANES];
+} fitted;
+
+static void fit(const vl_flyer *flyer, const vl_air *air, double h, fitted *f, uint32_t count)
+{
+    const vl_flight_lanes lanes = {{f->velocity[0], f->velocity[1], f->velocity[2]},
+                                   {f->acceleration[0], f->acceleration[1], f->acceleration[2]},
+                                   {f->jerk[0], f->jerk[1], f->jerk[2]},
+                                   f->too_curved};
+    vl_flight_fit_lanes(flyer, air, h, &lanes, count);
+}
+
+static vl_arc arc_in(const fitted *f, int i)
+{
+    return (vl_arc){VL_ZERO,
+                    {f->velocity[0][i], f->velocity[1][i], f->velocity[2][i]},
+                    {f->acceleration[0][i], f->acceleration[1][i], f->acceleration[2][i]},
+                    {f->jerk[0][i], f->jerk[1][i], f->jerk[2][i]}};
+}
+
+// The speeds run past both ends of each table, and many pass a knot.
+TEST(flight_lanes_each_get_their_own_true_arc)
+{
+    const struct {
+        vl_flyer flyer;
+        double fastest;
+    } kinds[] = {
+        {{1, .drag = {VL_DRAG_G7, .bc = 0.3}}, 1000},
+        {{1, .drag = {VL_DRAG_G1, .bc = 0.9}}, 1900},
+        {{1, 0.1, 0, {VL_DRAG_TABLE, vl_count_of(crisis), crisis, 0, 0}, 0, 0.11, 0.3}, 35},
+        {{3, 0.2, .drag = {VL_DRAG_CONSTANT, .cd = 0.5}, .area_per_mass = 0.05}, 60},
+    };
+    const double h = 1.0 / 60;
+    dice d = {7};
+    for (size_t round = 0; round < 4 * vl_count_of(kinds); round++) {
+        const vl_flyer *flyer = &kinds[round / 4].flyer;
+        vl_air air = earth;
+        air.wind = roll_point(&d, 3);
+        fitted all, alone = {0};
+        for (int i = 0; i < LANES; i++) {
+            const vl_vec3 v = vl_scale(roll_direction(&d), roll(&d, 0, kinds[round / 4].fastest));
+            all.velocity[0][i] = v.x, all.velocity[1][i] = v.y, all.velocity[2][i] = v.z;
+        }
+        fit(flyer, &air, h, &all, LANES);
+        int refused = 0;
+        for (int i = 0; i < LANES; i++) {
+            for (int axis = 0; axis < 3; axis++)
+                alone.velocity[axis][0] = all.velocity[axis][i];
+            fit(flyer, &air, h, &alone, 1);
+            assert_int_equal(alone.too_curved[0], all.too_curved[i]);
+            refused += all.too_curved[i];
+            if (all.too_curved[i]) continue;
+            const vl_arc arc = arc_in(&all, i), own = arc_in(&alone, 0);
+            assert_vec_near(arc.acceleration, own.acceleration, 0);
+            assert_vec_near(arc.jerk, own.jerk, 0);
+            const vl_flight_state truth =
+                crawl(flyer, &air, (vl_flight_state){.velocity = arc.velocity}, h);
+            assert_vec_near(vl_arc_velocity(&arc, h), truth.velocity, 3e-6);
+            assert_vec_near(vl_arc_position(&arc, h), truth.position, VL_ARC_TOLERANCE / 100);
+        }
+        assert_in_range(refused, 0, LANES / 10);
     }
 }
 

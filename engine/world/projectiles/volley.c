@@ -3,18 +3,6 @@
 
 #include <string.h>
 
-// Goes before a loop in which no turn reads what another writes.
-#if defined(__clang__)
-#define INDEPENDENT
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
-static size_t whole_lanes(uint32_t count)
-{
-    return (count + 7) & ~7U;
-}
-
 enum { ROW = VL_BLOCK + 4, NO_LANE = UINT16_MAX };
 
 static void fit_rows(const vl_world *world, const vl_profile *profile,
@@ -38,7 +26,7 @@ static void fit_list(const vl_world *world, vl_volley *v, uint32_t first, const 
 #pragma GCC unroll 3
         for (int a = 0; a < 3; a++)
             velocity[a][count] = v->block->velocity[a][i];
-    for (uint32_t k = count; k % 4 != 0; k++) // The model reads whole groups of 4.
+    for (uint32_t k = count; k % 8 != 0; k++) // The model reads whole groups of 8.
         velocity[0][k] = velocity[0][0], velocity[1][k] = velocity[1][0],
         velocity[2][k] = velocity[2][0];
     fit_rows(world, v->block->profile[first],
@@ -87,8 +75,8 @@ static void fit_arcs(const vl_world *world, vl_volley *v)
     else
         fit_mixture(world, v);
     // An arc that is no good may hold anything, and even 0 times that could spoil its lane.
-    memset(v->too_curved + v->count, 1, whole_lanes(v->count) - v->count);
-    const uint8_t *end = v->too_curved + whole_lanes(v->count);
+    memset(v->too_curved + v->count, 1, vl_whole_lanes(v->count) - v->count);
+    const uint8_t *end = v->too_curved + vl_whole_lanes(v->count);
     for (const uint8_t *bad = v->too_curved; (bad = memchr(bad, 1, end - bad)); bad++)
         for (int a = 0; a < 3; a++)
             v->acceleration[a][bad - v->too_curved] = v->jerk[a][bad - v->too_curved] = 0;
@@ -139,8 +127,8 @@ VL_LANES_INLINE void locate_as(const vl_world *world, const vl_grid *grid,
     const vl_layout layout = grid->layout;
     const vl_vec3 gravity = world->air.gravity;
     const double dt = world->dt, sag = dt * dt / 8, strength = vl_longest_side(gravity);
-    const size_t lanes = whole_lanes(v->count);
-    INDEPENDENT
+    const size_t lanes = vl_whole_lanes(v->count);
+    VL_INDEPENDENT
     for (size_t i = 0; i < lanes; i++) {
         const double bend =
             kind == VL_FLYING
@@ -176,7 +164,7 @@ void vl_volley_plan(const vl_world *world, const vl_grid *grid, vl_volley *volle
     volley->kind =
         block->any_flags & VL_IN_AIR ? VL_FLYING : (block->alike ? VL_FALLING_ALIKE : VL_FALLING);
     volley->own = block->alike ? 0 : UINT32_MAX;
-    for (size_t i = volley->count; i < whole_lanes(volley->count); i++)
+    for (size_t i = volley->count; i < vl_whole_lanes(volley->count); i++)
         volley->duration[i] = 0;
     if (volley->kind == VL_FLYING) fit_arcs(world, volley);
     if (grid->in_use) locate(world, grid, volley);
@@ -194,9 +182,9 @@ VL_LANES_INLINE int64_t room_bits(double coordinate)
 VL_LANES_INLINE int64_t advance_along(const vl_volley *restrict v, vl_block *restrict block, int a,
                                       double gravity, vl_volley_kind kind, bool coasts)
 {
-    const size_t lanes = whole_lanes(v->count);
+    const size_t lanes = vl_whole_lanes(v->count);
     int64_t room = 0;
-    INDEPENDENT
+    VL_INDEPENDENT
 #pragma GCC unroll 2
     for (size_t i = 0; i < lanes; i++) {
         const double t = v->duration[i];
