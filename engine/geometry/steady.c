@@ -31,5 +31,7 @@ bool vl_sweep_steady(const vl_sweep *sweep, const vl_steady *steady, vl_touch *t
     vl_pass pass;
     vl_pass_begin(&pass, sweep, steady, true);
     vl_pass_time_faces(&pass, steady, true);
-    return vl_pass_may_touch(&pass) && vl_pass_touch(&pass, steady, sweep->overlap_counts, touch);
+    if (!vl_pass_may_touch(&pass)) return false;
+    vl_pass_close_in(&pass, steady);
+    return vl_pass_touch(&pass, steady, true, sweep->overlap_counts, touch);
 }

@@ -1,7 +1,7 @@
 // The commonest sweep, made quick: against a sphere, capsule or box that moves in a straight line
 // without turning. It finds what vl_sweep_touch() does, to within rounding.
 //
-// It comes in three stages, inline, so that a caller with many sweeps can run each over all of
+// It comes in stages, inline, so that a caller with many sweeps can run each over all of
 // them.
 #pragma once
 
@@ -20,10 +20,10 @@ typedef struct vl_steady {
 vl_steady vl_steady_at(vl_pose pose, vl_vec3 velocity, vl_vec3 half, double radius);
 /// False if this shape on this path is not steady.
 bool vl_steady_of(const vl_shape *shape, vl_path path, vl_steady *steady);
-/// All three stages.
+/// All the stages.
 bool vl_sweep_steady(const vl_sweep *sweep, const vl_steady *steady, vl_touch *touch);
 
-/// A sweep as the steady shape sees it.
+/// A sweep as the steady shape sees it. Every stage must be given the same `has_jerk`.
 typedef struct vl_pass {
     _Alignas(32) vl_f64x4 position, velocity, acceleration, jerk;
     vl_f64x4 extent;     ///< From the centre to where the sphere touches the plane of each face.
@@ -45,7 +45,7 @@ VL_LANES_INLINE void vl_pass_begin(vl_pass *pass, const vl_sweep *sweep, const v
                      steady->velocity * sweep->begin;
     pass->velocity = vl_steady_view(steady, arc->velocity) - steady->velocity;
     pass->acceleration = vl_steady_view(steady, arc->acceleration);
-    pass->jerk = has_jerk ? vl_steady_view(steady, arc->jerk) : (vl_f64x4){0};
+    if (has_jerk) pass->jerk = vl_steady_view(steady, arc->jerk);
     pass->begin = sweep->begin;
     pass->end = sweep->end;
     pass->radii = sweep->radius + steady->radius;
@@ -90,6 +90,34 @@ VL_LANES_INLINE bool vl_pass_may_touch(const vl_pass *pass)
     return vl_pass_earliest(pass) <= vl_min(exit, pass->end - pass->begin);
 }
 
+/// Jerk leaves that time a little short. One more advance on the same plane makes up the rest.
+VL_LANES_INLINE void vl_pass_close_in(vl_pass *pass, const vl_steady *steady)
+{
+    const double t = vl_pass_earliest(pass), duration = pass->end - pass->begin;
+    const int a = (pass->face_times[0] < t) * (1 + (pass->face_times[1] < t));
+    const double side = copysign(1, pass->position[a]), jerk = side * pass->jerk[a];
+    const double slope = side * pass->velocity[a], bend = side * pass->acceleration[a];
+    const double room = fabs(pass->position[a]) - pass->extent[a] - steady->skin / 2 +
+                        (slope + (bend + jerk * (t * (1.0 / 3))) * (t / 2)) * t;
+    if (jerk == 0 || !(room > 0)) return;
+    pass->face_times[a] = t + vl_first_root(room, slope + (bend + jerk * (t / 2)) * t,
+                                            bend + vl_min(jerk * t, jerk * duration));
+}
+
+VL_LANES_INLINE vl_f64x4 vl_pass_position(const vl_pass *pass, double t, bool has_jerk)
+{
+    vl_f64x4 pull = pass->acceleration;
+    if (has_jerk) pull += pass->jerk * (t * (1.0 / 3));
+    return pass->position + (pass->velocity + pull * (t / 2)) * t;
+}
+
+VL_LANES_INLINE vl_f64x4 vl_pass_velocity(const vl_pass *pass, double t, bool has_jerk)
+{
+    vl_f64x4 pull = pass->acceleration;
+    if (has_jerk) pull += pass->jerk * (t / 2);
+    return pass->velocity + pull * t;
+}
+
 VL_LANES_INLINE vl_vec3 vl_xyz(vl_f64x4 v)
 {
     return (vl_vec3){v[0], v[1], v[2]};
@@ -105,17 +133,17 @@ VL_LANES_INLINE vl_nearest vl_steady_core_nearest(const vl_steady *steady, vl_ve
 }
 
 /// The usual touch: on a face, just as the sphere reaches its plane. False leaves the rest to try.
-VL_LANES_INLINE bool vl_pass_touch_face(const vl_pass *pass, const vl_steady *steady, double t,
+VL_LANES_INLINE bool vl_pass_touch_face(const vl_pass *pass, const vl_steady *steady, bool has_jerk,
                                         vl_touch *touch)
 {
-    const vl_f64x4 pull = pass->acceleration + pass->jerk * (t * (1.0 / 3));
-    const vl_f64x4 position = pass->position + (pass->velocity + pull * (t / 2)) * t;
-    const vl_f64x4 out = (vl_f64x4)((vl_i64x4)position & INT64_MAX) - steady->half;
-    const unsigned outside = (out[0] > 0) | (out[1] > 0) << 1 | (out[2] > 0) << 2;
-    if (__builtin_popcount(outside) != 1) return false;
-    const unsigned a = outside >> 1;
-    const vl_f64x4 velocity = pass->velocity + (pass->acceleration + pass->jerk * (t / 2)) * t;
-    const double side = copysign(1, position[a]), gap = out[a] - pass->radii;
+    const double t = vl_pass_earliest(pass);
+    const vl_f64x4 position = vl_pass_position(pass, t, has_jerk);
+    const vl_f64x4 depth = steady->half - (vl_f64x4)((vl_i64x4)position & INT64_MAX);
+    const unsigned outside = vl_sign_bits(&depth) & 0x2A; // Of the high halves of x, y and z.
+    if (__builtin_popcount(outside) != 1 || !(t <= pass->end - pass->begin)) return false;
+    const unsigned a = __builtin_ctz(outside) / 2;
+    const vl_f64x4 velocity = vl_pass_velocity(pass, t, has_jerk);
+    const double side = copysign(1, position[a]), gap = -depth[a] - pass->radii;
     if (gap > steady->skin || !vl_is_touch(gap, side * velocity[a], vl_xyz(velocity), false))
         return false;
     const vl_vec3 normal = {steady->from_x[a], steady->from_y[a], steady->from_z[a]};
@@ -129,17 +157,15 @@ VL_LANES_INLINE bool vl_pass_touch_face(const vl_pass *pass, const vl_steady *st
     return true;
 }
 
-VL_LANES_INLINE bool vl_pass_touch(const vl_pass *pass, const vl_steady *steady,
+VL_LANES_INLINE bool vl_pass_touch(const vl_pass *pass, const vl_steady *steady, bool has_jerk,
                                    bool overlap_counts, vl_touch *touch)
 {
+    if (vl_pass_touch_face(pass, steady, has_jerk, touch)) return true;
     const double duration = pass->end - pass->begin;
     double t = vl_pass_earliest(pass);
-    if (t <= duration && vl_pass_touch_face(pass, steady, t, touch)) return true;
     for (int steps = 0; t <= duration; steps++) {
-        const vl_f64x4 pull = pass->acceleration + pass->jerk * (t * (1.0 / 3));
-        const vl_vec3 position = vl_xyz(pass->position + (pass->velocity + pull * (t / 2)) * t);
-        const vl_vec3 velocity =
-            vl_xyz(pass->velocity + (pass->acceleration + pass->jerk * (t / 2)) * t);
+        const vl_vec3 position = vl_xyz(vl_pass_position(pass, t, has_jerk));
+        const vl_vec3 velocity = vl_xyz(vl_pass_velocity(pass, t, has_jerk));
         const vl_nearest nearest = vl_steady_core_nearest(steady, position);
         const vl_vec3 n = nearest.normal;
         const double gap = nearest.distance - pass->radii, slope = vl_dot(n, velocity);
@@ -155,7 +181,7 @@ VL_LANES_INLINE bool vl_pass_touch(const vl_pass *pass, const vl_steady *steady,
         }
         if (t == duration) break;
         const vl_arc bends = {.acceleration = vl_xyz(pass->acceleration),
-                              .jerk = vl_xyz(pass->jerk)};
+                              .jerk = has_jerk ? vl_xyz(pass->jerk) : VL_ZERO};
         t += vl_first_root(vl_room_in(gap, steady->skin), slope,
                            vl_least_bend(&bends, n, t, duration));
     }

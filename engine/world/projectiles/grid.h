@@ -17,7 +17,7 @@ enum {
 };
 
 /// Each body that a leg starting in the cell could reach, as a box of bytes from the cell's
-/// corner: the low x, y, z, then 255 minus the high x, y, z. An empty entry is all 255.
+/// corner: 255 minus the low x, y, z, then the high x, y, z. An empty entry is all zeroes.
 typedef struct vl_page {
     uint8_t bounds[6][VL_PAGE];
     uint16_t entries[VL_PAGE]; ///< Slots. At VL_LINK, which overflow page is next, or VL_CROWDED.
@@ -54,7 +54,7 @@ typedef struct vl_span {
 /// Where a leg is in the grid. The bytes of its keys are to be compared with a page's bounds.
 typedef struct vl_place {
     uint32_t page;
-    uint32_t high_key, low_key; ///< The high x, y, z; 255 minus the low ones.
+    uint32_t high_key, low_key; ///< 255 minus the high x, y, z; the low ones.
 } vl_place;
 
 typedef struct vl_places {
@@ -116,7 +116,7 @@ VL_LANES_INLINE vl_place vl_place_of(const vl_layout *layout, vl_span x, vl_span
     const uint32_t row = (uint32_t)z.low / VL_CELL * layout->cells[1] + (uint32_t)y.low / VL_CELL;
     const uint32_t cell = row * layout->cells[0] + (uint32_t)x.low / VL_CELL;
     return (vl_place){(dx | dy | dz) & ~within ? layout->too_long : cell,
-                      lows + (dx | dy << 8 | dz << 16), ~lows};
+                      ~(lows + (dx | dy << 8 | dz << 16)), lows};
 }
 
 static inline void vl_lane_set_add(vl_lane_set *set, uint32_t lane)

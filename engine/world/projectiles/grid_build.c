@@ -31,14 +31,14 @@ struct vl_mover {
 
 static uint32_t add_page(vl_world *world, vl_grid *grid)
 {
-    memset(vl_array_push(world->scratch, &grid->pages), 255, sizeof(vl_page));
+    memset(vl_array_push(world->scratch, &grid->pages), 0, sizeof(vl_page));
     return grid->pages.count - 1;
 }
 
 static void link_page(vl_page *page, uint16_t next)
 {
     for (int i = 0; i < 6; i++)
-        page->bounds[i][VL_LINK] = 0;
+        page->bounds[i][VL_LINK] = 255;
     page->entries[VL_LINK] = next;
 }
 
@@ -48,7 +48,7 @@ static bool widen_last(vl_page *page, uint32_t last, const uint8_t bounds[6], ui
     if (page->entries[last] != slot) return false;
     for (int i = 0; i < 6; i++)
         page->bounds[i][last] =
-            bounds[i] < page->bounds[i][last] ? bounds[i] : page->bounds[i][last];
+            bounds[i] > page->bounds[i][last] ? bounds[i] : page->bounds[i][last];
     return true;
 }
 
@@ -99,8 +99,8 @@ static void enter(vl_world *world, vl_grid *grid, uint32_t slot, vl_aabb box)
             for (at[0] = first[0]; at[0] <= high[0] / VL_CELL; at[0]++) {
                 uint8_t bounds[6];
                 for (int a = 0; a < 3; a++) {
-                    bounds[a] = to_byte(low[a] - at[a] * VL_CELL);
-                    bounds[3 + a] = 255 - to_byte(high[a] - at[a] * VL_CELL);
+                    bounds[a] = 255 - to_byte(low[a] - at[a] * VL_CELL);
+                    bounds[3 + a] = to_byte(high[a] - at[a] * VL_CELL);
                 }
                 const uint32_t cell =
                     (at[2] * grid->layout.cells[1] + at[1]) * grid->layout.cells[0] + at[0];

@@ -9,7 +9,7 @@
 
 enum { MOST_STRIDES = 8 }; // A leg that is more cells long than this asks the trees.
 
-/// A bit for each entry whose bounds are all within the keys.
+/// A bit for each entry with no bound that is under its byte of the keys.
 typedef uint32_t matcher(const vl_page *page, const uint32_t keys[2]);
 
 static inline uint32_t match_baseline(const vl_page *page, const uint32_t keys[2])
@@ -20,20 +20,20 @@ static inline uint32_t match_baseline(const vl_page *page, const uint32_t keys[2
     bytes within = ~(bytes){0};
 #pragma GCC unroll 3
     for (int a = 0; a < 3; a++)
-        within &= (bytes)((bounds[a] <= (uint8_t)(keys[0] >> 8 * a)) &
-                          (bounds[3 + a] <= (uint8_t)(keys[1] >> 8 * a)));
+        within &= (bytes)((bounds[a] >= (uint8_t)(keys[0] >> 8 * a)) &
+                          (bounds[3 + a] >= (uint8_t)(keys[1] >> 8 * a)));
     // The product gathers the low bit of each byte into the top byte.
     const words gathered = ((words)within & 0x0101010101010101U) * 0x0102040810204080U >> 56;
     return (uint32_t)(gathered[0] | gathered[1] << 8);
 }
 
 #if defined(__x86_64__)
-/// How far each bound of two rows exceeds its byte of the key.
+/// How far a byte of the key exceeds each bound, for two rows.
 VL_AVX2 static inline __m256i excess(const uint8_t *rows, __m256i key, char first, char second)
 {
     const __m256i spread = _mm256_set_m128i(_mm_set1_epi8(second), _mm_set1_epi8(first));
-    return _mm256_subs_epu8(_mm256_loadu_si256((const __m256i *)rows),
-                            _mm256_shuffle_epi8(key, spread));
+    return _mm256_subs_epu8(_mm256_shuffle_epi8(key, spread),
+                            _mm256_loadu_si256((const __m256i *)rows));
 }
 
 VL_AVX2 static inline uint32_t match_avx2(const vl_page *page, const uint32_t keys[2])

@@ -152,6 +152,7 @@ VL_LANES_INLINE void respond_lanes(const vl_world *world, vl_crew *crew, vl_voll
                                    vl_volley *next)
 {
     vl_for_each_lane (i, &volley->met) {
+        vl_volley_fetch_upcoming(volley, 2);
         if (!bounce_quietly(world, crew, volley, i, next)) stop_lane(world, crew, volley, i);
     }
 }
@@ -260,6 +261,7 @@ void vl_fly_block(vl_world *world, vl_crew *crew, uint32_t block)
     __builtin_prefetch(first->upcoming->profile);
     __builtin_prefetch(&first->upcoming->alike);
     const double dt = world->dt;
+#pragma GCC unroll 16
     for (size_t i = 0; i < VL_BLOCK; i++)
         first->duration[i] = dt;
     for (int turn = 0; crew->volleys[turn].count > 0; turn = !turn)

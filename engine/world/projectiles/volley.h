@@ -88,13 +88,14 @@ VL_LANES_INLINE void vl_volley_note_touch(const vl_world *world, vl_volley *voll
     }
 }
 
-/// Fetches a little of the next block while the processor is busy dividing.
-VL_LANES_INLINE void vl_volley_fetch_upcoming(vl_volley *volley)
+/// Fetches so many cache lines of the next block, as far as L2. The stages that wait least for
+/// memory each do a little of this: all in one, it would hold that stage up.
+VL_LANES_INLINE void vl_volley_fetch_upcoming(vl_volley *volley, int lines)
 {
-    enum { SHARE = 4 * VL_CACHE_LINE };
     if (volley->fetched >= offsetof(vl_block, gravity_scale)) return;
-    vl_prefetch((const char *)volley->upcoming + volley->fetched, SHARE);
-    volley->fetched += SHARE;
+#pragma GCC unroll 4
+    for (int i = 0; i < lines; i++, volley->fetched += VL_CACHE_LINE)
+        __builtin_prefetch((const char *)volley->upcoming + volley->fetched, 0, 2);
 }
 
 /// `in_air` says that the volley is VL_FLYING, and is passed apart so that it can be a constant.

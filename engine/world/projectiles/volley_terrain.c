@@ -41,7 +41,7 @@ static bool meet_triangle(void *context, vl_near_item find)
     if (all->latest != a->obstacle)
         all->path = vl_body_path(all->world, a->obstacle->slot, &all->still);
     all->latest = a->obstacle;
-    vl_volley_fetch_upcoming(all->volley);
+    vl_volley_fetch_upcoming(all->volley, 4);
 
     const vl_sweep sweep =
         vl_volley_sweep(all->world, all->volley, a->lane, all->volley->kind == VL_FLYING);
