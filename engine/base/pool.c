@@ -20,24 +20,34 @@ enum { SPINS_PER_CHECK = 64 };
 // Long enough to bridge the serial parts of a step, and nothing beside a frame.
 static const double SPIN_SECONDS = 200e-6;
 
-typedef struct worker {
-    alignas(VL_CACHE_LINE) atomic_uint next; ///< The next range of its share.
+typedef struct share {
+    alignas(VL_CACHE_LINE) atomic_uint next; ///< Its next range.
     uint32_t end;
+} share;
+
+typedef struct loop {
+    share shares[VL_MAX_WORKERS];
+    alignas(VL_CACHE_LINE) atomic_ulong open; ///< Its number while it may be joined, or 0.
+    vl_task *task;                            ///< NULL once it is finished.
+    void *context;
+    uint32_t count, grain;
+    alignas(VL_CACHE_LINE) atomic_int joined;
+} loop;
+
+enum { STARTED, RUN, LOOPS }; // By vl_pool_start() and by vl_pool_run().
+
+typedef struct worker {
     vl_pool *pool;
     pthread_t thread;
 } worker;
 
 struct vl_pool {
+    loop loops[LOOPS];
     worker workers[VL_MAX_WORKERS];
-    alignas(VL_CACHE_LINE) atomic_ulong open; ///< The number of the loop that may be joined, or 0.
-    vl_task *task;
-    void *context;
-    uint32_t count, grain;
     int size;
-    unsigned long loops;
-    alignas(VL_CACHE_LINE) atomic_int joined;
-    atomic_int sleepers;
     atomic_bool closing;
+    alignas(VL_CACHE_LINE) unsigned long opened;
+    atomic_int sleepers;
     pthread_mutex_t lock;
     pthread_cond_t wake;
 };
@@ -55,31 +65,37 @@ void vl_wait_a_moment(unsigned waits)
     if (waits % SPINS_PER_CHECK == 0) sched_yield();
 }
 
-static void run_range(const vl_pool *pool, uint32_t range, int self)
+static void run_range(const loop *l, uint32_t range, int self)
 {
-    const uint32_t begin = range * pool->grain;
-    const uint32_t end = pool->count - begin > pool->grain ? begin + pool->grain : pool->count;
-    pool->task(pool->context, begin, end, self);
+    const uint32_t begin = range * l->grain;
+    const uint32_t end = l->count - begin > l->grain ? begin + l->grain : l->count;
+    l->task(l->context, begin, end, self);
 }
 
-static void drain(vl_pool *pool, int self)
+static void drain(const vl_pool *pool, loop *l, int self)
 {
     for (int i = 0; i < pool->size; i++) {
-        worker *share = &pool->workers[(self + i) % pool->size];
-        while (atomic_load_explicit(&share->next, memory_order_relaxed) < share->end) {
-            const uint32_t range = atomic_fetch_add(&share->next, 1);
-            if (range < share->end) run_range(pool, range, self);
+        share *s = &l->shares[(self + i) % pool->size];
+        while (atomic_load_explicit(&s->next, memory_order_relaxed) < s->end) {
+            const uint32_t range = atomic_fetch_add(&s->next, 1);
+            if (range < s->end) run_range(l, range, self);
         }
     }
 }
 
-static bool has_news(vl_pool *pool, unsigned long done)
+static bool is_new(const loop *l, unsigned long done)
 {
-    const unsigned long open = pool->open;
-    return (open != 0 && open != done) || pool->closing;
+    const unsigned long open = l->open;
+    return open != 0 && open != done;
 }
 
-static void await_news(vl_pool *pool, unsigned long done)
+static bool has_news(const vl_pool *pool, const unsigned long done[LOOPS])
+{
+    return is_new(&pool->loops[STARTED], done[STARTED]) || is_new(&pool->loops[RUN], done[RUN]) ||
+           pool->closing;
+}
+
+static void await_news(vl_pool *pool, const unsigned long done[LOOPS])
 {
     const double patience = vl_real_time() + SPIN_SECONDS;
     do {
@@ -101,16 +117,18 @@ static void *work(void *argument)
 {
     const worker *self = argument;
     vl_pool *pool = self->pool;
-    unsigned long done = 0;
+    unsigned long done[LOOPS] = {0};
     while (!pool->closing) {
         await_news(pool, done);
-        pool->joined++;
-        const unsigned long open = pool->open;
+        const int which = is_new(&pool->loops[STARTED], done[STARTED]) ? STARTED : RUN;
+        loop *l = &pool->loops[which];
+        l->joined++;
+        const unsigned long open = l->open;
         if (open != 0) {
-            drain(pool, (int)(self - pool->workers));
-            done = open;
+            drain(pool, l, (int)(self - pool->workers));
+            done[which] = open;
         }
-        pool->joined--;
+        l->joined--;
     }
     return NULL;
 }
@@ -122,30 +140,57 @@ static void wake_all(vl_pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-void vl_pool_run(vl_pool *pool, uint32_t count, uint32_t grain, vl_task *task, void *context)
+static uint32_t ranges_of(const loop *l)
 {
-    const uint64_t ranges = ((uint64_t)count + grain - 1) / grain;
-    pool->task = task;
-    pool->context = context;
-    pool->count = count;
-    pool->grain = grain;
-    if (pool->size == 1 || ranges <= 1) {
-        for (uint32_t range = 0; range < ranges; range++)
-            run_range(pool, range, 0);
+    return (uint32_t)(((uint64_t)l->count + l->grain - 1) / l->grain);
+}
+
+// Offers it to the other workers, if it has more ranges than the caller would rather keep.
+static void open_loop(vl_pool *pool, loop *l, uint32_t kept)
+{
+    const uint64_t ranges = ranges_of(l);
+    if (pool->size == 1 || ranges <= kept) return;
+    for (int i = 0; i < pool->size; i++) {
+        atomic_store_explicit(&l->shares[i].next, ranges * i / pool->size, memory_order_relaxed);
+        l->shares[i].end = (uint32_t)(ranges * (i + 1) / pool->size);
+    }
+    l->open = ++pool->opened;
+    if (pool->sleepers > 0) wake_all(pool);
+}
+
+static void close_loop(vl_pool *pool, loop *l)
+{
+    if (l->open == 0) {
+        for (uint32_t range = 0, ranges = ranges_of(l); range < ranges; range++)
+            run_range(l, range, 0);
         return;
     }
-
-    for (int i = 0; i < pool->size; i++) {
-        worker *share = &pool->workers[i];
-        atomic_store_explicit(&share->next, ranges * i / pool->size, memory_order_relaxed);
-        share->end = (uint32_t)(ranges * (i + 1) / pool->size);
-    }
-    pool->open = ++pool->loops;
-    if (pool->sleepers > 0) wake_all(pool);
-    drain(pool, 0);
-    pool->open = 0;
-    for (unsigned waits = 1; pool->joined > 0; waits++)
+    drain(pool, l, 0);
+    l->open = 0;
+    for (unsigned waits = 1; l->joined > 0; waits++)
         vl_wait_a_moment(waits);
+}
+
+void vl_pool_run(vl_pool *pool, uint32_t count, uint32_t grain, vl_task *task, void *context)
+{
+    loop *l = &pool->loops[RUN];
+    l->task = task, l->context = context, l->count = count, l->grain = grain;
+    open_loop(pool, l, 1);
+    close_loop(pool, l);
+}
+
+void vl_pool_start(vl_pool *pool, uint32_t count, uint32_t grain, vl_task *task, void *context)
+{
+    loop *l = &pool->loops[STARTED];
+    l->task = task, l->context = context, l->count = count, l->grain = grain;
+    open_loop(pool, l, 0);
+}
+
+void vl_pool_finish(vl_pool *pool)
+{
+    loop *l = &pool->loops[STARTED];
+    if (l->task) close_loop(pool, l);
+    l->task = NULL;
 }
 
 vl_pool *vl_pool_create(int workers)

@@ -89,6 +89,7 @@ static vl_stance *take_stance(const vl_world *world, const vl_body *body)
     const vl_body_work *work = world->body_work;
     vl_stance *stance = &work->stances.items[body->list_index];
     *stance = vl_stance_of(world, body);
+    stance->searching = body->searching;
     const vl_bodies *bodies = world->state->bodies;
     for (unsigned slab = 1; slab < bodies->slab_count; slab++)
         stance->slab += bodies->slab_starts[slab] <= body->list_index + 1;
@@ -274,12 +275,10 @@ static void retire_idle_bodies(vl_world *world)
     }
 }
 
-static void move_bodies(vl_world *world)
+static void move_bodies(vl_world *world, bool solved)
 {
-    const bool solving = world->state->bodies->awake.count > 0;
-    if (solving) vl_solver_run(world);
     unsigned chores = for_each_body(world, &world->state->bodies->moving, make_paths);
-    if (solving) vl_solver_finish(world);
+    if (solved) vl_solver_finish(world);
     vl_continuous_step(world);
     chores |= for_each_body(world, &world->body_work->revisited, revisit_bodies);
     if (chores & SLEEPY) vl_islands_sleep(world);
@@ -304,9 +303,14 @@ void vl_bodies_step(vl_world *world)
     release_from_owners(world);
     for_each_body(world, &bodies->moving, begin_bodies);
     wake_dragged_bodies(world);
+    vl_narrow_phase_start(world);
     vl_contacts_find_new(world);
     vl_narrow_phase_run(world);
-    if (vl_continuous_has_work(world)) move_bodies(world);
+    vl_narrow_phase_start_pruning(world);
+    const bool solving = bodies->awake.count > 0;
+    if (solving) vl_solver_run(world);
+    vl_pool_finish(world->pool);
+    if (vl_continuous_has_work(world)) move_bodies(world, solving);
     work->stances.count = 0;
     retire_idle_bodies(world);
 }

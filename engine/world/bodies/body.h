@@ -107,7 +107,8 @@ typedef struct vl_stance {
     uint8_t motion;
     uint8_t slab; ///< Set only for a body on the moving list.
     uint8_t jostling;
-    bool awake, active, searching;
+    bool awake, active;
+    bool searching; ///< Always, for a body on the still list: it may be new.
 } vl_stance;
 
 typedef struct vl_body_work {

@@ -128,7 +128,7 @@ vl_stance vl_stance_of(const vl_world *world, const vl_body *body)
                        .awake = vl_body_is_awake(body),
                        .active = vl_body_is_active(body),
                        .jostling = body->jostling,
-                       .searching = body->searching};
+                       .searching = true};
 }
 
 vl_body_state vl_body_start(const vl_world *world, uint32_t slot)

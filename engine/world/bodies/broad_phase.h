@@ -18,7 +18,8 @@ void vl_broad_phase_note_path(vl_world *world, uint32_t slot);
 void vl_rooms_in_box(const vl_world *world, vl_aabb box, unsigned motions, vl_item_visitor *visit,
                      void *context);
 
-/// Makes the contacts that the searching bodies have gained.
+/// Makes the contacts that the searching bodies have gained. The pool may have been started on
+/// those that they had.
 void vl_contacts_find_new(vl_world *world);
 
 /// Whether the body's room still suits it, given the box that it may need in this step.

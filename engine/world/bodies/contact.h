@@ -139,6 +139,8 @@ static inline bool vl_next_contact(const vl_world *world, vl_contact_walk *walk)
 
 /// Its index, or VL_NONE. The slots may come in either order.
 uint32_t vl_contact_find(const vl_world *world, uint32_t a, uint32_t b);
+/// Whether so many can be added without moving anything that other threads may be reading.
+bool vl_contacts_have_room(const vl_world *world, uint32_t more);
 /// For a pair that has none, and of which one is dynamic. Returns its index.
 uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b);
 void vl_contact_remove(vl_world *world, uint32_t index);

@@ -33,7 +33,6 @@ static const vl_stance *stance_for(const vl_world *world, pair *p, unsigned side
     const uint32_t place = p->places[side] = vl_place_of(world, slot);
     if (place > 0) return &world->body_work->stances.items[place - 1];
     p->still[side] = vl_stance_of(world, vl_body_at(world, slot));
-    p->still[side].searching = true; // It may be new, and it is too late to tell.
     return &p->still[side];
 }
 

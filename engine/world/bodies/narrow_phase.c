@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { WAKING_ROUNDS = 8, PREFETCH_AHEAD = 4 };
+enum { WAKING_ROUNDS = 8, PREFETCH_AHEAD = 4, WORTH_A_WORKER = 64 };
 
 static bool is_due(const double *horizons, const vl_watch *watch)
 {
@@ -78,6 +78,12 @@ static void update_stretch(void *context, uint32_t begin, uint32_t end, int work
     stretch->finding_count = found;
 }
 
+static void update_later_stretch(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    const uint32_t early = ((const vl_world *)context)->body_work->narrow_phase->early;
+    update_stretch(context, early + begin, early + end, worker);
+}
+
 static void grow_patches(vl_world *world, vl_contact *contact)
 {
     const uint32_t capacity = contact->many ? VL_MAX_PATCHES : VL_MAX_PATCHES / 4;
@@ -106,18 +112,37 @@ static void do_chores(vl_world *world, vl_stretch *stretch, vl_contact_chores jo
     if (chores & VL_CHORE_WAKE) *vl_array_push(world->scratch, &phase->woken) = watch->contact;
 }
 
-static void run_round(vl_world *world)
+static void set_stretch_count(vl_world *world, uint32_t count)
 {
     vl_narrow_phase *phase = world->body_work->narrow_phase;
-    const vl_contacts *contacts = world->state->bodies->contacts;
-    const uint32_t count = (contacts->active.count + VL_STRETCH - 1) / VL_STRETCH;
     const uint32_t known = phase->stretches.count;
     vl_array_resize(world->scratch, &phase->stretches, count);
     for (uint32_t i = known; i < count; i++)
         phase->stretches.items[i].finding_count = phase->stretches.items[i].changed = 0;
     phase->changed |= count != known;
-    phase->removed.count = phase->stilled.count = phase->woken.count = 0;
-    vl_pool_run(world->pool, contacts->active.count, VL_STRETCH, update_stretch, world);
+}
+
+void vl_narrow_phase_start(vl_world *world)
+{
+    vl_narrow_phase *phase = world->body_work->narrow_phase;
+    const vl_bodies *bodies = world->state->bodies;
+    const uint32_t count =
+        bodies->searching.count ? bodies->contacts->active.count / VL_STRETCH : 0;
+    if (count > phase->stretches.count) set_stretch_count(world, count);
+    phase->early = count * VL_STRETCH;
+    vl_pool_start(world->pool, phase->early, VL_STRETCH, update_stretch, world);
+}
+
+static void run_round(vl_world *world)
+{
+    vl_narrow_phase *phase = world->body_work->narrow_phase;
+    const vl_contacts *contacts = world->state->bodies->contacts;
+    const uint32_t count = (contacts->active.count + VL_STRETCH - 1) / VL_STRETCH;
+    vl_pool_finish(world->pool);
+    set_stretch_count(world, count);
+    vl_pool_run(world->pool, contacts->active.count - phase->early, VL_STRETCH,
+                update_later_stretch, world);
+    phase->early = phase->removed.count = phase->stilled.count = phase->woken.count = 0;
     for (uint32_t i = 0; i < count; i++) {
         vl_stretch *stretch = &phase->stretches.items[i];
         for (uint32_t k = 0; k < stretch->chore_count; k++)
@@ -140,7 +165,23 @@ void vl_narrow_phase_run(vl_world *world)
         vl_stances_catch_up(world, awake_count);
         run_round(world);
     }
+}
+
+static void prune(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)begin, (void)end, (void)worker;
+    vl_world *world = context;
+    const vl_narrow_phase *phase = world->body_work->narrow_phase;
     vl_contacts_remove(world, phase->removed.items, phase->removed.count);
     for (uint32_t i = 0; i < phase->stilled.count && phase->woken.count == 0; i++)
         vl_contact_set_active(world, phase->stilled.items[i], false);
+}
+
+void vl_narrow_phase_start_pruning(vl_world *world)
+{
+    const vl_narrow_phase *phase = world->body_work->narrow_phase;
+    if (phase->removed.count + phase->stilled.count < WORTH_A_WORKER)
+        prune(world, 0, 1, 0);
+    else
+        vl_pool_start(world->pool, 1, 1, prune, world);
 }

@@ -43,11 +43,17 @@ typedef struct vl_stretch {
 typedef struct vl_narrow_phase {
     vl_array(vl_stretch) stretches;
     vl_indices removed, stilled, woken; ///< Contacts.
-    bool changed; ///< The findings differ from those before. The solver clears this.
+    uint32_t early; ///< So many of the active ones were started on before the new were added.
+    bool changed;   ///< The findings differ from those before. The solver clears this.
 } vl_narrow_phase;
 
-/// Wakes the bodies that are run into, and gives them stances.
+/// Starts the pool on the contacts that there are, so that new ones can be found meanwhile.
+void vl_narrow_phase_start(vl_world *world);
+/// Does all the rest. Wakes the bodies that are run into, and gives them stances.
 void vl_narrow_phase_run(vl_world *world);
+/// Starts the pool on dropping the contacts that have parted or come to rest. Until that is
+/// finished, leave alone the world's arena and all of the contacts but the findings' patches.
+void vl_narrow_phase_start_pruning(vl_world *world);
 /// Gives a stance and room for a path to each body that has woken since `awake_count` were awake.
 void vl_stances_catch_up(vl_world *world, uint32_t awake_count);
 

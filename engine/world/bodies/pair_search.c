@@ -150,7 +150,10 @@ void vl_contacts_find_new(vl_world *world)
     vl_bodies_index(world);
     vl_pool_run(world->pool, searching->count, GRAIN, search_rooms, world);
 
-    uint32_t crowded = 0;
+    uint32_t found = 0, crowded = 0;
+    for (int worker = 0; worker < vl_pool_workers(world->pool); worker++)
+        found += search->found[worker].list.count;
+    if (!vl_contacts_have_room(world, found)) vl_pool_finish(world->pool);
     for (uint32_t i = 0; i < searching->count; i++) {
         const uint32_t slot = searching->items[i];
         prefetch_neighbours(world, &searching->items[i + 1], searching->count - i - 1);

@@ -4,8 +4,8 @@
 #include "world/continuous/scan.h"
 #include "world/continuous/sensors.h"
 
-// Handing a few sweeps to another core takes as long as doing them.
-enum { ENCOUNTERS_PER_TASK = 24 };
+// Handing fewer to another core takes as long as doing them.
+enum { ENCOUNTERS_PER_TASK = 4 };
 enum { BODIES_PER_TASK = 32, ENCOUNTERS_AT_ONCE = 1024, KEPT_IMPACTS = 16 };
 
 static vl_forecast renewal(const vl_world *world, uint32_t slot, double time)
