@@ -6,20 +6,28 @@
 // A (t - t0) (t1 - t) / 2 below its chord from t0 to t1. So two support points at t1 prove a whole
 // stretch clear, and a graze takes steps of sqrt(gap / A) where a bound on speed would take
 // gap / speed. The axis turns with one of the parts, so that it stays on that part's face.
+// The normal of two crossed edges turns with neither, so that axis turns as it was last seen to.
 #include "geometry/passage.h"
 
 enum { MAX_ADVANCES = 4096, MAX_HALVINGS = 12, MAX_BISECTIONS = 60 };
 
 #define UNSEEN_EXCURSION 0.0005
+#define SHORTEST_TREND 1e-12 ///< s. Over less, a change of the normal is only rounding.
 
 /// An axis along which two parts are watched.
 typedef struct watch {
     const vl_moving_part *own, *other;
     vl_vec3 axis; ///< From `own` towards `other`, at `time`.
     double time;
-    bool turning; ///< With `own`. Otherwise the axis is fixed in the world.
+    vl_vec3 spin; ///< Of the axis.
+    bool turning; ///< That is the spin of `own`.
     bool round;   ///< Take `other` for the ball that holds it however it turns.
 } watch;
+
+static vl_vec3 centre_at(const vl_moving_part *moving, double time)
+{
+    return vl_arc_position(&moving->motion.centre, time - moving->motion.begin);
+}
 
 static vl_solid solid_at(const vl_moving_part *moving, double time)
 {
@@ -27,8 +35,7 @@ static vl_solid solid_at(const vl_moving_part *moving, double time)
     const double t = time - motion->begin;
     vl_solid solid = moving->solid;
     if (moving->turn > 0) solid.axes = vl_mat3_of(vl_quat_spun(moving->rotation, motion->spin, t));
-    solid.position =
-        vl_add(vl_arc_position(&motion->centre, t), vl_mat3_apply(&solid.axes, moving->offset));
+    solid.position = vl_add(centre_at(moving, time), vl_mat3_apply(&solid.axes, moving->offset));
     return solid;
 }
 
@@ -124,22 +131,15 @@ static double height_at(const vl_moving_part *moving, vl_vec3 axis, double time)
     return height_of(moving, vl_unrotate(rotation, axis));
 }
 
-static vl_vec3 centre_at(const vl_moving_part *moving, double time)
-{
-    return vl_arc_position(&moving->motion.centre, time - moving->motion.begin);
-}
-
 static double separation(const watch *w, double time)
 {
     const vl_moving_part *own = w->own;
     vl_vec3 axis = w->axis;
-    double near;
-    if (w->turning) {
-        near = height_of(own, vl_mat3_apply_transposed(&own->solid.axes, axis));
-        axis = vl_rotate(vl_quat_spun(VL_NO_ROTATION, own->motion.spin, time - w->time), axis);
-    } else {
-        near = height_at(own, axis, time);
-    }
+    if (!vl_is_zero(w->spin))
+        axis = vl_rotate(vl_quat_spun(VL_NO_ROTATION, w->spin, time - w->time), axis);
+    const double near = w->turning
+                            ? height_of(own, vl_mat3_apply_transposed(&own->solid.axes, w->axis))
+                            : height_at(own, axis, time);
     const double far = w->round ? w->other->reach : height_at(w->other, vl_neg(axis), time);
     return vl_dot(axis, vl_sub(centre_at(w->other, time), centre_at(own, time))) - near - far;
 }
@@ -161,8 +161,7 @@ static double lever_bend(const vl_moving_part *moving, vl_vec3 axis, double swin
 static double bend(const watch *w, double span)
 {
     const vl_arc centres = relative_arc(w->own, w->other, w->time);
-    const vl_vec3 spin = w->turning ? w->own->motion.spin : VL_ZERO;
-    const double swing = vl_length(vl_cross(spin, w->axis)), swerve = swing * vl_length(spin);
+    const double swing = vl_length(vl_cross(w->spin, w->axis)), swerve = swing * vl_length(w->spin);
     double sum =
         fabs(vl_dot(w->axis, centres.acceleration)) + fabs(vl_dot(w->axis, centres.jerk)) * span;
     if (swing > 0) {
@@ -171,7 +170,8 @@ static double bend(const watch *w, double span)
         const double distance = vl_length(centres.position) + speed * span;
         sum += swerve * distance + swing * (2 * speed + pull * span);
     }
-    if (!w->turning && w->own->turn > 0) sum += lever_bend(w->own, w->axis, 0, 0, span);
+    if (!w->turning && (swing > 0 || w->own->turn > 0))
+        sum += lever_bend(w->own, w->axis, swing, swerve, span);
     if (!w->round && (swing > 0 || w->other->turn > 0))
         sum += lever_bend(w->other, w->axis, swing, swerve, span);
     return sum;
@@ -190,8 +190,8 @@ static double safe_fraction(double room, double final, double sag)
 static double stride(const watch *w, double level, double room, double closing, double rest)
 {
     double span = closing * rest > room ? vl_min(room / closing * 1.01, rest) : rest;
-    if (w->turning) {
-        const double swing = vl_length(vl_cross(w->own->motion.spin, w->axis));
+    if (!vl_is_zero(w->spin)) {
+        const double swing = vl_length(vl_cross(w->spin, w->axis));
         if (swing * span > 1) span = 1 / swing;
     }
     const double curvature = bend(w, span);
@@ -239,14 +239,17 @@ static double stride_past_whirl(watch w, double level, double rest)
 static watch watch_from(const vl_passage *passage, bool from_a)
 {
     const vl_moving_part *own = from_a ? &passage->a : &passage->b;
+    const bool turning = own->turn > vl_length(own->motion.spin) / 2;
     return (watch){.own = own,
                    .other = from_a ? &passage->b : &passage->a,
                    .axis = from_a ? passage->gap.normal : vl_neg(passage->gap.normal),
                    .time = passage->time,
-                   .turning = own->turn > vl_length(own->motion.spin) / 2};
+                   .spin = turning ? own->motion.spin : VL_ZERO,
+                   .turning = turning};
 }
 
-static double best_stride(const vl_passage *passage, double level, double rest)
+// `trend` is the spin that the normal has lately had, or zero.
+static double best_stride(const vl_passage *passage, vl_vec3 trend, double level, double rest)
 {
     const double room = passage->gap.distance - level, closing = vl_passage_closing(passage);
     // The normal is most likely that of a face of the larger part.
@@ -256,6 +259,11 @@ static double best_stride(const vl_passage *passage, double level, double rest)
     const double enough = closing * rest > room ? room / closing * 0.8 : rest;
     if (best < enough && (watches[0].turning || watches[1].turning))
         best = vl_max(best, stride(&watches[1], level, room, closing, rest));
+    if (best < enough && !vl_is_zero(trend)) {
+        const watch edges = {&passage->a, &passage->b, passage->gap.normal, passage->time,
+                             .spin = trend};
+        best = vl_max(best, stride(&edges, level, room, closing, rest));
+    }
     for (int i = 0; i < 2 && best < rest; i++)
         if (watches[i].other->turn * rest > 2 * VL_PI)
             best = vl_max(best, stride_past_whirl(watches[i], level, rest));
@@ -264,13 +272,17 @@ static double best_stride(const vl_passage *passage, double level, double rest)
 
 vl_descent vl_passage_descend(vl_passage *passage, double level, double to)
 {
+    vl_vec3 trend = VL_ZERO;
     for (int i = 0; i < MAX_ADVANCES; i++) {
         if (passage->gap.distance <= level + VL_LEVEL_TOLERANCE) return VL_DESCENDS;
         const double rest = to - passage->time;
         if (!(rest > 0)) return VL_STAYS_CLEAR;
-        const double safe = best_stride(passage, level, rest);
+        const double safe = best_stride(passage, trend, level, rest);
         if (safe >= rest) return VL_STAYS_CLEAR;
+        const vl_vec3 normal = passage->gap.normal;
         vl_passage_seek(passage, passage->time + safe);
+        trend = safe > SHORTEST_TREND ? vl_scale(vl_cross(normal, passage->gap.normal), 1 / safe)
+                                      : VL_ZERO;
     }
     return VL_UNDECIDED;
 }

@@ -1,4 +1,5 @@
 #include "geometry/impact.h"
+#include "geometry/passage.h"
 #include "geometry/store.h"
 #include "unit.h"
 
@@ -55,6 +56,22 @@ TEST(impact_skips_the_revolutions_of_a_blade_that_stays_clear)
         assert_int_equal(impact_of(vl_box(0.1, 0.1, 0.1), still, blade, whirl, solid).kind,
                          VL_NO_IMPACT);
     }
+}
+
+TEST(impact_follows_crossed_rods_that_rock_far_faster_than_they_close)
+{
+    // Each has tilted by t, so their common normal leans, and the axes are d cos t / sqrt(1 + sin^2
+    // t) apart when the centres are d apart.
+    const double when = 0.01, radius = 0.01, speed = 1e-3, tilt = vl_sin(when);
+    const double height = 2 * radius * sqrt((1 + tilt * tilt) / (1 - tilt * tilt)) + speed * when;
+    vl_segment upper = moving((vl_vec3){0, height, 0}, (vl_vec3){0, -speed, 0}, (vl_vec3){0, 0, 1});
+    vl_segment lower = moving(VL_ZERO, VL_ZERO, (vl_vec3){1, 0, 0});
+    upper.rotation = vl_quat_axis_angle(upper.spin, VL_PI / 2);
+    lower.rotation = vl_quat_axis_angle(lower.spin, VL_PI / 2);
+    const vl_shape rod = vl_capsule(radius, 10);
+    const vl_impact impact = impact_of(rod, upper, rod, lower, first_touch);
+    assert_int_equal(impact.kind, VL_IMPACT_FRESH);
+    assert_near(impact.time * speed, when * speed, VL_LEVEL_TOLERANCE);
 }
 
 TEST(impact_lets_a_wheel_roll_at_any_speed)
@@ -204,5 +221,38 @@ TEST(impact_and_parting_agree_with_dense_sampling)
         }
     }
     assert_true(touches > 200 && partings > 100 && misses > 50);
+    vl_shape_store_destroy(store);
+}
+
+TEST(impact_of_shapes_that_tumble_close_together_agrees_with_dense_sampling)
+{
+    vl_shape_store *store = vl_shape_store_create(1 << 26);
+    dice d = {12};
+    int touches = 0, misses = 0;
+    for (int i = 0; i < 1000; i++) {
+        const vl_shape shapes[2] = {roll_convex(&d, store), roll_convex(&d, store)};
+        vl_segment paths[2];
+        for (int side = 0; side < 2; side++) {
+            paths[side] = moving(roll_point(&d, 0.05), roll_point(&d, 0.3), roll_point(&d, 30));
+            paths[side].rotation = roll_rotation(&d);
+        }
+        vl_gap gap;
+        assert_true(vl_shapes_gap(&shapes[0], vl_segment_pose(&paths[0], 0), &shapes[1],
+                                  vl_segment_pose(&paths[1], 0), 10, &gap));
+        paths[1].centre.position =
+            vl_add_scaled(paths[1].centre.position, gap.normal, 0.001 - gap.distance);
+        const vl_mover a = {&shapes[0], {&paths[0], 1}}, b = {&shapes[1], {&paths[1], 1}};
+        const vl_impact impact = vl_first_impact(&a, &b, 0, STEP, &first_touch);
+        if (impact.kind == VL_NO_IMPACT) {
+            assert_side(&a, &b, 0, STEP, 1, 0);
+            misses++;
+        } else {
+            assert_int_equal(impact.kind, VL_IMPACT_FRESH);
+            assert_near(gap_at(&a, &b, impact.time), 0, 5e-6);
+            assert_side(&a, &b, 0, impact.time, 1, 0);
+            touches++;
+        }
+    }
+    assert_true(touches > 300 && misses > 100);
     vl_shape_store_destroy(store);
 }
