@@ -120,6 +120,24 @@ TEST(pool_does_each_item_once)
     }
 }
 
+TEST(pool_finishes_a_started_loop_once_whatever_runs_meanwhile)
+{
+    enum { ITEMS = 1001, LOOPS = 300 };
+    for (int workers = 1; workers <= 5; workers += 2) {
+        vl_pool *pool = vl_pool_create(workers);
+        int started[ITEMS] = {0}, meanwhile[ITEMS] = {0};
+        for (int loop = 0; loop < LOOPS; loop++) {
+            vl_pool_start(pool, ITEMS, 4 * loop + 1, tally, started);
+            vl_pool_run(pool, ITEMS, 16, tally, meanwhile);
+            for (int again = 0; again < 2; again++)
+                vl_pool_finish(pool);
+            for (int i = 0; i < ITEMS; i++)
+                assert_true(started[i] == loop + 1 && meanwhile[i] == loop + 1);
+        }
+        vl_pool_destroy(pool);
+    }
+}
+
 TEST(sort_orders_by_rank_and_keeps_the_order_of_equals)
 {
     enum { MOST = 500 };

@@ -23,7 +23,8 @@ bool vl_contacts_have_room(const vl_world *world, uint32_t more)
 {
     const vl_contacts *contacts = world->state->bodies->contacts;
     return contacts->active.count + more <= contacts->active.capacity &&
-           contacts->count + more <= contacts->blocks.capacity * VL_CONTACTS_PER_BLOCK;
+           contacts->count + more <=
+               contacts->blocks.capacity * VL_CONTACTS_PER_BLOCK + contacts->free.count;
 }
 
 uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b)
