@@ -1,12 +1,10 @@
 """What variations on the storm cost, beside the plain storm in the same run. One thread."""
 
 from random import Random
-from statistics import mean
 
-from running import run_scene, text_of
+from running import text_of
 from scenes import Entity, storm
-
-ROUNDS = 3
+from turns import Job, compare
 
 
 def shrunk(entity: Entity, factor: float) -> Entity:
@@ -17,29 +15,26 @@ def shrunk(entity: Entity, factor: float) -> Entity:
     return entity._replace(size=size, position=position, velocity=velocity)
 
 
-def compare(what: str, plain: str, varied: str, *rules: str, both: tuple[str, ...] = ()) -> None:
-    """The two take turns, and means count: only the shorter run fits in a lull of a busy host."""
-    base, ours = [run_scene(plain, 1, *both)], []
-    for _ in range(ROUNDS):
-        ours.append(run_scene(varied, 1, *both, *rules))
-        base.append(run_scene(plain, 1, *both))
-    ms, base_ms = (mean(run["ms_per_step"] for run in runs) for runs in (ours, base))
-    memory = ours[0]["megabytes"] / base[0]["megabytes"]
-    ratios = f"{ms / base_ms:5.2f} times, and {memory:.1f} the memory"
-    print(f"{what:44}{ms:6.2f} ms against {base_ms:.2f}: {ratios}", flush=True)
+def show(what: str, plain: Job, varied: Job) -> None:
+    base, ours = compare(plain, varied, rounds=3)
+    ratios = f"{ours.times:5.2f} times, and {ours.megabytes / base.megabytes:.1f} the memory"
+    print(f"{what:44}{ours.ms:6.2f} ms against {base.ms:.2f}: {ratios}", flush=True)
 
 
 def main() -> None:
     entities = list(storm(Random(1), 1))
-    scene = text_of(entities)
-    small = text_of(shrunk(entity, 20) for entity in entities)
-    compare("every length and speed divided by 20", scene, small)
-    compare("G7 drag and wind", scene, scene, "air")
-    compare("a 200,000-triangle landscape for the boxes", scene, scene, "landscape")
-    compare("a Lua handler for every hit", scene, scene, "heard")
-    compare("ten times the projectiles", scene, text_of(storm(Random(1), 10)))
-    few, many = (text_of(storm(Random(1), share)) for share in (0.05, 0.2))
-    compare("20,000 that hit each other, and 5,000", few, many, both=("hunters",))
+    plain = Job(text_of(entities))
+    small = Job(text_of(shrunk(entity, 20) for entity in entities))
+    show("every length and speed divided by 20", plain, small)
+    for what, rule in (
+        ("G7 drag and wind", "air"),
+        ("a 200,000-triangle landscape for the boxes", "landscape"),
+        ("a Lua handler for every hit", "heard"),
+    ):
+        show(what, plain, Job(plain.scene, rules=(rule,)))
+    show("ten times the projectiles", plain, Job(text_of(storm(Random(1), 10))))
+    few, many = (Job(text_of(storm(Random(1), share)), rules=("hunters",)) for share in (0.05, 0.2))
+    show("20,000 that hit each other, and 5,000", few, many)
 
 
 if __name__ == "__main__":

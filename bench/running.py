@@ -26,11 +26,17 @@ def text_of(entities: Iterable[Entity]) -> str:
     return "".join(f"{entity.line()}\n" for entity in entities)
 
 
+def peak_megabytes_so_far(pid: int) -> float:
+    """0 once it has ended. Its ru_maxrss would count the Python that it was forked from."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0
+
+
 def peak_megabytes(pid: int) -> float:
-    """Until the process ends. Its ru_maxrss would count the Python that it was forked from."""
+    """Until the process ends."""
     peak = 0.0
-    while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-        peak = int(found[1]) * 1024 / 1e6
+    while latest := peak_megabytes_so_far(pid):
+        peak = latest
         time.sleep(0.02)
     return peak
 
@@ -57,12 +63,15 @@ def scenario_of(scene: str) -> Iterator[Path]:
         yield folder
 
 
-def run_scene(scene: str, threads: int, *rules: str) -> Figures:
-    settings = [word for rule in rules for word in ("--set", f"{rule}=true")]
-    with scenario_of(scene) as folder:
-        figures = run_headless(folder, "--steps", STEPS, "--threads", threads, *settings)
+def check_none_escaped(figures: Figures) -> None:
     if figures["report"]["escaped"] != 0:
         sys.exit(f"{figures['report']['escaped']} escaped from a benchmark scene")
+
+
+def run_scene(scene: str, threads: int) -> Figures:
+    with scenario_of(scene) as folder:
+        figures = run_headless(folder, "--steps", STEPS, "--threads", threads)
+    check_none_escaped(figures)
     return figures
 
 

@@ -3,6 +3,8 @@ local air = volley.rule("air", false, { doc = "Projectiles have G7 drag, in a wi
 local hunters = volley.rule("hunters", false, { doc = "Projectiles hit each other" })
 local landscape = volley.rule("landscape", false, { doc = "Hills in place of the loose boxes" })
 local heard = volley.rule("heard", false, { doc = "A handler counts every hit" })
+local turn =
+   volley.rule("turn", 0, { doc = "Prints a line after every so many steps, for turns.py" })
 
 local movers = {}
 local low, high = { math.huge, math.huge, math.huge }, { -math.huge, -math.huge, -math.huge }
@@ -13,6 +15,13 @@ if heard then
    local hits = 0
    volley.on("hit", function()
       hits = hits + 1
+   end)
+end
+if turn > 0 then
+   local steps = 0
+   volley.on("update", function()
+      if steps % turn == 0 then print(steps) end
+      steps = steps + 1
    end)
 end
 
