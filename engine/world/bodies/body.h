@@ -164,6 +164,14 @@ VL_PREFETCHING void vl_prefetch_path(const vl_world *world, uint32_t slot)
         vl_prefetch(&bodies->segments.items[index], sizeof(vl_segment));
 }
 
+/// The list, or the start of a long one.
+VL_PREFETCHING void vl_prefetch_neighbours(const vl_body *body)
+{
+    enum { MOST = 32, PER_LINE = VL_CACHE_LINE / sizeof(vl_neighbour) };
+    for (uint32_t i = 0; i < body->neighbours.count && i < MOST; i += PER_LINE)
+        __builtin_prefetch(&body->neighbours.items[i]);
+}
+
 static inline bool vl_body_is_awake(const vl_body *body)
 {
     return body->awake_index != VL_NONE;

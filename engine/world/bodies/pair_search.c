@@ -95,13 +95,10 @@ static void sort_slots(uint32_t *slots, uint32_t count)
     }
 }
 
-VL_PREFETCHING void prefetch_neighbours(const vl_world *world, const uint32_t *next, uint32_t left)
+VL_PREFETCHING void prefetch_searchers(const vl_world *world, const uint32_t *next, uint32_t left)
 {
     if (left > 1) vl_prefetch(vl_body_at(world, next[1]), offsetof(vl_body, velocity));
-    if (left == 0) return;
-    const vl_body *body = vl_body_at(world, next[0]);
-    for (uint32_t i = 0; i < body->neighbours.count && i < SHORT_LIST; i += 8)
-        __builtin_prefetch(&body->neighbours.items[i]);
+    if (left > 0) vl_prefetch_neighbours(vl_body_at(world, next[0]));
 }
 
 static void search_rooms(void *context, uint32_t begin, uint32_t end, int worker)
@@ -112,7 +109,7 @@ static void search_rooms(void *context, uint32_t begin, uint32_t end, int worker
     searcher s = {world, 0, world->worker_scratch[worker], &search->found[worker].list, 0};
     for (uint32_t i = begin; i < end; i++) {
         s.slot = searching->items[i];
-        prefetch_neighbours(world, &searching->items[i + 1], searching->count - i - 1);
+        prefetch_searchers(world, &searching->items[i + 1], searching->count - i - 1);
         const vl_body *body = vl_body_at(world, s.slot);
         const uint32_t first = s.found->count;
         const unsigned motions = body->motion == VL_DYNAMIC ? VL_ANY_MOTION : 1 << VL_DYNAMIC;
@@ -156,7 +153,7 @@ void vl_contacts_find_new(vl_world *world)
     if (!vl_contacts_have_room(world, found)) vl_pool_finish(world->pool);
     for (uint32_t i = 0; i < searching->count; i++) {
         const uint32_t slot = searching->items[i];
-        prefetch_neighbours(world, &searching->items[i + 1], searching->count - i - 1);
+        prefetch_searchers(world, &searching->items[i + 1], searching->count - i - 1);
         if (i + 1 < searching->count) prefetch_finds(world, search->by_searcher.items[i + 1]);
         const finds mine = search->by_searcher.items[i];
         for (uint32_t k = mine.first; k < mine.first + mine.count; k++) {

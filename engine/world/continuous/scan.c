@@ -151,9 +151,7 @@ void vl_prefetch_scans(const vl_world *world, const uint32_t *next, uint32_t lef
 {
     if (left > 2) vl_prefetch(vl_body_at(world, next[2]), offsetof(vl_body, velocity));
     if (left > 1) {
-        const vl_body *body = vl_body_at(world, next[1]);
-        for (uint32_t i = 0; i < body->neighbours.count && i < NEIGHBOURS_AT_ONCE; i += 8)
-            __builtin_prefetch(&body->neighbours.items[i]);
+        vl_prefetch_neighbours(vl_body_at(world, next[1]));
         vl_prefetch_path(world, next[1]);
     }
     if (left > 0) {
