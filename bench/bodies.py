@@ -1,11 +1,13 @@
 """How the cost of bodies goes with their number, with threads and with sleep."""
 
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
-from running import HERE, run_headless, text_of
+from running import HERE, Figures, fastest, run_headless, run_scene, text_of
 from scenes import pile, pyramid
 from turns import Job, compare
 
+ROUNDS = 9
 SETTLING = 120  # Steps, by which the stacks are asleep if they may be.
 
 
@@ -13,14 +15,25 @@ def show(what: str, ms: float, ratio: str = "") -> None:
     print(f"{what:40}{ms:10.4f} ms   {ratio}", flush=True)
 
 
+def side_by_side(text: str) -> Figures:
+    """The slower of two runs at once, each on one thread."""
+    with ThreadPoolExecutor(2) as pool:
+        runs = pool.map(run_scene, (text, text), (1, 1))
+        return max(runs, key=lambda run: float(run["ms_per_step"]))
+
+
 def threads() -> None:
     """Two runs that share nothing show what the machine's second core is worth at the time."""
     for scene in (pyramid, pile):
-        text, name = text_of(scene(Random(1), 1)), scene.__name__
-        one, two, apart = compare(Job(text), Job(text, threads=2), Job(text, copies=2), rounds=5)
-        show(f"{name}, one thread", one.ms)
-        show(f"{name}, two threads", two.ms, f"{1 / two.times:.2f} times as fast")
-        show(f"{name}, two runs at once", apart.ms, f"{2 / apart.times:.2f} times the work")
+        text = text_of(scene(Random(1), 1))
+        turns = [
+            (run_scene(text, 1), run_scene(text, 2), side_by_side(text)) for _ in range(ROUNDS)
+        ]
+        one, two, apart = (fastest(runs)["ms_per_step"] for runs in zip(*turns, strict=True))
+        name = scene.__name__
+        show(f"{name}, one thread", one)
+        show(f"{name}, two threads", two, f"{one / two:.2f} times as fast")
+        show(f"{name}, two runs at once", apart, f"{2 * one / apart:.2f} times the work")
 
 
 def numbers(count: int, rounds: int) -> None:
@@ -48,6 +61,6 @@ def sleep() -> None:
 
 if __name__ == "__main__":
     threads()
-    for count, rounds in ((400, 5), (2000, 3), (4000, 1)):
+    for count, rounds in ((400, 5), (2000, 3), (4000, 3)):
         numbers(count, rounds)
     sleep()

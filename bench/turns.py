@@ -1,7 +1,7 @@
 """Times runs of scene.lua against each other, on a host whose speed changes by the second.
 
 All the runs are alive at once. Each takes a few steps while the rest are stopped, so that all of
-them meet the same host, and a ratio repeats to a percent or two.
+them meet the same host. They have one thread each: a core that has idled is slow to come back.
 """
 
 import json
@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -24,9 +23,7 @@ TURN = 30  # Steps. A turn starts with cold caches, which must count for little 
 
 class Job(NamedTuple):
     scene: str
-    threads: int = 1
     rules: tuple[str, ...] = ()
-    copies: int = 1  # So many run at once.
 
 
 class Cost(NamedTuple):
@@ -45,52 +42,46 @@ class Process:
         reader, writer = os.openpty()
         self.lines = stack.enter_context(open(reader, "rb"))  # noqa: SIM115
         command = [VOLLEY, "run", folder, "--headless", "--script-timeout", 300]
-        command += ["--steps", STEPS + TURN, "--threads", job.threads, "--stats", self.stats]
+        command += ["--steps", STEPS + TURN, "--threads", 1, "--stats", self.stats]
         for setting in (f"turn={TURN}", *(f"{rule}=true" for rule in job.rules)):
             command += ["--set", setting]
         self.child = stack.enter_context(subprocess.Popen([*map(str, command)], stdout=writer))
         stack.callback(self.child.kill)
         os.close(writer)
-        self.end_turn()
+        self.stop_at_next_line()
 
-    def begin_turn(self) -> None:
-        self.child.send_signal(signal.SIGCONT)
-
-    def end_turn(self) -> None:
+    def stop_at_next_line(self) -> None:
         try:
             self.lines.readline()
         except OSError:
             sys.exit("Volley failed on a benchmark scene")
         self.child.send_signal(signal.SIGSTOP)
 
+    def take_turn(self) -> float:
+        """Seconds."""
+        began = time.perf_counter()
+        self.child.send_signal(signal.SIGCONT)
+        self.stop_at_next_line()
+        return time.perf_counter() - began
+
     def finish(self) -> None:
-        self.begin_turn()
+        self.child.send_signal(signal.SIGCONT)
         if self.child.wait() != 0:
             sys.exit("Volley failed on a benchmark scene")
         check_none_escaped(json.loads(self.stats.read_text()))
 
 
-def take_turn(team: Sequence[Process]) -> float:
-    began = time.perf_counter()
-    for process in team:
-        process.begin_turn()
-    with ThreadPoolExecutor(len(team)) as waiters:
-        list(waiters.map(Process.end_turn, team))
-    return time.perf_counter() - began
-
-
 def run_round(jobs: Sequence[Job]) -> list[Cost]:
     with ExitStack() as stack:
-        teams = [[Process(job, stack) for _ in range(job.copies)] for job in jobs]
-        turns = [[take_turn(team) for team in teams] for _ in range(STEPS // TURN)]
+        processes = [Process(job, stack) for job in jobs]
+        turns = [[process.take_turn() for process in processes] for _ in range(STEPS // TURN)]
         seconds = [sum(column) for column in zip(*turns, strict=True)]
         costs = [
-            Cost(1e3 * own / STEPS, own / seconds[0], peak_megabytes_so_far(team[0].child.pid))
-            for own, team in zip(seconds, teams, strict=True)
+            Cost(1e3 * own / STEPS, own / seconds[0], peak_megabytes_so_far(process.child.pid))
+            for own, process in zip(seconds, processes, strict=True)
         ]
-        for team in teams:
-            for process in team:
-                process.finish()
+        for process in processes:
+            process.finish()
     return costs
 
 
