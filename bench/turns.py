@@ -88,4 +88,4 @@ def run_round(jobs: Sequence[Job]) -> list[Cost]:
 def compare(*jobs: Job, rounds: int) -> list[Cost]:
     """The median of each figure, for each job."""
     by_job = zip(*(run_round(jobs) for _ in range(rounds)), strict=True)
-    return [Cost(*map(median, zip(*costs, strict=True))) for costs in by_job]
+    return [Cost._make(map(median, zip(*costs, strict=True))) for costs in by_job]

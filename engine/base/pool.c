@@ -43,13 +43,13 @@ typedef struct worker {
 
 struct vl_pool {
     loop loops[LOOPS];
-    worker workers[VL_MAX_WORKERS];
-    int size;
-    atomic_bool closing;
-    alignas(VL_CACHE_LINE) unsigned long opened;
+    unsigned long opened;
     atomic_int sleepers;
     pthread_mutex_t lock;
     pthread_cond_t wake;
+    worker workers[VL_MAX_WORKERS]; ///< These keep what changes off the cache line of what follows.
+    int size;
+    atomic_bool closing;
 };
 
 static void relax(void)
