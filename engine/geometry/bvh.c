@@ -18,8 +18,8 @@ enum {
     /// Below this depth, lists are cut in the middle, which ends any of 2^31 items in 12 levels.
     UNEVEN_DEPTH = 24,
     STACK = (UNEVEN_DEPTH + 12) * WIDTH,
-    WAVE = 64,
-    AHEAD = 6, ///< Nodes of a wave.
+    WAVE = 96,
+    AHEAD = 24, ///< Nodes of a wave, whose tests take about as long as a fetch from memory.
 };
 
 #define ITEM 0x80000000u ///< Marks a child that is an item and not a node.
@@ -28,6 +28,9 @@ typedef struct vl_bvh_node {
     float sides[2][3][WIDTH]; ///< Low, then high.
     uint32_t children[WIDTH]; ///< 0, which is the root, stands for none.
 } node;
+
+_Static_assert(WAVE % sizeof(uint64_t) == 0, "a wave's masks are read a word at a time");
+_Static_assert(VL_MOST_FINDS > WAVE * WIDTH, "there is room for all that one wave can find");
 
 typedef struct range {
     uint32_t first, count;
@@ -328,7 +331,7 @@ VL_LANES_INLINE void descend(descent *d)
     for (uint32_t i = 0; i < count; i++) {
         w.chords[i] = base[i].chord;
         w.nodes[i] = &d->nodes[base[i].chord][base[i].item];
-        __builtin_prefetch(w.nodes[i]);
+        if (i < AHEAD) vl_prefetch(w.nodes[i], sizeof(node));
     }
     for (uint32_t i = 0; i < count; i++) {
         if (i + AHEAD < count) vl_prefetch(w.nodes[i + AHEAD], sizeof(node));
