@@ -133,7 +133,8 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker
     vl_world *world = context;
     const vl_body_work *work = world->body_work;
     for (uint32_t i = begin; i < end; i++) {
-        if (i + AHEAD < end) vl_prefetch(&work->stances.items[i + AHEAD], sizeof(vl_stance));
+        if (i + AHEAD < end)
+            vl_prefetch_to_write(&work->stances.items[i + AHEAD], sizeof(vl_stance));
         vl_body *body = vl_body_in_turn(world, &world->state->bodies->moving, i);
         work->chores.items[i] = begin_body(world, body);
     }
@@ -177,7 +178,8 @@ static void make_paths(void *context, uint32_t begin, uint32_t end, int worker)
     for (uint32_t i = begin; i < end; i++) {
         if (i + AHEAD < end) {
             vl_prefetch(&world->body_work->stances.items[i + AHEAD], sizeof(vl_stance));
-            vl_prefetch(&world->state->bodies->segments.items[i + AHEAD], sizeof(vl_segment));
+            vl_prefetch_to_write(&world->state->bodies->segments.items[i + AHEAD],
+                                 sizeof(vl_segment));
         }
         world->body_work->chores.items[i] =
             make_path(world, vl_body_in_turn(world, &world->state->bodies->moving, i), worker);

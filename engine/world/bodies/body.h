@@ -140,7 +140,7 @@ static inline vl_body *vl_body_in_turn(const vl_world *world, const vl_indices *
 {
     enum { AHEAD = 4 };
     if (index + AHEAD < list->count)
-        vl_prefetch(vl_body_at(world, list->items[index + AHEAD]), sizeof(vl_body));
+        vl_prefetch_to_write(vl_body_at(world, list->items[index + AHEAD]), sizeof(vl_body));
     return vl_body_at(world, list->items[index]);
 }
 

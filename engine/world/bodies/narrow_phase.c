@@ -15,9 +15,12 @@ static bool is_due(const double *horizons, const vl_watch *watch)
 VL_PREFETCHING void prefetch_contact(const vl_world *world, const vl_watch *watch)
 {
     const vl_contact *contact = vl_contact_at(world, watch->contact);
-    vl_prefetch_contact(contact);
+    vl_prefetch_to_write(contact->bodies, sizeof *contact - sizeof contact->one);
     // One that was put off has no patch to read.
-    vl_prefetch(watch->due == 0 ? (const void *)contact : watch, offsetof(vl_patch, features));
+    const bool patched = watch->due == 0;
+    vl_prefetch_to_write(patched ? (const void *)contact : contact->bodies,
+                         offsetof(vl_patch, normal));
+    __builtin_prefetch(patched ? (const void *)contact->one.normal : contact->bodies);
     const vl_body_work *work = world->body_work;
     for (unsigned side = 0; side < 2; side++) {
         const uint32_t home = watch->homes[side];

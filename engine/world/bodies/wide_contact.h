@@ -69,7 +69,7 @@ VL_LANES_INLINE void wide_prefetch_quarter(const vl_wide_contact *c, size_t quar
     enum { LEAD = 3072, BURST = 6 * VL_CACHE_LINE }; // Bytes.
     const char *ahead = (const char *)c + LEAD + quarter * (c->size / 4);
     for (size_t offset = 0; offset < c->size / 4; offset += BURST)
-        vl_prefetch(ahead + offset, BURST);
+        vl_prefetch_to_write(ahead + offset, BURST);
 }
 
 typedef struct wide_motion {
