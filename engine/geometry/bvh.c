@@ -326,8 +326,10 @@ VL_LANES_INLINE void descend(descent *d)
     wave w;
     const uint32_t count = w.count = d->top < WAVE ? d->top : WAVE;
     vl_near_item *const base = d->stack + d->top - count;
-    memset(w.nodes_met, 0, WAVE);
-    memset(w.items_met, 0, WAVE);
+    // The masks are read a word at a time, and the tests may not fill the last.
+    const uint32_t last_word = (count - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+    memset(&w.nodes_met[last_word], 0, sizeof(uint64_t));
+    memset(&w.items_met[last_word], 0, sizeof(uint64_t));
     for (uint32_t i = 0; i < count; i++) {
         w.chords[i] = base[i].chord;
         w.nodes[i] = &d->nodes[base[i].chord][base[i].item];

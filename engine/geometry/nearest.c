@@ -1,17 +1,7 @@
 // The nearest surface to a point, for each kind of convex part.
-#include "geometry/features.h"
-#include "geometry/part.h"
-#include "geometry/store.h"
+#include "geometry/triangle.h"
 
 #define UP ((vl_vec3){0, 1, 0})
-
-/// `offset` runs from the nearest point of a core that is `radius` under the surface.
-static vl_nearest rounded(vl_vec3 offset, double radius, vl_vec3 fallback)
-{
-    // Nearer than this, the direction of the offset is only rounding.
-    const double length = vl_length(offset);
-    return (vl_nearest){length - radius, length > 1e-12 ? vl_scale(offset, 1 / length) : fallback};
-}
 
 static vl_nearest box_nearest(vl_vec3 half, vl_vec3 point)
 {
@@ -35,33 +25,22 @@ static vl_nearest box_nearest(vl_vec3 half, vl_vec3 point)
 static vl_nearest cylinder_nearest(const vl_shape *shape, vl_vec3 point)
 {
     const vl_nearest side =
-        rounded((vl_vec3){point.x, 0, point.z}, shape->radius, (vl_vec3){1, 0, 0});
+        vl_rounded((vl_vec3){point.x, 0, point.z}, shape->radius, (vl_vec3){1, 0, 0});
     const vl_nearest lid = {fabs(point.y) - shape->half.y, {0, copysign(1, point.y), 0}};
     if (side.distance <= 0 || lid.distance <= 0) return side.distance > lid.distance ? side : lid;
     const vl_vec3 from_rim =
         vl_add_scaled(vl_scale(side.normal, side.distance), lid.normal, lid.distance);
-    return rounded(from_rim, 0, lid.normal);
+    return vl_rounded(from_rim, 0, lid.normal);
 }
 
-/// If `point` lies beyond the edge of a face with that normal, keeps the shorter of `offset` and
-/// the point's offset from the edge, and returns true.
-static inline bool pass_edge(vl_vec3 from, vl_vec3 to, vl_vec3 normal, vl_vec3 point,
-                             vl_vec3 *offset)
-{
-    if (vl_dot(vl_cross(vl_sub(to, from), normal), vl_sub(point, from)) <= 0) return false;
-    const vl_vec3 away = vl_sub(point, vl_nearest_on_edge(from, to, point));
-    if (vl_dot(away, away) < vl_dot(*offset, *offset)) *offset = away;
-    return true;
-}
-
-/// Likewise, for all the edges of a face.
+/// vl_pass_edge() for all the edges of a face.
 static bool pass_face(const vl_hull *hull, const vl_hull_face *face, vl_vec3 point, vl_vec3 *offset)
 {
     const uint16_t *corners = hull->corners + face->first;
     bool beyond = false;
     for (uint32_t i = 0, before = face->count - 1; i < face->count; before = i++)
-        beyond |= pass_edge(hull->points[corners[before]], hull->points[corners[i]], face->normal,
-                            point, offset);
+        beyond |= vl_pass_edge(hull->points[corners[before]], hull->points[corners[i]],
+                               face->normal, point, offset);
     return beyond;
 }
 
@@ -84,29 +63,16 @@ static vl_nearest hull_nearest(const vl_hull *hull, vl_vec3 point)
         if (height > 0 && face != top && !pass_face(hull, face, point, &offset))
             return (vl_nearest){height, face->normal};
     }
-    return rounded(offset, 0, top->normal);
-}
-
-static vl_nearest triangle_nearest(const vl_vec3 *corners, vl_vec3 point)
-{
-    const vl_vec3 normal = vl_triangle_normal(corners);
-    const double height = vl_dot(normal, vl_sub(point, corners[0]));
-    const vl_nearest plane = {fabs(height), height < 0 ? vl_neg(normal) : normal};
-    vl_vec3 offset = {INFINITY, 0, 0};
-    bool beyond = false;
-#pragma GCC unroll 3
-    for (int i = 0, before = 2; i < 3; before = i++)
-        beyond |= pass_edge(corners[before], corners[i], normal, point, &offset);
-    return beyond ? rounded(offset, 0, plane.normal) : plane;
+    return vl_rounded(offset, 0, top->normal);
 }
 
 vl_nearest vl_convex_nearest(const vl_shape *shape, vl_vec3 point)
 {
     switch (shape->type) {
-    case VL_SPHERE: return rounded(point, shape->radius, UP);
+    case VL_SPHERE: return vl_rounded(point, shape->radius, UP);
     case VL_CAPSULE:
         point.y -= vl_clamp(point.y, -shape->half.y, shape->half.y);
-        return rounded(point, shape->radius, (vl_vec3){1, 0, 0});
+        return vl_rounded(point, shape->radius, (vl_vec3){1, 0, 0});
     case VL_BOX: return box_nearest(shape->half, point);
     case VL_CYLINDER: return cylinder_nearest(shape, point);
     default: return hull_nearest(shape->hull, point);
@@ -115,7 +81,7 @@ vl_nearest vl_convex_nearest(const vl_shape *shape, vl_vec3 point)
 
 vl_nearest vl_part_nearest(const vl_part *part, vl_vec3 point)
 {
-    if (!part->shape) return triangle_nearest(part->corners, point);
+    if (!part->shape) return vl_triangle_nearest(part->corners, point);
     vl_nearest nearest = vl_convex_nearest(part->shape, vl_to_local(part->pose, point));
     nearest.normal = vl_rotate(part->pose.rotation, nearest.normal);
     return nearest;

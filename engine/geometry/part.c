@@ -1,7 +1,7 @@
 #include "geometry/part.h"
 
-#include "geometry/features.h"
 #include "geometry/sieve.h"
+#include "geometry/triangle.h"
 
 uint32_t vl_part_count(const vl_shape *shape)
 {
@@ -16,12 +16,7 @@ vl_part vl_part_at(const vl_shape *shape, uint32_t index)
         const vl_child *child = &shape->compound->children[index];
         return (vl_part){.shape = &child->shape, .pose = child->pose, .index = index};
     }
-    const vl_vec3 *points = shape->mesh->points;
-    const uint32_t *corners = shape->mesh->triangles[index].corners;
-    return (vl_part){.pose = VL_NO_POSE,
-                     .corners = {points[corners[0]], points[corners[1]], points[corners[2]]},
-                     .mesh = shape->mesh,
-                     .index = index};
+    return vl_triangle_part(shape->mesh, index);
 }
 
 vl_aabb vl_part_bounds(const vl_part *part, vl_pose pose)

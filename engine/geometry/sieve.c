@@ -62,13 +62,18 @@ VL_PREFETCHING void prefetch_corners(const sieve *s, vl_near_item find)
 {
     const vl_mesh *mesh = s->meshes[find.chord];
 #pragma GCC unroll 3
-    for (int k = 0; k < 3; k++)
-        __builtin_prefetch(&mesh->points[mesh->triangles[find.item].corners[k]]);
+    for (int k = 0; k < 3; k++) {
+        const vl_vec3 *point = &mesh->points[mesh->triangles[find.item].corners[k]];
+        __builtin_prefetch(&point->x);
+        __builtin_prefetch(&point->z); // One point in four lies across two cache lines.
+    }
 }
 
 VL_PREFETCHING void prefetch_triangle(const sieve *s, vl_near_item find)
 {
-    __builtin_prefetch(&s->meshes[find.chord]->triangles[find.item]);
+    const uint32_t *corners = s->meshes[find.chord]->triangles[find.item].corners;
+    __builtin_prefetch(&corners[0]);
+    __builtin_prefetch(&corners[2]);
 }
 
 /// Sets a bit in `near` for each of the first GROUP finds that no axis separates, and fetches the

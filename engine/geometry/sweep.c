@@ -2,7 +2,7 @@
 #include "geometry/sweep.h"
 
 #include "geometry/advance.h"
-#include "geometry/features.h"
+#include "geometry/triangle.h"
 
 enum { MAX_SLICES = 64, MAX_NARROWINGS = 240 };
 
@@ -82,7 +82,9 @@ static probe probe_at(const chase *c, const vl_part *part, double t)
         nearest = vl_part_nearest(part, vl_add(vl_unrotate(turn, p.offset), c->centre));
         nearest.normal = vl_rotate(turn, nearest.normal);
     } else {
-        nearest = vl_part_nearest(part, vl_add(p.offset, c->centre));
+        const vl_vec3 point = vl_add(p.offset, c->centre);
+        nearest =
+            part->shape ? vl_part_nearest(part, point) : vl_triangle_nearest(part->corners, point);
     }
     p.normal = nearest.normal;
     p.gap = nearest.distance - c->radius;
@@ -245,12 +247,15 @@ bool vl_sweep_touch(const vl_sweep *sweep, const vl_shape *shape, vl_path path, 
     return search(sweep, shape, path, chase_shape, touch);
 }
 
-bool vl_sweep_touch_part(const vl_sweep *sweep, const vl_shape *shape, uint32_t index,
-                         const vl_segment *segment, vl_touch *touch)
+// With all of the chase inline, the compiler drops what concerns spin or other kinds of part, and
+// works out the normal once.
+__attribute__((flatten)) bool vl_sweep_touch_triangle(const vl_sweep *sweep, const vl_shape *shape,
+                                                      uint32_t index, const vl_segment *segment,
+                                                      vl_touch *touch)
 {
     chase c;
     start_chase(&c, sweep, shape, segment, VL_ZERO, sweep->begin, sweep->end);
-    const vl_part part = vl_part_at(shape, index);
+    const vl_part part = vl_triangle_part(shape->mesh, index);
     chase_part(&c, &part);
     if (c.found) *touch = touch_in_world(&c, sweep->end);
     return c.found;

@@ -29,10 +29,10 @@ typedef struct vl_touch {
 /// Finds the first touch. A sphere that starts outside is still just outside at that time.
 bool vl_sweep_touch(const vl_sweep *sweep, const vl_shape *shape, vl_path path, vl_touch *touch);
 
-/// The same for one part, on a path of one segment without spin. The earliest over all parts is,
-/// unless two tie, what vl_sweep_touch() finds, bit for bit.
-bool vl_sweep_touch_part(const vl_sweep *sweep, const vl_shape *shape, uint32_t index,
-                         const vl_segment *segment, vl_touch *touch);
+/// The same for one triangle of a mesh, on a path of one segment without spin. The earliest over
+/// all of them is, unless two tie, what vl_sweep_touch() finds, bit for bit.
+bool vl_sweep_touch_triangle(const vl_sweep *sweep, const vl_shape *shape, uint32_t index,
+                             const vl_segment *segment, vl_touch *touch);
 
 /// Finds when a sphere that starts in touch with the shape is first clear of all of it.
 bool vl_sweep_leave(const vl_sweep *sweep, const vl_shape *shape, vl_path path, vl_touch *touch);

@@ -55,7 +55,7 @@ TEST(sieve_visits_once_every_triangle_that_a_chord_touches)
             {.position = c->from, .velocity = vl_sub(c->to, c->from)}, 0, 1, c->margin, true};
         for (uint32_t k = 0; k < TRIANGLES; k++) {
             vl_touch touch;
-            const bool touches = vl_sweep_touch_part(&sweep, &soups[i % 2], k, &still, &touch);
+            const bool touches = vl_sweep_touch_triangle(&sweep, &soups[i % 2], k, &still, &touch);
             assert_in_range(visits[i][k], touches, 1);
             touched += touches;
             visited += visits[i][k];

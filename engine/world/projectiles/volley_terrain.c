@@ -46,7 +46,8 @@ static bool meet_triangle(void *context, vl_near_item find)
     const vl_sweep sweep =
         vl_volley_sweep(all->world, all->volley, a->lane, all->volley->kind == VL_FLYING);
     vl_touch touch;
-    if (!vl_sweep_touch_part(&sweep, &profile->traits.shape, find.item, all->path.segments, &touch))
+    if (!vl_sweep_touch_triangle(&sweep, &profile->traits.shape, find.item, all->path.segments,
+                                 &touch))
         return true;
     // The order in which triangles come depends on the other lanes, and must not settle a tie.
     a->needs_care = touch.time == a->touch.time;
