@@ -201,6 +201,7 @@ typedef struct probe {
 VL_LANES_INLINE unsigned children_in_box(const node *n, const probe *p)
 {
     int32_t hits[WIDTH];
+#pragma GCC unroll 1 // Once unrolled, it would not be put in lanes.
     for (int i = 0; i < WIDTH; i++) {
         int32_t hit = n->children[i] != 0;
 #pragma GCC unroll 3
