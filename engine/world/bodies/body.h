@@ -134,11 +134,18 @@ static inline vl_body *vl_body_at(const vl_world *world, uint32_t slot)
     return &bodies->all.items[bodies->addresses.items[slot].home];
 }
 
+/// To come before a prefetch of the body, which would otherwise wait for this.
+VL_PREFETCHING void vl_prefetch_address(const vl_world *world, uint32_t slot)
+{
+    __builtin_prefetch(&world->state->bodies->addresses.items[slot]);
+}
+
 /// The body at that index of a list that is being gone through in order.
 static inline vl_body *vl_body_in_turn(const vl_world *world, const vl_indices *list,
                                        uint32_t index)
 {
     enum { AHEAD = 4 };
+    if (index + 2 * AHEAD < list->count) vl_prefetch_address(world, list->items[index + 2 * AHEAD]);
     if (index + AHEAD < list->count)
         vl_prefetch_to_write(vl_body_at(world, list->items[index + AHEAD]), sizeof(vl_body));
     return vl_body_at(world, list->items[index]);

@@ -26,6 +26,7 @@ typedef struct vl_patch {
     float lift; ///< The solver keeps the two this much further apart, to make up for its softness.
     uint32_t count;
     bool awaited; ///< The touch has yet to begin.
+    bool closed;  ///< One of its gaps is small enough for a touch.
 
     float normal[3];      ///< From the first body towards the second.
     float friction;       ///< The coefficient.

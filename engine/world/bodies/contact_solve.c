@@ -244,7 +244,7 @@ VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_slab *slab, uint32_
         const bool pushed = c->pushed[lane] + c->total[lane] > 0;
         patch->total = c->total[lane];
         patch->lift = lift[lane];
-        if (patch->awaited && (pushed || vl_least_of(patch->gaps) <= VL_TOUCH_GAP))
+        if (patch->awaited & (pushed | patch->closed))
             slab->begun.items[slab->begun.count++] = place * VL_LANES + lane;
         if (!pushed) continue;
         mark_pushed(solver, batch->bodies[0][lane]);

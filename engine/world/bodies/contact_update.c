@@ -28,9 +28,20 @@ typedef struct pair {
     double drift; ///< The most that those can have moved one surface against the other.
 } pair;
 
-static const vl_stance *stance_for(const vl_world *world, pair *p, unsigned side, uint32_t slot)
+// Tidying makes a body's home its index on the moving list. While that holds, it saves a trip to
+// the addresses, which are in no useful order.
+static uint32_t place_of(const vl_world *world, uint32_t slot, uint32_t home)
 {
-    const uint32_t place = p->places[side] = vl_place_of(world, slot);
+    const vl_indices *moving = &world->state->bodies->moving;
+    return home < moving->count && moving->items[home] == slot ? home + 1
+                                                               : vl_place_of(world, slot);
+}
+
+static const vl_stance *stance_for(const vl_world *world, const vl_watch *watch, pair *p,
+                                   unsigned side)
+{
+    const uint32_t slot = p->contact->bodies[side];
+    const uint32_t place = p->places[side] = place_of(world, slot, watch->homes[side]);
     if (place > 0) return &world->body_work->stances.items[place - 1];
     p->still[side] = vl_stance_of(world, vl_body_at(world, slot));
     return &p->still[side];
@@ -39,8 +50,8 @@ static const vl_stance *stance_for(const vl_world *world, pair *p, unsigned side
 static void pair_up(const vl_world *world, const vl_watch *watch, pair *p)
 {
     vl_contact *contact = p->contact = vl_contact_at(world, watch->contact);
-    const vl_stance *a = p->a = stance_for(world, p, 0, contact->bodies[0]);
-    const vl_stance *b = p->b = stance_for(world, p, 1, contact->bodies[1]);
+    const vl_stance *a = p->a = stance_for(world, watch, p, 0);
+    const vl_stance *b = p->b = stance_for(world, watch, p, 1);
 
     p->inner = b->motion == VL_DYNAMIC ? vl_min(a->inner, b->inner) : a->inner;
     p->travel = vl_distance(a->start.velocity, b->start.velocity) * world->dt + a->turning +
@@ -215,6 +226,7 @@ static unsigned judge(const vl_world *world, pair *p, vl_finding *finding)
             if (touches && (active || !contact->touching)) chores |= VL_CHORE_WAKE;
         } else {
             const double threshold = world->state->settings.bounce_threshold;
+            patch->closed = gap <= VL_TOUCH_GAP;
             patch->awaited =
                 !contact->touching && (gap > VL_TOUCH_GAP || p->approach.closing >= -threshold);
             chores |= limit_force(world, p, patch);
@@ -267,11 +279,11 @@ static unsigned refresh(const vl_world *world, pair *p)
     return chores;
 }
 
-static bool have_parted(const vl_world *world, const pair *p)
+static bool have_parted(const vl_world *world, const pair *p, const vl_watch *watch)
 {
-    const uint32_t *slots = p->contact->bodies;
+    const vl_body *all = world->state->bodies->all.items;
     return (p->a->searching || p->b->searching || !p->contact->measured) &&
-           !vl_aabb_overlaps(vl_body_at(world, slots[0])->room, vl_body_at(world, slots[1])->room);
+           !vl_aabb_overlaps(all[watch->homes[0]].room, all[watch->homes[1]].room);
 }
 
 // A pair that is well apart needs no other look until its bodies have gone that far between them.
@@ -296,7 +308,7 @@ unsigned vl_contact_update(const vl_world *world, vl_watch *watch, bool alone, v
     }
     p.contact->withheld = false;
     watch->due = 0;
-    if (have_parted(world, &p)) return VL_CHORE_REMOVE;
+    if (have_parted(world, &p, watch)) return VL_CHORE_REMOVE;
     const unsigned chores = refresh(world, &p);
     if (chores) return chores;
     put_off(world, &p, watch);

@@ -26,7 +26,9 @@ VL_PREFETCHING void prefetch_contact(const vl_world *world, const vl_watch *watc
         const uint32_t home = watch->homes[side];
         vl_prefetch(&world->state->bodies->all.items[home], offsetof(vl_body, bounds));
         // Tidying has made its home its index on the moving list, unless that has changed since.
-        if (home < work->stances.count) vl_prefetch(&work->stances.items[home], sizeof(vl_stance));
+        if (home >= work->stances.count) continue;
+        vl_prefetch(&work->stances.items[home], sizeof(vl_stance));
+        __builtin_prefetch(&work->odometers.items[home + 1]);
     }
 }
 

@@ -97,6 +97,7 @@ static void sort_slots(uint32_t *slots, uint32_t count)
 
 VL_PREFETCHING void prefetch_searchers(const vl_world *world, const uint32_t *next, uint32_t left)
 {
+    if (left > 2) vl_prefetch_address(world, next[2]);
     if (left > 1) vl_prefetch(vl_body_at(world, next[1]), offsetof(vl_body, velocity));
     if (left > 0) vl_prefetch_neighbours(vl_body_at(world, next[0]));
 }

@@ -147,10 +147,11 @@ void vl_solver_take_bodies(const vl_solver *solver, uint32_t begin, uint32_t end
 {
     enum { AHEAD = 4 };
     const vl_world *world = solver->world;
+    const uint32_t *moving = world->state->bodies->moving.items;
     for (uint32_t place = begin; place < end; place++) {
+        if (place + 2 * AHEAD < end) vl_prefetch_address(world, moving[place + 2 * AHEAD - 1]);
         if (place + AHEAD < end && is_constrained(solver, place + AHEAD))
-            vl_prefetch(vl_body_at(world, world->state->bodies->moving.items[place + AHEAD - 1]),
-                        sizeof(vl_body));
+            vl_prefetch(vl_body_at(world, moving[place + AHEAD - 1]), sizeof(vl_body));
         if (is_constrained(solver, place)) take_body(solver, place);
     }
 }

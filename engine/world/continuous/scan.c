@@ -149,6 +149,7 @@ void vl_scan_stays(const vl_scan *s)
 // Each of these needs what the one before it has fetched, so they are made one scan apart.
 void vl_prefetch_scans(const vl_world *world, const uint32_t *next, uint32_t left)
 {
+    if (left > 3) vl_prefetch_address(world, next[3]);
     if (left > 2) vl_prefetch(vl_body_at(world, next[2]), offsetof(vl_body, velocity));
     if (left > 1) {
         vl_prefetch_neighbours(vl_body_at(world, next[1]));
