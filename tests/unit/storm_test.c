@@ -144,6 +144,51 @@ TEST(storm_misses_no_obstacle_at_any_scale_or_density)
     }
 }
 
+typedef struct duel {
+    double speed, gravity_scale, damping, target_speed, target_radius;
+} duel;
+
+// Each shot sets off on a line that is wide of where its target is in the middle of the step.
+static void assert_wide_shots_hit(duel how)
+{
+    enum { PAIRS = 100 };
+    const double dt = 1.0 / 60;
+    vl_world *world = vl_world_create(1, &(vl_error){""});
+    dice d = {11};
+    for (int i = 0; i < PAIRS; i++) {
+        const double time = dt * roll(&d, 0.8, 0.99);
+        vl_entity_def shot = vl_default_entity_def(VL_PROJECTILE);
+        shot.traits.gravity_scale = how.gravity_scale;
+        shot.traits.damping = how.damping;
+        shot.pose.position = (vl_vec3){0, 10 * i, 0};
+        shot.velocity = (vl_vec3){how.speed, 0, 0};
+        spawn(world, &shot);
+
+        vl_entity_def target = vl_default_entity_def(VL_KINEMATIC);
+        target.traits.shape = vl_sphere(how.target_radius);
+        target.velocity = (vl_vec3){0, 0, how.target_speed};
+        const vl_vec3 fall =
+            vl_scale(vl_world_settings(world)->air.gravity, how.gravity_scale * time / 2);
+        const vl_vec3 closing = vl_sub(vl_add(shot.velocity, fall), target.velocity);
+        target.pose.position = vl_add_scaled(shot.pose.position, closing, time);
+        spawn(world, &target);
+    }
+    vl_world_step(world, NULL);
+    assert_int_equal(vl_world_counts(world).hits, PAIRS);
+    vl_world_destroy(world);
+}
+
+TEST(storm_hits_what_it_falls_onto_and_what_crosses_its_line)
+{
+    assert_wide_shots_hit((duel){.speed = 100, .gravity_scale = 100, .target_radius = 0.01});
+    // In air, which holds it back by only 14 um.
+    assert_wide_shots_hit(
+        (duel){.speed = 100, .gravity_scale = -100, .damping = 1e-3, .target_radius = 0.01});
+    assert_wide_shots_hit((duel){.speed = 100, .target_speed = 100, .target_radius = 0.01});
+    // Damping brings a shot to a speed whose square is 0.
+    assert_wide_shots_hit((duel){.speed = 1e-162, .target_speed = 300, .target_radius = 3});
+}
+
 TEST(storm_allocates_nothing_once_it_is_steady)
 {
     room *r = build((recipe){.seed = 4, .threads = 1, .size = 100});

@@ -125,12 +125,17 @@ static void enter_patch(void *context, vl_aabb box)
     enter(p->world, p->grid, p->slot, vl_shape_bounds(&patch, pose));
 }
 
+static void describe(const vl_world *world, vl_grid *grid, uint32_t slot)
+{
+    vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
+    grid->balls.items[slot] = vl_ball_around(world, &grid->obstacles.items[slot]);
+}
+
 /// A landscape's box is mostly air, so a mesh is entered patch by patch.
 static void enter_still(vl_world *world, vl_grid *grid, uint32_t slot, double cell_width)
 {
-    vl_obstacle *obstacle = &grid->obstacles.items[slot];
-    vl_describe_obstacle(world, slot, obstacle);
-    const vl_shape *shape = &obstacle->profile->traits.shape;
+    describe(world, grid, slot);
+    const vl_shape *shape = &grid->obstacles.items[slot].profile->traits.shape;
     const vl_aabb box = vl_body_bounds(world, slot);
     const double length = vl_longest_side(vl_sub(box.high, box.low));
     if (shape->type < VL_MESH || length < 2 * cell_width) {
@@ -227,6 +232,7 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
     const uint32_t cells = grid->layout.cells[0] * grid->layout.cells[1] * grid->layout.cells[2];
     grid->pages.count = 0;
     vl_array_resize(world->scratch, &grid->obstacles, bodies->slot_count);
+    vl_array_resize(world->scratch, &grid->balls, bodies->slot_count);
     vl_array_resize(world->scratch, &grid->lists, cells);
     for (uint32_t i = 0; i < cells; i++)
         grid->lists.items[i] = (struct vl_cell){.last_page = add_page(world, grid)};
@@ -246,7 +252,7 @@ static void build(vl_world *world, vl_grid *grid, const vl_body_lists *bodies)
             vl_aabb_union(now, (vl_aabb){vl_add(now.low, ahead), vl_add(now.high, ahead)});
         grid->movers.items[i] = (struct vl_mover){slot, box};
         enter(world, grid, slot, box);
-        vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
+        describe(world, grid, slot);
     }
     grid->has_meshes = any_is_mesh(grid, bodies->still, bodies->still_count) ||
                        any_is_mesh(grid, bodies->moving, bodies->moving_count);
@@ -272,7 +278,7 @@ static void follow_movers(void *context, uint32_t begin, uint32_t end, int worke
             job->strayed = true;
             return;
         }
-        vl_describe_obstacle(job->world, mover->slot, &job->grid->obstacles.items[mover->slot]);
+        describe(job->world, job->grid, mover->slot);
     }
 }
 

@@ -46,3 +46,12 @@ void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obs
     obstacle->is_plain = obstacle->is_steady && obstacle->profile->is_plain;
     obstacle->is_deaf = traits->motion != VL_DYNAMIC && !(traits->listens & VL_LISTENS_HIT);
 }
+
+vl_ball vl_ball_around(const vl_world *world, const vl_obstacle *obstacle)
+{
+    const vl_steady *steady = &obstacle->steady;
+    const vl_vec3 half_way = vl_scale(obstacle->velocity, world->dt / 2);
+    const double reach = vl_length(vl_xyz(steady->half)) + steady->radius;
+    return (vl_ball){vl_add(steady->position, half_way),
+                     reach + vl_length(half_way) + steady->skin + CLEARANCE};
+}

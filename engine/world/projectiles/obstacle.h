@@ -19,4 +19,11 @@ typedef struct vl_obstacle {
 
 _Static_assert(sizeof(vl_obstacle) == 256, "no vector of it straddles two cache lines");
 
+/// An obstacle stays well inside this for the whole step.
+typedef struct vl_ball {
+    vl_vec3 centre;
+    double radius;
+} vl_ball;
+
 void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle);
+vl_ball vl_ball_around(const vl_world *world, const vl_obstacle *obstacle);

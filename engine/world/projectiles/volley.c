@@ -120,13 +120,12 @@ VL_LANES_INLINE double bend_of(const vl_volley *v, int a, size_t i, double dt)
     return fabs(v->acceleration[a][i]) + fabs(v->jerk[a][i]) * dt;
 }
 
-VL_LANES_INLINE void locate_as(const vl_world *world, const vl_grid *grid,
-                               const vl_volley *restrict v, const vl_block *restrict block,
-                               vl_places *restrict places, vl_volley_kind kind)
+VL_LANES_INLINE void locate_as(const vl_world *world, const vl_grid *grid, vl_volley *restrict v,
+                               const vl_block *restrict block, vl_volley_kind kind)
 {
     const vl_layout layout = grid->layout;
     const vl_vec3 gravity = world->air.gravity;
-    const double dt = world->dt, sag = dt * dt / 8, strength = vl_longest_side(gravity);
+    const double dt = world->dt, sag_per_bend = dt * dt / 8, strength = vl_longest_side(gravity);
     const size_t lanes = vl_whole_lanes(v->count);
     VL_INDEPENDENT
     for (size_t i = 0; i < lanes; i++) {
@@ -134,24 +133,26 @@ VL_LANES_INLINE void locate_as(const vl_world *world, const vl_grid *grid,
             kind == VL_FLYING
                 ? vl_max(bend_of(v, 0, i, dt), vl_max(bend_of(v, 1, i, dt), bend_of(v, 2, i, dt)))
                 : strength * fabs(own(block->gravity_scale, i, kind));
-        const float margin =
-            (float)(own(block->radius, i, kind) + bend * sag) * (float)layout.scale;
+        const float radius = (float)own(block->radius, i, kind), sag = (float)(bend * sag_per_bend);
+        const float margin = (radius + sag) * (float)layout.scale;
+        // On each axis an arc leaves its tangent by at most 4 sags, and 4 sqrt(3) is under 7.
+        v->width[i] = (radius + 7 * sag) * 1.00001F;
         const vl_place place =
             vl_place_of(&layout, span_along(v, block, &layout, 0, i, gravity.x, margin, kind),
                         span_along(v, block, &layout, 1, i, gravity.y, margin, kind),
                         span_along(v, block, &layout, 2, i, gravity.z, margin, kind));
-        places->page[i] = place.page;
-        places->keys[i][0] = place.high_key;
-        places->keys[i][1] = place.low_key;
+        v->places.page[i] = place.page;
+        v->places.keys[i][0] = place.high_key;
+        v->places.keys[i][1] = place.low_key;
     }
 }
 
 VL_LANES_INLINE void locate_lanes(const vl_world *world, const vl_grid *grid, vl_volley *v)
 {
     switch (v->kind) {
-    case VL_FALLING_ALIKE: locate_as(world, grid, v, v->block, &v->places, VL_FALLING_ALIKE); break;
-    case VL_FALLING: locate_as(world, grid, v, v->block, &v->places, VL_FALLING); break;
-    default: locate_as(world, grid, v, v->block, &v->places, VL_FLYING); break;
+    case VL_FALLING_ALIKE: locate_as(world, grid, v, v->block, VL_FALLING_ALIKE); break;
+    case VL_FALLING: locate_as(world, grid, v, v->block, VL_FALLING); break;
+    default: locate_as(world, grid, v, v->block, VL_FLYING); break;
     }
 }
 

@@ -18,6 +18,8 @@ typedef struct vl_volley {
     /// Each leg ends with the step. 0 leaves a lane as it is.
     _Alignas(32) double duration[VL_BLOCK];
     _Alignas(32) vl_places places;
+    /// Set with `places`. The sphere stays this close to the line along which its leg starts, m.
+    _Alignas(32) float width[VL_BLOCK];
     _Alignas(32) vl_block spare;
 
     vl_block *block; ///< The projectiles' own for their first leg; after a bounce, `spare`.
