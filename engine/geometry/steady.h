@@ -17,7 +17,7 @@ typedef struct vl_steady {
 } vl_steady;
 
 /// Makes the steady shape at that pose, moving at `velocity`.
-vl_steady vl_steady_at(vl_pose pose, vl_vec3 velocity, vl_vec3 half, double radius);
+void vl_steady_set(vl_steady *steady, vl_pose pose, vl_vec3 velocity, vl_vec3 half, double radius);
 /// False if this shape on this path is not steady.
 bool vl_steady_of(const vl_shape *shape, vl_path path, vl_steady *steady);
 /// All the stages.

@@ -74,7 +74,6 @@ static unsigned out_of_bounds(const vl_body *body)
 // Where a dynamic body is likely to go in this step. Past its own size that is for the sweeps.
 static vl_aabb needed_by(const vl_world *world, const vl_body *body, const vl_stance *stance)
 {
-    if (body->motion != VL_DYNAMIC) return body->bounds;
     const double dt = world->dt, most = 2 * body->reach;
     const vl_vec3 fall = vl_scale(world->air.gravity, body->gravity_scale * dt);
     vl_vec3 step = vl_scale(vl_add(body->velocity, fall), dt);
@@ -88,7 +87,7 @@ static vl_stance *take_stance(const vl_world *world, const vl_body *body)
 {
     const vl_body_work *work = world->body_work;
     vl_stance *stance = &work->stances.items[body->list_index];
-    *stance = vl_stance_of(world, body);
+    vl_stance_set(stance, world, body);
     stance->searching = body->searching;
     const vl_bodies *bodies = world->state->bodies;
     for (unsigned slab = 1; slab < bodies->slab_count; slab++)
@@ -97,6 +96,15 @@ static vl_stance *take_stance(const vl_world *world, const vl_body *body)
     bodies->horizons.items[body - bodies->all.items] =
         stance->active ? body->odometer + stance->travel + work->fall : -body->odometer;
     return stance;
+}
+
+static unsigned fit_room(const vl_world *world, vl_body *body, vl_stance *stance,
+                         const vl_aabb *needed)
+{
+    if (vl_room_fits(body, needed)) return 0;
+    body->room = vl_room_for(body, *needed, world->dt);
+    stance->searching = true;
+    return NEW_ROOM | (vl_body_begin_search(world, body) ? SEARCHING : 0);
 }
 
 static unsigned begin_body(vl_world *world, vl_body *body)
@@ -113,18 +121,16 @@ static unsigned begin_body(vl_world *world, vl_body *body)
         body->rest += (float)world->dt;
         return body->rest > IDLE_SECONDS ? IDLE : 0;
     }
-    unsigned chores = body->first_joint != VL_NONE ? JOINTED : 0;
-    if (!stance->awake) {
-        body->rest = 0;
-        body->odometer += stance->travel;
-        vl_body_coast(world, body);
-        chores |= out_of_bounds(body) | (world->state->bodies->dynamic_count > 0 ? COASTING : 0);
+    const unsigned chores = body->first_joint != VL_NONE ? JOINTED : 0;
+    if (stance->awake) {
+        const vl_aabb needed = needed_by(world, body, stance);
+        return chores | fit_room(world, body, stance, &needed);
     }
-    const vl_aabb needed = needed_by(world, body, stance);
-    if (vl_room_fits(body, needed)) return chores;
-    body->room = vl_room_for(body, needed, world->dt);
-    stance->searching = true;
-    return chores | NEW_ROOM | (vl_body_begin_search(world, body) ? SEARCHING : 0);
+    body->rest = 0;
+    body->odometer += stance->travel;
+    vl_body_coast(world, body);
+    return chores | out_of_bounds(body) | (world->state->bodies->dynamic_count > 0 ? COASTING : 0) |
+           fit_room(world, body, stance, &body->bounds);
 }
 
 static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker)

@@ -249,7 +249,7 @@ void vl_body_reserve_path(vl_world *world, uint32_t slot, uint32_t count);
 void vl_body_revisit(vl_world *world, uint32_t slot);
 /// Moves a kinematic body through the step. It has room for one segment.
 void vl_body_coast(vl_world *world, vl_body *body);
-vl_stance vl_stance_of(const vl_world *world, const vl_body *body);
+void vl_stance_set(vl_stance *stance, const vl_world *world, const vl_body *body);
 
 // Lists and sleep.
 

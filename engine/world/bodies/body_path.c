@@ -97,10 +97,13 @@ void vl_body_coast(vl_world *world, vl_body *body)
 {
     body->segment_count = 1;
     vl_segment *segment = &world->state->bodies->segments.items[body->first_segment];
-    *segment = (vl_segment){.end = world->dt,
-                            .centre = {.position = body->pose.position, .velocity = body->velocity},
+    // With a field left out, the whole would first be cleared by a slow string instruction.
+    *segment = (vl_segment){.begin = 0,
+                            .end = world->dt,
+                            .centre = {body->pose.position, body->velocity, VL_ZERO, VL_ZERO},
                             .rotation = body->pose.rotation,
-                            .spin = body->spin};
+                            .spin = body->spin,
+                            .local_centre = VL_ZERO};
     body->travel = vl_surface_travel(body->velocity, body->spin, body->lever, world->dt);
 
     const vl_aabb before = vl_box_of(body);
@@ -116,19 +119,24 @@ void vl_body_coast(vl_world *world, vl_body *body)
     }
 }
 
-vl_stance vl_stance_of(const vl_world *world, const vl_body *body)
+// Field by field: a whole one would be made on the stack, and copying it would wait for its roots.
+void vl_stance_set(vl_stance *stance, const vl_world *world, const vl_body *body)
 {
     const double dt = world->dt, turning = vl_length(body->spin) * body->lever * dt;
-    return (vl_stance){.start = vl_state_of(body),
-                       .lever = body->lever,
-                       .inner = body->inner,
-                       .turning = turning,
-                       .travel = vl_length(body->velocity) * dt + turning,
-                       .motion = body->motion,
-                       .awake = vl_body_is_awake(body),
-                       .active = vl_body_is_active(body),
-                       .jostling = body->jostling,
-                       .searching = true};
+    stance->start.centre = vl_centre_of(body);
+    stance->start.rotation = body->pose.rotation;
+    stance->start.velocity = body->velocity;
+    stance->start.spin = body->spin;
+    stance->lever = (float)body->lever;
+    stance->inner = (float)body->inner;
+    stance->turning = (float)turning;
+    stance->travel = (float)(vl_length(body->velocity) * dt + turning);
+    stance->motion = body->motion;
+    stance->slab = 0;
+    stance->jostling = body->jostling;
+    stance->awake = vl_body_is_awake(body);
+    stance->active = vl_body_is_active(body);
+    stance->searching = true;
 }
 
 vl_body_state vl_body_start(const vl_world *world, uint32_t slot)

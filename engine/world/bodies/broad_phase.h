@@ -23,7 +23,7 @@ void vl_rooms_in_box(const vl_world *world, vl_aabb box, unsigned motions, vl_it
 void vl_contacts_find_new(vl_world *world);
 
 /// Whether the body's room still suits it, given the box that it may need in this step.
-bool vl_room_fits(const vl_body *body, vl_aabb needed);
+bool vl_room_fits(const vl_body *body, const vl_aabb *needed);
 /// A room that holds `needed`, and is likely to do for some steps to come.
 vl_aabb vl_room_for(const vl_body *body, vl_aabb needed, double dt);
 /// Has the body look for new contacts before the next step's solver.

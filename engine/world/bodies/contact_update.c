@@ -43,7 +43,7 @@ static const vl_stance *stance_for(const vl_world *world, const vl_watch *watch,
     const uint32_t slot = p->contact->bodies[side];
     const uint32_t place = p->places[side] = place_of(world, slot, watch->homes[side]);
     if (place > 0) return &world->body_work->stances.items[place - 1];
-    p->still[side] = vl_stance_of(world, vl_body_at(world, slot));
+    vl_stance_set(&p->still[side], world, vl_body_at(world, slot));
     return &p->still[side];
 }
 

@@ -19,11 +19,11 @@ static vl_vec3 lead_of(const vl_body *body, double dt)
     return length > most ? vl_scale(lead, most / length) : lead;
 }
 
-bool vl_room_fits(const vl_body *body, vl_aabb needed)
+bool vl_room_fits(const vl_body *body, const vl_aabb *needed)
 {
-    if (!vl_aabb_contains(body->room, needed)) return false;
+    if (!vl_aabb_contains(body->room, *needed)) return false;
     const vl_vec3 spare =
-        vl_sub(vl_sub(body->room.high, body->room.low), vl_sub(needed.high, needed.low));
+        vl_sub(vl_sub(body->room.high, body->room.low), vl_sub(needed->high, needed->low));
     const vl_vec3 rate = vl_abs(body->velocity);
     // A room made at speed is too large once the body has stopped.
     return spare.x + spare.y + spare.z <= 12 * slack_of(body) + (rate.x + rate.y + rate.z) / 4;

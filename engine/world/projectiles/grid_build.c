@@ -21,7 +21,8 @@ enum {
 };
 
 struct vl_cell {
-    uint32_t last_page, entries;
+    uint32_t last_page;
+    uint16_t entries, last_slot;
 };
 
 struct vl_mover {
@@ -42,23 +43,22 @@ static void link_page(vl_page *page, uint16_t next)
     page->entries[VL_LINK] = next;
 }
 
-/// The patches of one mesh share an entry. False if the one at `last` is another body's.
-static bool widen_last(vl_page *page, uint32_t last, const uint8_t bounds[6], uint32_t slot)
+/// The patches of one mesh share an entry.
+static void widen(vl_page *page, uint32_t last, const uint8_t bounds[6])
 {
-    if (page->entries[last] != slot) return false;
     for (int i = 0; i < 6; i++)
         page->bounds[i][last] =
             bounds[i] > page->bounds[i][last] ? bounds[i] : page->bounds[i][last];
-    return true;
 }
 
 static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const uint8_t bounds[6],
                           uint32_t slot)
 {
     struct vl_cell *list = &grid->lists.items[cell];
-    if (list->entries > 0 && widen_last(&grid->pages.items[list->last_page],
-                                        (list->entries - 1) % VL_LINK, bounds, slot))
+    if (list->entries > 0 && list->last_slot == slot) {
+        widen(&grid->pages.items[list->last_page], (list->entries - 1) % VL_LINK, bounds);
         return;
+    }
     const uint32_t place = list->entries % VL_LINK;
     if (place == 0 && list->entries > 0) {
         const uint32_t next = grid->pages.count - grid->lists.count;
@@ -68,10 +68,11 @@ static void enter_in_cell(vl_world *world, vl_grid *grid, uint32_t cell, const u
         if (crowded) return;
         list->last_page = add_page(world, grid);
     }
-    for (int i = 0; i < 6; i++)
-        grid->pages.items[list->last_page].bounds[i][place] = bounds[i];
-    grid->pages.items[list->last_page].entries[place] = (uint16_t)slot;
+    vl_page *page = &grid->pages.items[list->last_page];
     list->entries++;
+    page->entries[place] = list->last_slot = (uint16_t)slot;
+    for (int i = 0; i < 6; i++)
+        page->bounds[i][place] = bounds[i];
 }
 
 static int32_t to_units(const vl_grid *grid, vl_vec3 point, int axis, double slack)
@@ -128,7 +129,7 @@ static void enter_patch(void *context, vl_aabb box)
 static void describe(const vl_world *world, vl_grid *grid, uint32_t slot)
 {
     vl_describe_obstacle(world, slot, &grid->obstacles.items[slot]);
-    grid->balls.items[slot] = vl_ball_around(world, &grid->obstacles.items[slot]);
+    vl_ball_around(world, &grid->obstacles.items[slot], &grid->balls.items[slot]);
 }
 
 /// A landscape's box is mostly air, so a mesh is entered patch by patch.

@@ -24,8 +24,8 @@ static void box_in(const vl_world *world, vl_path path, vl_obstacle *obstacle)
     }
     box = vl_aabb_grown(box, CLEARANCE);
     pose.position = vl_to_world(pose, vl_lerp(box.low, box.high, 0.5));
-    obstacle->steady =
-        vl_steady_at(pose, obstacle->velocity, vl_scale(vl_sub(box.high, box.low), 0.5), 0);
+    vl_steady_set(&obstacle->steady, pose, obstacle->velocity,
+                  vl_scale(vl_sub(box.high, box.low), 0.5), 0);
 }
 
 void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle)
@@ -47,11 +47,11 @@ void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obs
     obstacle->is_deaf = traits->motion != VL_DYNAMIC && !(traits->listens & VL_LISTENS_HIT);
 }
 
-vl_ball vl_ball_around(const vl_world *world, const vl_obstacle *obstacle)
+void vl_ball_around(const vl_world *world, const vl_obstacle *obstacle, vl_ball *ball)
 {
     const vl_steady *steady = &obstacle->steady;
     const vl_vec3 half_way = vl_scale(obstacle->velocity, world->dt / 2);
     const double reach = vl_length(vl_xyz(steady->half)) + steady->radius;
-    return (vl_ball){vl_add(steady->position, half_way),
-                     reach + vl_length(half_way) + steady->skin + CLEARANCE};
+    *ball = (vl_ball){vl_add(steady->position, half_way),
+                      reach + vl_length(half_way) + steady->skin + CLEARANCE};
 }

@@ -26,4 +26,4 @@ typedef struct vl_ball {
 } vl_ball;
 
 void vl_describe_obstacle(const vl_world *world, uint32_t slot, vl_obstacle *obstacle);
-vl_ball vl_ball_around(const vl_world *world, const vl_obstacle *obstacle);
+void vl_ball_around(const vl_world *world, const vl_obstacle *obstacle, vl_ball *ball);
