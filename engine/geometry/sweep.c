@@ -253,7 +253,7 @@ __attribute__((flatten)) bool vl_sweep_touch_triangle(const vl_sweep *sweep, con
                                                       uint32_t index, const vl_segment *segment,
                                                       vl_touch *touch)
 {
-    chase c;
+    chase c = {0};
     start_chase(&c, sweep, shape, segment, VL_ZERO, sweep->begin, sweep->end);
     const vl_part part = vl_triangle_part(shape->mesh, index);
     chase_part(&c, &part);
