@@ -24,7 +24,7 @@ VL_PREFETCHING void vl_prefetch_to_write(const void *start, size_t size)
 #pragma GCC unroll 9
     for (size_t offset = 0; offset < size; offset += VL_CACHE_LINE) {
 #if defined(__x86_64__) // The builtin needs a newer baseline. Older processors ignore this.
-        __asm__ volatile("prefetchw %a0" : : "p"((const char *)start + offset));
+        __asm__ volatile("prefetchw (%0)" : : "r"((const char *)start + offset));
 #else
         __builtin_prefetch((const char *)start + offset, 1);
 #endif
