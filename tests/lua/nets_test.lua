@@ -191,17 +191,18 @@ volley.test("a net that is pulled past its reach stretches, and stays calm", fun
    at_most(fastest, 60, "the fastest knot's speed")
 end)
 
-volley.test("a hammock throws a heavy ball no higher than it fell from", function()
+volley.test("a heavy ball in a hammock gains no energy", RATES, function()
    local knots = net("distance", rail("static"))
-   for i = #knots - SIDE + 1, #knots do
-      knots[i].motion = "static"
+   for _ = 1, SIDE do
+      table.remove(knots).motion = "static"
    end
    volley.world.gravity = Z * -g
    local ball = throw(30, 0)
    ball.position, ball.restitution = vec3(0, -1.3, 0.2), 0
-   local function height()
-      return ball.position.z
+   local all = { ball, table.unpack(knots) }
+   local before = mechanics.energy(all)
+   local function gain()
+      return mechanics.energy(all) - before
    end
-   testing.run_until(0.2)
-   at_most(mechanics.peaks(1.3, height), 0.2, "its height")
+   at_most(mechanics.peaks(0.8, gain), 1e-6, "the gain in energy")
 end)

@@ -37,6 +37,7 @@ typedef struct vl_joint {
     uint8_t traits, term_count;
     uint8_t density;          ///< A vl_density.
     vl_load_history *history; ///< NULL unless it can break.
+    float permanent_set;      ///< In a net: the part of its gap that does not pull, m.
     uint64_t loaded_in;
     vl_joint_impulse load; ///< Its mean force and torque in the tick `loaded_in`.
     /// In the frames of the two shapes: at the anchor, with X along the axis. They start out alike,
@@ -56,7 +57,8 @@ typedef struct vl_joints {
     vl_indices broken; ///< Not reused until the listener has been told.
     uint64_t last_serial;
     uint32_t soft_count; ///< How many the soft solver had in the last step,
-    float soft_rate;     ///< and how many substeps a second they then needed.
+    float soft_h;        ///< how long its substeps were,
+    float soft_rate;     ///< and how many a second they needed.
     bool had_net;        ///< There has been a net, which may be asleep.
 } vl_joints;
 

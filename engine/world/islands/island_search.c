@@ -228,8 +228,8 @@ static void list_mechanisms(vl_world *world, vl_island_search *search, const vl_
 }
 
 // A net opens by about what a body that it catches travels in a substep, and sags under one by
-// g h^2 for each knot's weight. Shortening its substeps while it is stretched gives it energy, so
-// one that is small enough has short ones from the start.
+// g h^2 for each knot's weight. Shorter substeps do not take back what it has already given, so one
+// that is small enough has short ones from the start.
 static double net_rate_for(const vl_world *world, const vl_island_search *search,
                            const vl_island_summary *s)
 {

@@ -4,11 +4,12 @@
 #include "world/islands/island_search.h"
 #include "world/solver/wide_joint.h"
 
-// How far a joint may open in a substep: a share of the link, or else metres.
-static const float GAP_SHARE = 0.009F, LEAST_GAP = 1e-3F;
+// Of its link, how far a joint may open in a substep, unless that is under VL_PART_GAP.
+static const float GAP_SHARE = 0.009F;
 
-// A net that is stiffened while it is stretched gains energy, so its substeps shorten gradually.
-static const float STIFFENING = 1.02F;
+// A net's substeps allow for what its load would grow to in so many seconds, up to so many times as
+// much again, since shorter ones later would not take back what it has given by then.
+static const float FORESIGHT = 0.15F, MOST_GROWTH = 2;
 
 static const vl_awake_joint *joint_in(const vl_solver *solver, const vl_joint_batch *batch,
                                       unsigned lane)
@@ -92,6 +93,35 @@ static void load_strength(const vl_world *world, vl_wide_joint *j, unsigned lane
     j->strengths[1][lane] = (float)(joint->settings.break_torque * VL_LOAD_SECONDS);
 }
 
+// By how much a tether is too long, or if negative too short.
+static double stretch_of(const vl_wide_joint *j, unsigned lane, double length)
+{
+    double stretch = 0;
+    for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++) {
+        const double position = length - row->value[lane];
+        stretch += row->is_stop[lane] *
+                   (position - vl_clamp(position, row->free_low[lane], row->free_high[lane]));
+    }
+    return stretch;
+}
+
+// A net's joint is a spring whose give goes with the square of the substep. If it grew stiffer
+// while stretched it would gain energy. So it keeps its force, and the gap that this no longer
+// accounts for becomes a permanent set. That goes as the gap closes, so that the joint never gives
+// more than it would at the longest substep. Returns `apart` without the set.
+static vl_vec3 take_set(const vl_solver *solver, const vl_wide_joint *j, unsigned lane,
+                        vl_joint *joint, vl_vec3 apart)
+{
+    if (joint->permanent_set == 0 && solver->softening >= 1) return apart;
+    const double length = vl_length(apart), least = solver->h * VL_SOFT_RATE;
+    const double stretch = j->batch->is_tether ? stretch_of(j, lane, length) : length;
+    const double gap = fabs(stretch), elastic = (gap - joint->permanent_set) * solver->softening;
+    if (lane < j->batch->count)
+        joint->permanent_set = (float)vl_max(gap - vl_max(elastic, gap * least * least), 0);
+    return vl_add_scaled(apart, vl_direction_or(apart, VL_ZERO),
+                         -copysign(joint->permanent_set, stretch));
+}
+
 static void load_lane(const vl_solver *solver, vl_partition *partition, vl_wide_joint *j,
                       unsigned lane, char *masses[2][VL_LANES])
 {
@@ -126,13 +156,15 @@ static void load_lane(const vl_solver *solver, vl_partition *partition, vl_wide_
         j->ends[side].targets[lane] =
             awake->bodies[side] > 0 ? j->ends[side].bodies[lane] : (char *)&partition->sink;
     }
-    set_lane(&j->first_apart, lane, vl_sub(anchors[0], anchors[1]));
     j->most_mending[lane] = mending;
     j->is_soft[lane] = awake->in_net;
     const vl_vec3 force = {joint->forces[0], joint->forces[1], joint->forces[2]};
     set_lane(&j->impulse, lane, j->batch->is_tether ? VL_ZERO : vl_scale(force, solver->h));
     if (awake->traits & (VL_JOINT_TETHERED | VL_JOINT_ANGULAR))
         load_rows(solver, j, lane, joint, states);
+    const vl_vec3 apart = vl_sub(anchors[0], anchors[1]);
+    set_lane(&j->first_apart, lane,
+             awake->in_net ? take_set(solver, j, lane, joint, apart) : apart);
     if (j->batch->can_break) load_strength(world, j, lane, joint);
 }
 
@@ -158,6 +190,7 @@ VL_LANES_INLINE void warm_start(vl_wide_joint *j)
         j->impulse = wide_add(j->impulse, wide_scale(j->direction, row->impulse));
     const wide share = wide_allowed_share(j, j->impulse);
     j->impulse = wide_scale(j->impulse, share);
+    j->first_load = wide_sqrt(wide_dot(j->impulse, j->impulse));
     wide_ends m = wide_load_ends(j, offsetof(vl_solver_body, velocity));
     wide_push_anchors(j, &m, j->impulse);
     for (wide_row *row = j->rows; row < end; row++) {
@@ -218,21 +251,21 @@ static void store_lane(const vl_solver *solver, const vl_wide_joint *j, unsigned
 
 // By how many times a substep is too long, squared. A joint gives under its load, and an anchor
 // that turns leaves its tangent by half of its arm times the square of the turn.
-VL_LANES_INLINE wide overstep(const vl_wide_joint *j, float h)
+VL_LANES_INLINE wide overstep(const vl_wide_joint *j, float h, float dt)
 {
     wide link = wide_abs(wide_dot(j->first_apart, j->direction)), gap = wide_of(0);
     const wide impulse = wide_sqrt(wide_dot(j->impulse, j->impulse));
+    const wide growth = j->is_soft * wide_max(impulse - j->first_load, wide_of(0));
+    const wide coming = impulse + wide_min(growth * (FORESIGHT / dt), MOST_GROWTH * impulse);
     WIDE_EACH(side, 2)
     {
         const wide_end *end = &j->ends[side];
         const wide arm = wide_sqrt(wide_dot(end->arm, end->arm)) * end->is_dynamic;
         link += arm;
-        gap += impulse * (h * VL_NET_GIVE) * end->inverse_mass + arm * end->turn_square / 2;
+        gap += coming * (h * VL_NET_GIVE) * end->inverse_mass + arm * end->turn_square / 2;
     }
-    const wide open = gap / wide_max(link * GAP_SHARE, wide_of(LEAST_GAP));
-    return wide_max(
-        VL_WIDEST_SWING * impulse / j->most_impulse,
-        wide_if_less(j->is_soft, wide_of(0.5F), open, wide_min(open, wide_of(STIFFENING))));
+    return wide_max(VL_WIDEST_SWING * impulse / j->most_impulse,
+                    gap / wide_max(link * GAP_SHARE, wide_of(VL_PART_GAP)));
 }
 
 VL_LANES_INLINE void store_batches(const vl_solver *solver, vl_partition *partition)
@@ -241,7 +274,7 @@ VL_LANES_INLINE void store_batches(const vl_solver *solver, vl_partition *partit
     vl_wide_joint *j = partition->wide_joints;
     for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j)) {
         if (i + 1 < partition->joint_batch_count) prefetch_joints(solver, j->batch + 1);
-        most = wide_max(overstep(j, solver->h), most);
+        most = wide_max(overstep(j, solver->h, (float)solver->world->dt), most);
         for (unsigned lane = 0; lane < j->batch->count; lane++)
             store_lane(solver, j, lane);
     }

@@ -19,10 +19,14 @@ static vl_softness softness(double pace, double damping_ratio, double h)
 
 static void choose_substeps(vl_solver *solver, double dt)
 {
-    const double rate = vl_max(solver->world->body_work->island_search->soft_rate,
-                               solver->world->state->bodies->joints->soft_rate);
+    vl_joints *joints = solver->world->state->bodies->joints;
+    const double rate =
+        vl_max(solver->world->body_work->island_search->soft_rate, joints->soft_rate);
     solver->substeps = (unsigned)vl_clamp(ceil(dt * rate - 1e-6), MIN_SUBSTEPS, MAX_SUBSTEPS);
     solver->h = (float)(dt / solver->substeps);
+    const float longer = joints->soft_h > 0 ? solver->h / joints->soft_h : 1;
+    solver->softening = longer * longer;
+    joints->soft_h = solver->h;
     // Any stiffer, and one pass a substep would no longer damp a tall stack or a heavy load.
     solver->between_dynamic = softness(0.85, 10, solver->h);
     solver->against_fixed = softness(1.7, 10, solver->h);
@@ -181,7 +185,7 @@ void vl_solver_run(vl_world *world)
     if (search->soft_joints.count > joints->soft_count)
         world->state->bodies->contacts->churn += search->soft_joints.count - joints->soft_count;
     joints->soft_count = search->soft_joints.count;
-    // A net that was stiffened and softened in time with its swing would gain energy.
+    // A net that has been loaded is likely to be again, as it swings.
     joints->soft_rate *= search->has_net ? 1 - (float)world->dt / RATE_SECONDS : 0;
     const bool embeds = search->embedded.count > 0;
     if (solver->wides.count == 0 && joints->soft_count == 0 && !embeds) return;

@@ -89,7 +89,8 @@ typedef struct vl_partition {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
-    float h; ///< The length of a substep, s.
+    float h;         ///< The length of a substep, s.
+    float softening; ///< Its square over that of the last step's.
     vl_softness between_dynamic, against_fixed;
     uint32_t partition_count;
     uint64_t against_kinematic;           ///< A bit for each partition that has such a manifold.

@@ -64,6 +64,7 @@ typedef struct vl_wide_joint {
     wide3 reaim;       ///< As in wide_end, for a tether's turn.
     wide3 direction;   ///< Of a tether; otherwise zero.
     wide3 first_apart; ///< From the second anchor to the first, as the step began.
+    wide first_load;   ///< The size of `impulse` then.
     wide most_impulse; ///< With more it would be unstable, so it stretches instead.
     wide is_soft;      ///< 1 in a net, or 0.
     wide3 apart;       ///< From the second anchor to the first.
