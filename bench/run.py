@@ -19,6 +19,7 @@ from tables import measure, write_to_page
 TABLES = {
     "games": workloads.GAMES,
     "box3d": workloads.BOX3D,
+    "stalls": workloads.STALLS,
     "jolt": peer.SPEED,
     "gauntlet": peer.GAUNTLET,
     "storm": projectiles.VARIATIONS,

@@ -33,6 +33,7 @@ class Workload(NamedTuple):
 BLAST = Workload("blast", 30, "A blast in 1,000 bouncy crates")
 RAIN = Workload("rain", 300, "300 ragdolls fall on meshes")
 JOINT_GRID = Workload("joint_grid", 40, "A net of 10,000 balls on ball joints")
+LARGE_WORLD = Workload("large_world", 500, "100 balls on a million static tiles")
 
 OF_GAMES = (
     Workload("shots", 90, "100,000 shots end on their hits, and are fired again"),
@@ -53,7 +54,7 @@ OF_BOX3D = (
     RAIN,
     JOINT_GRID,
     Workload("trees", 300, "50 trunks of 22 hulls topple on a mesh"),
-    Workload("large_world", 500, "100 balls on a million static tiles"),
+    LARGE_WORLD,
 )
 
 TIMES = {
@@ -71,5 +72,13 @@ def rows(workloads: tuple[Workload, ...], rounds: int) -> Iterator[Row]:
         yield f"`{workload.scenario}`", workload.what, str(workload.steps), *times
 
 
+def stalls() -> Iterator[Row]:
+    """A stall of the engine's is in every run, and one of the host's is not."""
+    runs = [LARGE_WORLD.run() for _ in range(3)]
+    median, worst = (min(run[key] for run in runs) for key in ("median_ms", "worst_ms_after_first"))
+    yield f"`{LARGE_WORLD.scenario}`", figure(median), figure(worst), f"{worst / median:.0f}"
+
+
+STALLS = Table(("Scene", "Median step, ms", "Worst after the first", "Times the median"), stalls)
 GAMES = Table(("Scene", "What a game does", "Steps", *TIMES), partial(rows, OF_GAMES, 2))
 BOX3D = Table(("Scene", "What it has", "Steps", *TIMES), partial(rows, OF_BOX3D, 1))

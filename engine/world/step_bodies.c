@@ -286,6 +286,7 @@ void vl_bodies_begin_step(vl_world *world)
     work->start_travelled.items[0] = 0;
     work->fall = vl_length(world->air.gravity) * world->dt * world->dt;
 
+    vl_island_workers_reserve(world);
     vl_spatial_sort(world);
     vl_joints_clear_broken(world);
     release_from_owners(world);

@@ -8,8 +8,10 @@
 void vl_ccd_bodies_reserve(vl_world *world)
 {
     vl_indices *by_slot = &world->ccd->body_by_slot;
-    while (by_slot->count < world->state->bodies->all.count)
+    while (by_slot->count < world->state->bodies->all.count) {
         *vl_array_push(world->scratch, by_slot) = VL_NONE;
+        *vl_array_push(world->scratch, &world->ccd->group.places) = VL_NONE;
+    }
 }
 
 static bool still_collide(const vl_world *world, const uint32_t slots[2])

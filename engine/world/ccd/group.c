@@ -7,8 +7,6 @@ const vl_indices *vl_group_begin(vl_world *world)
 {
     vl_body_group *group = &world->ccd->group;
     group->slots.count = 0;
-    while (group->places.count < world->ccd->body_by_slot.count)
-        *vl_array_push(world->scratch, &group->places) = VL_NONE;
     return &group->slots;
 }
 

@@ -12,6 +12,15 @@ void vl_island_workers_create(vl_world *world)
     world->body_work->island_workers = workers;
 }
 
+void vl_island_workers_reserve(vl_world *world)
+{
+    for (int i = 0; i < vl_pool_workers(world->pool); i++) {
+        vl_indices *by_slot = &world->body_work->island_workers[i].body_by_slot;
+        while (by_slot->count < world->state->bodies->all.count)
+            *vl_array_push(world->worker_scratch[i], by_slot) = VL_NONE;
+    }
+}
+
 void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
 {
     const vl_world *world = island->world = worker->world;
@@ -24,7 +33,7 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->bodies.count = island->joints.count = island->terms.count = 0;
     island->histories.count = island->pairs.count = island->segments.count = 0;
     island->start_manifolds.count = island->end_manifolds.count = 0;
-    // find_body() checks what it reads, so a large world need not stall to clear this.
+    // A handler may have spawned some. find_body() checks what it reads.
     vl_array_resize(island->arena, &worker->body_by_slot, world->state->bodies->all.count);
     vl_system_begin(&island->system);
     *vl_array_push(island->arena, &island->bodies) = (vl_island_body){

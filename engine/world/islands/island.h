@@ -195,6 +195,8 @@ typedef struct vl_island_worker {
 
 /// Sets up `world->body_work->island_workers`.
 void vl_island_workers_create(vl_world *world);
+/// As a step begins, so that a large level pays for this memory at once, not at its first impact.
+void vl_island_workers_reserve(vl_world *world);
 
 /// Empties the island, which is to start `time` seconds into the step.
 void vl_island_begin(vl_island *island, vl_island_worker *worker, double time);
