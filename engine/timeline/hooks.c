@@ -46,6 +46,7 @@ static void before_step(void *context)
 static void after_step(void *context, bool is_new)
 {
     vl_run *run = context;
+    vl_hit_log_catch_up(&run->hit_log); // So that the step's time shows it, if the log lags.
     if (is_new) vl_track_history(run, VL_FRAME_STEP);
     if (run->observer.stepped && is_shown(run, run->sim->now.tick - 1))
         run->observer.stepped(run->observer.context, run);

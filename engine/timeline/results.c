@@ -9,7 +9,7 @@ bool vl_results_open(vl_run *run, vl_error *error)
 {
     const vl_run_options *o = &run->options;
     return (!o->stats || vl_output_open(&run->stats, o->stats, error)) &&
-           (!o->events || vl_hit_log_open(&run->hit_log, run->arena, o->events, error)) &&
+           (!o->events || vl_hit_log_open(&run->hit_log, o->events, o->threads, error)) &&
            (!o->log || vl_csv_table_open(&run->log, o->log, error)) &&
            (!o->record ||
             vl_recorder_open(&run->recorder, o->record, &run->setup, &run->sources, error));
@@ -29,6 +29,7 @@ void vl_results_flush(vl_run *run)
     run->last_flush = vl_real_time();
     vl_error error;
     if (!vl_recorder_flush(&run->recorder, &error)) report_write_error(run, &error);
+    vl_hit_log_flush(&run->hit_log);
     if (run->hit_log.output.stream && !vl_output_share(&run->hit_log.output, &error)) {
         vl_hit_log_free(&run->hit_log);
         report_write_error(run, &error);
@@ -103,6 +104,7 @@ void vl_results_finish(vl_run *run)
 {
     fflush(stdout);
     finish_file(run, &run->recorder.output);
+    vl_hit_log_flush(&run->hit_log);
     finish_file(run, &run->hit_log.output);
     if (run->log.output.stream) vl_csv_table_write(&run->log);
     finish_file(run, &run->log.output);

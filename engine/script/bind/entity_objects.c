@@ -105,15 +105,18 @@ static void put_in_ring(lua_State *L, int self, vl_entity_record *record)
 void vl_register_entity_object(lua_State *L, int self, vl_entity_object *entity)
 {
     vl_entity_objects *objects = objects_of(L);
-    if (entity->pinned || vl_host_of(L)->recording || objects->in_scratch_world) {
-        pin(L, self, vl_pinned_table(objects));
+    if (objects->in_scratch_world) {
+        pin(L, self, objects->scratch);
         return;
     }
     VL_ASSERT(entity->id.index < objects->record_count);
     vl_entity_record *record = &objects->records[entity->id.index];
     record->own = entity->own;
     record->serial = *vl_serial_in(entity);
-    put_in_ring(L, self, record);
+    if (entity->pinned || vl_host_of(L)->recording)
+        pin(L, self, objects->pinned);
+    else
+        put_in_ring(L, self, record);
 }
 
 static void take_from_ring(lua_State *L, const vl_entity_object *entity)
@@ -147,8 +150,15 @@ void vl_set_own_fields(lua_State *L, vl_entity_object *entity, vl_field_set own)
 {
     if (own == entity->own) return;
     entity->own = own;
-    if (!entity->pinned && entity->life == VL_ALIVE)
-        objects_of(L)->records[entity->id.index].own = own;
+    const vl_entity_objects *objects = objects_of(L);
+    if (entity->life == VL_ALIVE && vl_id_is_set(entity->id) && !objects->in_scratch_world)
+        objects->records[entity->id.index].own = own;
+}
+
+vl_field_set vl_own_fields_of(lua_State *L, vl_id id)
+{
+    VL_ASSERT(!objects_of(L)->in_scratch_world);
+    return objects_of(L)->records[id.index].own;
 }
 
 vl_entity_object *vl_push_existing_object(lua_State *L, vl_id id)

@@ -46,6 +46,8 @@ void vl_unregister_entity_object(lua_State *L, const struct vl_entity_object *en
 void vl_pin_entity_object(lua_State *L, int self);
 /// Sets which fields are the entity's own.
 void vl_set_own_fields(lua_State *L, struct vl_entity_object *entity, vl_field_set own);
+/// Those of a living entity of the running world, without the cache misses of finding its object.
+vl_field_set vl_own_fields_of(lua_State *L, vl_id id);
 
 /// Like vl_push_entity(), and returns the object or NULL.
 struct vl_entity_object *vl_push_living(lua_State *L, vl_id id);

@@ -132,11 +132,11 @@ static void read_reply(lua_State *L, int handler, vl_reply *reply)
 /// Its kind's name and its own, either of which may be NULL. They last while the stack is left.
 static void read_names(lua_State *L, vl_id id, const char **kind, const char **name)
 {
-    const vl_entity_object *entity = vl_push_existing_object(L, id);
+    const bool has_own = (vl_own_fields_of(L, id) & VL_FIELD(NAME)) && vl_push_living(L, id);
     const int self = lua_gettop(L);
     lua_rawgeti(L, KINDS, (lua_Integer)vl_entity_properties(vl_world_of(L), id)->kind + 1);
     lua_rawgeti(L, -1, VL_FIELD_KIND);
-    if (entity && (entity->own & VL_FIELD(NAME)))
+    if (has_own)
         vl_push_lua_field(L, self, VL_FIELD_NAME);
     else
         lua_rawgeti(L, -2, VL_FIELD_NAME);

@@ -145,7 +145,7 @@ void vl_set_lua_field(lua_State *L, int self, vl_field field)
     lua_pushvalue(L, -3);
     lua_rawseti(L, -2, field);
     lua_pop(L, 3);
-    entity->own |= VL_BIT(field);
+    vl_set_own_fields(L, entity, entity->own | VL_BIT(field));
 }
 
 /// Copies the entries of the table at `from` into the one on top of the stack.
