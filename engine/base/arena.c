@@ -2,7 +2,7 @@
 // holds one large block, or is a single page of equal small blocks (a slab). So any block's header
 // is at the start of its page. Free runs merge with their neighbours, an empty slab becomes a free
 // run, and a free run at the top is given back: memory that one size of block has let go of serves
-// any other, and snapshots shrink again.
+// any other. A snapshot is the arena's bytes, with only the header of each free run.
 #include "base/arena.h"
 
 #include <sanitizer/asan_interface.h>
@@ -41,6 +41,7 @@ struct vl_arena {
     uint32_t page_limit, top; ///< Pages reserved and in use. This struct has the first.
     uint32_t top_run_pages;   ///< Of the run that ends at `top`; 0 if there is none.
     uint32_t peak;            ///< The highest that `top` has been, rewinds included.
+    uint32_t free_pages, free_runs;
     uint64_t allocations;
     run *bins[BINS]; ///< Free runs, by the logarithm of their size.
     run *slabs[CLASSES];
@@ -65,6 +66,20 @@ static void unlink_run(run **list, const run *r)
 static int bin_of(uint32_t pages)
 {
     return 31 - __builtin_clz(pages);
+}
+
+static void add_to_bin(vl_arena *arena, run *r)
+{
+    link_run(&arena->bins[bin_of(r->pages)], r);
+    arena->free_pages += r->pages;
+    arena->free_runs++;
+}
+
+static void take_from_bin(vl_arena *arena, const run *r)
+{
+    unlink_run(&arena->bins[bin_of(r->pages)], r);
+    arena->free_pages -= r->pages;
+    arena->free_runs--;
 }
 
 static run *run_at(void *from, ptrdiff_t pages)
@@ -114,7 +129,7 @@ static run *start_run(run *r, uint32_t pages_below)
 
 static void absorb_above(vl_arena *arena, run *r, const run *above)
 {
-    unlink_run(&arena->bins[bin_of(above->pages)], above);
+    take_from_bin(arena, above);
     set_pages(arena, r, r->pages + above->pages);
 }
 
@@ -124,13 +139,13 @@ static void release_run(vl_arena *arena, run *r)
     if (above && above->free) absorb_above(arena, r, above);
     run *below = run_at(r, -(ptrdiff_t)r->pages_below);
     if (below != r && below->free) {
-        unlink_run(&arena->bins[bin_of(below->pages)], below);
+        take_from_bin(arena, below);
         set_pages(arena, below, below->pages + r->pages);
         r = below;
     }
     if (run_above(arena, r)) {
         r->free = true;
-        link_run(&arena->bins[bin_of(r->pages)], r);
+        add_to_bin(arena, r);
     } else {
         arena->top -= r->pages;
         arena->top_run_pages = r->pages_below;
@@ -161,7 +176,7 @@ static run *allocate_run(vl_arena *arena, uint32_t pages)
 {
     run *r = find_free_run(arena, pages);
     if (r) {
-        unlink_run(&arena->bins[bin_of(r->pages)], r);
+        take_from_bin(arena, r);
         *r = (run){.pages = r->pages, .pages_below = r->pages_below};
         trim_run(arena, r, pages);
         return r;
@@ -417,19 +432,57 @@ size_t vl_arena_extent(const vl_arena *arena)
     return (size_t)arena->top * PAGE;
 }
 
-void vl_arena_save(const vl_arena *arena, void *snapshot)
+size_t vl_arena_snapshot_size(const vl_arena *arena)
 {
-    ASAN_UNPOISON_MEMORY_REGION(arena, vl_arena_extent(arena));
-    memcpy(snapshot, arena, vl_arena_extent(arena));
+    return (size_t)(arena->top - arena->free_pages) * PAGE + (size_t)arena->free_runs * HEADER;
 }
 
-void vl_arena_restore(vl_arena *arena, const void *snapshot, size_t extent)
+size_t vl_arena_save(const vl_arena *arena, void *snapshot)
 {
+    ASAN_UNPOISON_MEMORY_REGION(arena, vl_arena_extent(arena));
+    const char *from = (const char *)arena;
+    char *to = snapshot;
+    size_t stretch = PAGE; // In use, and not yet copied.
+    for (uint32_t page = 1; page < arena->top;) {
+        const run *r = (const run *)(from + stretch);
+        page += r->pages;
+        if (r->free) {
+            to = mempcpy(to, from, stretch + HEADER);
+            from = (const char *)arena + (size_t)page * PAGE;
+            stretch = 0;
+        } else {
+            stretch += (size_t)r->pages * PAGE;
+        }
+    }
+    to = mempcpy(to, from, stretch);
+    VL_ASSERT(to == (char *)snapshot + vl_arena_snapshot_size(arena));
+    return (size_t)(to - (char *)snapshot);
+}
+
+size_t vl_arena_restore(vl_arena *arena, const void *snapshot)
+{
+    const vl_arena *saved = snapshot;
     const vl_region region = arena->region;
     const uint32_t peak = arena->peak;
-    VL_ASSERT(memcmp(snapshot, &region.start, sizeof region.start) == 0 && extent <= region.usable);
-    ASAN_UNPOISON_MEMORY_REGION(arena, extent);
-    memcpy(arena, snapshot, extent);
+    VL_ASSERT(saved->region.start == region.start && vl_arena_extent(saved) <= region.usable);
+    ASAN_UNPOISON_MEMORY_REGION(arena, vl_arena_extent(saved));
+    const char *from = snapshot;
+    char *to = (char *)arena;
+    size_t stretch = PAGE;
+    for (uint32_t page = 1; page < saved->top;) {
+        const run *r = (const run *)(from + stretch);
+        page += r->pages;
+        if (r->free) {
+            memcpy(to, from, stretch + HEADER);
+            from += stretch + HEADER;
+            to = (char *)arena + (size_t)page * PAGE;
+            stretch = 0;
+        } else {
+            stretch += (size_t)r->pages * PAGE;
+        }
+    }
+    memcpy(to, from, stretch);
     arena->region = region;
     arena->peak = peak;
+    return vl_arena_snapshot_size(arena);
 }

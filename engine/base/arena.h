@@ -39,9 +39,11 @@ void vl_arena_visit_blocks(const vl_arena *arena, vl_block_visitor *visit, void 
 
 /// How many times a block has been made or resized.
 uint64_t vl_arena_allocations(const vl_arena *arena);
-/// The size of a snapshot, in bytes.
+/// Bytes from its start to the end of its last block.
 size_t vl_arena_extent(const vl_arena *arena);
-/// Writes vl_arena_extent() bytes.
-void vl_arena_save(const vl_arena *arena, void *snapshot);
-/// Takes only a snapshot of this same arena.
-void vl_arena_restore(vl_arena *arena, const void *snapshot, size_t extent);
+/// That without the free memory in between.
+size_t vl_arena_snapshot_size(const vl_arena *arena);
+/// Writes so many bytes, and returns their number. `snapshot` is aligned to 16.
+size_t vl_arena_save(const vl_arena *arena, void *snapshot);
+/// Takes only a snapshot of this same arena, and returns its size.
+size_t vl_arena_restore(vl_arena *arena, const void *snapshot);

@@ -37,6 +37,8 @@ void vl_os_discard_pages(void *start, size_t size);
 /// Memory that is about to be written, and that goes back to the system when it is freed, as
 /// malloc's need not. NULL on failure.
 void *vl_os_allocate_pages(size_t size);
+/// Keeps the pages that it has, at an address that may be new. On failure, NULL and no change.
+void *vl_os_resize_pages(void *start, size_t size, size_t new_size);
 void vl_os_free_pages(void *start, size_t size);
 
 // Threads.

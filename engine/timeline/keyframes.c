@@ -10,18 +10,32 @@
 /// it, so that a large world does not spend its time on snapshots.
 #define WORK_PER_BYTE 4e-9
 
-/// The same two for a checkpoint, which so costs at most about 3% of the time. The work since it
-/// has to be done again within the second that Ctrl-C may take, which limits its size.
-#define CHECKPOINT_WORK_APART 0.3
+/// The same two for a checkpoint, which so costs about 1% of the time. The work since it has to be
+/// done again within the second that Ctrl-C may take, which limits its size.
+#define CHECKPOINT_WORK_APART 0.5
 #define CHECKPOINT_WORK_PER_BYTE 1e-8
 #define LARGEST_CHECKPOINT ((size_t)128 << 20)
 
 /// Keyframes from before the recent past. With a fixed number, a long run's memory stops growing.
 enum { MOST_OLD = 16 };
+/// Bytes. A keyframe of at least one such piece has its pages made ready in the background.
+enum { PIECE = 4 << 20, SMALLEST_PAGE = 4096 };
 
 static size_t size_of(const vl_snapshot_source *source)
 {
-    return vl_arena_extent(source->arenas[0]) + vl_arena_extent(source->arenas[1]);
+    return vl_arena_snapshot_size(source->arenas[0]) + vl_arena_snapshot_size(source->arenas[1]);
+}
+
+// malloc would keep the holes that thinning leaves.
+static bool set_capacity(vl_snapshot *snapshot, size_t capacity)
+{
+    char *memory = snapshot->bytes
+                       ? vl_os_resize_pages(snapshot->bytes, snapshot->capacity, capacity)
+                       : vl_os_allocate_pages(capacity);
+    if (!memory) return false;
+    snapshot->bytes = memory;
+    snapshot->capacity = capacity;
+    return true;
 }
 
 bool vl_snapshot_save(vl_snapshot *snapshot, const vl_snapshot_source *source,
@@ -29,24 +43,18 @@ bool vl_snapshot_save(vl_snapshot *snapshot, const vl_snapshot_source *source,
 {
     const size_t size = size_of(source);
     vl_snapshot_unpin(snapshot);
-    if (size > snapshot->capacity || size < snapshot->capacity / 2) {
-        const bool is_reused = snapshot->bytes != NULL;
+    // One that is saved again and again gets some capacity to grow into.
+    if ((size > snapshot->capacity || size < snapshot->capacity / 2) &&
+        !set_capacity(snapshot, snapshot->bytes ? size + size / 8 : size)) {
         vl_snapshot_free(snapshot);
-        // One that is saved again and again gets some capacity to grow into.
-        const size_t capacity = is_reused ? size + size / 2 : size;
-        char *memory = vl_os_allocate_pages(capacity); // malloc would keep the holes of thinning.
-        if (!memory) return false;
-        snapshot->bytes = memory;
-        snapshot->capacity = capacity;
+        return false;
     }
     snapshot->progress = *progress;
     snapshot->shapes = source->shapes;
     snapshot->pin = vl_shape_store_pin(source->shapes, is_optional);
     char *bytes = snapshot->bytes;
-    for (int i = 0; i < VL_SNAPSHOT_ARENAS; i++) {
-        vl_arena_save(source->arenas[i], bytes);
-        bytes += snapshot->extents[i] = vl_arena_extent(source->arenas[i]);
-    }
+    for (int i = 0; i < VL_SNAPSHOT_ARENAS; i++)
+        bytes += vl_arena_save(source->arenas[i], bytes);
     return true;
 }
 
@@ -54,10 +62,8 @@ void vl_snapshot_restore(const vl_snapshot *snapshot, const vl_snapshot_source *
 {
     vl_shape_store_restore(source->shapes, snapshot->pin);
     const char *bytes = snapshot->bytes;
-    for (int i = 0; i < VL_SNAPSHOT_ARENAS; i++) {
-        vl_arena_restore(source->arenas[i], bytes, snapshot->extents[i]);
-        bytes += snapshot->extents[i];
-    }
+    for (int i = 0; i < VL_SNAPSHOT_ARENAS; i++)
+        bytes += vl_arena_restore(source->arenas[i], bytes);
 }
 
 void vl_snapshot_unpin(vl_snapshot *snapshot)
@@ -110,7 +116,42 @@ static uint32_t least_useful(const vl_keyframes *keyframes, uint32_t end, uint64
     return best;
 }
 
-/// Returns the last that it took out, if any: to fill new pages takes several times as long.
+/// What is left of the budget.
+static size_t room_in(const vl_keyframes *keyframes)
+{
+    const size_t used =
+        keyframes->bytes + vl_shape_store_optional_size(keyframes->list.items[0].shapes);
+    return used < keyframes->budget ? keyframes->budget - used : 0;
+}
+
+static void touch_pages(void *bytes, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    for (size_t page = begin; page < end; page++)
+        ((char *)bytes)[page * SMALLEST_PAGE] = 0;
+}
+
+// A copy into pages that the process has not used before takes up to ten times as long. So while
+// the budget is being filled, another thread is the first to touch those of the next keyframe.
+static void prepare_spare(vl_keyframes *keyframes, size_t size)
+{
+    const size_t capacity = size + size / 8;
+    if (size < PIECE || capacity > room_in(keyframes) || !set_capacity(&keyframes->spare, capacity))
+        return;
+    if (!keyframes->pool) keyframes->pool = vl_pool_create(2);
+    vl_pool_start(keyframes->pool, (uint32_t)(capacity / SMALLEST_PAGE), PIECE / SMALLEST_PAGE,
+                  touch_pages, keyframes->spare.bytes);
+}
+
+static vl_snapshot take_spare(vl_keyframes *keyframes)
+{
+    if (keyframes->pool) vl_pool_finish(keyframes->pool);
+    const vl_snapshot spare = keyframes->spare;
+    keyframes->spare = (vl_snapshot){0};
+    return spare;
+}
+
+/// Makes room for a keyframe of that size. Returns memory for it that has been used, if it can.
 static vl_snapshot thin_out(vl_keyframes *keyframes, size_t size, uint64_t now, double hz)
 {
     const double recent = (double)now - RECENT_SECONDS * hz;
@@ -121,15 +162,15 @@ static vl_snapshot thin_out(vl_keyframes *keyframes, size_t size, uint64_t now, 
         old++;
     for (; old > MOST_OLD; old--)
         drop(keyframes, least_useful(keyframes, old, now, recent, hz));
-    const vl_shape_store *shapes = keyframes->list.items[0].shapes;
-    vl_snapshot spare = {0};
-    while (keyframes->list.count > 1 &&
-           keyframes->bytes + size + vl_shape_store_optional_size(shapes) > keyframes->budget) {
+    vl_snapshot spare = take_spare(keyframes);
+    while (keyframes->list.count > 1 && size > room_in(keyframes)) {
         vl_snapshot_free(&spare);
         spare =
             take_out(keyframes, least_useful(keyframes, keyframes->list.count, now, recent, hz));
     }
-    if (spare.capacity < size || spare.capacity > size + size / 8) vl_snapshot_free(&spare);
+    const size_t most = (size_t)vl_min(1.25 * (double)size, (double)room_in(keyframes));
+    if ((spare.capacity < size || spare.capacity > most) && !set_capacity(&spare, size))
+        vl_snapshot_free(&spare);
     return spare;
 }
 
@@ -170,6 +211,7 @@ void vl_keyframes_offer(vl_keyframes *keyframes, const vl_snapshot_source *sourc
     }
     if (!first) keyframes->bytes += snapshot.capacity;
     *vl_array_push(keyframes->arena, &keyframes->list) = snapshot;
+    prepare_spare(keyframes, size);
 }
 
 const vl_snapshot *vl_keyframes_find(const vl_keyframes *keyframes, uint64_t tick)
@@ -189,6 +231,9 @@ void vl_keyframes_drop_after(vl_keyframes *keyframes, uint64_t tick)
 
 void vl_keyframes_free(vl_keyframes *keyframes)
 {
+    vl_snapshot spare = take_spare(keyframes);
+    vl_snapshot_free(&spare);
+    vl_pool_destroy(keyframes->pool);
     while (keyframes->list.count > 0)
         drop(keyframes, keyframes->list.count - 1);
     vl_array_free(keyframes->arena, &keyframes->list);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/pool.h"
 #include "geometry/shapes/shape_store.h"
 #include "scene/input.h"
 
@@ -29,7 +30,7 @@ typedef struct vl_snapshot_source {
 typedef struct vl_snapshot {
     vl_run_progress progress;
     char *bytes;
-    size_t capacity, extents[VL_SNAPSHOT_ARENAS];
+    size_t capacity;
     vl_shape_store *shapes;
     vl_shape_pin pin;
 } vl_snapshot;
@@ -51,6 +52,8 @@ typedef struct vl_keyframes {
     bool is_checkpoint;
     size_t bytes;
     vl_array(vl_snapshot) list; ///< In order of time.
+    vl_snapshot spare;          ///< Memory for the next, which `pool` may be touching.
+    vl_pool *pool;
 } vl_keyframes;
 
 /// Takes a keyframe if one is due, and thins out the older ones. `progress` is the latest so far.

@@ -20,7 +20,6 @@ typedef struct pose_state {
 struct vl_dry_run {
     vl_world *world; ///< The small one. The arrays are in its arena, so a reset frees them.
     void *blank;     ///< A snapshot of that, from when it was new.
-    size_t blank_size;
     vl_id id;
     vl_vec3 force, up;
     bool rolls, is_over, at_rest;
@@ -40,8 +39,7 @@ static vl_dry_run *need_run(vl_world **place)
     vl_world_record_paths(world, true, UINT32_MAX);
     vl_dry_run *run = vl_arena_new(world->scratch, sizeof *run);
     run->world = world;
-    run->blank_size = vl_arena_extent(world->arena);
-    run->blank = vl_arena_new(world->scratch, run->blank_size);
+    run->blank = vl_arena_new(world->scratch, vl_arena_snapshot_size(world->arena));
     vl_arena_save(world->arena, run->blank);
     return world->dry_run = run;
 }
@@ -74,7 +72,7 @@ vl_dry_run *vl_dry_run_begin(vl_world *real, vl_dry_run_role role, const vl_dry_
 {
     vl_dry_run *run = need_run(&real->dry_worlds[role]);
     vl_world *world = run->world;
-    vl_arena_restore(world->arena, run->blank, run->blank_size);
+    vl_arena_restore(world->arena, run->blank);
     vl_world_restored(world);
     copy_rules(world, real, &def->air);
 
@@ -82,7 +80,6 @@ vl_dry_run *vl_dry_run_begin(vl_world *real, vl_dry_run_role role, const vl_dry_
     *run = (vl_dry_run){
         .world = world,
         .blank = run->blank,
-        .blank_size = run->blank_size,
         .id = vl_entity_create(world, &copy, &(vl_error){0}),
         .force = vl_scale(def->air.push, vl_properties_mass(&copy.properties)),
         .up = vl_direction_or(vl_neg(def->air.gravity), VL_ZERO),

@@ -106,6 +106,14 @@ void *vl_os_allocate_pages(size_t size)
     return start;
 }
 
+void *vl_os_resize_pages(void *start, size_t size, size_t new_size)
+{
+    void *moved = mremap(start, size, new_size, MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED) return NULL;
+    if (new_size >= 2 * GROWTH) madvise(moved, new_size, MADV_HUGEPAGE);
+    return moved;
+}
+
 void vl_os_free_pages(void *start, size_t size)
 {
     munmap(start, size);

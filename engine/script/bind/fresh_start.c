@@ -14,7 +14,6 @@
 typedef struct reusable_world {
     vl_world *world;
     void *empty;
-    size_t extent;
 } reusable_world;
 
 typedef struct vl_fresh_start {
@@ -25,11 +24,10 @@ typedef struct vl_fresh_start {
 
 static reusable_world make_reusable(vl_world *world)
 {
-    const size_t extent = vl_arena_extent(vl_world_arena(world));
-    void *empty = malloc(extent);
+    void *empty = malloc(vl_arena_snapshot_size(vl_world_arena(world)));
     if (!empty) vl_out_of_memory();
     vl_arena_save(vl_world_arena(world), empty);
-    return (reusable_world){world, empty, extent};
+    return (reusable_world){world, empty};
 }
 
 fresh_start *vl_fresh_start_create(vl_world *world)
@@ -52,7 +50,7 @@ void vl_fresh_start_destroy(fresh_start *start)
 
 static void empty(const reusable_world *reusable)
 {
-    vl_arena_restore(vl_world_arena(reusable->world), reusable->empty, reusable->extent);
+    vl_arena_restore(vl_world_arena(reusable->world), reusable->empty);
     vl_world_restored(reusable->world);
 }
 

@@ -59,7 +59,7 @@ void vl_run_copy_visit_saved(const run_copy *copy, vl_block_visitor *visit, void
 
 static void save(run_copy *copy, const vl_arena *arena, snapshot *s)
 {
-    s->size = vl_arena_extent(arena);
+    s->size = vl_arena_snapshot_size(arena);
     if (s->size > s->capacity) {
         vl_arena_free(copy->arena, s->bytes);
         s->capacity = s->size + s->size / 4;
@@ -141,8 +141,8 @@ static int run_in_copy(lua_State *L, run_copy *copy)
 
     script->watchdog.counting = false; // Its signal handler reads the Lua state.
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    vl_arena_restore(script->arena, copy->lua.bytes, copy->lua.size);
-    vl_arena_restore(world_arena, copy->world.bytes, copy->world.size);
+    vl_arena_restore(script->arena, copy->lua.bytes);
+    vl_arena_restore(world_arena, copy->world.bytes);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (status != LUA_OK) vl_world_restored(twin); // The error may have abandoned a step.
     script->watchdog.counting = true;

@@ -91,7 +91,7 @@ struct vl_world {
     double phase_seconds[VL_PHASE_COUNT];
     bool keeps_paths; ///< This and the next: see vl_world_record_paths().
     uint32_t most_paths;
-    struct vl_blank_scratch *blank; ///< See scratch.h, which also empties the arrays below.
+    char *blank; ///< See scratch.h, which also empties the arrays below.
     struct vl_body_work *body_work;
     struct vl_ccd *ccd;
     struct vl_projectile_work *projectile_work;

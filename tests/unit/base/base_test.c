@@ -55,16 +55,41 @@ TEST(arena_restored_repeats_its_allocations)
     vl_arena *arena = vl_arena_create(64 << 20);
     block *blocks = vl_arena_new(arena, sizeof(block[BLOCKS]));
     churn(arena, blocks, &(dice){2}, 2000);
-    const size_t extent = vl_arena_extent(arena);
-    void *snapshot = malloc(extent);
+    void *snapshot = malloc(vl_arena_snapshot_size(arena));
     vl_arena_save(arena, snapshot);
 
     block first[BLOCKS];
     churn(arena, blocks, &(dice){3}, 2000);
     memcpy(first, blocks, sizeof first);
-    vl_arena_restore(arena, snapshot, extent);
+    vl_arena_restore(arena, snapshot);
     churn(arena, blocks, &(dice){3}, 2000);
     assert_memory_equal(first, blocks, sizeof first);
+    free(snapshot);
+    vl_arena_destroy(arena);
+}
+
+TEST(arena_snapshot_leaves_out_free_memory)
+{
+    enum { SIZE = 1 << 20 };
+    vl_arena *arena = vl_arena_create(64 << 20);
+    char *holes[2], *kept[2];
+    for (int i = 0; i < 2; i++) {
+        holes[i] = vl_arena_new(arena, SIZE);
+        kept[i] = vl_arena_copy(arena, "kept", (size_t)i * 4);
+    }
+    vl_arena_free(arena, holes[0]);
+    vl_arena_free(arena, holes[1]);
+    kept[1] = vl_arena_resize(arena, kept[1], 100);
+    const size_t size = vl_arena_snapshot_size(arena);
+    assert_true(vl_arena_extent(arena) > SIZE && size < SIZE / 10);
+    void *snapshot = malloc(size);
+    assert_int_equal(vl_arena_save(arena, snapshot), size);
+
+    char *filler = memset(vl_arena_new(arena, SIZE), 0xFF, SIZE);
+    kept[1][0] = 'w';
+    assert_int_equal(vl_arena_restore(arena, snapshot), size);
+    assert_string_equal(kept[1], "kept");
+    assert_ptr_equal(vl_arena_new(arena, SIZE), filler);
     free(snapshot);
     vl_arena_destroy(arena);
 }

@@ -134,12 +134,11 @@ TEST(bodies_repeat_from_a_snapshot_whatever_the_caches_hold)
 {
     vl_world *world = heap(2);
     run(world, 13);
-    const size_t extent = vl_arena_extent(world->arena);
-    void *snapshot = malloc(extent);
+    void *snapshot = malloc(vl_arena_snapshot_size(world->arena));
     vl_arena_save(world->arena, snapshot);
     run(world, 20);
     const uint64_t hash = vl_world_hash(world);
-    vl_arena_restore(world->arena, snapshot, extent);
+    vl_arena_restore(world->arena, snapshot);
     vl_world_restored(world);
     for (int i = 0; i < 20; i++) {
         vl_bodies_index(world);

@@ -61,13 +61,12 @@ static void check_interrupts(int threads)
     bool is_same = true;
     for (int step = 0, abandoned = 0; is_same && (step < STEPS || abandoned < LEAST_ABANDONED);
          step++) {
-        const size_t extent = vl_arena_extent(arena);
-        void *snapshot = malloc(extent);
+        void *snapshot = malloc(vl_arena_snapshot_size(arena));
         vl_arena_save(arena, snapshot);
         for (c.polls_left = roll_index(&d, 4);
              !vl_world_step(c.world, &(vl_listener){.context = &c, .should_stop = count_poll});
              c.polls_left = roll_index(&d, 4U << abandoned++ % 16)) {
-            vl_arena_restore(arena, snapshot, extent);
+            vl_arena_restore(arena, snapshot);
             vl_world_restored(c.world);
         }
         free(snapshot);

@@ -371,8 +371,7 @@ TEST(storm_restored_from_a_snapshot_plays_the_same_steps)
     for (int step = 0; step < 5; step++)
         vl_world_step(r->world, NULL);
     vl_arena *arena = vl_world_arena(r->world);
-    const size_t extent = vl_arena_extent(arena);
-    void *snapshot = malloc(extent);
+    void *snapshot = malloc(vl_arena_snapshot_size(arena));
     vl_arena_save(arena, snapshot);
 
     uint64_t hashes[2];
@@ -380,7 +379,7 @@ TEST(storm_restored_from_a_snapshot_plays_the_same_steps)
         for (int step = 0; step < STEPS; step++)
             vl_world_step(r->world, NULL);
         hashes[pass] = vl_world_hash(r->world);
-        vl_arena_restore(arena, snapshot, extent);
+        vl_arena_restore(arena, snapshot);
         vl_world_restored(r->world);
     }
     assert_int_equal(hashes[0], hashes[1]);
