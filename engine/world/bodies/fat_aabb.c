@@ -4,19 +4,20 @@
 
 static const double MARGIN = 0.2;      // To spare on every side, in min extents.
 static const double MIN_MARGIN = 2e-3; // m
-static const double STEPS_AHEAD = 4;
+static const int STEPS_AHEAD = 4;
 
 static double margin_of(const vl_body *body)
 {
     return MIN_MARGIN + MARGIN * body->min_extent;
 }
 
-// Looking further ahead than its own size would bring a body more idle contacts than it saves.
+// Looking further ahead than its own radius would bring a body more idle contacts than it saves,
+// and part of a step saves none.
 static vl_vec3 predicted_displacement(const vl_body *body, double dt)
 {
-    const vl_vec3 displacement = vl_scale(body->velocity, STEPS_AHEAD * dt);
-    const double length = vl_length(displacement), most = 2 * body->max_extent;
-    return length > most ? vl_scale(displacement, most / length) : displacement;
+    const double step = vl_length(body->velocity) * dt, most = body->max_extent;
+    const int steps = STEPS_AHEAD * step > most ? (int)(most / step) : STEPS_AHEAD;
+    return vl_scale(body->velocity, steps * dt);
 }
 
 bool vl_fat_aabb_fits(const vl_body *body, const vl_aabb *needed)
