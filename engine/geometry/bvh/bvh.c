@@ -204,7 +204,8 @@ VL_LANES_INLINE void search_lines(const vl_bvh *const *trees, const vl_padded_li
 
 /// Lowers `clearance`. A box that is not much nearer than the nearest so far is not opened, which
 /// keeps the search short high over a wide mesh.
-VL_LANES_INLINE void search_nearest(const node *nodes, const vl_vec3 *point, double *clearance)
+VL_LANES_INLINE void search_nearest(const node *nodes, const vl_vec3 *point,
+                                    vl_item_distance *distance_of, void *context, double *clearance)
 {
     static const float SHARE = 0.8F;
     struct {
@@ -216,6 +217,11 @@ VL_LANES_INLINE void search_nearest(const node *nodes, const vl_vec3 *point, dou
     stack[0].node = 0, stack[0].square = 0;
     for (uint32_t top = 1; top-- > 0;) {
         if (stack[top].square >= limit) continue;
+        if (stack[top].node & ITEM) {
+            const double distance = vl_max(distance_of(context, stack[top].node & ~ITEM), 0);
+            limit = (float)vl_min(limit, distance * distance);
+            continue;
+        }
         const node *n = &nodes[stack[top].node];
         wide squares = wide_of(0);
         WIDE_EACH(axis, 3)
@@ -230,7 +236,7 @@ VL_LANES_INLINE void search_nearest(const node *nodes, const vl_vec3 *point, dou
         const uint32_t first = top;
         for (unsigned near = vl_sign_bits(&excess); near; near &= near - 1) {
             const int i = __builtin_ctz(near);
-            if (n->children[i] & ITEM) {
+            if ((n->children[i] & ITEM) && !distance_of) {
                 limit = (float)vl_min(limit, SHARE * SHARE * squares[i]);
                 continue;
             }
@@ -245,8 +251,9 @@ VL_LANES_INLINE void search_nearest(const node *nodes, const vl_vec3 *point, dou
 }
 
 VL_LANES_DISPATCH(nearest, search_nearest,
-                  (const node *nodes, const vl_vec3 *point, double *clearance),
-                  (nodes, point, clearance))
+                  (const node *nodes, const vl_vec3 *point, vl_item_distance *distance_of,
+                   void *context, double *clearance),
+                  (nodes, point, distance_of, context, clearance))
 VL_LANES_DISPATCH(along_many, search_lines,
                   (const vl_bvh *const *trees, const vl_padded_line *lines, uint32_t count,
                    vl_near_items_visitor *visit, void *context),
@@ -270,11 +277,12 @@ void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
     if (tree->nodes.count) along(tree->nodes.items, &from, &to, margin, visit, context);
 }
 
-double vl_bvh_clearance(const vl_bvh *tree, vl_vec3 point, double enough)
+double vl_bvh_clearance(const vl_bvh *tree, vl_vec3 point, double enough,
+                        vl_item_distance *distance_of, void *context)
 {
     // A square that overflows a float, or is NaN, would make a node's empty places look near.
     if (!(vl_dot(point, point) + enough * enough < FLT_MAX / 4)) return 0;
-    if (tree->nodes.count) nearest(tree->nodes.items, &point, &enough);
+    if (tree->nodes.count) nearest(tree->nodes.items, &point, distance_of, context, &enough);
     return enough;
 }
 

@@ -25,9 +25,13 @@ void vl_bvh_in_box(const vl_bvh *tree, vl_aabb box, vl_item_visitor *visit, void
 void vl_bvh_along(const vl_bvh *tree, vl_vec3 from, vl_vec3 to, double margin,
                   vl_item_visitor *visit, void *context);
 
-/// No item's box is nearer to the point than this. It is `enough`, to rounding, or at least four
-/// fifths of the distance of the nearest.
-double vl_bvh_clearance(const vl_bvh *tree, vl_vec3 point, double enough);
+/// How far an item is from the point of a search.
+typedef double vl_item_distance(void *context, uint32_t item);
+
+/// The distance of the nearest item from a point, or `enough`, less rounding. If `distance_of` is
+/// NULL the items are their boxes, and the result may be short by a fifth.
+double vl_bvh_clearance(const vl_bvh *tree, vl_vec3 point, double enough,
+                        vl_item_distance *distance_of, void *context);
 
 enum { VL_MAX_LINES = 256, VL_MAX_NEAR_ITEMS = 1024 };
 

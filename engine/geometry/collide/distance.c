@@ -80,24 +80,45 @@ static bool box_to_capsule(const vl_solid *box, const vl_solid *capsule, vl_gap 
     return true;
 }
 
-// Something on a floor or against a wall: if the face that is nearest its position is also nearest
-// its deepest point, that point's distance is both a separation and a bound on the distance.
-static bool over_face(const vl_solid *box, const vl_solid *other, vl_gap *gap)
+/// The face of a box or hull whose plane a point is furthest above.
+static vl_hull_face highest_face(const vl_shape *shape, vl_vec3 point)
 {
-    const vl_vec3 face = vl_convex_nearest(box->shape, vl_solid_local(box, other->position)).normal;
-    if (fabs(face.x) + fabs(face.y) + fabs(face.z) > 1 + 1e-15) return false;
-    const vl_vec3 normal = vl_mat3_apply(&box->axes, face);
-    const vl_vec3 deepest = vl_add(other->position, vl_core_support(other, vl_neg(normal)));
-    return to_point(box, deepest, gap) && vl_distance(gap->normal, normal) < 1e-14;
+    if (shape->type == VL_HULL) return *vl_hull_highest_face(shape->hull, point);
+    const vl_vec3 over = vl_sub(vl_abs(point), shape->half);
+    const int axis = over.y >= vl_max(over.x, over.z) ? 1 : (over.x >= over.z ? 0 : 2);
+    const vl_vec3 normal = {axis == 0, axis == 1, axis == 2};
+    return (vl_hull_face){.normal = vl_scale(normal, copysign(1, vl_component(point, axis))),
+                          .offset = vl_component(shape->half, axis)};
 }
 
-static bool closed_form(const vl_solid *a, const vl_solid *b, vl_gap *gap)
+// Something on a floor or against a wall: if the face that is under its centre is also nearest its
+// deepest point, that point's distance is both a separation and a bound on the distance.
+static bool over_face(const vl_solid *own, const vl_solid *other, double enough, vl_gap *gap)
+{
+    const vl_hull_face face = highest_face(own->shape, vl_solid_local(own, vl_solid_centre(other)));
+    const vl_vec3 normal = vl_mat3_apply(&own->axes, face.normal);
+    const vl_vec3 deepest = vl_add(other->position, vl_core_support(other, vl_neg(normal)));
+    const vl_vec3 local = vl_solid_local(own, deepest);
+    const double distance = vl_dot(face.normal, local) - face.offset;
+    *gap = (vl_gap){distance, normal, vl_add_scaled(deepest, normal, -distance), deepest};
+    return distance > enough ||
+           vl_distance(vl_convex_nearest(own->shape, local).normal, face.normal) < 1e-14;
+}
+
+// Between hulls of one size the nearest point is seldom over a face, and looking would be wasted.
+static bool is_like_floor(const vl_shape *shape, const vl_shape *other)
+{
+    return shape->type == VL_BOX || (shape->type == VL_HULL && other &&
+                                     vl_shape_max_extent(shape) > 4 * vl_shape_max_extent(other));
+}
+
+static bool closed_form(const vl_solid *a, const vl_solid *b, double enough, vl_gap *gap)
 {
     if (vl_solid_is(b, VL_SPHERE)) return to_point(a, b->position, gap);
     if (!a->shape) return false;
-    const bool is_capsule = b->shape && b->shape->type == VL_CAPSULE;
-    if (a->shape->type == VL_BOX)
-        return is_capsule ? box_to_capsule(a, b, gap) : over_face(a, b, gap);
+    const bool is_capsule = vl_solid_is(b, VL_CAPSULE);
+    if (a->shape->type == VL_BOX && is_capsule) return box_to_capsule(a, b, gap);
+    if (is_like_floor(a->shape, b->shape)) return over_face(a, b, enough, gap);
     return a->shape->type == VL_CAPSULE && is_capsule && capsule_to_capsule(a, b, gap);
 }
 
@@ -108,8 +129,8 @@ static vl_gap between_cores(const vl_solid *a, const vl_solid *b, vl_vec3 hint, 
         return vl_boxes_gap(a, b, enough, &gap) ? gap : vl_cores_gap(a, b, gap.normal, enough);
     if (vl_solid_is(a, VL_CYLINDER) && vl_solid_is(b, VL_CYLINDER))
         return vl_cylinders_gap(a, b, enough, &gap) ? gap : vl_cores_gap(a, b, gap.normal, enough);
-    if (closed_form(a, b, &gap)) return gap;
-    return closed_form(b, a, &gap) ? vl_gap_flipped(gap) : vl_cores_gap(a, b, hint, enough);
+    if (closed_form(a, b, enough, &gap)) return gap;
+    return closed_form(b, a, enough, &gap) ? vl_gap_flipped(gap) : vl_cores_gap(a, b, hint, enough);
 }
 
 vl_gap vl_solids_gap_within(const vl_solid *a, const vl_solid *b, vl_vec3 hint, double margin)

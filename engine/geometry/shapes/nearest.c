@@ -45,16 +45,24 @@ static bool beyond_face(const vl_hull *hull, const vl_hull_face *face, vl_vec3 p
     return beyond;
 }
 
+const vl_hull_face *vl_hull_highest_face(const vl_hull *hull, vl_vec3 point)
+{
+    const vl_hull_face *top = hull->faces;
+    double highest = -INFINITY;
+    for (const vl_hull_face *face = hull->faces; face < hull->faces + hull->face_count; face++) {
+        const double height = vl_dot(face->normal, point) - face->offset;
+        if (height > highest) highest = height, top = face;
+    }
+    return top;
+}
+
 /// A point that is over a face is highest above that face's plane. Any other is nearest to an edge
 /// of one of the faces that it can see.
 static vl_nearest hull_nearest(const vl_hull *hull, vl_vec3 point)
 {
-    const vl_hull_face *top = hull->faces, *end = hull->faces + hull->face_count;
-    double highest = -INFINITY;
-    for (const vl_hull_face *face = hull->faces; face < end; face++) {
-        const double height = vl_dot(face->normal, point) - face->offset;
-        if (height > highest) highest = height, top = face;
-    }
+    const vl_hull_face *top = vl_hull_highest_face(hull, point);
+    const vl_hull_face *end = hull->faces + hull->face_count;
+    const double highest = vl_dot(top->normal, point) - top->offset;
     vl_vec3 offset = {INFINITY, 0, 0};
     if (highest <= 0 || !beyond_face(hull, top, point, &offset))
         return (vl_nearest){highest, top->normal};

@@ -142,7 +142,23 @@ void vl_parts_along(const vl_shape *shape, vl_vec3 from, vl_vec3 to, double marg
                               &search);
 }
 
+typedef struct point_search {
+    const vl_child *children;
+    vl_vec3 point;
+} point_search;
+
+static double distance_of_child(void *context, uint32_t item)
+{
+    const point_search *search = context;
+    const vl_child *child = &search->children[item];
+    return vl_convex_nearest(&child->shape, vl_to_local(child->pose, search->point)).distance;
+}
+
+// A child that lies aslant has a box that is mostly empty. Triangles are too many to measure.
 double vl_parts_clearance(const vl_shape *shape, vl_vec3 point, double enough)
 {
-    return vl_bvh_clearance(tree_of(shape), point, enough);
+    if (shape->type != VL_COMPOUND)
+        return vl_bvh_clearance(tree_of(shape), point, enough, NULL, NULL);
+    point_search search = {shape->compound->children, point};
+    return vl_bvh_clearance(tree_of(shape), point, enough, distance_of_child, &search);
 }

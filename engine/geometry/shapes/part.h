@@ -44,6 +44,8 @@ double vl_part_bounding_sphere(const vl_part *part, vl_vec3 *centre);
 
 /// Exact, to rounding. `shape` is convex and `point` is in its frame.
 vl_nearest vl_convex_nearest(const vl_shape *shape, vl_vec3 point);
+/// The face whose plane a point in the hull's frame is furthest above.
+const struct vl_hull_face *vl_hull_highest_face(const struct vl_hull *hull, vl_vec3 point);
 /// `point` and the normal are in the frame of the whole shape.
 vl_nearest vl_part_nearest(const vl_part *part, vl_vec3 point);
 /// A triangle's edges are mostly seams in a larger surface, and nothing should catch on those.

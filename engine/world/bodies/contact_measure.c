@@ -269,7 +269,7 @@ void vl_collide_bodies(const vl_world *world, const vl_contact *contact, const v
         g.poses[1].position = vl_add(g.poses[1].position, coincident_offset(contact, min_extent));
     found->count = found->tried = 0;
     found->clearance = collect_all(&g, cache, &first->shape, &second->shape);
-    if (found->count + found->tried == 0)
+    if (found->count == 0 && (found->tried == 0 || second->shape.type < VL_MESH))
         found->clearance = vl_max(found->clearance,
                                   clearance_of_parts((const vl_body *[]){first, second}, g.poses));
     if (loose && found->count > 1) disentangle(&g, vl_sub(b->centre, a->centre), min_extent / 8);

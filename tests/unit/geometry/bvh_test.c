@@ -36,7 +36,7 @@ static void check_clearance(const vl_bvh *tree, const crowd *c, uint32_t count, 
     double least = enough;
     for (const vl_aabb *box = c->boxes; box < c->boxes + count; box++)
         least = fmin(least, vl_distance(point, vl_lowest(vl_highest(point, box->low), box->high)));
-    const double clearance = vl_bvh_clearance(tree, point, enough);
+    const double clearance = vl_bvh_clearance(tree, point, enough, NULL, NULL);
     assert_true(clearance <= least && clearance >= 0.799 * least - 1e-6 * (1 + vl_length(point)));
 }
 
