@@ -175,6 +175,11 @@ static uint32_t furthest_edge(const view *v, int axis, vl_vec3 direction, vl_vec
     return number;
 }
 
+static vl_vec3 normal_of_face(const view *v, int axis, bool is_b)
+{
+    return vl_scale(axis_of(v->own, axis), copysign(1, is_b ? -v->centre[axis] : v->centre[axis]));
+}
+
 static vl_vec3 normal_of_edges(const vl_solid *a, const vl_solid *b, axis_query edges)
 {
     const vl_vec3 across = vl_cross(axis_of(a, edges.axis), axis_of(b, edges.other_axis));
@@ -205,21 +210,25 @@ void vl_collide_boxes(const vl_solid *a, const vl_solid *b, double margin, vl_ma
     view views[2];
     make_views(a, b, views);
     const axis_query faces[] = {best_face(&views[0]), best_face(&views[1])};
-    const double best = vl_max(faces[0].separation, faces[1].separation);
-    manifold->gap = best;
+    const bool b_is_best = faces[1].separation > faces[0].separation;
+    const double best = manifold->gap = faces[b_is_best].separation;
+    manifold->normal = normal_of_face(&views[b_is_best], faces[b_is_best].axis, b_is_best);
     if (best > margin) return;
     const vl_vec3 thinner = vl_lowest(a->shape->half, b->shape->half);
     const double graze =
         vl_min(VL_GRAZE_DEPTH, vl_min(thinner.x, vl_min(thinner.y, thinner.z)) / 8);
     const axis_query edges = best_edges(&views[0], best + graze / 8, 1e-4);
-    if (edges.axis >= 0) manifold->gap = edges.separation;
+    if (edges.axis >= 0) {
+        manifold->gap = edges.separation;
+        manifold->normal = normal_of_edges(a, b, edges);
+    }
     if (manifold->gap > margin) return;
 
-    const bool was_b = cache->axis;
+    const bool was_b = cache && cache->on_second;
     const bool is_b = was_b ^ (faces[!was_b].separation > faces[was_b].separation + graze / 8);
-    cache->axis = is_b;
+    if (cache) cache->on_second = is_b;
     const int axis = faces[is_b].axis;
-    const vl_vec3 normal = edges.axis < 0 ? VL_ZERO : normal_of_edges(a, b, edges);
+    const vl_vec3 normal = manifold->normal;
     // Edges that cross almost in the plane of a face are better held by that whole face.
     if (edges.axis < 0 || fabs(vl_dot(normal, axis_of(views[is_b].own, axis))) > 0.995) {
         if (!face_manifold(&views[is_b], axis, is_b, margin, graze, manifold)) return;

@@ -137,13 +137,14 @@ static void clip_facets(const vl_solid *a, const vl_solid *b, const vl_gap *gap,
     vl_reduce_to_manifold(polygon, margin, manifold);
 }
 
-/// At the manifold's gap. `out` points at the sphere, and `sign` is 1 if that is the second of the
-/// pair, or -1 if it is the first.
-static void add_sphere_point(const vl_solid *sphere, vl_vec3 out, double sign,
+/// At the manifold's gap, if that is within `margin`. `out` points at the sphere, and `sign` is 1
+/// if that is the second of the pair, or -1 if it is the first.
+static void add_sphere_point(const vl_solid *sphere, vl_vec3 out, double sign, double margin,
                              vl_manifold *manifold)
 {
     const double gap = manifold->gap;
     manifold->normal = vl_scale(out, sign);
+    if (gap > margin) return;
     manifold->points[manifold->count++] =
         (vl_manifold_point){vl_add_scaled(sphere->position, out, -sphere->shape->radius - gap / 2),
                             gap, NEAREST_POINTS};
@@ -160,7 +161,7 @@ static void triangle_and_sphere(const vl_solid *triangle, const vl_solid *sphere
     if (manifold->gap > margin) return;
     const vl_seam seam = vl_part_seam(triangle->triangle, nearest.normal);
     if (seam == VL_RIDGE) normal = vl_mat3_apply(&triangle->axes, nearest.normal);
-    if (seam == VL_RIDGE || seam == VL_FACE) add_sphere_point(sphere, normal, 1, manifold);
+    if (seam == VL_RIDGE || seam == VL_FACE) add_sphere_point(sphere, normal, 1, margin, manifold);
 }
 
 /// Adds the point, or puts it in place of the last, unless the manifold has one as deep.
@@ -257,8 +258,7 @@ static void collide_sphere(const vl_solid *solid, const vl_solid *sphere, double
     const vl_nearest nearest =
         vl_convex_nearest(solid->shape, vl_solid_local(solid, sphere->position));
     manifold->gap = nearest.distance - sphere->shape->radius;
-    if (manifold->gap <= margin)
-        add_sphere_point(sphere, vl_mat3_apply(&solid->axes, nearest.normal), sign, manifold);
+    add_sphere_point(sphere, vl_mat3_apply(&solid->axes, nearest.normal), sign, margin, manifold);
 }
 
 static void collide_spheres(const vl_solid *a, const vl_solid *b, double margin,
@@ -266,8 +266,17 @@ static void collide_spheres(const vl_solid *a, const vl_solid *b, double margin,
 {
     const vl_vec3 apart = vl_sub(b->position, a->position);
     manifold->gap = vl_length(apart) - a->shape->radius - b->shape->radius;
-    if (manifold->gap <= margin)
-        add_sphere_point(b, vl_direction_or(apart, (vl_vec3){0, 1, 0}), 1, manifold);
+    add_sphere_point(b, vl_direction_or(apart, (vl_vec3){0, 1, 0}), 1, margin, manifold);
+}
+
+static void collide_by_gap(const vl_solid *a, const vl_solid *b, double margin,
+                           const vl_manifold_cache *cache, vl_manifold *manifold)
+{
+    const vl_gap gap = cache ? vl_solids_gap(a, b, vl_cached_normal(cache))
+                             : vl_solids_gap_within(a, b, VL_ZERO, margin);
+    manifold->gap = gap.distance;
+    manifold->normal = gap.normal;
+    if (gap.distance <= margin) clip_facets(a, b, &gap, margin, manifold);
 }
 
 void vl_collide(const vl_solid *a, const vl_solid *b, double margin, vl_manifold_cache *cache,
@@ -290,8 +299,9 @@ void vl_collide(const vl_solid *a, const vl_solid *b, double margin, vl_manifold
     } else if (a->shape->type == VL_BOX && b->shape->type == VL_BOX) {
         vl_collide_boxes(a, b, margin, cache, manifold);
     } else {
-        const vl_gap gap = vl_solids_gap(a, b, VL_ZERO);
-        manifold->gap = gap.distance;
-        if (gap.distance <= margin) clip_facets(a, b, &gap, margin, manifold);
+        collide_by_gap(a, b, margin, cache, manifold);
     }
+    if (!cache || !a->shape || !b->shape) return;
+    for (int axis = 0; axis < 3; axis++)
+        cache->normal[axis] = (int16_t)(vl_component(manifold->normal, axis) * INT16_MAX);
 }

@@ -19,7 +19,7 @@ static vl_manifold measure_parts(pairing *p, const vl_part *a, const vl_part *b)
     const vl_solid first = vl_solid_of_part(a, p->poses[0]);
     const vl_solid second = vl_solid_of_part(b, p->poses[1]);
     vl_manifold manifold;
-    vl_collide(&first, &second, p->margin, &(vl_manifold_cache){0}, &manifold);
+    vl_collide(&first, &second, p->margin, NULL, &manifold);
     if (manifold.count > 0) p->visit(p->context, &manifold, (uint32_t[]){a->index, b->index});
     return manifold;
 }

@@ -82,16 +82,6 @@ static inline double bend(const separating_axis *f, double swing, double span)
     return sum;
 }
 
-// The first root in u of clearance + (final - clearance) u - sag u (1 - u), or 1 if none comes
-// sooner.
-static double safe_fraction(double clearance, double final, double sag)
-{
-    const double slope = final - clearance - sag,
-                 discriminant = slope * slope - 4 * sag * clearance;
-    if (slope >= 0 || discriminant < 0) return 1;
-    return vl_min(2 * clearance / (sqrt(discriminant) - slope), 1);
-}
-
 // Seconds, up to `rest`, for which the separation surely stays above `level`. It is now `clearance`
 // above it and shrinking at about `closing`.
 static double advance_along(const separating_axis *f, double level, double clearance,
@@ -108,7 +98,7 @@ static double advance_along(const separating_axis *f, double level, double clear
     for (int i = 0; i < MAX_HALVINGS && best < span * 0.4; i++) {
         if (i > 0) span *= 0.4;
         const double final = separation(f, span) - level;
-        best = vl_max(best, span * safe_fraction(clearance, final, curvature * span * span / 2));
+        best = vl_max(best, span * vl_safe_fraction(clearance, final, curvature * span * span / 2));
     }
     return best;
 }

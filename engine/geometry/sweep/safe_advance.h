@@ -7,6 +7,16 @@
 /// the spin that the normal has lately had, or zero.
 double vl_safe_advance(const vl_toi_query *query, vl_vec3 trend, double level, double rest);
 
+/// The first root in u of clearance + (final - clearance) u - sag u (1 - u), or 1 if none comes
+/// sooner.
+static inline double vl_safe_fraction(double clearance, double final, double sag)
+{
+    const double slope = final - clearance - sag,
+                 discriminant = slope * slope - 4 * sag * clearance;
+    if (slope >= 0 || discriminant < 0) return 1;
+    return vl_min(2 * clearance / (sqrt(discriminant) - slope), 1);
+}
+
 /// `v` after turning at `spin`, whose size is `rate`, for `time`.
 static inline vl_vec3 vl_spun(vl_vec3 v, vl_vec3 spin, double rate, double time)
 {

@@ -48,8 +48,8 @@ typedef struct vl_contact {
     uint32_t listed[2]; ///< Its index among the neighbours of each.
     uint32_t
         active_index; ///< VL_NONE while neither body moves. While free, its index in the free list.
-    uint32_t capacity; ///< For manifolds.
-    uint16_t manifold_count;
+    uint8_t capacity; ///< For manifolds.
+    uint8_t manifold_count;
     bool touching : 1;        ///< Its touch has begun, and has not ended.
     bool needs_ccd : 1;       ///< The solver leaves it, or a manifold of it, to CCD in this step.
     bool initial_overlap : 1; ///< Its bodies overlap because some were spawned inside others.

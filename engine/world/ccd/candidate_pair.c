@@ -82,15 +82,22 @@ static void add_event(const vl_ccd_query *s, vl_pair pair, vl_toi_event_kind kin
         .sink = sink};
 }
 
-static void sweep_pair(const vl_ccd_query *s, vl_pair pair, const vl_impact_rules *rules)
+static void sweep_pair(const vl_ccd_query *s, vl_pair pair, double from,
+                       const vl_impact_rules *rules)
 {
     vl_segment stills[2];
     const vl_moving_shape a = vl_moving_shape_of(s->world, pair.a, &stills[0]);
     const vl_moving_shape b = vl_moving_shape_of(s->world, pair.b, &stills[1]);
-    const vl_impact impact = vl_time_of_impact(&a, &b, s->time, s->world->dt, rules);
+    const vl_impact impact = vl_time_of_impact(&a, &b, from, s->world->dt, rules);
     if (impact.kind != VL_NO_IMPACT && !is_lost_in_crowd(s->world, pair, &impact, rules))
         add_event(s, pair, VL_EVENT_IMPACT, &impact, rules->sink);
     if (impact.parted < INFINITY) add_event(s, pair, VL_EVENT_SEPARATION, &impact, rules->sink);
+}
+
+// The axis that last separated two convex bodies mostly goes on doing so.
+static vl_vec3 axis_of(const vl_contact *contact)
+{
+    return vl_direction_or(vl_cached_normal(&contact->cache), (vl_vec3){0, 1, 0});
 }
 
 static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_bound *other,
@@ -121,8 +128,13 @@ static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_b
     if (s->first && contact && !touching &&
         vl_swept_bounds_slip(&s->bound, other) < vl_contact_leeway(world, contact))
         return;
+    const bool is_convex = vl_shape_is_convex(&a->shape) && vl_shape_is_convex(&b->shape);
+    const double from = contact && !touching && is_convex
+                            ? vl_separated_until(world, pair.a, pair.b, axis_of(contact), s->time)
+                            : s->time;
+    if (from == INFINITY) return;
     const vl_impact_rules rules = rules_for(world, pair, touching, bouncy);
-    sweep_pair(s, pair, &rules);
+    sweep_pair(s, pair, from, &rules);
 }
 
 // A fast body can leave its owner and be back within the step. A slow one is checked once a step.
@@ -152,13 +164,13 @@ void vl_ccd_sweep_candidate(const vl_ccd_query *s, uint32_t other, const vl_cont
         !vl_may_change_carrier(world, s->slot, other) &&
         !vl_may_change_carrier(world, other, s->slot))
         return;
-    if (s->first && other < s->slot && vl_seeks_impacts(world, other)) return;
     if (is_caught(world, s->slot, other) || is_caught(world, other, s->slot)) return;
     const vl_pair pair = vl_pair_of(world, s->slot, other);
     const bool collide = contact || vl_bodies_collide(world, pair.a, pair.b);
     if (!collide && !vl_is_leaving(world, pair.a, pair.b) && !vl_is_leaving(world, pair.b, pair.a))
         return;
-    const vl_swept_bound bound = vl_swept_bound_of(world, other, s->time);
+    const vl_swept_bound bound =
+        s->first ? vl_first_swept_bound(world, other) : vl_swept_bound_of(world, other, s->time);
     if (!vl_swept_bounds_meet(&s->bound, &bound)) return;
     if (collide)
         predict_impact(s, pair, &bound, contact);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "world/bodies/contact.h"
-#include "world/ccd/swept_bound.h"
+#include "world/ccd/ccd_body.h"
 
 /// One body that is being swept against all that is near it.
 typedef struct vl_ccd_query {
@@ -19,6 +19,20 @@ typedef struct vl_ccd_query {
 
 /// Whether a body starts any sweep as the step begins. At least one of each swept pair does.
 bool vl_seeks_impacts(const vl_world *world, uint32_t slot);
+
+// These two are for the first queries, which find the answers in vl_ccd.seekers.
+
+static inline bool vl_is_seeker(const vl_world *world, uint32_t slot)
+{
+    return world->ccd->seekers.members.items[vl_solver_index(world, slot)];
+}
+
+static inline vl_swept_bound vl_first_swept_bound(const vl_world *world, uint32_t slot)
+{
+    return vl_is_seeker(world, slot)
+               ? world->ccd->seekers.bounds.items[vl_solver_index(world, slot)]
+               : vl_swept_bound_of(world, slot, 0);
+}
 
 /// Adds what would happen between the query's body and another. `contact` is theirs, or NULL.
 void vl_ccd_sweep_candidate(const vl_ccd_query *query, uint32_t other, const vl_contact *contact);

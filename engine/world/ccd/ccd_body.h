@@ -9,6 +9,7 @@
 #include "world/ccd/edits.h"
 #include "world/ccd/escaped_proxies.h"
 #include "world/ccd/group.h"
+#include "world/ccd/swept_bound.h"
 #include "world/islands/island.h"
 
 typedef struct vl_velocities {
@@ -117,6 +118,7 @@ typedef struct vl_ccd {
     vl_indices body_by_slot; ///< VL_NONE for all, between steps.
     vl_array(vl_ccd_contact) contacts;
     vl_escaped_proxies escaped;
+    vl_seekers seekers;
     vl_toi_events events;
     vl_array(vl_island_notice) notices;
     uint64_t found_count; ///< Of the TOI events for new paths in this step, kept or not.

@@ -32,6 +32,14 @@ static bool is_passed_over(const vl_world *world, uint32_t slot)
     return ccd_body && (ccd_body->unswept || ccd_body->absent);
 }
 
+// Of two that both seek impacts as the step begins, the earlier on the moving list sweeps the pair.
+// Their contact is stored beside its others.
+static bool is_left_to(const vl_ccd_query *s, uint32_t other)
+{
+    return s->first && (vl_solver_index(s->world, other) < vl_solver_index(s->world, s->slot)) &
+                           vl_is_seeker(s->world, other);
+}
+
 static void add_candidate(const vl_ccd_query *s, uint32_t other, const vl_contact *contact)
 {
     if (s->later)
@@ -48,7 +56,7 @@ static bool visit_neighbour(void *context, uint32_t other)
     if (other == s->slot || is_passed_over(world, other)) return true;
     vl_toi_event entry;
     if (!vl_body_at(world, s->slot)->is_sensor && !vl_body_at(world, other)->is_sensor) {
-        if (!s->impacts) return true;
+        if (!s->impacts || is_left_to(s, other)) return true;
         const uint32_t contact = vl_contact_find(world, s->slot, other);
         add_candidate(s, other, contact == VL_NONE ? NULL : vl_contact_at(world, contact));
     } else if (s->crossings && checks_crossing(s, other) &&
@@ -63,20 +71,24 @@ static void query_neighbours(vl_ccd_query *s, vl_aabb bounds, const vl_neighbour
                              uint32_t count)
 {
     const vl_world *world = s->world;
-    vl_neighbour near[NEIGHBOURS_AT_ONCE];
-    uint32_t near_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        near[near_count] = all[i];
-        near_count += vl_aabb_overlaps(bounds, vl_body_at(world, all[i].slot)->bounds) ? 1 : 0;
+    uint32_t own = 0, near = 0; // A bit for each.
+    for (uint32_t i = 0; i < count; i++)
+        own |= (uint32_t)!is_left_to(s, all[i].slot) << i;
+    for (; own; own &= own - 1) {
+        const int i = __builtin_ctz(own);
+        near |= (uint32_t)vl_aabb_overlaps(bounds, vl_body_at(world, all[i].slot)->bounds) << i;
     }
-    for (uint32_t i = 0; i < near_count; i++) {
-        vl_prefetch_contact(vl_contact_at(world, near[i].end >> 1));
-        vl_prefetch(vl_body_at(world, near[i].slot), offsetof(vl_body, bounds));
-        vl_prefetch_path(world, near[i].slot);
+    for (uint32_t left = near; left; left &= left - 1) {
+        const vl_neighbour n = all[__builtin_ctz(left)];
+        vl_prefetch_contact(vl_contact_at(world, n.end >> 1));
+        vl_prefetch(vl_body_at(world, n.slot), offsetof(vl_body, bounds));
+        vl_prefetch_path(world, n.slot);
     }
-    for (uint32_t i = 0; i < near_count; i++)
-        if (!is_passed_over(world, near[i].slot))
-            add_candidate(s, near[i].slot, vl_contact_at(world, near[i].end >> 1));
+    for (; near; near &= near - 1) {
+        const vl_neighbour n = all[__builtin_ctz(near)];
+        if (!is_passed_over(world, n.slot))
+            add_candidate(s, n.slot, vl_contact_at(world, n.end >> 1));
+    }
 }
 
 static bool visit_escaped(void *context, uint32_t index)
@@ -123,7 +135,8 @@ void vl_ccd_query_prepare(vl_world *world, uint32_t slot)
 void vl_ccd_query_around(vl_ccd_query *s)
 {
     const vl_world *world = s->world;
-    s->bound = vl_swept_bound_of(world, s->slot, s->time);
+    s->bound = s->first ? vl_first_swept_bound(world, s->slot)
+                        : vl_swept_bound_of(world, s->slot, s->time);
     const vl_aabb bounds = vl_aabb_grown(vl_body_bounds(world, s->slot), VL_PART_GAP);
     const double margin = s->bound.deviation + s->bound.radius + VL_PART_GAP;
     if (!needs_tree(world, s->slot, s->crossings))

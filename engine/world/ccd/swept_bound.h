@@ -1,7 +1,8 @@
-// A moving sphere that contains the rest of a body's path. It shows that most pairs need no sweep.
+// Bounds that show that most pairs need no sweep: a moving sphere that contains the rest of a
+// body's path, and a plane between two bodies.
 #pragma once
 
-#include "world/ccd/ccd_body.h"
+#include "world/bodies/body.h"
 
 typedef struct vl_swept_bound {
     vl_vec3 from, to; ///< Of its centre.
@@ -11,9 +12,21 @@ typedef struct vl_swept_bound {
     double travel;    ///< The greatest vl_segment_travel().
 } vl_swept_bound;
 
+/// The bodies that seek impacts as the step begins, which the queries of their neighbours share.
+/// Both are by solver index.
+typedef struct vl_seekers {
+    vl_array(bool) members;
+    vl_array(vl_swept_bound) bounds;
+} vl_seekers;
+
 vl_swept_bound vl_swept_bound_of(const vl_world *world, uint32_t slot, double time);
 
 /// False if the two surely stay more than VL_PART_GAP apart.
 bool vl_swept_bounds_meet(const vl_swept_bound *a, const vl_swept_bound *b);
 /// The most that the gap between the two can change.
 double vl_swept_bounds_slip(const vl_swept_bound *a, const vl_swept_bound *b);
+
+/// Until when, from `time` on, the second of two convex bodies surely lies wholly beyond the first
+/// along the unit vector `axis`. INFINITY if it does for the rest of the step.
+double vl_separated_until(const vl_world *world, uint32_t first, uint32_t second, vl_vec3 axis,
+                          double time);

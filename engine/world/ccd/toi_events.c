@@ -6,7 +6,7 @@
 
 // Handing fewer to another core takes as long as doing them.
 enum { CANDIDATES_PER_TASK = 4 };
-enum { BODIES_PER_TASK = 32, CANDIDATES_AT_ONCE = 1024, KEPT_IMPACTS = 16 };
+enum { BOUNDS_PER_TASK = 256, BODIES_PER_TASK = 32, CANDIDATES_AT_ONCE = 1024, KEPT_IMPACTS = 16 };
 
 static vl_toi_event resweep_event(const vl_world *world, uint32_t slot, double time)
 {
@@ -84,6 +84,30 @@ bool vl_ccd_needs_query(const vl_world *world, const vl_body *body)
     return all_seek_crossings(world) || vl_seeks_impacts(world, body->slot);
 }
 
+static void note_seekers(void *context, uint32_t begin, uint32_t end, int worker)
+{
+    (void)worker;
+    const vl_world *world = context;
+    const vl_seekers *seekers = &world->ccd->seekers;
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t slot = world->body_work->ccd_queried.items[i];
+        if (!vl_seeks_impacts(world, slot)) continue;
+        seekers->members.items[vl_solver_index(world, slot)] = true;
+        seekers->bounds.items[vl_solver_index(world, slot)] = vl_swept_bound_of(world, slot, 0);
+    }
+}
+
+static void find_seekers(vl_world *world)
+{
+    vl_seekers *seekers = &world->ccd->seekers;
+    const uint32_t count = world->state->bodies->moving.count + 1;
+    vl_array_resize(world->scratch, &seekers->members, count);
+    vl_array_resize(world->scratch, &seekers->bounds, count);
+    memset(seekers->members.items, 0, count * sizeof(bool));
+    vl_pool_run(world->pool, world->body_work->ccd_queried.count, BOUNDS_PER_TASK, note_seekers,
+                world);
+}
+
 static void query_moving(void *context, uint32_t begin, uint32_t end, int worker)
 {
     const vl_world *world = context;
@@ -91,7 +115,7 @@ static void query_moving(void *context, uint32_t begin, uint32_t end, int worker
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = ccd_queried->items[i];
         vl_prefetch_ccd_queries(world, &ccd_queried->items[i + 1], ccd_queried->count - i - 1);
-        query_first(world, slot, vl_seeks_impacts(world, slot), all_seek_crossings(world), worker);
+        query_first(world, slot, vl_is_seeker(world, slot), all_seek_crossings(world), worker);
     }
 }
 
@@ -107,6 +131,7 @@ void vl_ccd_sweep_all(vl_world *world)
     vl_ccd *work = world->ccd;
     const uint32_t first = work->events.count;
     vl_ccd_query_prepare(world, VL_NONE);
+    find_seekers(world);
     vl_pool_run(world->pool, world->body_work->ccd_queried.count, BODIES_PER_TASK, query_moving,
                 world);
     if (vl_sensors_are_few(world))
