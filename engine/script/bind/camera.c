@@ -5,7 +5,7 @@
 
 enum { MODE, POSITION, TARGET, FOV };
 static const char *const fields[] = {"mode", "position", "target", "fov", NULL};
-static const vl_type camera_type = {"camera"};
+static const vl_type camera_type = {"camera", VL_TYPE_CAMERA};
 
 static int field_at(lua_State *L, int index)
 {

@@ -1,7 +1,7 @@
 // Reading and assigning an entity's fields, and its methods.
 #include "script/bind/registry.h"
 
-const vl_type vl_entity_type = {"entity"};
+const vl_type vl_entity_type = {"entity", VL_TYPE_ENTITY};
 
 /// Its keys are the names of the fields and the methods. A method's value is its function.
 #define MEMBERS lua_upvalueindex(1)

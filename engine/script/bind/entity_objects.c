@@ -37,8 +37,6 @@ void vl_open_entity_objects(lua_State *L)
     lua_setmetatable(L, -2);
     objects->recent = luaL_ref(L, LUA_REGISTRYINDEX);
     objects->ring_size = SMALLEST_RING;
-    lua_pushboolean(L, false);
-    objects->records_userdata = luaL_ref(L, LUA_REGISTRYINDEX);
 }
 
 void vl_reserve_entity_object(lua_State *L)
@@ -50,12 +48,7 @@ void vl_reserve_entity_object(lua_State *L)
         return;
     }
     const uint32_t count = index + index / 2 + SMALLEST_RING;
-    vl_entity_record *records = lua_newuserdatauv(L, count * sizeof *records, 0);
-    memset(records, 0, count * sizeof *records);
-    if (objects->records)
-        memcpy(records, objects->records, objects->record_count * sizeof *records);
-    lua_rawseti(L, LUA_REGISTRYINDEX, objects->records_userdata);
-    objects->records = records;
+    objects->records = vl_resize_uncounted(L, objects->records, count * sizeof *objects->records);
     objects->record_count = count;
 }
 

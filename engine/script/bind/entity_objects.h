@@ -21,7 +21,6 @@ typedef struct vl_entity_objects {
     /// again is evidently in use, and is pinned.
     int recent;
     uint32_t ring_size, last_place, lap;
-    int records_userdata;
     struct vl_entity_record *records; ///< By index: what it takes to make an object again.
     uint32_t record_count;
 } vl_entity_objects;

@@ -89,6 +89,7 @@ static int l_revive_entity(lua_State *L)
     vl_must(L, vl_id_is_set(entity->id), &error);
     entity->life = VL_ALIVE;
     entity->pinned = true;
+    entity->has_table = false;
     entity->replaced_data = d->replaced_data;
     lua_pushnil(L);
     lua_setiuservalue(L, SELF, 1);

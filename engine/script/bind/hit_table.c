@@ -21,7 +21,7 @@ void vl_push_hit_parts(lua_State *L)
     luaL_checkstack(L, VL_HIT_PARTS + 2 * LUA_MINSTACK, NULL);
     for (int field = 0; field < VL_HIT_FIELD_COUNT; field++)
         lua_pushstring(L, NAMES[field]);
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &vl_vec3_type);
+    vl_push_metatable(L, &vl_vec3_type);
     lua_rawgeti(L, LUA_REGISTRYINDEX, vl_bindings_of(L)->zero);
 }
 

@@ -13,7 +13,7 @@ typedef struct joint_object {
     vl_joint_type kind;
 } joint_object;
 
-static const vl_type joint_type = {"joint"};
+static const vl_type joint_type = {"joint", VL_TYPE_JOINT};
 
 static const char *const types[] = {"hinge", "slider", "ball", "distance", "weld", "wheel", NULL};
 

@@ -89,21 +89,21 @@ int vl_push_lua_field(lua_State *L, int self, vl_field field)
 {
     VL_ASSERT(is_self(L, self));
     const vl_entity_object *entity = lua_touserdata(L, self);
-    int type = LUA_TNIL;
     if (entity->own & VL_BIT(field)) {
         push_holder(L, self, entity);
-        if (lua_getiuservalue(L, -1, 1) == LUA_TTABLE)
-            type = lua_rawgeti(L, -1, field);
+        lua_getiuservalue(L, -1, 1);
+        if (entity->has_table)
+            lua_rawgeti(L, -1, field);
         else
-            lua_pushnil(L);
+            field == VL_FIELD_DATA ? lua_pushvalue(L, -1) : lua_pushnil(L);
     } else {
         lua_rawgeti(L, LUA_REGISTRYINDEX, vl_bindings_of(L)->kind_values);
         lua_rawgeti(L, -1, (lua_Integer)entity->kind + 1);
-        type = lua_rawgeti(L, -1, field);
+        lua_rawgeti(L, -1, field);
     }
     lua_copy(L, -1, -3);
     lua_pop(L, 2);
-    return type;
+    return lua_type(L, -1);
 }
 
 bool vl_find_handler(lua_State *L, int self, uint32_t kind, vl_field field, int kinds)
@@ -111,7 +111,8 @@ bool vl_find_handler(lua_State *L, int self, uint32_t kind, vl_field field, int 
     if (vl_host_of(L)->quitting) return false;
     const vl_entity_object *entity = self ? lua_touserdata(L, self) : NULL;
     if (entity && (entity->own & VL_BIT(field))) {
-        if (lua_getiuservalue(L, self, 1) != LUA_TTABLE) return false;
+        if (!entity->has_table) return false;
+        lua_getiuservalue(L, self, 1);
     } else {
         lua_rawgeti(L, kinds, (lua_Integer)kind + 1);
     }
@@ -130,21 +131,35 @@ bool vl_push_handler(lua_State *L, int self, vl_field field, int kinds)
     return true;
 }
 
+/// Gives the holder on top of the stack a table of fields, with any `data` that it had in its
+/// place.
+static void add_own_table(lua_State *L, vl_entity_object *entity, vl_field_set fields)
+{
+    lua_createtable(L, 0, __builtin_popcountll(fields & VL_LUA_FIELDS));
+    lua_getiuservalue(L, -2, 1);
+    lua_rawseti(L, -2, VL_FIELD_DATA);
+    lua_setiuservalue(L, -2, 1);
+    entity->has_table = true;
+}
+
 void vl_set_lua_field(lua_State *L, int self, vl_field field)
 {
     VL_ASSERT(is_self(L, self));
     vl_entity_object *entity = lua_touserdata(L, self);
     vl_pin_entity_object(L, self);
     push_holder(L, self, entity);
-    if (lua_getiuservalue(L, -1, 1) != LUA_TTABLE) {
-        lua_pop(L, 1);
-        lua_createtable(L, 0, __builtin_popcountll((entity->own & VL_LUA_FIELDS) | VL_BIT(field)));
-        lua_pushvalue(L, -1);
-        lua_setiuservalue(L, -3, 1);
+    if (!entity->has_table && field != VL_FIELD_DATA)
+        add_own_table(L, entity, entity->own | VL_BIT(field));
+    if (entity->has_table) {
+        lua_getiuservalue(L, -1, 1);
+        lua_pushvalue(L, -3);
+        lua_rawseti(L, -2, field);
+        lua_pop(L, 3);
+    } else {
+        lua_pushvalue(L, -2);
+        lua_setiuservalue(L, -2, 1);
+        lua_pop(L, 2);
     }
-    lua_pushvalue(L, -3);
-    lua_rawseti(L, -2, field);
-    lua_pop(L, 3);
     vl_set_own_fields(L, entity, entity->own | VL_BIT(field));
 }
 

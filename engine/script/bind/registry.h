@@ -14,8 +14,9 @@ typedef enum vl_life {
     VL_DESTROYED,
 } vl_life;
 
-/// Its user value is its own table, by field number, or nil. Once it has ended, that is its
-/// vl_tombstone, whose user value is the table.
+/// Its user value is its own table, by field number, or nil. Until it needs that for some other
+/// field, its `data` takes the table's place, which spares the collector a third of its work. Once
+/// it has ended, the user value is its vl_tombstone, which has the former one as its own.
 typedef struct vl_entity_object {
     const vl_type *type;
     vl_id id;
@@ -24,6 +25,7 @@ typedef struct vl_entity_object {
     uint32_t kind;          ///< 0 for none.
     uint8_t life;           ///< A vl_life.
     bool pinned : 1;        ///< See entity_objects.h.
+    bool has_table : 1;     ///< Of its own fields.
     bool updated : 1;       ///< It is in the list of those with on_update.
     bool named : 1;         ///< It is in the index of names.
     bool replaced_data : 1; ///< Its `data` was assigned, so it no longer follows its kind's.

@@ -7,7 +7,7 @@ typedef struct shape_object {
     vl_shape shape;
 } shape_object;
 
-static const vl_type shape_type = {"shape"};
+static const vl_type shape_type = {"shape", VL_TYPE_SHAPE};
 
 const vl_shape *vl_to_shape(lua_State *L, int index)
 {

@@ -6,7 +6,7 @@
 
 #include "script/bind/registry.h"
 
-static const vl_type world_type = {"world"};
+static const vl_type world_type = {"world", VL_TYPE_WORLD};
 
 enum { GRAVITY, WIND, AIR_DENSITY, SOUND_SPEED, BOUNCE_THRESHOLD, HZ };
 static const char *const SETTINGS[] = {"gravity",          "wind", "air_density", "sound_speed",

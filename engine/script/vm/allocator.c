@@ -7,6 +7,7 @@
 
 #include "base/assert.h"
 #include "script/vm/failure.h"
+#include "script/vm/values.h"
 
 enum { DEEP_STACK = 4096 }; // Bytes.
 
@@ -84,6 +85,17 @@ void *vl_lua_allocate(void *context, void *block, size_t old_size, size_t size)
     if (!block) return size > 0 ? make_block(context, old_size, size) : NULL;
     return size > 0 ? resize_block(context, block, old_size, size)
                     : free_block(context, block, old_size);
+}
+
+void *vl_resize_uncounted(lua_State *L, void *block, size_t size)
+{
+    vl_script *script = vl_script_of(L);
+    void *resized = vl_arena_resize(script->arena, block, size);
+    if (resized) return resized;
+    lua_gc(L, LUA_GCCOLLECT);
+    if ((resized = vl_arena_resize(script->arena, block, size))) return resized;
+    refuse(script, size, false);
+    vl_raise(L, "not enough memory");
 }
 
 uint64_t *vl_serial_slot(lua_State *L, int index)

@@ -26,6 +26,18 @@ typedef enum vl_script_phase {
     VL_DRAWING,
 } vl_script_phase;
 
+/// The kinds of userdata; see values.h.
+typedef enum vl_type_number {
+    VL_TYPE_VEC3,
+    VL_TYPE_QUAT,
+    VL_TYPE_ENTITY,
+    VL_TYPE_SHAPE,
+    VL_TYPE_JOINT,
+    VL_TYPE_CAMERA,
+    VL_TYPE_WORLD,
+    VL_TYPE_COUNT,
+} vl_type_number;
+
 /// It lives in the Lua arena, so it rewinds with the scripts. It starts zeroed.
 typedef struct vl_host {
     vl_world *world;
@@ -38,6 +50,7 @@ typedef struct vl_host {
     bool recording;    ///< What the scripts do is noted for the next reload.
     bool muted;        ///< A reload is running `load` again, which must not be seen or heard.
     uint32_t messages; ///< From volley.emit_next_tick(), waiting for the coming tick.
+    int metatables[VL_TYPE_COUNT]; ///< References into the registry.
     struct vl_bindings *bindings;
 } vl_host;
 

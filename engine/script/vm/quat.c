@@ -1,7 +1,7 @@
 // quat. It keeps the numbers that it was given, and is normalised on use.
 #include "script/vm/vectors.h"
 
-const vl_type vl_quat_type = {"quat"};
+const vl_type vl_quat_type = {"quat", VL_TYPE_QUAT};
 
 #define METHODS lua_upvalueindex(1)
 

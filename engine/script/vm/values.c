@@ -216,14 +216,14 @@ void vl_define_type(lua_State *L, const vl_type *type, const luaL_Reg *metametho
     lua_pushstring(L, type->name);
     lua_setfield(L, -2, "__metatable");
     lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, type);
+    vl_host_of(L)->metatables[type->number] = luaL_ref(L, LUA_REGISTRYINDEX);
 }
 
 void *vl_push_object(lua_State *L, const vl_type *type, size_t size, int user_values)
 {
     const vl_type **object = lua_newuserdatauv(L, size, user_values);
     *object = type;
-    lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+    vl_push_metatable(L, type);
     lua_setmetatable(L, -2);
     return object;
 }

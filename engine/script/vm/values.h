@@ -115,11 +115,17 @@ static inline void vl_set_number(lua_State *L, const char *name, double number)
 /// A static constant, known by its address.
 typedef struct vl_type {
     const char *name; ///< "vec3"
+    vl_type_number number;
 } vl_type;
 
 /// Pushes the type's new metatable, which no script can get at. Like luaL_setfuncs(), it shares
 /// the `upvalues` on top of the stack among the metamethods, and pops them.
 void vl_define_type(lua_State *L, const vl_type *type, const luaL_Reg *metamethods, int upvalues);
+static inline void vl_push_metatable(lua_State *L, const vl_type *type)
+{
+    lua_rawgeti(L, LUA_REGISTRYINDEX, vl_host_of(L)->metatables[type->number]);
+}
+
 /// Pushes a new userdata. Only its first member is filled in.
 void *vl_push_object(lua_State *L, const vl_type *type, size_t size, int user_values);
 

@@ -1,7 +1,7 @@
 // vec3. Arithmetic follows IEEE, as that of numbers does; NaN is refused where it meets the engine.
 #include "script/vm/vectors.h"
 
-const vl_type vl_vec3_type = {"vec3"};
+const vl_type vl_vec3_type = {"vec3", VL_TYPE_VEC3};
 
 // Upvalues are quicker to reach than the registry. Only the metamethods have the second.
 #define METATABLE lua_upvalueindex(1)
