@@ -155,9 +155,15 @@ bool vl_world_configure(vl_world *world, const vl_settings *settings, vl_error *
     return true;
 }
 
+/// A dry run is not timed: to read the clock would be a twentieth of its step.
+static double read_clock(const vl_world *world)
+{
+    return world->dry_run ? 0 : vl_real_time();
+}
+
 static void end_phase(vl_world *world, vl_phase phase, double *began)
 {
-    const double now = vl_real_time();
+    const double now = read_clock(world);
     world->phase_seconds[phase] += now - *began;
     *began = now;
 }
@@ -188,7 +194,7 @@ static void take_settings(vl_world *world)
 
 static void run_step(vl_world *world)
 {
-    double began = vl_real_time();
+    double began = read_clock(world);
     take_settings(world);
     world->step_serial = UINT64_MAX;
     vl_lifetimes_step(world, vl_projectile_expiring);
