@@ -6,14 +6,12 @@
 
 #define WORK_APART 0.025    ///< Real seconds between keyframes, at least.
 #define RECENT_SECONDS 60.0 ///< Simulated. Only the budget thins out keyframes this young.
-/// Real seconds of work between keyframes for each byte of one: about ten times that of copying
-/// it, so that a large world does not spend its time on snapshots.
-#define WORK_PER_BYTE 4e-9
+/// Real seconds of work between snapshots for each byte of one: about fifty times that of copying
+/// it, so that a large world spends 2% of its time on them.
+#define WORK_PER_BYTE 1e-8
 
-/// The same two for a checkpoint, which so costs about 1% of the time. The work since it has to be
-/// done again within the second that Ctrl-C may take, which limits its size.
+/// The work since a checkpoint has to be done again within the second that Ctrl-C may take.
 #define CHECKPOINT_WORK_APART 0.5
-#define CHECKPOINT_WORK_PER_BYTE 1e-8
 #define LARGEST_CHECKPOINT ((size_t)128 << 20)
 
 /// Keyframes from before the recent past. With a fixed number, a long run's memory stops growing.
@@ -179,7 +177,7 @@ static void offer_checkpoint(vl_keyframes *keyframes, const vl_snapshot_source *
 {
     if (keyframes->list.count > 0 &&
         progress->work - keyframes->list.items[0].progress.work <
-            vl_max(CHECKPOINT_WORK_APART, CHECKPOINT_WORK_PER_BYTE * (double)size))
+            vl_max(CHECKPOINT_WORK_APART, WORK_PER_BYTE * (double)size))
         return;
     if (keyframes->list.count == 0)
         *vl_array_push(keyframes->arena, &keyframes->list) = (vl_snapshot){0};
