@@ -75,6 +75,11 @@ static void add_projectile(vl_world *world, const vl_projectile_impact *impact)
         constraint->threshold = vl_bounce_threshold(world);
     }
     vl_toi_prepare_constraint(island, constraint);
+    if (locks || impact->hop == 0) return;
+    const double closing = vl_toi_closing_speed(island, constraint);
+    const double own = closing > constraint->threshold ? constraint->restitution : 0;
+    constraint->restitution = vl_max(own, impact->hop / vl_max(closing, impact->hop));
+    constraint->threshold = 0;
 }
 
 // As if nothing held the body.
@@ -111,7 +116,8 @@ vl_impact_gains vl_ccd_try_impact(vl_world *world, const vl_projectile_impact *i
         add_projectile(world, impact);
         solve_alone(world);
     }
-    if (!is_faint(world, &island->bodies.items[struck]) && !is_held_back(world, impact)) {
+    if ((impact->hop > 0 || !is_faint(world, &island->bodies.items[struck])) &&
+        !is_held_back(world, impact)) {
         vl_toi_start_over(island);
         vl_toi_open_body(world, struck);
         vl_propagate_impact(world);

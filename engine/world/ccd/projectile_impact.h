@@ -20,6 +20,7 @@ typedef struct vl_projectile_impact {
     vl_vec3 velocity;
     vl_material material;
     vl_vec3 impulse;
+    double hop; ///< A bounce is elastic enough to part at this speed, m/s, if it came so fast.
 } vl_projectile_impact;
 
 /// What an impact adds to the velocities of the projectile and of the body's surface at the point.

@@ -103,6 +103,9 @@ void vl_plan_free(vl_shot *shot, const vl_air *air, double end);
 void vl_plan_seek(const vl_world *world, vl_shot *shot, const vl_air *air, double end);
 /// Bends a planned segment along the surfaces that the shot is touching, if any.
 void vl_plan_slide(const vl_world *world, vl_shot *shot);
+/// How fast a projectile of that mass may part from a body that is pressing on it now, or 0.
+double vl_hop_speed(const vl_world *world, uint32_t body, double mass, vl_vec3 point,
+                    vl_vec3 normal);
 /// Before it flies: copies what a VL_READS_OTHERS projectile needs of other projectiles, which
 /// workers will be changing.
 void vl_read_other_projectiles(const vl_world *world, uint32_t slot);

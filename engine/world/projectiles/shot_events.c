@@ -16,6 +16,7 @@ typedef struct body_hit {
     vl_pose pose; ///< Likewise.
     vl_vec3 belt; ///< The velocity of a conveyor's surface.
     vl_hit_contact contact;
+    double hop; ///< From vl_hop_speed(), if the two already touch.
     vl_hit hit;
 
     // The outcome so far.
@@ -54,6 +55,7 @@ static void measure_hit(const vl_world *world, const vl_shot_event *event, body_
     e->contact = vl_static_hit_contact(
         world, e->archetype->mass, vl_world_mix(world, &e->archetype->properties, e->properties),
         sweep_hit->normal, vl_sub(event->at.velocity, surface));
+    e->hop = 0;
     e->moves_body = false;
     e->pushed = VL_ZERO;
     e->shown = event->at.velocity;
@@ -84,10 +86,15 @@ static bool is_dynamic(const vl_world *world, const body_hit *e)
 // faster than the projectile came, which would make energy.
 static void move_body(vl_world *world, body_hit *e, vl_reply reply)
 {
-    vl_projectile_impact impact = {VL_PROJECTILE_PUSHES, e->body,
-                                   e->hit.point,         e->hit.normal,
-                                   e->archetype->mass,   e->hit.velocity,
-                                   e->contact.material,  vl_scale(e->change, -e->archetype->mass)};
+    vl_projectile_impact impact = {VL_PROJECTILE_PUSHES,
+                                   e->body,
+                                   e->hit.point,
+                                   e->hit.normal,
+                                   e->archetype->mass,
+                                   e->hit.velocity,
+                                   e->contact.material,
+                                   vl_scale(e->change, -e->archetype->mass),
+                                   e->hop};
     if (reply.response == VL_STICK) {
         impact.kind = VL_PROJECTILE_LOCKS;
         impact.point = e->event->at.position;
@@ -140,7 +147,7 @@ static void part_from_body(vl_world *world, const body_hit *e)
 {
     const double parting =
         vl_dot(vl_sub(vl_add(e->contact.slip, e->change), e->pushed), e->hit.normal);
-    if (parting <= (e->moves_body ? e->contact.threshold : VL_PARTING_SPEED) ||
+    if (parting <= (e->moves_body ? e->contact.threshold + e->hop : VL_PARTING_SPEED) ||
         e->event->cast.hit.gap < -VL_OVERLAP_SLOP)
         vl_set_overlap(world, e->event->slot,
                        (vl_shot_overlap){.other = e->hit.other, .kind = VL_TOUCHING});
@@ -169,7 +176,8 @@ static bool is_new_hit(const vl_world *world, const body_hit *e, vl_response *re
     if (is_wedged(e)) return false;
     const vl_shot_overlap_kind kind =
         vl_overlap_with(vl_extras_of(world, e->event->slot), e->hit.other);
-    if (kind == VL_TOUCHING && -vl_dot(e->contact.slip, e->hit.normal) < e->contact.threshold)
+    if (kind == VL_TOUCHING &&
+        -vl_dot(e->contact.slip, e->hit.normal) < e->contact.threshold + 3 * e->hop)
         *response = VL_BOUNCE;
     else if (kind == VL_TUNNELING && e->event->cast.hit.from_behind)
         *response = VL_PIERCE;
@@ -197,6 +205,8 @@ static void handle_hit(vl_world *world, const vl_shot_event *event)
 {
     body_hit e;
     measure_hit(world, event, &e);
+    if (vl_overlap_with(vl_extras_of(world, event->slot), e.hit.other) == VL_TOUCHING)
+        e.hop = vl_hop_speed(world, e.body, e.archetype->mass, e.hit.point, e.hit.normal);
     vl_reply own = {.response = e.archetype->properties.response};
     const bool is_new = is_new_hit(world, &e, &own.response);
     if (is_wedged(&e)) e.contact.material.restitution = 0;

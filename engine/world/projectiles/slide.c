@@ -2,7 +2,11 @@
 //
 // It stays outside the solver. Each segment is bent to respect the surfaces at hand, and then swept
 // like any other, so a mistake here costs another segment and never lets the projectile through.
+//
+// A surface feels nothing of that. So one that the projectile could move only bears its weight, and
+// all else between them is left to impacts; see vl_hop_speed().
 #include "world/bodies/bodies.h"
+#include "world/ccd/present.h"
 #include "world/projectiles/shot.h"
 
 enum { MAX_SUPPORTS = 8, ITERATIONS = 32 };
@@ -15,6 +19,8 @@ static const double STILL = 1e-6;       // m/s
 static const double ROUNDING = 1e-9;    // m/s
 static const double MAX_TURN = 0.05;    // rad, of a support during one segment.
 static const double NARROWEST = 0.005;  // rad. A narrower wedge crushes, and does not squeeze out.
+static const double FELT_MASS = 0.01;   // Of a body's. A lighter projectile is carried for nothing.
+static const double FELT_SPEED = 1e-4;  // m/s
 static const double LONGEST_SLIDE = 1.0 / 240, SHORTEST_SEGMENT = 1e-5; // s
 
 typedef struct support {
@@ -22,6 +28,7 @@ typedef struct support {
     vl_vec3 velocity, acceleration; ///< Of the surface.
     vl_vec3 spin;
     double gap, friction;
+    bool gives; ///< The projectile could move it.
 } support;
 
 typedef struct supports {
@@ -68,6 +75,24 @@ static bool add_part_support(void *context, const vl_part *part)
     return true;
 }
 
+static bool gives_to(const vl_world *world, uint32_t slot, double mass)
+{
+    const vl_body *body = vl_body_at(world, slot);
+    return vl_body_is_awake(body) && mass * body->inverse_mass > FELT_MASS;
+}
+
+// A run of inelastic impacts would lose energy at each. Elastic ones lose none, and stand for a
+// steady push as long as their hops are low. One of height d at an acceleration a begins at a speed
+// of sqrt(2 a d).
+double vl_hop_speed(const vl_world *world, uint32_t body, double mass, vl_vec3 point,
+                    vl_vec3 normal)
+{
+    if (!gives_to(world, body, mass)) return 0;
+    const double pull = vl_max(vl_dot(world->air.gravity, normal), 0);
+    return sqrt(2 * HOVER *
+                vl_max(vl_dot(vl_body_acceleration_at(world, body, point), normal) - pull, 0));
+}
+
 /// Adds the body's parts that support the shot. False if the two have parted.
 static bool add_body_supports(const vl_world *world, const vl_shot *shot, vl_id id, supports *found)
 {
@@ -89,7 +114,8 @@ static bool add_body_supports(const vl_world *world, const vl_shot *shot, vl_id 
         .body = {.velocity = vl_add(centre.velocity, rim_velocity),
                  .acceleration = vl_add(centre.acceleration, vl_cross(segment->spin, rim_velocity)),
                  .spin = segment->spin,
-                 .friction = material.friction + material.rolling_resistance},
+                 .friction = material.friction + material.rolling_resistance,
+                 .gives = gives_to(world, body->slot, shot->archetype->mass)},
         .local = vl_to_local(pose, now->position),
         .rotation = pose.rotation,
         .properties = properties,
@@ -139,12 +165,16 @@ static bool project(const supports *all, const double *least, vl_vec3 *v, double
     return false;
 }
 
-/// Takes away the velocity into the supports.
-static vl_vec3 settle_velocity(supports *all, vl_vec3 velocity)
+/// Takes away the velocity into the supports: into all, or those that would not feel it.
+static vl_vec3 settle_velocity(supports *all, vl_vec3 velocity, bool unfelt_only)
 {
     double least[MAX_SUPPORTS] = {0}, pushes[MAX_SUPPORTS];
-    for (int i = 0; i < all->count; i++)
-        least[i] = vl_dot(all->items[i].velocity, all->items[i].normal);
+    for (int i = 0; i < all->count; i++) {
+        const support *s = &all->items[i];
+        least[i] = vl_dot(s->velocity, s->normal);
+        if (unfelt_only && s->gives && least[i] - vl_dot(velocity, s->normal) > FELT_SPEED)
+            least[i] = -INFINITY;
+    }
     project(all, least, &velocity, pushes);
     return velocity;
 }
@@ -184,6 +214,7 @@ static void apply_supports(const supports *all, vl_arc *arc, double *duration)
         least[i] = is_leaving(s, arc->velocity)
                        ? -INFINITY
                        : vl_dot(vl_add(s->acceleration, coriolis), s->normal);
+        if (s->gives) least[i] = vl_min(least[i], 0);
     }
     const vl_vec3 free = arc->acceleration;
     project(all, least, &arc->acceleration, loads);
@@ -199,11 +230,14 @@ static void apply_supports(const supports *all, vl_arc *arc, double *duration)
 }
 
 /// The velocity that brings the shot to its hover by the end of the segment, unless it is wedged.
-static vl_vec3 hover_velocity(const supports *all, double duration)
+static vl_vec3 hover_velocity(const supports *all, vl_vec3 own, double duration)
 {
     double least[MAX_SUPPORTS] = {0}, pushes[MAX_SUPPORTS];
-    for (int i = 0; i < all->count; i++)
-        least[i] = vl_clamp((HOVER - all->items[i].gap) / duration, 0, ESCAPE_SPEED);
+    for (int i = 0; i < all->count; i++) {
+        const support *s = &all->items[i];
+        const double hop = s->gives ? vl_dot(vl_sub(own, s->velocity), s->normal) : 0;
+        least[i] = vl_clamp((HOVER - s->gap) / duration - vl_max(hop, 0), 0, ESCAPE_SPEED);
+    }
     vl_vec3 velocity = VL_ZERO;
     return project(all, least, &velocity, pushes) ? velocity : VL_ZERO;
 }
@@ -235,7 +269,7 @@ void vl_plan_slide(const vl_world *world, vl_shot *shot)
 
     vl_arc arc = {
         .position = now->position,
-        .velocity = settle_velocity(&all, now->velocity),
+        .velocity = settle_velocity(&all, now->velocity, true),
         .acceleration = vl_scale(vl_sub(segment->after.velocity, now->velocity), 1 / planned),
     };
     double duration = vl_min(planned, longest_segment(&all, arc.velocity));
@@ -244,7 +278,11 @@ void vl_plan_slide(const vl_world *world, vl_shot *shot)
 
     segment->after.velocity = vl_arc_velocity(&arc, duration);
     segment->after.spin = vl_lerp(extras->spin, segment->after.spin, duration / planned);
-    segment->bias = hover_velocity(&all, vl_max(duration, SHORTEST_SEGMENT));
+    segment->bias = hover_velocity(&all, arc.velocity, vl_max(duration, SHORTEST_SEGMENT));
+    // An impact may find the two parting where the body's path, which has only means, does not.
+    if (now->stalls > 0)
+        segment->bias =
+            vl_add(segment->bias, vl_sub(settle_velocity(&all, arc.velocity, false), arc.velocity));
     arc.velocity = vl_add(arc.velocity, segment->bias);
     // Rounding alone must not keep it creeping, or it would never count as resting.
     if (vl_longest_side(arc.velocity) + vl_longest_side(arc.acceleration) * duration < ROUNDING &&

@@ -1,0 +1,60 @@
+-- A bouncing projectile that goes on pushing a body loses the momentum that the body gains.
+local mechanics = require("mechanics")
+local props = require("props")
+local testing = require("volley.testing")
+local near, equal, RATES = testing.near, testing.equal, testing.RATES
+
+local g = 9.81
+local X, Y = vec3(1, 0, 0), vec3(0, 1, 0)
+
+local function shot(mass, position, velocity)
+   return volley.spawn {
+      motion = "projectile",
+      response = "bounce",
+      shape = volley.sphere(0.03),
+      friction = 0,
+      mass = mass,
+      position = position,
+      velocity = velocity,
+   }
+end
+
+volley.test("a shot comes back from a sprung plate at the speed that they shared", RATES, function()
+   mechanics.weightless()
+   local plate = volley.spawn { shape = volley.box(0.02, 0.3, 0.3), mass = 0.1 }
+   volley.joint { type = "slider", a = plate, axis = X, spring = { stiffness = 1000 } }
+   local ball, hits = shot(1, X * -0.2, X * 10), testing.hits()
+   testing.run_until(0.2)
+   near(ball.velocity, X * (-10 / 1.1), 0.1)
+   equal(#hits, 1)
+end)
+
+volley.test("a shot gathers up a row of cubes", RATES, function()
+   mechanics.weightless()
+   for i = 0, 3 do
+      volley.spawn { shape = volley.box(0.1), mass = 0.1, position = X * 0.11 * i }
+   end
+   local ball = shot(10, X * -1, X * 20)
+   testing.run_until(0.2)
+   near(ball.velocity, X * (200 / 10.4), 0.01)
+end)
+
+volley.test("a shot and the crate that it pushes stop by the crate's friction", RATES, function()
+   props.floor().friction = 0.5
+   local crate =
+      volley.spawn { shape = volley.box(0.4), mass = 3, position = Y * 0.2, friction = 0.5 }
+   shot(2, vec3(-0.5, 0.2, 0), X * 5).gravity_scale = 0
+   mechanics.sleep_within(3, { crate })
+   near(crate.position.x, 5 * 2 ^ 2 / 2 / (0.5 * 3 * g), 0.01)
+end)
+
+volley.test("a shot rises no higher from a trampoline than it fell", RATES, function()
+   local bed = volley.spawn { shape = volley.box(1, 0.02, 1), mass = 0.2, position = Y * -0.01 }
+   volley.joint { type = "slider", a = bed, spring = { stiffness = 2000, rest = 0.2 * g / 2000 } }
+   local ball = shot(5, Y * 1.03, vec3())
+   testing.run_until(0.6)
+   local top = mechanics.peaks(0.8, function()
+      return ball.position.y - 0.03
+   end)
+   near(top, (5 / 5.2) ^ 2, 0.03) -- They share its momentum, and the bed keeps its share.
+end)
