@@ -318,3 +318,27 @@ for _, motion in ipairs { "dynamic", "projectile" } do
       )
    end
 end
+
+volley.test("a kinematic body that a handler spawns moves from then on", RATES, function()
+   local box
+   volley.spawn {
+      motion = "static",
+      shape = volley.box(0.2),
+      position = ASIDE,
+      on_hit = function()
+         box = volley.spawn {
+            motion = "kinematic",
+            shape = volley.box(1),
+            velocity = X * 10,
+            angular_velocity = Y,
+         }
+      end,
+   }
+   volley.spawn(
+      "shot",
+      { position = ASIDE - X * 0.3, velocity = X * 0.2 / MOMENT, gravity_scale = 0 }
+   )
+   run_until(END)
+   near(box.position, X * 10 * REST, 1e-6)
+   near(box.angular_velocity, Y, 1e-12)
+end)

@@ -113,6 +113,7 @@ vl_body_state vl_state_at(const vl_world *world, uint32_t slot, double time)
     const vl_body *body = vl_body_at(world, slot);
     const vl_ccd_body *found = vl_ccd_body_find(world, slot);
     if (found && found->edit != VL_NONE) return vl_state_of(body);
+    if (body->motion != VL_DYNAMIC && body->segment_count == 0) return vl_state_of(body);
     vl_body_state state = vl_path_state(world, slot, time);
     if (body->motion != VL_DYNAMIC) return state;
     const vl_ccd_body ccd_body = found ? *found : initial_ccd_body(world, slot);
