@@ -87,3 +87,33 @@ volley.test("fields of another type of joint are refused", function()
       end, text)
    end
 end)
+
+volley.test("four rigid wheels share a cart's weight, and none spins", function()
+   volley.spawn {
+      motion = "static",
+      shape = volley.box(999, 1, 999),
+      position = { 0, -0.5, 0 },
+      friction = 1,
+   }
+   local cart =
+      volley.spawn { shape = volley.box(1.2, 0.2, 3), mass = 1000, position = { 0, 0.5, 0 } }
+   for i = 0, 3 do
+      local wheel = volley.spawn {
+         shape = volley.cylinder(0.35, 0.2),
+         mass = 10,
+         position = { i % 2 * 2 - 1, 0.35, i < 2 and -1.2 or 1.2 },
+         rotation = quat.axis_angle({ 0, 0, 1 }, math.pi / 2),
+         friction = 1,
+      }
+      volley.joint {
+         type = "hinge",
+         a = wheel,
+         b = cart,
+         axis = { 1, 0, 0 },
+         motor = { speed = -100, max_torque = 200 },
+      }
+   end
+   testing.run_until(7)
+   local mass = 1000 + 4 * 1.5 * 10 -- A wheel that rolls counts for half as much again.
+   testing.near(-cart.velocity.z, 4 * 200 / 0.35 / mass * 7, 0.02)
+end)

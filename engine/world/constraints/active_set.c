@@ -6,9 +6,10 @@
 // For steps that need a new factorisation, and for all.
 enum { MAX_GUESSES = 3, MAX_STEPS = 12 };
 
-// Of the impulses in a loop of joints, the share that the first step starts from. Stress that no
-// load calls for fades by the rest.
-static const double LOOP_MEMORY = 0.9;
+// Of the impulses in a loop of joints or at a mechanism's points of contact, the share that the
+// first step starts from. Stress that no load calls for fades by the rest, so four rigid wheels
+// share a weight.
+static const double MEMORY = 0.9;
 // Rows that disagree by up to this many tolerances are left at that, once steps no longer help.
 static const double DISAGREEMENT = 100;
 
@@ -62,8 +63,10 @@ static void begin(vl_system *system, double tolerance)
             row->direction = 0;
             row->first_impulse = row->impulse;
         }
-        vl_update_estimates(group,
-                            group->constraint->is_joint && system->has_loops ? LOOP_MEMORY : 1);
+        const bool may_be_redundant = group->constraint->is_joint
+                                          ? system->has_loops
+                                          : system->has_joints && group->size == 1;
+        vl_update_estimates(group, may_be_redundant ? MEMORY : 1);
         group->clamped = first_guess(group, tolerance);
     }
 }

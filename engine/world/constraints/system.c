@@ -30,12 +30,14 @@ uint32_t vl_system_add_body(vl_system *system, double inverse_mass)
 void vl_system_clear(vl_system *system)
 {
     system->constraints.count = system->rows.count = 0;
+    system->has_joints = false;
 }
 
 void vl_system_constrain(vl_system *system, uint32_t a, uint32_t b, bool is_joint)
 {
     *vl_array_push(system->arena, &system->constraints) =
         (vl_constraint){{a, b}, system->rows.count, 0, is_joint};
+    system->has_joints |= is_joint;
 }
 
 vl_row *vl_system_add_row(vl_system *system)

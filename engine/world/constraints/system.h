@@ -59,7 +59,7 @@ typedef struct vl_system {
     vl_array(vl_row *) groups; ///< Those that are solved directly, and then NULL.
     double mass;               ///< Of all its bodies, kg.
     vl_method method;
-    bool planned, has_loops;
+    bool planned, has_joints, has_loops;
     vl_cholesky matrix;
     vl_indices roots; ///< For finding loops.
     uint64_t work;    ///< Rows visited since it began.
