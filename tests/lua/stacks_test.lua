@@ -218,3 +218,24 @@ volley.test("twelve crates keep their places on a free roundabout", RATES, funct
    near(disc.rotation:inverse() * crate.position, place, 1e-3)
    near(disc.angular_velocity, Y, 1e-3)
 end)
+
+for _, count in ipairs { 15, 31 } do
+   -- Its thickness is 0.2 of its radius, where Heyman's least is 0.107.
+   volley.test(("an arch of %d stones stands"):format(count), RATES, function()
+      props.floor().friction = 0.9
+      local function along(i)
+         return quat.axis_angle(Z, i * math.pi / count) * X
+      end
+      local stones = {}
+      for i = 1, count do
+         local middle, points = along(i - 0.5), {}
+         for corner = 0, 7 do
+            local radius, side = corner % 4 < 2 and 0.9 or 1.1, corner < 4 and -0.2 or 0.2
+            points[corner + 1] = along(i - corner % 2) * radius + Z * side - middle
+         end
+         stones[i] = volley.spawn { shape = volley.hull(points), position = middle, friction = 0.9 }
+      end
+      sleep_within(1, stones)
+      near(stones[(count + 1) / 2].position, Y, 1e-4)
+   end)
+end

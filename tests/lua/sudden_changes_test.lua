@@ -133,3 +133,53 @@ volley.test("a box keeps its place in a centrifuge", RATES, function()
    testing.run_until(5)
    near(drum.rotation:inverse() * box.position, place, 0.001)
 end)
+
+for _, count in ipairs { 8, 50 } do
+   volley.test(("a kicked row of %d cubes moves off as one"):format(count), RATES, function()
+      mechanics.weightless()
+      local row = {}
+      for i = 1, count do
+         row[i] = volley.spawn { shape = volley.box(0.2), mass = 1, position = X * 0.2 * i }
+      end
+      testing.steps(3)
+      row[1]:apply_impulse(X * 2)
+      testing.run_until(0.3)
+      near(row[count].velocity, X * 2 / count, 1e-3)
+   end)
+end
+
+volley.test("a dropped stack stops dead", RATES, function()
+   ground(0.5)
+   local top
+   for i = 1, 8 do
+      top = volley.spawn { shape = volley.box(0.3), mass = 1, position = Y * (0.05 + 0.3 * i) }
+   end
+   testing.run_until(0.23)
+   local height = mechanics.peaks(0.3, function()
+      return top.position.y
+   end)
+   near(height, 2.25, 1e-3)
+end)
+
+for _, slope in ipairs { 0.2, 0.4, 0.6 } do
+   local name = ("a crate slides straight on to the sharp foot of a ramp of %g rad"):format(slope)
+   volley.test(name, RATES, function()
+      local tilt = quat.axis_angle(Z, slope)
+      ground(0)
+      volley.spawn {
+         motion = "static",
+         shape = volley.box(40, 0.2, 2),
+         position = X + tilt * vec3(20, -0.1, 0),
+         rotation = tilt,
+      }
+      local crate = volley.spawn {
+         shape = volley.box(0.4, 0.2, 0.2),
+         position = Y * 0.1,
+         velocity = X * 30,
+         friction = 0,
+      }
+      testing.run_until(0.2)
+      near(crate.velocity.z, 0, 0.01)
+      assert(crate.velocity:dot(tilt * X) > 0.9 * 30 * math.cos(slope), "it goes on up")
+   end)
+end

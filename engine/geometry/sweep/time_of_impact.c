@@ -13,8 +13,11 @@ enum { MAX_HANDOVERS = 1024 };
 /// Seconds past the end of an interval in which a touch may prove to be more than a graze, so that
 /// one that begins just before the end is still timed exactly.
 #define LOOKAHEAD 0.01
-/// A touch that sinks this much more slowly than it began is no longer the same touch.
+/// A touch that sinks this much more slowly than it began is no longer the same touch. Nor is one
+/// that has slowed a little and turned past this cosine, as on the sharp foot of a ramp.
 #define SLOWED 0.2
+#define SLOWED_A_LITTLE 0.8
+#define TURNED 0.8
 /// In tolerances: a gap so far above that of a touch that parting is never taken for touching
 /// again.
 #define CLEAR 3
@@ -132,7 +135,9 @@ static bool is_more_than_graze(const search *s, vl_toi_query *query)
     vl_toi_query deep = *query;
     const vl_toi_state state = vl_toi_query_impact(&deep, level, horizon);
     if (state != VL_TOI_HIT) return state == VL_TOI_FAILED;
-    if (vl_toi_query_closing(&deep) >= vl_toi_query_closing(query) * SLOWED) return true;
+    const double share =
+        vl_dot(deep.gap.normal, query->gap.normal) < TURNED ? SLOWED_A_LITTLE : SLOWED;
+    if (vl_toi_query_closing(&deep) >= vl_toi_query_closing(query) * share) return true;
     *query = deep;
     return deep.time <= s->interval.to;
 }

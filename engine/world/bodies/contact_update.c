@@ -12,6 +12,7 @@ static const double SPARE_MARGIN = 0.04; // For speed that the solver may yet gi
 static const double MAX_DRIFT = 0.02;
 
 static const double MAX_SPARE_MARGIN = 0.02; // m
+static const double JOLT_SPEED = 0.06;       // m/s
 
 /// Two bodies, and how they have moved since their contact was measured.
 typedef struct pair {
@@ -244,18 +245,17 @@ static bool touches_later(const vl_world *world, const vl_contact *contact, cons
     return found.count > 0;
 }
 
-// Whether a contact outside a pile changes too suddenly for the soft solver, which would let a jolt
+// Whether a contact changes too suddenly for the soft solver, which would let a jolt
 // ring, and bear a body past an edge to the end of the step. Returns VL_CONTACT_REVISIT if other
 // contacts must be read: one of those may take the body over.
 static unsigned check_abrupt(const vl_world *world, const pair *p, double gap, bool *abrupt)
 {
     vl_contact *contact = p->contact;
-    if (p->a->speculative || p->b->speculative || !contact->touching ||
-        contact->manifold_count != 1)
-        return 0;
+    if (!contact->touching || contact->manifold_count != 1) return 0;
     const vl_contact_manifold *manifold = vl_manifolds_of(contact);
-    *abrupt = p->b->motion == VL_KINEMATIC && manifold->max_force == INFINITY &&
-              p->approach.closing * world->dt > VL_PART_GAP;
+    *abrupt = p->b->motion != VL_STATIC && p->approach.closing > JOLT_SPEED &&
+              manifold->max_force == INFINITY;
+    if (p->a->speculative || p->b->speculative) return 0;
     const vl_vec3 slide =
         vl_reject(vl_scale(vl_sub(p->a->start.velocity, p->b->start.velocity), world->dt),
                   vl_vec3_of(manifold->normal));

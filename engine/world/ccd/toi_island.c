@@ -112,9 +112,8 @@ vl_pose vl_toi_body_pose(const vl_world *world, const vl_toi_body *toi_body)
 
 typedef struct gathering {
     vl_world *world;
-    vl_toi_constraint *constraint;
-    vl_pose poses[2];
-    double margin;
+    const vl_toi_constraint *constraint;
+    vl_vec3 shift; ///< Of the first body, from where it really is.
 } gathering;
 
 static void gather_points(void *context, const vl_manifold *manifold, const uint32_t parts[2])
@@ -123,7 +122,21 @@ static void gather_points(void *context, const vl_manifold *manifold, const uint
     const gathering *g = context;
     if (g->constraint->row_count >= 3 * MAX_CONTACT_POINTS) return;
     for (const vl_manifold_point *p = manifold->points; p < manifold->points + manifold->count; p++)
-        add_point(g->world, p->position, manifold->normal, p->separation);
+        add_point(g->world, p->position, manifold->normal,
+                  p->separation + vl_dot(g->shift, manifold->normal));
+}
+
+static void add_points(vl_world *world, const vl_toi_constraint *constraint, vl_vec3 shift)
+{
+    const vl_toi_body *a = vl_toi_body_at(world->ccd->island, constraint, 0),
+                      *b = vl_toi_body_at(world->ccd->island, constraint, 1);
+    vl_pose pose = vl_toi_body_pose(world, a);
+    pose.position = vl_add(pose.position, shift);
+    const double margin = vl_pair_min_extent(world, (vl_pair){a->slot, b->slot}) / 2;
+    vl_collide_shapes(&vl_body_at(world, a->slot)->archetype->properties.shape, pose,
+                      &vl_body_at(world, b->slot)->archetype->properties.shape,
+                      vl_toi_body_pose(world, b), vl_min(VL_TOUCH_GAP, margin), gather_points,
+                      &(gathering){world, constraint, shift});
 }
 
 static vl_toi_constraint *add_contact(vl_world *world, vl_pair pair)
@@ -135,11 +148,7 @@ static vl_toi_constraint *add_contact(vl_world *world, vl_pair pair)
     vl_toi_constraint *constraint = vl_toi_add_constraint(world, pair.a, pair.b);
     constraint->friction = material.friction;
     constraint->restitution = material.restitution;
-    gathering g = {world, constraint,
-                   .margin = vl_min(VL_TOUCH_GAP, vl_pair_min_extent(world, pair) / 2)};
-    for (int side = 0; side < 2; side++)
-        g.poses[side] = vl_toi_body_pose(world, vl_toi_body_at(island, constraint, side));
-    vl_collide_shapes(&a->shape, g.poses[0], &b->shape, g.poses[1], g.margin, gather_points, &g);
+    add_points(world, constraint, VL_ZERO);
 
     // A hop too low to end the touch would be cut short by the ticks, and go on for ever.
     const vl_vec3 normal = constraint->row_count ? vl_rows_of(island, constraint)->linear : VL_ZERO;
@@ -229,6 +238,21 @@ static bool meets_new_surface(const vl_world *world, const vl_toi_constraint *co
                            VL_NEW_HIT_SPEED);
 }
 
+// Boxes that meet edge to edge have no manifold until they overlap a little more. The sweep's one
+// point would stop them by a corner.
+static void add_coming_points(vl_world *world, const vl_toi_constraint *constraint,
+                              const vl_gap *gap)
+{
+    const vl_toi_body *a = vl_toi_body_at(world->ccd->island, constraint, 0),
+                      *b = vl_toi_body_at(world->ccd->island, constraint, 1);
+    if (constraint->row_count > 0 || vl_body_at(world, b->slot)->shape.type >= VL_MESH) return;
+    const vl_vec3 approach =
+        vl_sub(vl_velocity_at(&a->before, gap->on_a), vl_velocity_at(&b->before, gap->on_b));
+    const double reach =
+        vl_min(VL_PART_GAP, vl_pair_min_extent(world, (vl_pair){a->slot, b->slot}) / 4);
+    add_points(world, constraint, vl_scale(vl_direction_or(approach, VL_ZERO), reach));
+}
+
 static void drop_latest_constraint(vl_toi_island *island)
 {
     const vl_toi_constraint *constraint = &island->constraints.items[--island->constraints.count];
@@ -247,6 +271,7 @@ void vl_toi_add_impact(vl_world *world, const vl_toi_event *event)
                                 .reported = !vl_is_touching(world, pair, island->time)};
     vl_impact *impact = &toi_impact.event.impact;
     if (event->kind == VL_EVENT_IMPACT) {
+        add_coming_points(world, constraint, &impact->gap);
         // A manifold may favour a face; but what the sweep found must be stopped.
         impact->gap.normal = surface_normal(world, constraint, impact);
         if (!has_point_like(island, constraint, impact->gap.normal, 0.999, INFINITY))

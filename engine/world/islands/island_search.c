@@ -30,6 +30,8 @@ typedef struct vl_island_summary {
     uint32_t link_count;                ///< In its list.
     uint32_t mechanism, mechanism_size; ///< Its largest that the soft solver cannot take.
     bool has_soft_joints, has_net, is_grounded;
+    bool was_soft; ///< The soft solver has had one of its bodies where it is now.
+    bool leans;    ///< Two of its bodies meet at a slope.
     bool was_taken, turns, on_curve, on_turntable, is_abrupt, is_costly;
     double mass, lightest, heaviest, low, high;
     double thickness; ///< Of all its bodies together, m.
@@ -134,10 +136,20 @@ static void weigh(const vl_world *world, const vl_island_search *search, vl_isla
         s->high = vl_max(s->high, height);
         s->turns |= spin > TURNING;
         s->was_taken |= body->solver.island != VL_SOFT;
+        s->was_soft |=
+            body->solver.island == VL_SOFT && body->jumped_after + 1 != world->state->bodies->steps;
         if (s->mechanism && search->mechanisms.items[i] == s->mechanism) continue;
         s->stirring += spin > STIRRING;
         s->tumbling += spin > TUMBLING;
     }
+}
+
+static bool is_sloped(const vl_world *world, const vl_contact_manifold *manifold)
+{
+    static const double LEAST = 0.01; // rad from level or upright.
+    const vl_vec3 down = vl_direction_or(world->air.gravity, VL_ZERO);
+    const double cosine = fabs(vl_dot(down, vl_vec3_of(manifold->normal)));
+    return cosine > LEAST && cosine < 1 - LEAST * LEAST / 2;
 }
 
 static void note_link(vl_world *world, vl_island_search *search, const vl_contact_constraint *link)
@@ -151,6 +163,7 @@ static void note_link(vl_world *world, vl_island_search *search, const vl_contac
     if (link->against == VL_KINEMATIC && link->bodies[1] > 0)
         s->on_turntable |= !vl_is_zero(body_at(world, link->bodies[1])->spin);
     if (link->against != VL_DYNAMIC || others_in(s) <= FEW_BODIES) return;
+    s->leans = s->leans || (!s->was_soft && link->solved && is_sloped(world, link->manifolds));
     *vl_array_push(world->scratch, &search->links) =
         (vl_island_link){{link->bodies[0], link->bodies[1]}, s->first_link};
     s->first_link = search->links.count - 1;
@@ -192,8 +205,10 @@ static bool is_taken_whole(vl_world *world, vl_island_search *search, const vl_i
         return true;
     const bool stirred = s->stirring > FEW_STIRRING;
     // Like a row of dominoes, one with no loop costs the direct solver little.
-    const bool topples = s->turns && s->link_count < s->count;
-    return (s->mechanism || topples || s->on_turntable ||
+    const bool topples = (s->turns || s->is_abrupt) && s->link_count < s->count;
+    // What was built to stand by its thrust, like an arch, would slip on soft contacts.
+    const bool is_arch = s->leans && !stirred && !search->is_crowded;
+    return (s->mechanism || topples || is_arch || s->on_turntable ||
             s->heaviest > MASS_RATIO[stirred] * s->lightest || sag_of(world, s) > SAG[stirred]) &&
            is_affordable(world, search, s);
 }
