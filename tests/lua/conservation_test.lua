@@ -184,3 +184,13 @@ volley.test("a heavy load bobs on a stiff spring through a light hook", RATES, f
    local offset = load.position.y + 1.5 + sag
    near(math.sqrt(offset ^ 2 + (load.velocity.y / rate) ^ 2), sag, 0.01 * sag)
 end)
+
+volley.test("a heavy bob on a light double pendulum keeps its energy", function()
+   local bobs = {}
+   for i, mass in ipairs { 1, 100 } do
+      bobs[i] = volley.spawn { shape = volley.sphere(0.02), mass = mass, position = X * 0.5 * i }
+      volley.joint { type = "distance", a = bobs[i], b = bobs[i - 1], anchor_b = X * 0.5 * (i - 1) }
+   end
+   testing.run_until(20)
+   near(mechanics.energy(bobs), 0, 100.5 * g * 0.01 / 3)
+end)

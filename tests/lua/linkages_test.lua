@@ -77,3 +77,19 @@ volley.test("a door on two hinges swings freely, and they share its weight", RAT
    near(upper.force.y, 15 * g, 0.15 * g)
    near(lower.force.y, 15 * g, 0.15 * g)
 end)
+
+volley.test("a light crank coasts on with a heavy rocker", function()
+   mechanics.weightless()
+   local corners = { ORIGIN, Y * 0.1, vec3(0.35, 0.3, 0), X * 0.4 }
+   local bars = {}
+   for i, mass in ipairs { 1, 1, 100 } do
+      bars[i] = bar(corners[i], corners[i + 1], mass)
+      volley.joint { type = "hinge", a = bars[i], b = bars[i - 1], anchor = corners[i], axis = Z }
+   end
+   volley.joint { type = "hinge", a = bars[3], anchor = corners[4], axis = Z }
+   bars[3].angular_velocity = Z * 20
+   testing.steps(1)
+   local before = mechanics.kinetic_energy(bars)
+   testing.run_until(6)
+   near(mechanics.kinetic_energy(bars) / before, 1, 0.001)
+end)

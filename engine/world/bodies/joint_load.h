@@ -15,11 +15,16 @@ typedef struct vl_joint_impulse {
     vl_vec3 linear, angular; ///< N s and N m s.
 } vl_joint_impulse;
 
-/// Impulses by the world's time, in a ring of bins that covers one bin more than VL_LOAD_SECONDS.
+/// The sizes of impulses, added up. As vectors, those of a pull that turns would cancel.
+typedef struct vl_load {
+    double linear, angular;
+} vl_load;
+
+/// Loads by the world's time, in a ring of bins that covers one bin more than VL_LOAD_SECONDS.
 /// All zeroes is an empty one.
 typedef struct vl_load_history {
     int64_t last_bin;
-    vl_joint_impulse bins[VL_LOAD_BINS + 1];
+    vl_load bins[VL_LOAD_BINS + 1];
 } vl_load_history;
 
 static inline void vl_joint_impulse_add(vl_joint_impulse *sum, const vl_joint_impulse *more,
@@ -31,5 +36,5 @@ static inline void vl_joint_impulse_add(vl_joint_impulse *sum, const vl_joint_im
 
 /// An impulse that was given evenly between two times, which may be the same. They never go back.
 void vl_load_add(vl_load_history *history, double from, double to, const vl_joint_impulse *impulse);
-/// The whole impulse of the VL_LOAD_SECONDS up to `time`, which is the last time that was added.
-vl_joint_impulse vl_load_recent(const vl_load_history *history, double time);
+/// The whole load of the VL_LOAD_SECONDS up to `time`, which is the last time that was added.
+vl_load vl_load_recent(const vl_load_history *history, double time);

@@ -27,7 +27,7 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->arena = island->system.arena = world->worker_scratch[worker->index];
     island->worker = worker;
     island->time = island->began = time;
-    island->h = island->mass = 0;
+    island->h = island->mass = island->keeping = 0;
     island->held = island->coarse = island->may_bounce = false;
     island->substeps = island->samples.count = 0;
     island->bodies.count = island->joints.count = island->terms.count = 0;

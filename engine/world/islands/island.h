@@ -168,6 +168,7 @@ typedef struct vl_island {
     bool coarse;      ///< and in one of those the means have not settled.
     double time, h;   ///< The substep: when it begins, and its length.
     double horizon;   ///< The longest that the next could be.
+    double keeping;   ///< Substeps a second at which the last would have kept its energy.
     double mass;      ///< Of all that it moves, kg.
     bool may_bounce;  ///< A bouncy contact of one of its bodies is left to CCD.
     bool in_crowd;    ///< It has joints, all of them damped, and vl_has_many_jointed().

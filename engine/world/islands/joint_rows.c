@@ -166,7 +166,7 @@ static void add_spring(const builder *b, vl_island_term *term)
 {
     const double h = b->island->h, k = term->term.strength, c = term->term.damping;
     const bool stiff = vl_spring_frequency(b->island, term) > VL_STIFFEST_SPRING;
-    const bool instant = stiff || c * term->inverse_mass * h > 2;
+    const bool instant = stiff || vl_damps_at_once(b->island, term);
     const double resistance = c + (stiff ? 1 : 0.5) * h * k;
     if (!(b->stage == VL_STAGE_MEAN || (b->stage == VL_STAGE_END && instant)) || resistance == 0)
         return;

@@ -3,10 +3,9 @@
 #include "world/islands/island_search.h"
 #include "world/islands/stages.h"
 
-static double overload_of(const vl_joint_settings *settings, const vl_joint_impulse *recent)
+static double overload_of(const vl_joint_settings *settings, vl_load recent)
 {
-    return vl_max(vl_length(recent->linear) / settings->break_force,
-                  vl_length(recent->angular) / settings->break_torque) /
+    return vl_max(recent.linear / settings->break_force, recent.angular / settings->break_torque) /
            VL_LOAD_SECONDS;
 }
 
@@ -17,8 +16,7 @@ double vl_joint_overload(const vl_world *world, const vl_joint *joint, double ti
     vl_load_history history = *joint->history;
     const double now = vl_step_start(world) + time;
     vl_load_add(&history, now, now, more);
-    const vl_joint_impulse recent = vl_load_recent(&history, now);
-    return overload_of(&joint->settings, &recent);
+    return overload_of(&joint->settings, vl_load_recent(&history, now));
 }
 
 static double overload_after_substep(const vl_island *island, const vl_island_joint *joint)
@@ -27,8 +25,7 @@ static double overload_after_substep(const vl_island *island, const vl_island_jo
     vl_load_history history = island->histories.items[joint->history];
     const double from = vl_step_start(island->world) + island->time;
     vl_load_add(&history, from, from + island->h, &joint->impulse);
-    const vl_joint_impulse recent = vl_load_recent(&history, from + island->h);
-    return overload_of(&joint->joint->settings, &recent);
+    return overload_of(&joint->joint->settings, vl_load_recent(&history, from + island->h));
 }
 
 bool vl_break_joints(vl_island *island)

@@ -62,6 +62,10 @@ void vl_island_set_off(vl_island *island);
 bool vl_island_substep(vl_island *island);
 /// The longest substep that suits the motion at its start or, if `mean`, that found for it.
 double vl_island_smooth_step(vl_island *island, bool mean);
+/// Notes that the substep has lost so much of so much kinetic energy. False if it must be shorter.
+bool vl_island_keeps_energy(vl_island *island, double loss, double energy);
+/// False if it must be shorter, since a motor or a damper has brought a joint to its speed in it.
+bool vl_island_follows_brakes(vl_island *island);
 /// Sets `h` and `horizon`.
 void vl_island_choose_step(vl_island *island);
 
@@ -79,6 +83,12 @@ static inline double vl_start_rate(const vl_island *island, const vl_island_join
     return vl_term_rate(&term->term, joint->start,
                         &vl_island_body_at(island, joint->bodies[0])->start,
                         &vl_island_body_at(island, joint->bodies[1])->start);
+}
+
+/// Whether a damper would stop its bodies in less than half of the substep.
+static inline bool vl_damps_at_once(const vl_island *island, const vl_island_term *term)
+{
+    return term->term.damping * term->inverse_mass * island->h > 2;
 }
 
 /// False if some error is too large to be mended in one substep.

@@ -17,6 +17,9 @@ static const double FINE_RATE = 480;
 // So many times finer where a loss of energy would add up: near a bounce, whose velocities are
 // interpolated, and with no friction to hide it. The latter goes with the fifth power of a substep.
 static const double BOUNCING = 4, LOSSLESS = 2;
+// Of its kinetic energy, what an island with no friction may lose in a second, and how many times
+// that a substep may turn out to have lost and still stand.
+static const double LOSS_RATE = 4e-5, WORST_EXCESS = 3;
 // An island in a crowd gets so many times the substeps that it needs to be stable. Its joints close
 // at any length, and the lag of its phase, up to half a percent, is lost in its damping.
 static const double IN_CROWD = 2;
@@ -24,6 +27,8 @@ static const double CALM_SPEED = 0.02; // m/s
 
 // A substep ends when a point of contact, m, or a limit, m or rad, would be this far past its stop.
 static const double ARRIVAL = 1e-3;
+// How far out a joint may be left by a substep in which it reaches a motor's speed: m, and rad.
+static const double BRAKING_ERROR[2] = {5e-5, 1e-3};
 
 // Rows times substeps a second, past which accuracy gives way, and then past which the means may
 // not settle. That loses energy and opens joints, which are mended, until the motion is slow
@@ -48,6 +53,12 @@ static double fastest_rate(const vl_island *island)
     const double seconds = vl_max(island->world->dt - island->began, 1 / SLOWEST_RATE);
     if ((double)island->system.work > WORK_BUDGET * seconds) return SPENT_RATE;
     return vl_clamp(LAST_BUDGET / rows_of(island), SPENT_RATE, FASTEST_RATE);
+}
+
+// For one substep that is to end where something happens.
+static double shortest_step(const vl_island *island)
+{
+    return vl_max(rows_of(island) / BUDGET, 1 / fastest_rate(island));
 }
 
 static void allow_for_turn(rates *r, double spin)
@@ -139,10 +150,75 @@ double vl_island_smooth_step(vl_island *island, bool mean)
         r.accurate = vl_max(r.accurate * BOUNCING, FINE_RATE);
     else if (r.accurate > SLOWEST_RATE && is_lossless(island))
         r.accurate *= LOSSLESS;
+    r.accurate = vl_max(r.accurate, island->keeping);
     const double affordable = vl_max(BUDGET / rows_of(island), FINE_RATE);
     const double fastest = fastest_rate(island);
     island->overstepped = r.stable > 2 * fastest;
     return 1 / vl_min(vl_max(r.stable, vl_min(r.accurate, affordable)), fastest);
+}
+
+static bool meets_limit(const vl_island *island)
+{
+    for (const vl_island_term *t = island->terms.items;
+         t < island->terms.items + island->terms.count; t++)
+        if ((t->term.kind == VL_TERM_LOWER || t->term.kind == VL_TERM_UPPER) && t->force != 0 &&
+            vl_limit_gap(&t->term, t->position) > VL_JOINT_SLOP)
+            return true;
+    return false;
+}
+
+// Turns and phases do not show all that is fast, such as a light link that a heavy one drives
+// through a dead point. What the substep has lost does. The power goes with about the fifth of h.
+bool vl_island_keeps_energy(vl_island *island, double loss, double energy)
+{
+    island->keeping = 0;
+    if (island->end_manifolds.count > 0 || !is_lossless(island) || meets_limit(island)) return true;
+    const double least = island->mass * CALM_SPEED * CALM_SPEED / 2;
+    const double excess = loss / (island->h * LOSS_RATE * (energy + least));
+    island->keeping = sqrt(sqrt(vl_min(excess, 1e4))) / island->h;
+    if (excess < WORST_EXCESS) return true;
+    const double suited = vl_island_smooth_step(island, false);
+    if (suited > 0.9 * island->h) return true;
+    island->h = suited;
+    return false;
+}
+
+// How long a motor or a damper took to bring its term to a steady rate, if that was within the
+// substep.
+static double settling_time(const vl_island *island, const vl_island_term *t)
+{
+    if (t->term.kind == VL_TERM_SPRING && vl_damps_at_once(island, t))
+        return 1 / (t->term.damping * t->inverse_mass);
+    if (t->term.kind == VL_TERM_MOTOR && fabs(t->force) < 0.999 * t->term.strength)
+        return island->h * fabs(t->force) / t->term.strength;
+    return INFINITY;
+}
+
+// The means take a rate to change evenly. One that settles early is out by up to a quarter of its
+// change times h.
+bool vl_island_follows_brakes(vl_island *island)
+{
+    if (island->in_crowd) return true;
+    double suited = INFINITY;
+    for (const vl_island_joint *j = island->joints.items;
+         j < island->joints.items + island->joints.count; j++) {
+        const vl_island_term *terms = &island->terms.items[j->first_term];
+        for (const vl_island_term *t = terms; t < terms + j->term_count && !j->broken; t++) {
+            const double time = settling_time(island, t);
+            if (time == INFINITY) continue;
+            const double rate =
+                vl_term_rate(&t->term, j->end, &vl_island_body_at(island, j->bodies[0])->end,
+                             &vl_island_body_at(island, j->bodies[1])->end);
+            const double longest = 4 * BRAKING_ERROR[!vl_term_is_linear(&t->term)] /
+                                   fabs(rate - vl_start_rate(island, j, t));
+            if (island->h > 2 * longest)
+                suited = vl_min(suited, vl_max(longest, vl_min(time, 0.75 * island->h)));
+        }
+    }
+    suited = vl_max(suited, shortest_step(island));
+    if (suited > 0.9 * island->h) return true;
+    island->h = suited;
+    return false;
 }
 
 static double time_to_arrive(double gap, double closing, double past)
@@ -190,7 +266,7 @@ void vl_island_choose_step(vl_island *island)
         arrival = vl_min(arrival, next_contact(island, &island->pairs.items[i]));
     for (uint32_t i = 0; i < island->joints.count; i++)
         arrival = vl_min(arrival, next_limit(island, &island->joints.items[i]));
-    arrival = vl_max(arrival, vl_max(rows_of(island) / BUDGET, 1 / fastest_rate(island)));
+    arrival = vl_max(arrival, shortest_step(island));
     island->h = rest / vl_max(ceil(rest / island->horizon - 1e-6), 1);
     if (island->system.method == VL_DIRECT && !island->in_crowd && arrival < 0.9 * island->h)
         island->h = arrival;

@@ -91,24 +91,31 @@ static void take_end_velocities(vl_island *island)
     }
 }
 
-void vl_island_set_off(vl_island *island)
+// A push that breaks a joint is not passed on by it.
+static void agree_with_joints(vl_island *island)
 {
-    if (island->joints.count > 0) {
+    for (uint32_t i = 1; i < island->bodies.count; i++)
+        see_at_end(vl_island_body_at(island, i), true);
+    vl_place_joints(island, true);
+    vl_weigh_springs(island);
+    do {
         for (uint32_t i = 1; i < island->bodies.count; i++) {
-            vl_island_body *body = vl_island_body_at(island, i);
-            see_at_end(body, true);
+            const vl_island_body *body = vl_island_body_at(island, i);
             *velocity_of(island, body) = body->scaled;
         }
-        vl_place_joints(island, true);
-        vl_weigh_springs(island);
         solve(island, VL_STAGE_START);
-        take_end_velocities(island);
-        for (uint32_t i = 1; i < island->bodies.count; i++) {
-            vl_island_body *body = vl_island_body_at(island, i);
-            body->start = body->end;
-            if (!island->held) body->scaled = *velocity_of(island, body);
-        }
+    } while (vl_break_joints(island));
+    take_end_velocities(island);
+    for (uint32_t i = 1; i < island->bodies.count; i++) {
+        vl_island_body *body = vl_island_body_at(island, i);
+        body->start = body->end;
+        if (!island->held) body->scaled = *velocity_of(island, body);
     }
+}
+
+void vl_island_set_off(vl_island *island)
+{
+    if (island->joints.count > 0) agree_with_joints(island);
     island->horizon = vl_island_smooth_step(island, false);
     vl_load_contacts(island);
 }
@@ -260,7 +267,8 @@ static vl_vec6 end_from_mean(const vl_island_body *body, vl_vec6 mean)
     return end;
 }
 
-static void find_end_velocities(vl_island *island)
+// False if the projection has lost too much energy.
+static bool find_end_velocities(vl_island *island)
 {
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
@@ -270,6 +278,16 @@ static void find_end_velocities(vl_island *island)
     }
     solve(island, VL_STAGE_END);
     take_end_velocities(island);
+    double loss = 0, energy = 0;
+    for (uint32_t i = 1; i < island->bodies.count; i++) {
+        const vl_island_body *body = vl_island_body_at(island, i);
+        if (body->node == 0) continue;
+        vl_vec6 change = end_from_mean(body, body->scaled_mean);
+        vl_vec6_add(&change, velocity_of(island, body), -1);
+        loss += vl_vec6_dot(&change, &change) / 2;
+        energy += vl_vec6_dot(velocity_of(island, body), velocity_of(island, body)) / 2;
+    }
+    return !island->held && vl_island_keeps_energy(island, loss, energy);
 }
 
 void vl_island_foresee(vl_island *island, double h)
@@ -315,6 +333,6 @@ bool vl_island_substep(vl_island *island)
     }
     island->coarse |= island->overstepped && !(change < ROUGHLY_SETTLED);
     mend(island);
-    find_end_velocities(island);
-    return !island->held && !vl_break_joints(island);
+    return find_end_velocities(island) && vl_island_follows_brakes(island) &&
+           !vl_break_joints(island);
 }

@@ -84,11 +84,10 @@ static void load_rows(const vl_solver *solver, vl_wide_joint *j, unsigned lane, 
 static void load_strength(const vl_world *world, vl_wide_joint *j, unsigned lane,
                           const vl_joint *joint)
 {
-    const vl_joint_impulse earlier = joint->history
-                                         ? vl_load_recent(joint->history, vl_step_start(world))
-                                         : (vl_joint_impulse){0};
-    set_lane(&j->earlier[0], lane, earlier.linear);
-    set_lane(&j->earlier[1], lane, earlier.angular);
+    const vl_load earlier =
+        joint->history ? vl_load_recent(joint->history, vl_step_start(world)) : (vl_load){0};
+    j->earlier[0][lane] = (float)earlier.linear;
+    j->earlier[1][lane] = (float)earlier.angular;
     j->strengths[0][lane] = (float)(joint->settings.break_force * VL_LOAD_SECONDS);
     j->strengths[1][lane] = (float)(joint->settings.break_torque * VL_LOAD_SECONDS);
 }

@@ -204,8 +204,7 @@ VL_LANES_INLINE void check_strength(vl_wide_joint *j, float elapsed)
     const wide left = wide_of(1 - elapsed / (float)VL_LOAD_SECONDS);
     WIDE_EACH(i, 2)
     {
-        const wide3 recent = wide_add(wide_scale(j->earlier[i], left), j->totals[i]);
-        const wide load = wide_sqrt(wide_dot(recent, recent));
+        const wide load = j->earlier[i] * left + wide_sqrt(wide_dot(j->totals[i], j->totals[i]));
         j->intact = wide_if_less(j->strengths[i], load, wide_of(0), j->intact);
     }
     const wide zero = wide_of(0), half = wide_of(0.5F);

@@ -71,7 +71,7 @@ typedef struct vl_wide_joint {
     wide most_mending; ///< In a substep, m.
     wide intact;       ///< 1 or 0.
     // The rest are set only if the batch can break.
-    wide3 earlier[2];  ///< Its linear and angular impulses in the VL_LOAD_SECONDS before the step.
+    wide earlier[2];   ///< Its linear and angular loads in the VL_LOAD_SECONDS before the step.
     wide strengths[2]; ///< The impulses in such a time that break it.
     wide_row rows[];
 } vl_wide_joint;
