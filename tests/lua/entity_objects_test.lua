@@ -146,3 +146,25 @@ volley.test("a handler that is called often sees what it saw at first", function
       assert(results[i][8] == results[i][1], body)
    end
 end)
+
+volley.test("data stays as other fields of its own come and go, and after its end", function()
+   local first, second = volley.spawn("shot", { data = { n = 1 } }), volley.spawn("shot")
+   local data = first.data
+   equal(first.name, nil)
+   first.name, second.name = "first", "second"
+   second.data.n = 2
+   assert(first.data == data)
+   equal(first.name .. " " .. second.name, "first second")
+
+   local plain = volley.spawn("shot", { data = { n = 3 } })
+   plain.data = { n = 4 }
+   for _, shot in ipairs { first, second, plain } do
+      shot:destroy()
+   end
+   collectgarbage()
+   equal(first.data.n, 1)
+   equal(second.data.n, 2)
+   equal(plain.data.n, 4)
+   equal(first.name, "first")
+   equal(plain.name, nil)
+end)

@@ -10,9 +10,9 @@ static vl_arena *scratch_arena(const vl_world *world, int number)
 
 void vl_scratch_remember(vl_world *world)
 {
-    size_t size = 0;
-    for (int i = 0; i <= vl_pool_workers(world->pool); i++)
-        size += vl_arena_snapshot_size(scratch_arena(world, i));
+    size_t size = vl_arena_snapshot_size(world->scratch);
+    for (int i = 0; i < vl_pool_workers(world->pool); i++)
+        size += vl_arena_snapshot_size(world->worker_scratch[i]);
     char *snapshot = world->blank = malloc(size);
     if (!snapshot) vl_out_of_memory();
     for (int i = 0; i <= vl_pool_workers(world->pool); i++)

@@ -301,6 +301,36 @@ static vl_keyframes keyframes_of_long_run(vl_arena *arena, const vl_snapshot_sou
     return keyframes;
 }
 
+TEST(timeline_large_keyframes_come_back_whole_as_the_state_grows_and_shrinks)
+{
+    enum { MB = 1 << 20, STEPS = 12 };
+    static const size_t megabytes[STEPS] = {5, 5, 6, 5, 9, 5, 5, 7, 1, 5, 8, 5};
+    vl_arena *arena = vl_arena_create(MB), *empty = vl_arena_create(MB);
+    vl_arena *saved = vl_arena_create((size_t)64 * MB);
+    const vl_snapshot_source source = {{saved, empty}, vl_shape_store_create(MB)};
+    vl_keyframes keyframes = {.arena = arena, .budget = (size_t)30 * MB};
+    char *blocks[STEPS];
+    for (int i = 0; i < STEPS; i++) {
+        blocks[i] = memset(vl_arena_allocate(saved, megabytes[i] * MB), i + 1, megabytes[i] * MB);
+        vl_keyframes_offer(&keyframes, &source, &(vl_run_progress){.tick = i, .work = i}, 60);
+        assert_int_equal(vl_keyframes_find(&keyframes, i)->progress.tick, i);
+        assert_true(keyframes.bytes + keyframes.spare.capacity <= keyframes.budget);
+        vl_arena_free(saved, blocks[i]);
+    }
+    assert_true(keyframes.list.count >= 4);
+    for (uint32_t k = 0; k < keyframes.list.count; k++) {
+        const uint64_t i = keyframes.list.items[k].progress.tick;
+        vl_snapshot_restore(&keyframes.list.items[k], &source);
+        assert_int_equal(blocks[i][0], i + 1);
+        assert_int_equal(memcmp(blocks[i], blocks[i] + 1, megabytes[i] * MB - 1), 0);
+    }
+    vl_keyframes_free(&keyframes);
+    vl_shape_store_destroy(source.shapes);
+    vl_arena_destroy(saved);
+    vl_arena_destroy(empty);
+    vl_arena_destroy(arena);
+}
+
 TEST(timeline_keyframes_thin_with_age_and_keep_their_budget)
 {
     const uint64_t minute = 3600, end = 60 * minute;
