@@ -76,18 +76,18 @@ static uint32_t widest(const vl_clip_polygon *polygon, const vl_manifold *chosen
 
 void vl_reduce_to_manifold(vl_clip_polygon *polygon, double margin, vl_manifold *manifold)
 {
+    _Static_assert(VL_MAX_CLIP_POINTS <= 64, "each point has a bit");
+    uint64_t near = 0;
     uint32_t count = 0;
     for (uint32_t i = 0; i < polygon->count; i++) {
-        polygon->points[count] = polygon->points[i];
-        count += polygon->points[i].separation <= margin;
+        near |= (uint64_t)(polygon->points[i].separation <= margin) << i;
+        count += near >> i;
     }
-    polygon->count = count;
-    if (count <= VL_MAX_MANIFOLD_POINTS) {
-        for (uint32_t i = 0; i < count; i++)
-            manifold->points[i] = polygon->points[i];
-        manifold->count = count;
-        return;
-    }
+    const bool all_fit = count <= VL_MAX_MANIFOLD_POINTS;
+    for (vl_manifold_point *kept = all_fit ? manifold->points : polygon->points; near; near &= near - 1)
+        *kept++ = polygon->points[__builtin_ctzll(near)];
+    manifold->count = polygon->count = count;
+    if (all_fit) return;
     for (manifold->count = 0; manifold->count < VL_MAX_MANIFOLD_POINTS; manifold->count++) {
         const uint32_t pick = manifold->count ? widest(polygon, manifold) : deepest(polygon);
         manifold->points[manifold->count] = polygon->points[pick];

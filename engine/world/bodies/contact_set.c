@@ -40,6 +40,8 @@ uint32_t vl_contact_add(vl_world *world, uint32_t a, uint32_t b)
         *vl_array_push(world->arena, &contacts->free) = contacts->count++;
     }
     const uint32_t index = contacts->free.items[--contacts->free.count];
+    if (contacts->free.count > 0)
+        vl_prefetch_contact(vl_contact_at(world, contacts->free.items[contacts->free.count - 1]));
     const uint32_t low = a < b ? a : b, high = a < b ? b : a;
     const bool in_order = vl_body_at(world, low)->motion == VL_DYNAMIC;
     vl_contact *contact = vl_contact_at(world, index);
