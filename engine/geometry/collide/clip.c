@@ -80,11 +80,13 @@ void vl_reduce_to_manifold(vl_clip_polygon *polygon, double margin, vl_manifold 
     uint64_t near = 0;
     uint32_t count = 0;
     for (uint32_t i = 0; i < polygon->count; i++) {
-        near |= (uint64_t)(polygon->points[i].separation <= margin) << i;
-        count += near >> i;
+        const bool is_near = polygon->points[i].separation <= margin;
+        near |= (uint64_t)is_near << i;
+        count += is_near;
     }
     const bool all_fit = count <= VL_MAX_MANIFOLD_POINTS;
-    for (vl_manifold_point *kept = all_fit ? manifold->points : polygon->points; near; near &= near - 1)
+    for (vl_manifold_point *kept = all_fit ? manifold->points : polygon->points; near;
+         near &= near - 1)
         *kept++ = polygon->points[__builtin_ctzll(near)];
     manifold->count = polygon->count = count;
     if (all_fit) return;

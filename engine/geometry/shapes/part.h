@@ -61,5 +61,5 @@ void vl_parts_in_box(const vl_shape *shape, vl_aabb box, vl_part_visitor *visit,
 void vl_parts_along(const vl_shape *shape, vl_vec3 from, vl_vec3 to, double margin,
                     vl_part_visitor *visit, void *context);
 /// A quick bound from below, of up to `enough`, on the distance of a point from a shape that is not
-/// convex.
+/// convex. For a compound it is exact but for rounding.
 double vl_parts_clearance(const vl_shape *shape, vl_vec3 point, double enough);

@@ -1,5 +1,6 @@
 #include "world/ccd/candidate_pair.h"
 
+#include "geometry/sweep/fixed_axis.h"
 #include "world/ccd/sensor_events.h"
 
 enum { PRESSES_PER_DOUBLING = 16 };
@@ -82,22 +83,28 @@ static void add_event(const vl_ccd_query *s, vl_pair pair, vl_toi_event_kind kin
         .sink = sink};
 }
 
-static void sweep_pair(const vl_ccd_query *s, vl_pair pair, double from,
-                       const vl_impact_rules *rules)
+// The axis that last separated two convex bodies mostly goes on doing so.
+static double earliest_touch(const vl_ccd_query *s, const vl_moving_shape *a,
+                             const vl_moving_shape *b, const vl_contact *contact)
+{
+    if (!contact || !vl_shape_is_convex(a->shape) || !vl_shape_is_convex(b->shape)) return s->time;
+    const vl_vec3 axis = vl_direction_or(vl_cached_normal(&contact->cache), (vl_vec3){0, 1, 0});
+    return vl_separated_until(a, b, axis, s->time, s->world->dt);
+}
+
+static void sweep_pair(const vl_ccd_query *s, vl_pair pair, const vl_contact *contact,
+                       bool touching, bool bouncy)
 {
     vl_segment stills[2];
     const vl_moving_shape a = vl_moving_shape_of(s->world, pair.a, &stills[0]);
     const vl_moving_shape b = vl_moving_shape_of(s->world, pair.b, &stills[1]);
-    const vl_impact impact = vl_time_of_impact(&a, &b, from, s->world->dt, rules);
-    if (impact.kind != VL_NO_IMPACT && !is_lost_in_crowd(s->world, pair, &impact, rules))
-        add_event(s, pair, VL_EVENT_IMPACT, &impact, rules->sink);
-    if (impact.parted < INFINITY) add_event(s, pair, VL_EVENT_SEPARATION, &impact, rules->sink);
-}
-
-// The axis that last separated two convex bodies mostly goes on doing so.
-static vl_vec3 axis_of(const vl_contact *contact)
-{
-    return vl_direction_or(vl_cached_normal(&contact->cache), (vl_vec3){0, 1, 0});
+    const double from = touching ? s->time : earliest_touch(s, &a, &b, contact);
+    if (from == INFINITY) return;
+    const vl_impact_rules rules = rules_for(s->world, pair, touching, bouncy);
+    const vl_impact impact = vl_time_of_impact(&a, &b, from, s->world->dt, &rules);
+    if (impact.kind != VL_NO_IMPACT && !is_lost_in_crowd(s->world, pair, &impact, &rules))
+        add_event(s, pair, VL_EVENT_IMPACT, &impact, rules.sink);
+    if (impact.parted < INFINITY) add_event(s, pair, VL_EVENT_SEPARATION, &impact, rules.sink);
 }
 
 static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_bound *other,
@@ -128,13 +135,7 @@ static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_b
     if (s->first && contact && !touching &&
         vl_swept_bounds_slip(&s->bound, other) < vl_contact_leeway(world, contact))
         return;
-    const bool is_convex = vl_shape_is_convex(&a->shape) && vl_shape_is_convex(&b->shape);
-    const double from = contact && !touching && is_convex
-                            ? vl_separated_until(world, pair.a, pair.b, axis_of(contact), s->time)
-                            : s->time;
-    if (from == INFINITY) return;
-    const vl_impact_rules rules = rules_for(world, pair, touching, bouncy);
-    sweep_pair(s, pair, from, &rules);
+    sweep_pair(s, pair, contact, touching, bouncy);
 }
 
 // A fast body can leave its owner and be back within the step. A slow one is checked once a step.

@@ -32,12 +32,13 @@ static bool is_passed_over(const vl_world *world, uint32_t slot)
     return ccd_body && (ccd_body->unswept || ccd_body->absent);
 }
 
-// Of two that both seek impacts as the step begins, the earlier on the moving list sweeps the pair.
-// Their contact is stored beside its others.
+// Of two that both seek impacts as the step begins, the earlier on the moving list sweeps the pair:
+// the spatial sort has stored their contact beside that one's others.
 static bool is_left_to(const vl_ccd_query *s, uint32_t other)
 {
-    return s->first && (vl_solver_index(s->world, other) < vl_solver_index(s->world, s->slot)) &
-                           vl_is_seeker(s->world, other);
+    if (!s->first) return false;
+    const bool is_earlier = vl_solver_index(s->world, other) < vl_solver_index(s->world, s->slot);
+    return is_earlier & vl_is_seeker(s->world, other);
 }
 
 static void add_candidate(const vl_ccd_query *s, uint32_t other, const vl_contact *contact)

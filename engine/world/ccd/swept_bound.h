@@ -1,5 +1,4 @@
-// Bounds that show that most pairs need no sweep: a moving sphere that contains the rest of a
-// body's path, and a plane between two bodies.
+// A moving sphere that contains the rest of a body's path. It shows that most pairs need no sweep.
 #pragma once
 
 #include "world/bodies/body.h"
@@ -25,8 +24,3 @@ vl_swept_bound vl_swept_bound_of(const vl_world *world, uint32_t slot, double ti
 bool vl_swept_bounds_meet(const vl_swept_bound *a, const vl_swept_bound *b);
 /// The most that the gap between the two can change.
 double vl_swept_bounds_slip(const vl_swept_bound *a, const vl_swept_bound *b);
-
-/// Until when, from `time` on, the second of two convex bodies surely lies wholly beyond the first
-/// along the unit vector `axis`. INFINITY if it does for the rest of the step.
-double vl_separated_until(const vl_world *world, uint32_t first, uint32_t second, vl_vec3 axis,
-                          double time);

@@ -92,8 +92,10 @@ static void note_seekers(void *context, uint32_t begin, uint32_t end, int worker
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = world->body_work->ccd_queried.items[i];
         if (!vl_seeks_impacts(world, slot)) continue;
-        seekers->members.items[vl_solver_index(world, slot)] = true;
-        seekers->bounds.items[vl_solver_index(world, slot)] = vl_swept_bound_of(world, slot, 0);
+        const uint32_t index = vl_solver_index(world, slot);
+        VL_ASSERT(index > 0);
+        seekers->members.items[index] = true;
+        seekers->bounds.items[index] = vl_swept_bound_of(world, slot, 0);
     }
 }
 

@@ -85,6 +85,26 @@ TEST(distance_between_like_shapes_that_nearly_line_up_comes_with_its_proof)
     vl_shape_store_destroy(store);
 }
 
+// Over a face this has a closed form, which must give way near an edge.
+TEST(distance_from_a_much_larger_hull_comes_with_its_proof)
+{
+    dice d = {19};
+    vl_shape_store *store = new_store();
+    for (int trial = 0; trial < 5 * TRIALS; trial++) {
+        vl_vec3 corners[10];
+        for (size_t i = 0; i < vl_count_of(corners); i++)
+            corners[i] = vl_scale(roll_direction(&d), 8);
+        sample large, small;
+        roll_sample(&d, store, VL_HULL, roll_pose(&d, false), &large);
+        large.shape = hull_of(store, corners, vl_count_of(corners));
+        roll_sample(&d, store, trial % TRIANGLE, (vl_pose){roll_point(&d, 6), roll_rotation(&d)},
+                    &small);
+        check_gap(&d, &large, &small, vl_solids_gap(&large.solid, &small.solid, VL_ZERO));
+        check_gap(&d, &small, &large, vl_solids_gap(&small.solid, &large.solid, VL_ZERO));
+    }
+    vl_shape_store_destroy(store);
+}
+
 TEST(distance_and_contacts_stay_finite_at_the_limits_of_size)
 {
     dice d = {16};
@@ -145,5 +165,30 @@ TEST(distance_between_whole_shapes_is_the_least_of_their_parts)
         near += least <= 0.5;
     }
     assert_in_range(near, 5, 35);
+    vl_shape_store_destroy(store);
+}
+
+TEST(distance_of_a_point_from_a_compound_is_that_from_its_nearest_child)
+{
+    enum { CHILDREN = 30 };
+    const double enough = 3;
+    dice d = {20};
+    vl_shape_store *store = new_store();
+    vl_child children[CHILDREN];
+    for (int i = 0; i < CHILDREN; i++)
+        children[i] = (vl_child){roll_convex(&d, store, i % TRIANGLE),
+                                 {roll_point(&d, 4), roll_rotation(&d)}};
+    vl_shape compound;
+    assert_true(vl_make_compound(store, children, CHILDREN, &compound, &(vl_error){0}));
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const vl_vec3 point = roll_point(&d, 7);
+        double least = enough;
+        for (uint32_t i = 0; i < CHILDREN; i++) {
+            const vl_part part = vl_part_at(&compound, i);
+            least = fmin(least, fmax(vl_part_nearest(&part, point).distance, 0));
+        }
+        const double clearance = vl_parts_clearance(&compound, point, enough);
+        assert_true(clearance <= least && clearance >= least - 1e-5);
+    }
     vl_shape_store_destroy(store);
 }

@@ -56,6 +56,10 @@ TEST(manifold_points_lie_between_the_surfaces_and_show_the_true_depth)
         vl_manifold m;
         vl_collide(&a->solid, &b->solid, MARGIN, &cache, &m);
         assert_true(m.gap <= gap.distance + 1e-6);
+        if (m.gap > MARGIN && a->part.shape && b->part.shape) {
+            const vl_vec3 axis = vl_direction_or(vl_cached_normal(&cache), VL_ZERO);
+            assert_near(-extent_along(b, vl_neg(axis)) - extent_along(a, axis), m.gap, 1e-3);
+        }
         if (m.count == 0) {
             const bool boxes = a->part.shape && b->part.shape && a->shape.type == VL_BOX &&
                                b->shape.type == VL_BOX; // These may graze.
