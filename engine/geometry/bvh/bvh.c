@@ -217,7 +217,7 @@ VL_LANES_INLINE void search_nearest(const node *nodes, const vl_vec3 *point,
     stack[0].node = 0, stack[0].square = 0;
     for (uint32_t top = 1; top-- > 0;) {
         if (stack[top].square >= limit) continue;
-        if (stack[top].node & ITEM) {
+        if (distance_of && (stack[top].node & ITEM)) {
             const double distance = vl_max(distance_of(context, stack[top].node & ~ITEM), 0);
             limit = (float)vl_min(limit, distance * distance);
             continue;

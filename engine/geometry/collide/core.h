@@ -52,13 +52,22 @@ static inline __attribute__((always_inline)) vl_vec3 vl_core_support(const vl_so
                          vl_core_local_support(solid, vl_mat3_apply_transposed(axes, direction)));
 }
 
-/// How far the whole solid reaches from its position along `d`, a unit vector in its own axes.
-static inline double vl_solid_height(const vl_solid *solid, vl_vec3 d)
+/// How far a convex shape reaches from its origin along `d`, a unit vector in its own axes.
+static inline double vl_convex_height(const vl_shape *shape, vl_vec3 d)
 {
-    const vl_shape *shape = solid->shape;
-    if (!shape || shape->type == VL_HULL) return vl_dot(d, vl_core_local_support(solid, d));
+    if (shape->type == VL_HULL) {
+        const vl_hull *hull = shape->hull;
+        return vl_dot(d, hull->points[vl_furthest(hull->points, hull->point_count, d)]);
+    }
     const double across = shape->type == VL_CYLINDER ? sqrt(d.x * d.x + d.z * d.z) : 1;
     return vl_dot(vl_abs(d), shape->half) + shape->radius * across;
+}
+
+/// The same for any solid.
+static inline double vl_solid_height(const vl_solid *solid, vl_vec3 d)
+{
+    return solid->shape ? vl_convex_height(solid->shape, d)
+                        : vl_dot(d, vl_core_local_support(solid, d));
 }
 
 static inline __attribute__((always_inline)) vl_difference_point

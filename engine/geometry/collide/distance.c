@@ -116,7 +116,7 @@ static bool closed_form(const vl_solid *a, const vl_solid *b, double enough, vl_
 {
     if (vl_solid_is(b, VL_SPHERE)) return to_point(a, b->position, gap);
     if (!a->shape) return false;
-    const bool is_capsule = vl_solid_is(b, VL_CAPSULE);
+    const bool is_capsule = b->shape && b->shape->type == VL_CAPSULE;
     if (a->shape->type == VL_BOX && is_capsule) return box_to_capsule(a, b, gap);
     if (is_like_floor(a->shape, b->shape)) return over_face(a, b, enough, gap);
     return a->shape->type == VL_CAPSULE && is_capsule && capsule_to_capsule(a, b, gap);

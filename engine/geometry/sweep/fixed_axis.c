@@ -22,7 +22,7 @@ static inline double reach_at(const profile *p, double time)
     const vl_vec3 axis = t > 0 ? vl_spun(p->axis, s->spin, vl_length(s->spin), -t) : p->axis;
     const vl_vec3 local = vl_unrotate(s->rotation, axis);
     return vl_dot(p->axis, vl_arc_position(&s->centre, t)) - vl_dot(local, s->local_centre) +
-           vl_solid_height(&(vl_solid){.shape = p->shape}, local);
+           vl_convex_height(p->shape, local);
 }
 
 // The most that any point of its core accelerates against the axis.
