@@ -52,38 +52,14 @@ static bool is_above(const vl_solid *solid, vl_vec3 normal, vl_vec3 point, doubl
     return vl_dot(normal, vl_sub(solid->position, point)) - depth > margin;
 }
 
-/// Whether the part stays on that side of a plane throughout.
-static bool stays_above(const vl_part_bound *bound, vl_vec3 normal, vl_vec3 point)
-{
-    for (unsigned i = 0; i < bound->count; i++)
-        if (!is_above(&bound->solids[i], normal, point, bound->margin)) return false;
-    return true;
-}
-
-/// The normal of the face that a triangle is furthest above.
-static vl_vec3 separating_face(const vl_hull *hull, const vl_vec3 corners[3])
-{
-    const vl_hull_face *best = hull->faces;
-    double most = -INFINITY;
-    for (const vl_hull_face *face = hull->faces; face < hull->faces + hull->face_count; face++) {
-        const vl_vec3 n = face->normal;
-        const double height =
-            vl_min(vl_dot(n, corners[0]), vl_min(vl_dot(n, corners[1]), vl_dot(n, corners[2]))) -
-            face->offset;
-        best = height > most ? face : best;
-        most = vl_max(height, most);
-    }
-    return best->normal;
-}
-
 bool vl_part_bound_excludes(const vl_part_bound *bound, const vl_part *other)
 {
     if (other->shape) return false;
     const vl_solid *first = &bound->solids[0];
     const vl_vec3 *corners = other->corners;
-    const vl_vec3 local[] = {vl_solid_local(first, corners[0]), vl_solid_local(first, corners[1]),
-                             vl_solid_local(first, corners[2])};
-    const vl_aabb box = vl_triangle_bounds(local[0], local[1], local[2]);
+    const vl_aabb box =
+        vl_triangle_bounds(vl_solid_local(first, corners[0]), vl_solid_local(first, corners[1]),
+                           vl_solid_local(first, corners[2]));
     const vl_vec3 gaps = vl_highest(
         vl_highest(vl_sub(box.low, bound->core.high), vl_sub(bound->core.low, box.high)), VL_ZERO);
     const double reach = bound->rounding + bound->margin;
@@ -91,8 +67,7 @@ bool vl_part_bound_excludes(const vl_part_bound *bound, const vl_part *other)
 
     vl_vec3 normal = vl_triangle_normal(corners);
     if (vl_dot(normal, vl_sub(vl_solid_centre(first), corners[0])) < 0) normal = vl_neg(normal);
-    if (stays_above(bound, normal, corners[0])) return true;
-    if (first->shape->type != VL_HULL) return false;
-    normal = vl_mat3_apply(&first->axes, vl_neg(separating_face(first->shape->hull, local)));
-    return stays_above(bound, normal, corners[vl_furthest(corners, 3, normal)]);
+    for (unsigned i = 0; i < bound->count; i++)
+        if (!is_above(&bound->solids[i], normal, corners[0], bound->margin)) return false;
+    return true;
 }

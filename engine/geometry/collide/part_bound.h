@@ -1,8 +1,7 @@
 // An oriented bound round one convex part, for finding the few triangles that it comes near.
 //
 // A BVH offers every triangle in the part's AABB. Most of those are ruled out by a separating axis,
-// for a tenth of the cost of GJK: one of the part's own three, the triangle's normal, or that of
-// a hull's face.
+// for a tenth of the cost of GJK: one of the part's own three, or the triangle's normal.
 #pragma once
 
 #include "geometry/collide/distance.h"
