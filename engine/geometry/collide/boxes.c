@@ -204,8 +204,7 @@ static void edge_manifold(const view views[2], axis_query edges, vl_vec3 normal,
     manifold->count = separation <= margin;
 }
 
-void vl_collide_boxes(const vl_solid *a, const vl_solid *b, double margin, vl_manifold_cache *cache,
-                      vl_manifold *manifold)
+void vl_collide_boxes(const vl_solid *a, const vl_solid *b, double margin, vl_manifold *manifold)
 {
     view views[2];
     make_views(a, b, views);
@@ -224,9 +223,8 @@ void vl_collide_boxes(const vl_solid *a, const vl_solid *b, double margin, vl_ma
     }
     if (manifold->gap > margin) return;
 
-    const bool was_b = cache && cache->on_second;
-    const bool is_b = was_b ^ (faces[!was_b].separation > faces[was_b].separation + graze / 8);
-    if (cache) cache->on_second = is_b;
+    const double bias = vl_is_floor_for(b->shape, a->shape) ? -graze / 8 : graze / 8;
+    const bool is_b = faces[1].separation > faces[0].separation + bias;
     const int axis = faces[is_b].axis;
     const vl_vec3 normal = manifold->normal;
     // Edges that cross almost in the plane of a face are better held by that whole face.

@@ -28,5 +28,11 @@ void vl_clip_to_plane(const vl_clip_polygon *polygon, vl_vec3 normal, double off
 /// those that span the most area. It reorders the polygon.
 void vl_reduce_to_manifold(vl_clip_polygon *polygon, double margin, vl_manifold *manifold);
 
-void vl_collide_boxes(const vl_solid *a, const vl_solid *b, double margin, vl_manifold_cache *cache,
-                      vl_manifold *manifold);
+/// Whether its face wins a tie with the other's. What slides on a floor must keep to that very
+/// plane, and not to its own. Triangles have no shape.
+static inline bool vl_is_floor_for(const vl_shape *shape, const vl_shape *other)
+{
+    return shape && other && vl_shape_max_extent(shape) > 2 * vl_shape_max_extent(other);
+}
+
+void vl_collide_boxes(const vl_solid *a, const vl_solid *b, double margin, vl_manifold *manifold);

@@ -118,7 +118,7 @@ static void clip_facets(const vl_solid *a, const vl_solid *b, const vl_gap *gap,
     vl_find_facet(b, vl_neg(gap->normal), &facets[1]);
     const double facing[] = {vl_dot(facets[0].normal, gap->normal),
                              -vl_dot(facets[1].normal, gap->normal)};
-    const bool is_b = facing[1] > facing[0] + 1e-6;
+    const bool is_b = facing[1] > facing[0] + (vl_is_floor_for(b->shape, a->shape) ? -1e-6 : 1e-6);
     const double sign = is_b ? -1 : 1;
     manifold->normal = facing[is_b] > SQUARE_ON ? vl_scale(facets[is_b].normal, sign) : gap->normal;
 
@@ -297,7 +297,7 @@ void vl_collide(const vl_solid *a, const vl_solid *b, double margin, vl_manifold
     } else if (b->shape->type == VL_SPHERE) {
         collide_sphere(a, b, 1, margin, manifold);
     } else if (a->shape->type == VL_BOX && b->shape->type == VL_BOX) {
-        vl_collide_boxes(a, b, margin, cache, manifold);
+        vl_collide_boxes(a, b, margin, manifold);
     } else {
         collide_by_gap(a, b, margin, cache, manifold);
     }

@@ -23,7 +23,6 @@ typedef struct vl_manifold {
 /// equally good answers, so it is part of the state that a step depends on.
 typedef struct vl_manifold_cache {
     int16_t normal[3]; ///< The manifold's, times INT16_MAX: the axis that best separates the two.
-    bool on_second;    ///< Of two boxes, the second has the reference face.
 } vl_manifold_cache;
 
 /// Not of unit length, and zero if nothing is known.

@@ -3,8 +3,8 @@
 // from what that did. It is exact once the guess is right, but may never get there.
 #include "world/constraints/newton.h"
 
-// For steps that need a new factorisation, and for all.
-enum { MAX_GUESSES = 3, MAX_STEPS = 12 };
+// For new guesses that follow a step which made things worse, and for all steps.
+enum { MAX_GUESSES = 3, MAX_STEPS = 16 };
 
 // Of the impulses in a loop of joints or at a mechanism's points of contact, the share that the
 // first step starts from. Stress that no load calls for fades by the rest, so four rigid wheels
@@ -95,7 +95,7 @@ bool vl_solve_active_set(vl_system *system, double tolerance)
         if (residual <= tolerance) return true;
         const bool changed = guess_again(system, tolerance);
         if (!changed && residual > before / 2 && residual <= DISAGREEMENT * tolerance) return true;
-        guesses += changed;
+        guesses += changed && residual > before;
         before = residual;
     }
     return false;
