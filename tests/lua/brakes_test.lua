@@ -1,4 +1,4 @@
--- Brakes, motors and dampers that do their work in less than a step, and joints that break.
+-- Brakes, motors, dampers and drag that do their work in less than a step, and joints that break.
 local mechanics = require("mechanics")
 local testing = require("volley.testing")
 local near, RATES = testing.near, testing.RATES
@@ -72,4 +72,44 @@ volley.test("a push that breaks a weld between steps sends the body on", RATES, 
    testing.steps(1)
    assert(not weld.alive, "it has broken")
    near(panel.velocity, X * 10, 1e-9)
+end)
+
+volley.test("a light parachute lets a heavy load down at its terminal speed", RATES, function()
+   local canopy = volley.spawn {
+      shape = volley.sphere(2),
+      mass = 0.5,
+      position = { 0, 5, 0 },
+      drag = { cd = 1.4 },
+   }
+   local load = volley.spawn { shape = volley.box(0.4), mass = 80 }
+   volley.joint { type = "distance", a = load, b = canopy, limits = 5 }
+   testing.run_until(5)
+   near(-load.velocity.y, math.sqrt(2 * 80.5 * 9.81 / (1.225 * 1.4 * math.pi * 4)), 0.01)
+end)
+
+volley.test("a gliding table's welded legs each carry a quarter of it", function()
+   volley.spawn {
+      motion = "static",
+      shape = volley.box(400, 1, 400),
+      position = { 0, -0.5, 0 },
+      friction = 0,
+   }
+   local top = volley.spawn {
+      shape = volley.box(1, 0.05, 1),
+      mass = 40,
+      position = { 0, 0.525, 0 },
+      velocity = X * 3,
+   }
+   for i = 0, 3 do
+      local position = vec3(i % 2 * 0.8 - 0.4, 0.25, i < 2 and -0.4 or 0.4)
+      local leg = volley.spawn {
+         shape = volley.box(0.05, 0.5, 0.05),
+         mass = 1,
+         position = position,
+         velocity = X * 3,
+      }
+      volley.joint { type = "weld", a = leg, b = top, break_force = 110 }
+   end
+   testing.run_until(20)
+   testing.equal(#volley.joints(), 4)
 end)

@@ -52,7 +52,8 @@ typedef struct vl_island_body {
     vl_vec3 push, push_torque; ///< From outside: an acceleration, and N m.
     vl_vec3 turned;            ///< The integral of its spin so far.
     double tether;             ///< The shortest distance joint that it has, m, or INFINITY.
-    double resistance;         ///< How fast the air changes its velocities, 1/s.
+    double resistance[2];      ///< How fast the air changes its velocity and its spin, 1/s.
+    vl_vec6 unconstrained;     ///< Its mean velocities, scaled, if nothing held it.
     double stiffness;          ///< The squared frequency at which tension would swing it, 1/s^2.
 
     // As the rows that are being built see it.

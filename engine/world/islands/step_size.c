@@ -119,7 +119,8 @@ static void allow_for_body(const vl_island *island, const vl_island_body *body, 
     r->accurate = vl_max(r->accurate, vl_min(frequency / PHASE, FINE_RATE));
     if (speed + spin * body->body->max_extent <= vl_min(CALM_SPEED, body->body->max_extent)) return;
     if (island->pairs.count > 0) r->accurate = vl_max(r->accurate, CONTACT_RATE);
-    if (body->body->feels_air || body->resistance > 0) r->accurate = vl_max(r->accurate, FINE_RATE);
+    if (body->body->feels_air || body->resistance[0] > 0)
+        r->accurate = vl_max(r->accurate, FINE_RATE);
 }
 
 static bool is_lossless(const vl_island *island)

@@ -59,12 +59,28 @@ static void see_in_middle(vl_island_body *body, double h)
                            vl_add(m->z, vl_cross(half, m->z))};
 }
 
+// The air resists what constraints do to a body as it does any other force, or a parachute would
+// bear less than its drag. Their last forces stand for the coming ones.
+static void warm_start(vl_island *island)
+{
+    vl_system_warm_start(&island->system);
+    for (uint32_t i = 1; i < island->bodies.count; i++) {
+        const vl_island_body *body = vl_island_body_at(island, i);
+        if (body->resistance[0] + body->resistance[1] == 0) continue;
+        vl_vec6 *velocity = velocity_of(island, body);
+        for (unsigned k = 0; k < 6; k++) {
+            const double share = vl_faded_time(body->resistance[k / 3], island->h) / island->h;
+            velocity->e[k] += (velocity->e[k] - body->unconstrained.e[k]) * (share - 1);
+        }
+    }
+}
+
 static bool solve(vl_island *island, vl_stage stage)
 {
     vl_system_clear(&island->system);
     bool whole = vl_add_joint_rows(island, stage);
     if (stage != VL_STAGE_START) whole &= vl_add_contact_rows(island, stage);
-    if (stage == VL_STAGE_MEAN) vl_system_warm_start(&island->system);
+    if (stage == VL_STAGE_MEAN) warm_start(island);
     island->outcome = vl_system_solve(&island->system);
     if (stage == VL_STAGE_MEND) return whole;
     vl_read_joint_rows(island, stage);
@@ -134,7 +150,8 @@ static vl_vec6 unconstrained_mean(const vl_island *island, vl_island_body *body)
     if (vl_has_path(body)) {
         const vl_external_load load = vl_body_external_load(island->world, body->body,
                                                             body->start.velocity, body->start.spin);
-        body->resistance = load.resistance + load.angular_resistance;
+        body->resistance[0] = load.resistance;
+        body->resistance[1] = load.angular_resistance;
         linear = vl_scale(vl_add(load.acceleration, body->push),
                           vl_faded_time(load.resistance, h) / body->linear_root);
         const vl_vec3 rate = vl_add_scaled(
@@ -192,7 +209,8 @@ static double improve_means(vl_island *island)
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         see_in_middle(body, h);
-        if (body->node > 0) *velocity_of(island, body) = unconstrained_mean(island, body);
+        if (body->node > 0)
+            *velocity_of(island, body) = body->unconstrained = unconstrained_mean(island, body);
         on_turntable |= body->node == 0 && !vl_is_zero(body->mean_spin);
     }
     solve(island, VL_STAGE_MEAN);
