@@ -239,3 +239,26 @@ for _, count in ipairs { 15, 31 } do
       near(stones[(count + 1) / 2].position, Y, 1e-4)
    end)
 end
+
+volley.test("parcels stay put on a turntable while a crowd is awake elsewhere", function()
+   volley.spawn {
+      motion = "kinematic",
+      shape = volley.cylinder(5, 0.1),
+      position = Y * -0.05,
+      angular_velocity = Y,
+   }
+   local top
+   for i = 0, 2 do
+      top = volley.spawn {
+         shape = volley.box(0.3, 0.1, 0.3),
+         position = vec3(3, 0.05 + 0.1 * i, 0),
+         velocity = Z * -3,
+         angular_velocity = Y,
+      }
+   end
+   for i = 1, 2100 do
+      volley.spawn { shape = volley.sphere(0.1), position = X * (100 + i) }
+   end
+   testing.run_until(1)
+   near(top.position, quat.axis_angle(Y, 1) * vec3(3, 0.25, 0), 1e-3)
+end)

@@ -63,16 +63,17 @@ static bool is_island_body(const vl_world *world, uint32_t slot)
 static bool is_small_and_resting(const vl_world *world)
 {
     const vl_toi_island *island = world->ccd->island;
-    if (island->open_count > FEW_BODIES || world->body_work->island_search->is_crowded ||
-        is_solver_spent(world))
-        return false;
+    if (island->open_count > FEW_BODIES || is_solver_spent(world)) return false;
     for (uint32_t i = 0; i < island->impacts.count; i++)
         if (island->impacts.items[i].event.impact.kind == VL_IMPACT_PRESSING) return false;
-    for (uint32_t i = 0; i < island->bodies.count; i++)
-        if (island->bodies.items[i].movable &&
-            (!island->bodies.items[i].opened ||
-             vl_is_in_net(vl_body_at(world, island->bodies.items[i].slot))))
+    for (const vl_toi_body *b = island->bodies.items;
+         b < island->bodies.items + island->bodies.count; b++) {
+        if (!b->movable) continue;
+        const vl_body *body = vl_body_at(world, b->slot);
+        if (!b->opened || vl_is_in_net(body) ||
+            vl_is_in_crowd(world->body_work->island_search, body))
             return false;
+    }
     for (uint32_t i = 0; i < island->constraints.count; i++)
         if (vl_toi_is_resting(world, &island->constraints.items[i])) return true;
     return false;

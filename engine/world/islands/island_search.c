@@ -15,8 +15,9 @@ enum { FEW_BODIES = 8, MANY_BODIES = 400, MANY_TUMBLING = 12 };
 
 // While more than so many loose bodies tumble in the whole world, those that stir are not taken.
 // A contact is measured again in every substep, so one on a fine mesh counts as so many.
-// Likewise while so many are awake.
-enum { CROWD = 64, COSTLY = 4, MANY_AWAKE = 2000 };
+enum { CROWD = 64, COSTLY = 4 };
+// Nor are they round the largest island while so many are awake, since it will soon gather them up.
+enum { MANY_AWAKE = 2000 };
 
 // What the soft solver can bear at rest, and while more than a few bodies stir, when it shows less:
 // a ratio of masses, and how far a stack gives in all, in min extents of its thinnest body.
@@ -136,8 +137,8 @@ static void weigh(const vl_world *world, const vl_island_search *search, vl_isla
         s->high = vl_max(s->high, height);
         s->turns |= spin > TURNING;
         s->was_taken |= body->solver.island != VL_SOFT;
-        s->was_soft |=
-            body->solver.island == VL_SOFT && body->jumped_after + 1 != world->state->bodies->steps;
+        s->was_soft |= body->solver.island == VL_SOFT &&
+                       body->jumped_after + 1 != (uint32_t)world->state->bodies->steps;
         if (s->mechanism && search->mechanisms.items[i] == s->mechanism) continue;
         s->stirring += spin > STIRRING;
         s->tumbling += spin > TUMBLING;
@@ -195,19 +196,56 @@ static bool is_affordable(vl_world *world, vl_island_search *search, const vl_is
                              vl_direct_budget(s->count, true) / 2);
 }
 
+// A few bodies that the soft solver would get badly wrong. While there are not many such, they are
+// taken even in a crowd.
+static bool is_needy(const vl_island_summary *s)
+{
+    return others_in(s) <= FEW_BODIES &&
+           (s->on_turntable || s->heaviest > MASS_RATIO[1] * s->lightest);
+}
+
+static vl_aabb space_round(const vl_world *world, const vl_island_search *search,
+                           const vl_island_summary *s)
+{
+    vl_aabb bounds = VL_EMPTY_AABB;
+    for (uint32_t i = s->first; i > 0; i = search->next.items[i]) {
+        const vl_vec3 centre = world->body_work->start_states.items[i - 1].start.centre;
+        bounds = vl_aabb_union(bounds, (vl_aabb){centre, centre});
+    }
+    return vl_aabb_grown(bounds, vl_distance(bounds.low, bounds.high));
+}
+
+static void judge_crowding(const vl_world *world, vl_island_search *search)
+{
+    const vl_island_summary *all = search->summaries.items, *largest = NULL;
+    size_t load = 0, needy = 0;
+    for (const vl_island_summary *s = all; s < all + search->summaries.count; s++) {
+        load += s->tumbling + (s->is_costly && !s->mechanism ? COSTLY : 0);
+        needy += is_needy(s) ? others_in(s) : 0;
+        if (!largest || s->count > largest->count) largest = s;
+    }
+    search->has_room = needy <= CROWD;
+    if (load > CROWD)
+        search->crowd = vl_aabb_grown((vl_aabb){VL_ZERO, VL_ZERO}, INFINITY);
+    else if (world->state->bodies->awake.count > MANY_AWAKE && largest &&
+             largest->count > VL_PILE_BODIES)
+        search->crowd = space_round(world, search, largest);
+}
+
 static bool is_taken_whole(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
     if (s->has_net || (s->has_soft_joints && !s->mechanism)) return false;
     if (others_in(s) > MANY_BODIES || s->tumbling > MANY_TUMBLING) return false;
-    if (search->is_crowded && s->stirring > 0 && !s->mechanism) return false;
+    const bool is_crowded = vl_is_in_crowd(search, body_at(world, s->first));
+    if (search->has_room && is_needy(s)) return true;
+    if (is_crowded && s->stirring > 0 && !s->mechanism) return false;
     const bool is_delicate = s->was_taken || s->turns || s->on_curve || s->is_abrupt;
-    if (others_in(s) <= FEW_BODIES && (s->mechanism || (is_delicate && !search->is_crowded)))
-        return true;
+    if (others_in(s) <= FEW_BODIES && (s->mechanism || (is_delicate && !is_crowded))) return true;
     const bool stirred = s->stirring > FEW_STIRRING;
     // Like a row of dominoes, one with no loop costs the direct solver little.
     const bool topples = (s->turns || s->is_abrupt) && s->link_count < s->count;
     // What was built to stand by its thrust, like an arch, would slip on soft contacts.
-    const bool is_arch = s->leans && !stirred && !search->is_crowded;
+    const bool is_arch = s->leans && !stirred && !is_crowded;
     return (s->mechanism || topples || is_arch || s->on_turntable ||
             s->heaviest > MASS_RATIO[stirred] * s->lightest || sag_of(world, s) > SAG[stirred]) &&
            is_affordable(world, search, s);
@@ -333,10 +371,7 @@ void vl_islands_find(vl_world *world)
         each_contact(world, search, note_link);
         each_joint(world, search, note_link);
     }
-    size_t load = 0;
-    for (const vl_island_summary *s = all; s < end; s++)
-        load += s->tumbling + (s->is_costly && !s->mechanism ? COSTLY : 0);
-    search->is_crowded = load > CROWD || world->state->bodies->awake.count > MANY_AWAKE;
+    judge_crowding(world, search);
     search->soft_rate = VL_SOFT_RATE;
     search->has_net = false;
     vl_array_resize(world->scratch, &search->settings, search->next.count);

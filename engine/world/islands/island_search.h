@@ -55,13 +55,19 @@ typedef struct vl_island_search {
     vl_indices whole, embedded;
     vl_array(uint8_t) settings; ///< Sets of vl_setting.
     vl_indices groups;          ///< The first body of the one of those that it is in, or 0.
-    bool is_crowded;  ///< In this step, loose bodies get the island solver only where they must.
-    bool has_net;     ///< Some net is awake in this step.
+    vl_aabb crowd; ///< Where, in this step, loose bodies get the island solver only if they must.
+    bool has_room; ///< Few must.
+    bool has_net;  ///< Some net is awake in this step.
     double soft_rate; ///< Substeps a second that the soft solver needs in this step.
 } vl_island_search;
 
 /// After the narrow phase. It reads the contact constraints, and no contact.
 void vl_islands_find(vl_world *world);
+
+static inline bool vl_is_in_crowd(const vl_island_search *search, const vl_body *body)
+{
+    return vl_aabb_overlaps(search->crowd, body->fat_aabb);
+}
 
 // Parts of that.
 
