@@ -115,6 +115,7 @@ static unsigned begin_body(vl_world *world, vl_body *body)
     body->segment_capacity = 1;
     body->solver.constrained = false;
     body->ccd.needed = false;
+    if (body->shaken > 0) body->shaken -= (float)world->dt;
     body->solver.depenetration -= body->solver.depenetration > 0;
     body->bounds = vl_box_of(body);
     if (!start_state->active) {
@@ -148,19 +149,11 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, int worker
     }
 }
 
-// No point of a body has moved further than this from where it was.
-static double distance_gone(const vl_body *body, const vl_body_state *start)
-{
-    const vl_quat turn = vl_quat_mul(body->pose.rotation, vl_quat_inverse(start->rotation));
-    return vl_distance(vl_centre_of(body), start->centre) +
-           2 * vl_turning_travel(body, start->rotation, (vl_vec3){turn.x, turn.y, turn.z});
-}
-
 // Doing this twice overstates `travelled`, which only makes a contact be rechecked sooner.
 static unsigned end_body(const vl_world *world, vl_body *body)
 {
     const vl_body_state start = vl_body_start(world, body->slot);
-    body->travelled += distance_gone(body, &start);
+    body->travelled += vl_distance_gone(body, &start);
     return vl_body_check_rest(world, body) ? SLEEPY : 0;
 }
 
@@ -297,7 +290,7 @@ void vl_bodies_begin_step(vl_world *world)
     vl_narrow_phase_run(world);
     vl_narrow_phase_start_pruning(world);
     const bool solving = bodies->awake.count > 0;
-    work->island_search->is_crowded = false;
+    work->island_search->crowd = VL_EMPTY_AABB;
     work->solver->embedded.count = 0;
     if (solving) {
         vl_islands_find(world);

@@ -58,3 +58,38 @@ volley.test("a shot rises no higher from a trampoline than it fell", RATES, func
    end)
    near(top, (5 / 5.2) ^ 2, 0.03) -- They share its momentum, and the bed keeps its share.
 end)
+
+volley.test("a shot that slides on a cart drags it along", RATES, function()
+   props.floor().friction = 0
+   local cart = volley.spawn { shape = volley.box(3, 0.3, 1), mass = 2, position = Y * 0.15 }
+   local ball = shot(1, vec3(-1, 0.3301, 0), X * 3)
+   ball.friction = 0.5
+   testing.run_until(1)
+   near(cart.velocity.x, 1, 0.01)
+   near(ball.velocity.x, 1, 0.02)
+end)
+
+volley.test("shots weigh a sprung bed down, and then it sleeps", RATES, function()
+   local bed = volley.spawn { shape = volley.box(2, 0.1, 2), mass = 2 }
+   volley.joint { type = "slider", a = bed, spring = { stiffness = 2000, damping = 100 } }
+   for i = -1, 1 do
+      shot(1, vec3(i * 0.2, 0.3, 0), vec3())
+   end
+   mechanics.sleep_within(3, { bed })
+   testing.steps(10)
+   assert(bed.asleep, "it stays asleep")
+   near(bed.position.y, -5 * g / 2000, 1e-3)
+end)
+
+volley.test("a crate pushes another through a light shot", RATES, function()
+   mechanics.weightless()
+   local crates = {}
+   for i, x in ipairs { -1, 0 } do
+      crates[i] =
+         volley.spawn { shape = volley.box(0.3), mass = 5, position = X * x, velocity = X * -x }
+   end
+   shot(0.01, X * -0.4, vec3())
+   testing.run_until(1)
+   near(crates[2].velocity, X * 5 / 10.01, 1e-3)
+   near(crates[2].position - crates[1].position, X * 0.36, 1e-3)
+end)

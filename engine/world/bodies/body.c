@@ -124,7 +124,7 @@ uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def)
                       .bounds = VL_EMPTY_AABB,
                       .slot = slot,
                       .first_joint = VL_NONE,
-                      .jumped_after = bodies->steps};
+                      .jumped_after = (uint32_t)bodies->steps};
     vl_body_update_mass(world, body);
     constrain_motion(body);
     if (body->motion == VL_DYNAMIC) {
@@ -332,7 +332,7 @@ void vl_body_teleport(vl_world *world, uint32_t slot, vl_pose pose)
         body->segment_count = 1;
     }
     body->pose = pose;
-    body->jumped_after = bodies->steps;
+    body->jumped_after = (uint32_t)bodies->steps;
     update_bounds(world, slot);
 }
 

@@ -108,8 +108,10 @@ typedef struct vl_body {
     vl_quat principal;            ///< Turns the principal axes into the shape's frame.
     vl_vec3 force, torque;        ///< For the coming tick.
     double gravity_scale;
-    double travelled;      ///< How far its surface has gone since it was last on the still list, m.
-    uint64_t jumped_after; ///< The number of steps begun when it was last teleported.
+    double travelled; ///< How far its surface has gone since it was last on the still list, m.
+    uint32_t
+        jumped_after; ///< The low bits of the number of steps begun when it was last teleported.
+    float shaken;     ///< Seconds for which a projectile's hop may yet show in its velocities.
     vl_id owner;
 } vl_body;
 
@@ -404,6 +406,8 @@ void vl_body_set_awake(vl_world *world, uint32_t slot, bool awake);
 bool vl_body_check_rest(const vl_world *world, vl_body *body);
 /// Puts to sleep each island whose bodies are all ready.
 void vl_islands_sleep(vl_world *world);
+/// No point of the body is further than this from where it was in that state.
+double vl_distance_gone(const vl_body *body, const vl_body_state *start);
 
 /// Whether two bodies block each other: neither is a sensor, one is dynamic, and no filter, owner,
 /// joint or attachment keeps them apart.

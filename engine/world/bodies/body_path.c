@@ -173,7 +173,7 @@ vl_body_state vl_path_state(const vl_world *world, uint32_t slot, double time)
 
 bool vl_body_has_jumped(const vl_world *world, uint32_t slot)
 {
-    return vl_body_at(world, slot)->jumped_after == world->state->bodies->steps;
+    return vl_body_at(world, slot)->jumped_after == (uint32_t)world->state->bodies->steps;
 }
 
 vl_aabb vl_body_bounds(const vl_world *world, uint32_t slot)

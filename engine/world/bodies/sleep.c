@@ -56,6 +56,13 @@ void vl_bodies_wake_all(vl_world *world)
     }
 }
 
+double vl_distance_gone(const vl_body *body, const vl_body_state *start)
+{
+    const vl_quat turn = vl_quat_mul(body->pose.rotation, vl_quat_inverse(start->rotation));
+    return vl_distance(vl_centre_of(body), start->centre) +
+           2 * vl_turning_travel(body, start->rotation, (vl_vec3){turn.x, turn.y, turn.z});
+}
+
 // A body that drifts with nothing to hold it never rests, however slowly it goes.
 static bool is_resting(const vl_world *world, uint32_t slot)
 {
@@ -65,6 +72,8 @@ static bool is_resting(const vl_world *world, uint32_t slot)
     const double max_extent = body->max_extent, most = vl_min(REST_SPEED, REST_RATE * max_extent);
     const vl_body_state start = vl_body_start(world, slot);
     const double moved = vl_distance(vl_centre_of(body), start.centre);
+    if (body->shaken > 0)
+        return vl_distance_gone(body, &start) <= most * world->dt + 2 * VL_CONTACT_SLOP;
     if (body->first_joint != VL_NONE && body->solver.island == VL_IN_ISLAND &&
         vl_distance(body->velocity, start.velocity) > REST_ACCELERATION * world->dt &&
         vl_length(body->velocity) > most / 10)

@@ -10,6 +10,7 @@
 /// new path has every shot near it flown again, and a mechanism solved again, so this doubles with
 /// every so many. A mechanism's first few are followed however faint, for its joints' loads.
 #define FAINT 0.0001
+#define HOP_SECONDS 0.04F ///< Longer than a step and a hop.
 enum { PATHS_PER_DOUBLING = 16 };
 
 // Swaps what handlers have made of the edited bodies with what they found.
@@ -24,15 +25,21 @@ static void swap_edits(vl_world *world)
     }
 }
 
-static bool is_faint(const vl_world *world, const vl_toi_body *toi_body)
+static bool is_hop(const vl_projectile_impact *impact)
+{
+    return impact->kind == VL_PROJECTILE_BOUNCES && impact->pressing->hop > 0;
+}
+
+// A body that kept its path would run into a projectile that hops on it again at once.
+static bool is_faint(const vl_world *world, const vl_toi_body *toi_body, bool hops)
 {
     const vl_ccd_body *ccd_body = vl_ccd_body_find(world, toi_body->slot);
+    const uint32_t paths = hops ? 0 : ccd_body->version;
     const double gain = vl_toi_surface_gain(world, toi_body);
     if (gain > 0 && vl_body_at(world, toi_body->slot)->first_joint != VL_NONE &&
-        ccd_body->version < PATHS_PER_DOUBLING)
+        paths < PATHS_PER_DOUBLING)
         return false;
-    return (ccd_body->nudged + gain) * world->dt <=
-           ldexp(FAINT, (int)ccd_body->version / PATHS_PER_DOUBLING);
+    return (ccd_body->nudged + gain) * world->dt <= ldexp(FAINT, (int)paths / PATHS_PER_DOUBLING);
 }
 
 // A body of a net would fly on alone, so it keeps its path unless it must get out of the way.
@@ -43,12 +50,32 @@ static bool is_held_back(const vl_world *world, const vl_projectile_impact *impa
            (impact->kind != VL_PROJECTILE_BOUNCES || impact->mass * body->inverse_mass < 1);
 }
 
+static bool must_be_followed(const vl_world *world, const vl_projectile_impact *impact)
+{
+    const vl_toi_island *island = world->ccd->island;
+    for (const vl_toi_body *b = island->bodies.items;
+         b < island->bodies.items + island->bodies.count; b++)
+        if (b->slot != VL_NONE && !is_faint(world, b, is_hop(impact)))
+            return !is_held_back(world, impact);
+    return false;
+}
+
 static void push(vl_toi_body *toi_body, vl_vec3 point, vl_vec3 impulse)
 {
     const vl_vec3 turn = vl_cross(vl_sub(point, toi_body->before.centre), impulse);
     toi_body->pushed = (vl_velocities){vl_scale(impulse, toi_body->inverse_mass),
                                        vl_mat3_apply(&toi_body->inverse_inertia, turn)};
     vl_toi_restart_body(toi_body);
+}
+
+// For the latest constraint, whose first body is the projectile.
+static void add_rows(vl_world *world, vl_vec3 point, vl_vec3 outward, bool locks)
+{
+    const vl_vec3 normal = vl_neg(outward), tangent = vl_perpendicular(normal);
+    const vl_vec3 axes[3] = {normal, tangent, vl_cross(normal, tangent)},
+                  points[2] = {point, point};
+    for (int i = 0; i < 3; i++)
+        vl_toi_add_row(world, axes[i], points, VL_ZERO)->least = locks ? -INFINITY : 0;
 }
 
 // The projectile is a point mass with no slot. It counts as open, so that nothing tries to open it.
@@ -61,25 +88,28 @@ static void add_projectile(vl_world *world, const vl_projectile_impact *impact)
     projectile->inverse_mass = 1 / impact->mass;
     projectile->before.centre = impact->point;
     projectile->velocity = projectile->before.velocity = impact->velocity;
-    const vl_vec3 normal = vl_neg(impact->normal), tangent = vl_perpendicular(normal);
-    const vl_vec3 axes[3] = {normal, tangent, vl_cross(normal, tangent)},
-                  points[2] = {impact->point, impact->point};
-    const bool locks = impact->kind == VL_PROJECTILE_LOCKS;
-    for (int i = 0; i < 3; i++)
-        vl_toi_add_row(world, axes[i], points, VL_ZERO)->least = locks ? -INFINITY : 0;
-    if (locks) {
-        constraint->joint = VL_PROJECTILE_LOCK;
-    } else {
-        constraint->friction = impact->material.friction;
-        constraint->restitution = impact->material.restitution;
-        constraint->threshold = vl_bounce_threshold(world);
-    }
+    add_rows(world, impact->point, impact->normal, impact->kind == VL_PROJECTILE_LOCKS);
+    if (impact->kind == VL_PROJECTILE_LOCKS) constraint->joint = VL_PROJECTILE_LOCK;
     vl_toi_prepare_constraint(island, constraint);
-    if (locks || impact->hop == 0) return;
-    const double closing = vl_toi_closing_speed(island, constraint);
-    const double own = closing > constraint->threshold ? constraint->restitution : 0;
-    constraint->restitution = vl_max(own, impact->hop / vl_max(closing, impact->hop));
-    constraint->threshold = 0;
+    if (impact->kind == VL_PROJECTILE_LOCKS) return;
+
+    const double closing = vl_toi_closing_speed(island, constraint), hop = impact->pressing->hop;
+    constraint->friction = impact->material.friction;
+    constraint->restitution = impact->material.restitution;
+    constraint->threshold = vl_bounce_threshold(world);
+    if (hop > 0) {
+        const double own = closing > constraint->threshold ? constraint->restitution : 0;
+        constraint->restitution = vl_max(own, hop / vl_max(closing, hop));
+        constraint->threshold = 0;
+    }
+    const uint32_t index = constraint->bodies[0];
+    for (unsigned i = 0; i < impact->pressing->count; i++) {
+        const vl_backing *backing = &impact->pressing->backings[i];
+        constraint = vl_toi_link(world, index, vl_toi_add_body(world, backing->body));
+        constraint->friction = backing->friction;
+        add_rows(world, impact->point, backing->normal, false);
+        vl_toi_prepare_constraint(island, constraint);
+    }
 }
 
 // As if nothing held the body.
@@ -97,8 +127,11 @@ static vl_vec3 remove_projectile(vl_toi_island *island)
 {
     vl_toi_constraint *constraint = island->constraints.items;
     vl_toi_body *projectile = vl_toi_body_at(island, constraint, 0);
-    constraint->broken = true;
-    constraint->row_count = 0;
+    for (vl_toi_constraint *c = constraint;
+         c < constraint + island->constraints.count && c->bodies[0] == constraint->bodies[0]; c++) {
+        c->broken = true;
+        c->row_count = 0;
+    }
     projectile->movable = projectile->opened = island->has_projectile = false;
     return vl_sub(projectile->velocity, projectile->before.velocity);
 }
@@ -116,12 +149,16 @@ vl_impact_gains vl_ccd_try_impact(vl_world *world, const vl_projectile_impact *i
         add_projectile(world, impact);
         solve_alone(world);
     }
-    if ((impact->hop > 0 || !is_faint(world, &island->bodies.items[struck])) &&
-        !is_held_back(world, impact)) {
+    const uint32_t touched = island->bodies.count;
+    if (must_be_followed(world, impact)) {
         vl_toi_start_over(island);
-        vl_toi_open_body(world, struck);
+        for (uint32_t i = 0; i < touched; i++)
+            vl_toi_open_body(world, i);
         vl_propagate_impact(world);
     }
+    for (uint32_t i = 0; i < touched && is_hop(impact); i++)
+        if (island->bodies.items[i].slot != VL_NONE)
+            vl_body_at(world, island->bodies.items[i].slot)->shaken = HOP_SECONDS;
     swap_edits(world);
     island->is_provisional = true;
     island->joint_serial = world->state->bodies->joints->last_serial;

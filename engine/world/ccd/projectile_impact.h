@@ -12,6 +12,22 @@ typedef enum vl_projectile_impact_kind {
     VL_PROJECTILE_LOCKS,   ///< They leave together.
 } vl_projectile_impact_kind;
 
+/// Another body that the projectile lies against, and that the impact drives it into.
+typedef struct vl_backing {
+    uint32_t body;
+    vl_vec3 normal; ///< Towards the projectile.
+    double friction;
+} vl_backing;
+
+enum { VL_MAX_BACKINGS = 4 };
+
+/// How a projectile that slides is already pressed on.
+typedef struct vl_pressing {
+    double hop; ///< Its bounce is elastic enough to part at this speed, m/s, if it came so fast.
+    unsigned count;
+    vl_backing backings[VL_MAX_BACKINGS];
+} vl_pressing;
+
 typedef struct vl_projectile_impact {
     vl_projectile_impact_kind kind;
     uint32_t body;
@@ -20,7 +36,7 @@ typedef struct vl_projectile_impact {
     vl_vec3 velocity;
     vl_material material;
     vl_vec3 impulse;
-    double hop; ///< A bounce is elastic enough to part at this speed, m/s, if it came so fast.
+    const vl_pressing *pressing; ///< For a bounce.
 } vl_projectile_impact;
 
 /// What an impact adds to the velocities of the projectile and of the body's surface at the point.

@@ -52,18 +52,23 @@ uint32_t vl_toi_add_body(vl_world *world, uint32_t slot)
     return island->bodies.count - 1;
 }
 
-vl_toi_constraint *vl_toi_add_constraint(vl_world *world, uint32_t a, uint32_t b)
+vl_toi_constraint *vl_toi_link(vl_world *world, uint32_t a, uint32_t b)
 {
     vl_toi_island *island = world->ccd->island;
-    vl_toi_constraint constraint = {.first_row = island->rows.count, .joint = VL_NONE};
+    vl_toi_constraint constraint = {{a, b}, .first_row = island->rows.count, .joint = VL_NONE};
     for (int side = 0; side < 2; side++) {
-        constraint.bodies[side] = vl_toi_add_body(world, side == 0 ? a : b);
         vl_toi_body *toi_body = vl_toi_body_at(island, &constraint, side);
         constraint.next[side] = toi_body->first_constraint;
         toi_body->first_constraint = island->constraints.count;
     }
     *vl_array_push(world->scratch, &island->constraints) = constraint;
     return &island->constraints.items[island->constraints.count - 1];
+}
+
+vl_toi_constraint *vl_toi_add_constraint(vl_world *world, uint32_t a, uint32_t b)
+{
+    const uint32_t first = vl_toi_add_body(world, a);
+    return vl_toi_link(world, first, vl_toi_add_body(world, b));
 }
 
 vl_toi_row *vl_toi_add_row(vl_world *world, vl_vec3 linear, const vl_vec3 points[2], vl_vec3 axis)

@@ -166,6 +166,8 @@ void vl_toi_open_body(vl_world *world, uint32_t toi_body);
 
 /// A constraint with no rows yet. Its rows must be added before the next constraint is.
 vl_toi_constraint *vl_toi_add_constraint(vl_world *world, uint32_t a, uint32_t b);
+/// The same, given the indices of two bodies of the island in place of their slots.
+vl_toi_constraint *vl_toi_link(vl_world *world, uint32_t a, uint32_t b);
 /// For the latest constraint: a row along `linear` between two world points, and about `axis`.
 vl_toi_row *vl_toi_add_row(vl_world *world, vl_vec3 linear, const vl_vec3 points[2], vl_vec3 axis);
 /// Adds the constraint of a joint.

@@ -6,6 +6,7 @@
 // listener is then given it as a vl_hit.
 #pragma once
 
+#include "world/ccd/projectile_impact.h"
 #include "world/projectiles/obstacle.h"
 #include "world/projectiles/storage.h"
 
@@ -103,9 +104,8 @@ void vl_plan_free(vl_shot *shot, const vl_air *air, double end);
 void vl_plan_seek(const vl_world *world, vl_shot *shot, const vl_air *air, double end);
 /// Bends a planned segment along the surfaces that the shot is touching, if any.
 void vl_plan_slide(const vl_world *world, vl_shot *shot);
-/// How fast a projectile of that mass may part from a body that is pressing on it now, or 0.
-double vl_hop_speed(const vl_world *world, uint32_t body, double mass, vl_vec3 point,
-                    vl_vec3 normal);
+/// For a hit at that point, now.
+vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point);
 /// Before it flies: copies what a VL_READS_OTHERS projectile needs of other projectiles, which
 /// workers will be changing.
 void vl_read_other_projectiles(const vl_world *world, uint32_t slot);

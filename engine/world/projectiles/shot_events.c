@@ -1,4 +1,5 @@
 // Handling a projectile's event: halt it there, respond, and call the listener.
+#include "world/bodies/bodies.h"
 #include "world/ccd/present.h"
 #include "world/ccd/projectile_impact.h"
 #include "world/core/events.h"
@@ -16,7 +17,8 @@ typedef struct body_hit {
     vl_pose pose; ///< Likewise.
     vl_vec3 belt; ///< The velocity of a conveyor's surface.
     vl_hit_contact contact;
-    double hop; ///< From vl_hop_speed(), if the two already touch.
+    vl_pressing pressing;
+    bool settles; ///< It ends its last hop on a body that has fallen asleep.
     vl_hit hit;
 
     // The outcome so far.
@@ -55,8 +57,8 @@ static void measure_hit(const vl_world *world, const vl_shot_event *event, body_
     e->contact = vl_static_hit_contact(
         world, e->archetype->mass, vl_world_mix(world, &e->archetype->properties, e->properties),
         sweep_hit->normal, vl_sub(event->at.velocity, surface));
-    e->hop = 0;
-    e->moves_body = false;
+    e->pressing.hop = e->pressing.count = 0;
+    e->moves_body = e->settles = false;
     e->pushed = VL_ZERO;
     e->shown = event->at.velocity;
 }
@@ -86,15 +88,11 @@ static bool is_dynamic(const vl_world *world, const body_hit *e)
 // faster than the projectile came, which would make energy.
 static void move_body(vl_world *world, body_hit *e, vl_reply reply)
 {
-    vl_projectile_impact impact = {VL_PROJECTILE_PUSHES,
-                                   e->body,
-                                   e->hit.point,
-                                   e->hit.normal,
-                                   e->archetype->mass,
-                                   e->hit.velocity,
-                                   e->contact.material,
-                                   vl_scale(e->change, -e->archetype->mass),
-                                   e->hop};
+    vl_projectile_impact impact = {VL_PROJECTILE_PUSHES, e->body,
+                                   e->hit.point,         e->hit.normal,
+                                   e->archetype->mass,   e->hit.velocity,
+                                   e->contact.material,  vl_scale(e->change, -e->archetype->mass),
+                                   &e->pressing};
     if (reply.response == VL_STICK) {
         impact.kind = VL_PROJECTILE_LOCKS;
         impact.point = e->event->at.position;
@@ -121,7 +119,10 @@ static void resolve(vl_world *world, body_hit *e, vl_reply reply)
     const vl_vec3 before = e->hit.velocity;
     e->change = is_steered(reply) ? vl_sub(reply.velocity, before)
                                   : vl_response_change(&e->contact, reply.response);
-    if (e->moves_body || is_dynamic(world, e)) move_body(world, e, reply);
+    const bool is_squeezed =
+        reply.response == VL_BOUNCE && !is_steered(reply) && e->pressing.count > 0;
+    if (e->moves_body || is_squeezed || (is_dynamic(world, e) && !e->settles))
+        move_body(world, e, reply);
     const vl_vec3 after = is_steered(reply) ? reply.velocity : vl_add(before, e->change);
     vl_set_outcome(world, e->event->slot, &e->shown, reply.response == VL_DESTROY ? before : after);
 }
@@ -147,7 +148,7 @@ static void part_from_body(vl_world *world, const body_hit *e)
 {
     const double parting =
         vl_dot(vl_sub(vl_add(e->contact.slip, e->change), e->pushed), e->hit.normal);
-    if (parting <= (e->moves_body ? e->contact.threshold + e->hop : VL_PARTING_SPEED) ||
+    if (parting <= (e->moves_body ? e->contact.threshold + e->pressing.hop : VL_PARTING_SPEED) ||
         e->event->cast.hit.gap < -VL_OVERLAP_SLOP)
         vl_set_overlap(world, e->event->slot,
                        (vl_shot_overlap){.other = e->hit.other, .kind = VL_TOUCHING});
@@ -177,7 +178,7 @@ static bool is_new_hit(const vl_world *world, const body_hit *e, vl_response *re
     const vl_shot_overlap_kind kind =
         vl_overlap_with(vl_extras_of(world, e->event->slot), e->hit.other);
     if (kind == VL_TOUCHING &&
-        -vl_dot(e->contact.slip, e->hit.normal) < e->contact.threshold + 3 * e->hop)
+        -vl_dot(e->contact.slip, e->hit.normal) < e->contact.threshold + 3 * e->pressing.hop)
         *response = VL_BOUNCE;
     else if (kind == VL_TUNNELING && e->event->cast.hit.from_behind)
         *response = VL_PIERCE;
@@ -205,15 +206,15 @@ static void handle_hit(vl_world *world, const vl_shot_event *event)
 {
     body_hit e;
     measure_hit(world, event, &e);
-    if (vl_overlap_with(vl_extras_of(world, event->slot), e.hit.other) == VL_TOUCHING)
-        e.hop = vl_hop_speed(world, e.body, e.archetype->mass, e.hit.point, e.hit.normal);
+    if (vl_extras_of(world, event->slot)) e.pressing = vl_pressing_at(world, event, e.hit.point);
     vl_reply own = {.response = e.archetype->properties.response};
     const bool is_new = is_new_hit(world, &e, &own.response);
+    e.settles = !is_new && !is_wedged(&e) && vl_body_asleep(world, e.body);
     if (is_wedged(&e)) e.contact.material.restitution = 0;
     resolve(world, &e, own);
     const vl_reply reply = is_new ? dispatch_hit(world, &e) : own;
     if (is_steered(reply) || reply.response != own.response ||
-        (!e.moves_body && is_dynamic(world, &e)))
+        (is_new && !e.moves_body && is_dynamic(world, &e)))
         resolve(world, &e, reply);
     finish_hit(world, &e, reply.response, is_new);
 }

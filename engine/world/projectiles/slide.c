@@ -3,8 +3,8 @@
 // It stays outside the solver. Each segment is bent to respect the surfaces at hand, and then swept
 // like any other, so a mistake here costs another segment and never lets the projectile through.
 //
-// A surface feels nothing of that. So one that the projectile could move only bears its weight, and
-// all else between them is left to impacts; see vl_hop_speed().
+// A surface feels nothing of that. So one that the projectile could move is left to impacts, on
+// which it hops.
 #include "world/bodies/bodies.h"
 #include "world/ccd/present.h"
 #include "world/projectiles/shot.h"
@@ -20,7 +20,8 @@ static const double ROUNDING = 1e-9;    // m/s
 static const double MAX_TURN = 0.05;    // rad, of a support during one segment.
 static const double NARROWEST = 0.005;  // rad. A narrower wedge crushes, and does not squeeze out.
 static const double FELT_MASS = 0.01;   // Of a body's. A lighter projectile is carried for nothing.
-static const double FELT_SPEED = 1e-4;  // m/s
+
+static const double OPPOSED = -0.1; // The cosine between two surfaces that squeeze it.
 static const double LONGEST_SLIDE = 1.0 / 240, SHORTEST_SEGMENT = 1e-5; // s
 
 typedef struct support {
@@ -28,6 +29,7 @@ typedef struct support {
     vl_vec3 velocity, acceleration; ///< Of the surface.
     vl_vec3 spin;
     double gap, friction;
+    uint32_t body;
     bool gives; ///< The projectile could move it.
 } support;
 
@@ -81,28 +83,16 @@ static bool gives_to(const vl_world *world, uint32_t slot, double mass)
     return vl_body_is_awake(body) && mass * body->inverse_mass > FELT_MASS;
 }
 
-// A run of inelastic impacts would lose energy at each. Elastic ones lose none, and stand for a
-// steady push as long as their hops are low. One of height d at an acceleration a begins at a speed
-// of sqrt(2 a d).
-double vl_hop_speed(const vl_world *world, uint32_t body, double mass, vl_vec3 point,
-                    vl_vec3 normal)
-{
-    if (!gives_to(world, body, mass)) return 0;
-    const double pull = vl_max(vl_dot(world->air.gravity, normal), 0);
-    return sqrt(2 * HOVER *
-                vl_max(vl_dot(vl_body_acceleration_at(world, body, point), normal) - pull, 0));
-}
-
 /// Adds the body's parts that support the shot. False if the two have parted.
-static bool add_body_supports(const vl_world *world, const vl_shot *shot, vl_id id, supports *found)
+static bool add_body_supports(const vl_world *world, uint32_t slot, const vl_progress *now,
+                              vl_id id, supports *found)
 {
     const vl_entity *body = vl_entity_at(world, id.index);
-    const vl_properties *properties = &body->archetype->properties,
-                        *own = &shot->archetype->properties;
-    if (vl_properties_is_sensor(properties) ||
-        !vl_entities_meet(world, vl_projectile_entity(world, shot->slot), id.index))
+    const uint32_t entity = vl_projectile_entity(world, slot);
+    const vl_archetype *archetype = vl_entity_at(world, entity)->archetype;
+    const vl_properties *properties = &body->archetype->properties, *own = &archetype->properties;
+    if (vl_properties_is_sensor(properties) || !vl_entities_meet(world, entity, id.index))
         return false;
-    const vl_progress *now = &shot->now;
     vl_segment still;
     const vl_segment *segment = vl_path_segment(vl_body_path(world, body->slot, &still), now->time);
     const vl_pose pose = vl_segment_pose(segment, now->time);
@@ -115,7 +105,8 @@ static bool add_body_supports(const vl_world *world, const vl_shot *shot, vl_id 
                  .acceleration = vl_add(centre.acceleration, vl_cross(segment->spin, rim_velocity)),
                  .spin = segment->spin,
                  .friction = material.friction + material.rolling_resistance,
-                 .gives = gives_to(world, body->slot, shot->archetype->mass)},
+                 .body = body->slot,
+                 .gives = gives_to(world, body->slot, archetype->mass)},
         .local = vl_to_local(pose, now->position),
         .rotation = pose.rotation,
         .properties = properties,
@@ -124,6 +115,42 @@ static bool add_body_supports(const vl_world *world, const vl_shot *shot, vl_id 
     const vl_aabb around = vl_aabb_grown((vl_aabb){s.local, s.local}, s.radius + VL_PART_GAP);
     vl_parts_in_box(&properties->shape, around, add_part_support, &s);
     return s.near;
+}
+
+// A run of inelastic impacts would lose energy at each. Elastic ones lose none, and stand for a
+// steady push as long as their hops are low. One of height d at an acceleration a begins at a speed
+// of sqrt(2 a d).
+vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point)
+{
+    const vl_extras *extras = vl_extras_of(world, event->slot);
+    const vl_archetype *archetype = vl_entity_at(world, event->entity)->archetype;
+    const vl_vec3 normal = event->cast.hit.normal;
+    supports all = {.count = 0};
+    bool touches = false;
+    for (uint32_t i = 0; extras && i < extras->overlaps.count; i++) {
+        const vl_shot_overlap overlap = extras->overlaps.items[i];
+        if (overlap.kind != VL_TOUCHING || !vl_entity_alive(world, overlap.other)) continue;
+        if (overlap.other.index == event->cast.other)
+            touches = true;
+        else
+            add_body_supports(world, event->slot, &event->at, overlap.other, &all);
+    }
+    vl_pressing pressing = {0};
+    vl_vec3 pull = vl_scale(world->air.gravity, archetype->properties.gravity_scale);
+    bool moves = gives_to(world, event->cast.body, archetype->mass);
+    for (const support *s = all.items; s < all.items + all.count; s++) {
+        const bool dynamic = vl_body_at(world, s->body)->motion == VL_DYNAMIC ||
+                             vl_body_at(world, event->cast.body)->motion == VL_DYNAMIC;
+        if (!dynamic || vl_dot(s->normal, normal) > OPPOSED || pressing.count == VL_MAX_BACKINGS)
+            continue;
+        pressing.backings[pressing.count++] = (vl_backing){s->body, s->normal, s->friction};
+        pull = vl_body_acceleration_at(world, s->body, point);
+        moves = true;
+    }
+    if (!touches || !moves) return pressing;
+    const vl_vec3 closing = vl_sub(vl_body_acceleration_at(world, event->cast.body, point), pull);
+    pressing.hop = sqrt(2 * HOVER * vl_max(vl_dot(closing, normal), 0));
+    return pressing;
 }
 
 /// Two supports that nearly face each other undo one another's work, so they are solved together.
@@ -172,8 +199,7 @@ static vl_vec3 settle_velocity(supports *all, vl_vec3 velocity, bool unfelt_only
     for (int i = 0; i < all->count; i++) {
         const support *s = &all->items[i];
         least[i] = vl_dot(s->velocity, s->normal);
-        if (unfelt_only && s->gives && least[i] - vl_dot(velocity, s->normal) > FELT_SPEED)
-            least[i] = -INFINITY;
+        if (unfelt_only && s->gives) least[i] = -INFINITY;
     }
     project(all, least, &velocity, pushes);
     return velocity;
@@ -211,10 +237,9 @@ static void apply_supports(const supports *all, vl_arc *arc, double *duration)
     for (int i = 0; i < all->count; i++) {
         const support *s = &all->items[i];
         const vl_vec3 coriolis = vl_scale(vl_cross(s->spin, vl_sub(arc->velocity, s->velocity)), 2);
-        least[i] = is_leaving(s, arc->velocity)
+        least[i] = s->gives || is_leaving(s, arc->velocity)
                        ? -INFINITY
                        : vl_dot(vl_add(s->acceleration, coriolis), s->normal);
-        if (s->gives) least[i] = vl_min(least[i], 0);
     }
     const vl_vec3 free = arc->acceleration;
     project(all, least, &arc->acceleration, loads);
@@ -259,7 +284,8 @@ void vl_plan_slide(const vl_world *world, vl_shot *shot)
     supports all = {.count = 0};
     for (uint32_t i = extras->overlaps.count; i-- > 0;) {
         const vl_shot_overlap overlap = extras->overlaps.items[i];
-        if (overlap.kind == VL_TOUCHING && !add_body_supports(world, shot, overlap.other, &all))
+        if (overlap.kind == VL_TOUCHING &&
+            !add_body_supports(world, shot->slot, &shot->now, overlap.other, &all))
             vl_remove_overlap(extras, i);
     }
     vl_planned_segment *segment = &shot->segment;
