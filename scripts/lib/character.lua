@@ -179,6 +179,10 @@ local function update(self)
    self.ground = footing and footing.other
 
    local change = level(self.carried + wish - velocity)
+   local ground = self.ground
+   if ground and ground.motion == "dynamic" and not senses.is_loose(self, ground) then
+      change = change * (ground.mass / (ground.mass + body.mass)) -- The ground gives the rest.
+   end
    local most = (footing and self.acceleration or self.air_acceleration) * volley.dt
    if not footing and self.wish == ZERO then most = 0 end
    if change:length() > most then change = change:normalized() * most end

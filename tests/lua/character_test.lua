@@ -230,3 +230,21 @@ volley.test("refuses bad options", function()
       character.spawn():walk { 0 / 0, 0, 0 }
    end, "character_test.lua", "finite")
 end)
+
+volley.test("a raft comes to rest when the one who walks on it stops", testing.RATES, function()
+   volley.spawn {
+      motion = "static",
+      shape = volley.box(100, 1, 100),
+      position = { 0, 49.5, 0 },
+      friction = 0,
+   }
+   local raft =
+      volley.spawn { shape = volley.box(12, 0.2, 3), mass = 80, position = { 0, 50.1, 0 } }
+   local hero = character.spawn { position = vec3(-2, 50.2, 0) }
+   hero:walk(vec3(2, 0, 0))
+   testing.run_until(1)
+   testing.near(raft.velocity.x, -1, 0.01)
+   hero:walk(vec3())
+   testing.run_until(2)
+   testing.near(raft.velocity, vec3(), 0.01)
+end)
