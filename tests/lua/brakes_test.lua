@@ -113,3 +113,14 @@ volley.test("a gliding table's welded legs each carry a quarter of it", function
    testing.run_until(20)
    testing.equal(#volley.joints(), 4)
 end)
+
+volley.test(
+   "a joint that has fallen asleep still reads its load",
+   { hz = { 14, 25, 30 } },
+   function()
+      local weight = volley.spawn { shape = volley.box(0.2), mass = 10 }
+      local hook = volley.joint { type = "weld", a = weight }
+      mechanics.sleep_within(1, { weight })
+      near(hook.force.y, 98.1, 1e-3)
+   end
+)

@@ -131,7 +131,9 @@ static void find_islands(vl_world *world)
 void vl_islands_sleep(vl_world *world)
 {
     const vl_bodies *bodies = world->state->bodies;
-    if (bodies->steps % (uint64_t)ceil(1 / (SEARCHES_PER_SECOND * world->dt) - 1e-6) != 0) return;
+    // Only as a tick ends, so that a joint is left with the load of a whole one.
+    const uint64_t ticks = (uint64_t)ceil(1 / (SEARCHES_PER_SECOND * vl_tick_length(world)) - 1e-6);
+    if (!vl_is_last_step(world) || (world->state->tick + 1) % ticks != 0) return;
     find_islands(world);
     uint32_t *parents = world->body_work->islands.items;
     const uint32_t count = bodies->awake.count;
