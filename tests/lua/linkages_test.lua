@@ -93,3 +93,26 @@ volley.test("a light crank coasts on with a heavy rocker", function()
    testing.run_until(6)
    near(mechanics.kinetic_energy(bars) / before, 1, 0.001)
 end)
+
+volley.test("a parallelogram coasts through its dead centres", RATES, function()
+   mechanics.weightless()
+   local corners = { ORIGIN, vec3(0.2, 0.2, 0), vec3(1.2, 0.2, 0), X }
+   local bars, hinges = {}, {}
+   for i = 1, 3 do
+      bars[i] = bar(corners[i], corners[i + 1], 1)
+      hinges[i] = volley.joint {
+         type = "hinge",
+         a = bars[i],
+         b = bars[i - 1],
+         anchor = corners[i],
+         axis = Z,
+      }
+   end
+   local last = volley.joint { type = "hinge", a = bars[3], anchor = corners[4], axis = Z }
+   hinges[1].motor = 3
+   testing.run_until(0.2)
+   hinges[1].motor = nil
+   testing.run_until(10)
+   near(last.angle, hinges[1].angle, 0.01)
+   near(last.speed, 3, 0.01)
+end)

@@ -14,6 +14,7 @@ void vl_system_begin(vl_system *system)
     system->mass = 0;
     system->work = 0;
     system->method = VL_DIRECT;
+    system->has_loops = false;
     vl_system_add_body(system, 0);
     vl_system_clear(system);
 }

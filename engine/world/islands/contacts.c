@@ -202,6 +202,8 @@ static bool recycle(const vl_island *island, const vl_island_pair *pair, double 
         return false;
     for (uint32_t i = 0; i < pair->end.count; i++) {
         vl_island_manifold *m = &island->end_manifolds.items[pair->end.first + i];
+        // A full one may lack corners that are as near, and those would sink unseen.
+        if (m->count == VL_MAX_MANIFOLD_POINTS && drift > VL_CONTACT_SLOP / 4) return false;
         for (vl_island_point *p = m->points; p < m->points + m->count; p++)
             p->gap = p->separation + vl_opening_speed(m->normal, p->arms, shifts, turns);
     }
