@@ -183,3 +183,58 @@ for _, slope in ipairs { 0.2, 0.4, 0.6 } do
       assert(crate.velocity:dot(tilt * X) > 0.9 * 30 * math.cos(slope), "it goes on up")
    end)
 end
+
+volley.test("a pallet of cubes stops dead at a wall", RATES, function()
+   ground(0)
+   volley.spawn { motion = "static", shape = volley.box(1, 2, 4), position = vec3(1, 1, 0) }
+   local cubes = {}
+   for x = 0, 3 do
+      for z = 0, 3 do
+         local position = vec3(-x, 0.5, z) * 0.3
+         table.insert(
+            cubes,
+            volley.spawn {
+               shape = volley.box(0.3),
+               position = position,
+               velocity = X * 3,
+               friction = 0,
+            }
+         )
+      end
+   end
+   testing.run_until(0.3)
+   for _, cube in ipairs(cubes) do
+      near(cube.velocity, vec3(), 0.01)
+   end
+end)
+
+volley.test("a wall of bricks that is let fall 5 cm does not hop", RATES, function()
+   ground(0.5)
+   local top
+   for row = 0, 5 do
+      for i = 0, 5 - row do
+         local position = vec3((i + row / 2) * 0.42, 0.15 + row * 0.2, 0)
+         top = volley.spawn { shape = volley.box(0.4, 0.2, 0.2), position = position }
+      end
+   end
+   testing.run_until(0.12)
+   local height = mechanics.peaks(0.3, function()
+      return top.position.y
+   end)
+   near(height, 1.1, 1e-3)
+end)
+
+volley.test("a board that tumbles keeps its momentum as a spear sticks in it", RATES, function()
+   mechanics.weightless()
+   local board = volley.spawn { shape = volley.box(0.05, 0.5, 0.3), mass = 1 }
+   local start = vec3(-0.1, 0.2, 0.1)
+   local spear = volley.spawn {
+      motion = "projectile",
+      response = "stick",
+      mass = 0.5,
+      position = start,
+      velocity = X * 30,
+   }
+   testing.run_until(0.5)
+   near((board.position + spear.position * 0.5) / 1.5, start / 3 + X * 5, 1e-3)
+end)

@@ -251,11 +251,11 @@ static bool touches_later(const vl_world *world, const vl_contact *contact, cons
 static unsigned check_abrupt(const vl_world *world, const pair *p, double gap, bool *abrupt)
 {
     vl_contact *contact = p->contact;
-    if (!contact->touching || contact->manifold_count != 1) return 0;
+    if (contact->manifold_count != 1) return 0;
     const vl_contact_manifold *manifold = vl_manifolds_of(contact);
-    *abrupt = p->b->motion != VL_STATIC && p->approach.closing > JOLT_SPEED &&
+    *abrupt = p->approach.closing > vl_max(JOLT_SPEED, gap / world->dt) &&
               manifold->max_force == INFINITY;
-    if (p->a->speculative || p->b->speculative) return 0;
+    if (p->a->speculative || p->b->speculative || !contact->touching) return 0;
     const vl_vec3 slide =
         vl_reject(vl_scale(vl_sub(p->a->start.velocity, p->b->start.velocity), world->dt),
                   vl_vec3_of(manifold->normal));

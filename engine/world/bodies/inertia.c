@@ -229,7 +229,7 @@ vl_vec3 vl_body_precess(const vl_body *body, vl_quat rotation, vl_vec3 spin, dou
 
     const vl_quat frame = vl_quat_mul(rotation, body->principal);
     vl_vec3 u = product(root, vl_unrotate(frame, spin));
-    const double angle = vl_length(product(gain, u)) * time;
+    const double angle = vl_length(product(gain, u)) * fabs(time);
     const int steps = 1 + (int)vl_min(angle / PRECESSION_STEP, MAX_PRECESSION_STEPS - 1);
     const vl_vec3 quarter = vl_scale(gain, time / (4 * steps));
     for (int step = 0; step < steps; step++) {

@@ -45,6 +45,7 @@ static vl_ccd_body initial_ccd_body(const vl_world *world, uint32_t slot)
                             .first_contact = VL_NONE,
                             .toi_body = VL_NONE,
                             .edit = VL_NONE,
+                            .until = world->dt,
                             .impact_time = -1};
     ccd_body.flying = body->segment_count > 0 && !body->solver.constrained;
     ccd_body.substepped =
@@ -92,16 +93,20 @@ static void interpolate_substeps(const vl_world *world, const vl_ccd_body *ccd_b
                                  vl_body_state *state)
 {
     const vl_body *body = vl_body_at(world, ccd_body->slot);
+    if (time >= ccd_body->until) {
+        *state = vl_state_of(body);
+        return;
+    }
     vl_segment still;
     const vl_path path = vl_body_path(world, ccd_body->slot, &still);
     const vl_segment *segment = vl_path_segment(path, time);
     const knot own = middle_of(segment);
-    knot other = {world->dt, body->velocity, body->spin};
+    knot other = {ccd_body->until, body->velocity, body->spin};
     if (time < own.time)
         other = segment->begin > ccd_body->since
                     ? middle_of(segment - 1)
                     : (knot){ccd_body->since, ccd_body->start.velocity, ccd_body->start.spin};
-    else if (segment + 1 < path.segments + path.count)
+    else if (segment->end < ccd_body->until)
         other = middle_of(segment + 1);
     const double share = other.time != own.time ? (time - other.time) / (own.time - other.time) : 0;
     state->velocity = vl_lerp(other.velocity, own.velocity, share);
@@ -117,7 +122,15 @@ vl_body_state vl_state_at(const vl_world *world, uint32_t slot, double time)
     vl_body_state state = vl_path_state(world, slot, time);
     if (body->motion != VL_DYNAMIC) return state;
     const vl_ccd_body ccd_body = found ? *found : initial_ccd_body(world, slot);
-    if (ccd_body.flying || ccd_body.held) return state;
+    if (ccd_body.held) return state;
+    if (ccd_body.flying) {
+        vl_segment still;
+        const vl_segment *segment = vl_path_segment(vl_body_path(world, slot, &still), time);
+        // A segment has the spin of its middle, from which that of a tumbling body wanders.
+        state.spin = vl_body_precess(body, state.rotation, state.spin,
+                                     time - (segment->begin + segment->end) / 2);
+        return state;
+    }
     if (ccd_body.substepped) {
         interpolate_substeps(world, &ccd_body, time, &state);
         return state;
@@ -221,6 +234,10 @@ void vl_ccd_follow(vl_world *world, uint32_t slot, const vl_body_state *start, v
     ccd_body->start = *start;
     for (unsigned i = 0; i < path.count; i++)
         *vl_array_push(world->scratch, &world->ccd->segments) = path.segments[i];
+    const double until = ccd_body->until = path.segments[path.count - 1].end;
+    if (until < world->dt)
+        *vl_array_push(world->scratch, &world->ccd->segments) =
+            vl_standstill(world, slot, until, end);
     store_path(world, slot, end);
     vl_solver_flags *flags = &vl_body_at(world, slot)->solver;
     flags->constrained = true;

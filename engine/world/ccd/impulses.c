@@ -3,10 +3,9 @@
 // stays right when friction, joints and several points share one impact.
 #include "world/ccd/impulses.h"
 
-#include "world/islands/island_search.h"
-
 enum { ROUGH_PASSES = 8, FINE_PASSES = 64, MAX_PASSES = 512, MAX_ROW_VISITS = 1 << 15 };
 enum { PASSES_PER_SEARCH = 8, WALL_PASSES = 16 };
+enum { MOST_DIRECT = 128 }; // Bodies.
 
 // Of the fastest closing, the change of rate at which passes stop.
 #define FINE_TOLERANCE 1e-9
@@ -290,7 +289,7 @@ static void relax(const vl_world *world, double closing, bool fine)
         island->work += rows;
         if (!relax_chosen(island, true, tolerance) && pass > 1) break;
         if (pass == usual - 1 && !jointed && !island->in_pile && !island->is_rough &&
-            island->bodies.count <= VL_PILE_BODIES && vl_solve_directly(world, true))
+            island->bodies.count <= MOST_DIRECT && vl_solve_directly(world, true))
             break;
         if (pass % PASSES_PER_SEARCH == 0 && pass + PASSES_PER_SEARCH <= most) line_search(island);
     }

@@ -161,6 +161,22 @@ static bool is_in_contact(const vl_world *world, const vl_contact *contact, doub
     return !ccd_contact || !ccd_contact->crushing;
 }
 
+// Where impacts follow one another closely, most of a solution to the end of the step would be
+// thrown away. So it looks only a few times as far ahead as the last one has lasted.
+static double horizon_of(const vl_world *world)
+{
+    static const double GROWTH = 3, SHORTEST = 5e-4; // Times, and s.
+    const vl_toi_island *toi = world->ccd->island;
+    double lasted = 0;
+    for (const vl_toi_body *b = toi->bodies.items; b < toi->bodies.items + toi->bodies.count; b++) {
+        if (!b->substepped) continue;
+        const vl_ccd_body *ccd_body = vl_ccd_body_find(world, b->slot);
+        lasted = vl_max(lasted, ccd_body->version == 0 ? INFINITY : toi->time - ccd_body->since);
+    }
+    const double span = vl_max(GROWTH * lasted, SHORTEST);
+    return toi->time + 1.5 * span < world->dt ? toi->time + span : world->dt;
+}
+
 // A mechanism in a pile goes on bearing the forces that the soft solver foresaw, since the pile's
 // paths count on their reactions.
 static vl_island *solve_island(vl_world *world)
@@ -179,7 +195,7 @@ static vl_island *solve_island(vl_world *world)
                                    &island->bodies.items[island->bodies.count - 1]);
     }
     vl_island_start(island, is_in_contact);
-    vl_island_run(island, world->dt);
+    vl_island_run(island, horizon_of(world));
     vl_island_finish(island);
     return island;
 }
@@ -215,6 +231,8 @@ void vl_toi_advance_island(vl_world *world)
         VL_ASSERT(path->slot == slot);
         vl_ccd_follow(world, slot, &body->initial, path_in(output, path), &path->end);
         report_if_coarse(world, path++);
+        if (vl_ccd_body_find(world, slot)->until < world->dt)
+            vl_ccd_queue_resweep(world, slot, island->time);
     }
     take_requests_and_notices(world, output);
 }

@@ -259,6 +259,12 @@ void vl_ccd_sweep_after_crossing(vl_world *world, const vl_toi_event *crossing)
     }
 }
 
+void vl_ccd_queue_resweep(vl_world *world, uint32_t slot, double time)
+{
+    *vl_array_push(world->scratch, &world->ccd->events) = resweep_event(world, slot, time);
+    queue_events(world, world->ccd->events.count - 1);
+}
+
 void vl_ccd_queue_notice(vl_world *world, const vl_island_notice *notice)
 {
     vl_ccd *work = world->ccd;

@@ -25,3 +25,5 @@ void vl_ccd_queue_notice(vl_world *world, const vl_island_notice *notice);
 
 /// Takes out the one whose time vl_ccd_next_time() has just given.
 vl_toi_event vl_take_toi_event(vl_world *world);
+/// The body is to get a new path then, unless it has by then.
+void vl_ccd_queue_resweep(vl_world *world, uint32_t slot, double time);

@@ -248,7 +248,6 @@ void vl_island_run(vl_island *island, double until)
 
 void vl_island_finish(vl_island *island)
 {
-    VL_ASSERT(island->held || island->time == island->world->dt);
     store_paths(island);
     vl_store_joints(island);
     vl_store_contacts(island);

@@ -220,7 +220,7 @@ void vl_island_run(vl_island *island, double until);
 /// Sets the velocities of its bodies' `end` to what they would be after `h`, if every force stayed
 /// as it last was.
 void vl_island_foresee(vl_island *island, double h);
-/// Once it has been run to the end of the step: puts the paths in the worker's output.
+/// Once it has been run: puts the paths in the worker's output.
 void vl_island_finish(vl_island *island);
 
 /// Makes room for so many of the following. Returns the number of the first sample.

@@ -244,9 +244,11 @@ static bool is_taken_whole(vl_world *world, vl_island_search *search, const vl_i
     const bool stirred = s->stirring > FEW_STIRRING;
     // Like a row of dominoes, one with no loop costs the direct solver little.
     const bool topples = (s->turns || s->is_abrupt) && s->link_count < s->count;
+    // A jolt would ring through the soft contacts of what stands in order.
+    const bool is_jolted = s->is_abrupt && !stirred && !is_crowded;
     // What was built to stand by its thrust, like an arch, would slip on soft contacts.
     const bool is_arch = s->leans && !stirred && !is_crowded;
-    return (s->mechanism || topples || is_arch || s->on_turntable ||
+    return (s->mechanism || topples || is_jolted || is_arch || s->on_turntable ||
             s->heaviest > MASS_RATIO[stirred] * s->lightest || sag_of(world, s) > SAG[stirred]) &&
            is_affordable(world, search, s);
 }

@@ -149,7 +149,9 @@ vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl
     }
     if (!touches || !moves) return pressing;
     const vl_vec3 closing = vl_sub(vl_body_acceleration_at(world, event->cast.body, point), pull);
-    pressing.hop = sqrt(2 * HOVER * vl_max(vl_dot(closing, normal), 0));
+    // They rise as they grow many, short of a gap that would end the touch.
+    const double height = HOVER * vl_min(1 + event->at.segments / 32.0, 8);
+    pressing.hop = sqrt(2 * height * vl_max(vl_dot(closing, normal), 0));
     return pressing;
 }
 
