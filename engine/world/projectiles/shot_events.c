@@ -149,7 +149,7 @@ static void part_from_body(vl_world *world, const body_hit *e)
     const double parting =
         vl_dot(vl_sub(vl_add(e->contact.slip, e->change), e->pushed), e->hit.normal);
     if (parting <= (e->moves_body ? e->contact.threshold + e->pressing.hop : VL_PARTING_SPEED) ||
-        e->event->cast.hit.gap < -VL_OVERLAP_SLOP)
+        e->event->cast.hit.gap < -VL_OVERLAP_SLOP || (e->moves_body && e->event->at.stalls > 1))
         vl_set_overlap(world, e->event->slot,
                        (vl_shot_overlap){.other = e->hit.other, .kind = VL_TOUCHING});
     vl_disown(world, e->event->slot);

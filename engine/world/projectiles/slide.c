@@ -117,41 +117,60 @@ static bool add_body_supports(const vl_world *world, uint32_t slot, const vl_pro
     return s.near;
 }
 
-// A run of inelastic impacts would lose energy at each. Elastic ones lose none, and stand for a
-// steady push as long as their hops are low. One of height d at an acceleration a begins at a speed
-// of sqrt(2 a d).
-vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point)
+/// Adds the supports of all that the shot touches, but for what it hits. True if it touches that.
+static bool find_other_supports(const vl_world *world, const vl_shot_event *event, supports *all)
 {
     const vl_extras *extras = vl_extras_of(world, event->slot);
-    const vl_archetype *archetype = vl_entity_at(world, event->entity)->archetype;
-    const vl_vec3 normal = event->cast.hit.normal;
-    supports all = {.count = 0};
     bool touches = false;
-    for (uint32_t i = 0; extras && i < extras->overlaps.count; i++) {
+    for (uint32_t i = 0; i < extras->overlaps.count; i++) {
         const vl_shot_overlap overlap = extras->overlaps.items[i];
         if (overlap.kind != VL_TOUCHING || !vl_entity_alive(world, overlap.other)) continue;
         if (overlap.other.index == event->cast.other)
             touches = true;
         else
-            add_body_supports(world, event->slot, &event->at, overlap.other, &all);
+            add_body_supports(world, event->slot, &event->at, overlap.other, all);
     }
+    return touches;
+}
+
+/// The support that most opposes the hit, if a dynamic body is among those that squeeze the shot.
+static const support *find_squeeze(const vl_world *world, const vl_shot_event *event,
+                                   const supports *all)
+{
+    const support *opposite = NULL;
+    double least = OPPOSED;
+    bool dynamic = vl_body_at(world, event->cast.body)->motion == VL_DYNAMIC;
+    for (const support *s = all->items; s < all->items + all->count; s++) {
+        dynamic |= vl_body_at(world, s->body)->motion == VL_DYNAMIC;
+        const double cosine = vl_dot(s->normal, event->cast.hit.normal);
+        if (cosine < least) opposite = s, least = cosine;
+    }
+    return dynamic ? opposite : NULL;
+}
+
+// A run of inelastic impacts would lose energy at each. Elastic ones lose none, and stand for a
+// steady push as long as their hops are low. One of height d at an acceleration a begins at a speed
+// of sqrt(2 a d).
+vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point)
+{
+    supports all = {.count = 0};
+    const bool touches = find_other_supports(world, event, &all);
+    const support *opposite = find_squeeze(world, event, &all);
     vl_pressing pressing = {0};
-    vl_vec3 pull = vl_scale(world->air.gravity, archetype->properties.gravity_scale);
-    bool moves = gives_to(world, event->cast.body, archetype->mass);
-    for (const support *s = all.items; s < all.items + all.count; s++) {
-        const bool dynamic = vl_body_at(world, s->body)->motion == VL_DYNAMIC ||
-                             vl_body_at(world, event->cast.body)->motion == VL_DYNAMIC;
-        if (!dynamic || vl_dot(s->normal, normal) > OPPOSED || pressing.count == VL_MAX_BACKINGS)
-            continue;
-        pressing.backings[pressing.count++] = (vl_backing){s->body, s->normal, s->friction};
-        pull = vl_body_acceleration_at(world, s->body, point);
-        moves = true;
-    }
-    if (!touches || !moves) return pressing;
-    const vl_vec3 closing = vl_sub(vl_body_acceleration_at(world, event->cast.body, point), pull);
+    for (const support *s = all.items; opposite && s < all.items + all.count; s++)
+        if (pressing.count < VL_MAX_BACKINGS)
+            pressing.backings[pressing.count++] = (vl_backing){s->body, s->normal, s->friction};
+
+    const vl_archetype *archetype = vl_entity_at(world, event->entity)->archetype;
+    if (!touches || !(opposite || gives_to(world, event->cast.body, archetype->mass)))
+        return pressing;
+    const vl_vec3 own = opposite
+                            ? vl_body_acceleration_at(world, opposite->body, point)
+                            : vl_scale(world->air.gravity, archetype->properties.gravity_scale);
+    const vl_vec3 closing = vl_sub(vl_body_acceleration_at(world, event->cast.body, point), own);
     // They rise as they grow many, short of a gap that would end the touch.
     const double height = HOVER * vl_min(1 + event->at.segments / 32.0, 8);
-    pressing.hop = sqrt(2 * height * vl_max(vl_dot(closing, normal), 0));
+    pressing.hop = sqrt(2 * height * vl_max(vl_dot(closing, event->cast.hit.normal), 0));
     return pressing;
 }
 
