@@ -135,7 +135,7 @@ vl_body_state vl_state_at(const vl_world *world, uint32_t slot, double time)
         interpolate_substeps(world, &ccd_body, time, &state);
         return state;
     }
-    const double span = world->dt - ccd_body.since;
+    const double span = ccd_body.until - ccd_body.since;
     const double fraction = span > 0 ? (time - ccd_body.since) / span : 1;
     state.velocity = vl_lerp(ccd_body.start.velocity, body->velocity, fraction);
     state.spin = spin_between(body, &ccd_body, state.rotation, fraction);
@@ -160,6 +160,7 @@ static vl_ccd_body *cut_path(vl_world *world, uint32_t slot, double time)
         kept->end = vl_min(kept->end, time);
     }
     ccd_body->version++;
+    ccd_body->until = world->dt;
     ccd_body->flying = ccd_body->substepped = false;
     ccd_body->unswept = true;
     ccd_body->nudged = 0;

@@ -35,7 +35,7 @@ typedef struct vl_ccd_body {
     /// Otherwise its velocities run evenly from those of `start` to those that it ends
     /// with.
     double since;
-    double until; ///< If `substepped`: where those end. It stands still until it is solved again.
+    double until; ///< When it has those. If that is within the step, it is then solved again.
     vl_body_state start;
     double nudged; ///< The most that its surface has gained since its path was made, m/s.
     /// Of its latest impact, in case a handler has that resolved again. Negative if there is none.
