@@ -93,3 +93,32 @@ volley.test("a crate pushes another through a light shot", RATES, function()
    near(crates[2].velocity, X * 5 / 10.01, 1e-3)
    near(crates[2].position - crates[1].position, X * 0.36, 1e-3)
 end)
+
+volley.test("a shot rides a driven turntable without creeping", RATES, function()
+   local disc =
+      volley.spawn { shape = volley.cylinder(1, 0.1), mass = 10, angular_velocity = Y * 2 }
+   volley.joint { type = "hinge", a = disc, axis = Y, motor = 2 }
+   local ball = shot(1, vec3(0.5, 0.0801, 0), vec3(0, 0, -1))
+   ball.friction = 0.6
+   testing.run_until(3)
+   near(disc.rotation:inverse() * ball.position, vec3(0.5, 0.08, 0), 0.003)
+end)
+
+volley.test("a stream of shots holds a sprung plate at its mean force", RATES, function()
+   mechanics.weightless()
+   local plate = volley.spawn { shape = volley.box(0.02, 0.5, 0.5), mass = 5 }
+   volley.joint { type = "slider", a = plate, axis = X, spring = { stiffness = 500, damping = 100 } }
+   for i = 1, 2400 do
+      volley.spawn { motion = "projectile", mass = 1e-5, position = X * -i / 4, velocity = X * 500 }
+   end
+   testing.run_until(1)
+   near(plate.position.x, 2000 * 1e-5 * 500 / 500, 5e-4)
+end)
+
+volley.test("a heavy shot and the crate under it fall asleep", RATES, function()
+   props.floor()
+   local crate = volley.spawn { shape = volley.box(1, 0.3, 1), mass = 2, position = Y * 0.15 }
+   local ball = shot(5, vec3(-0.4, 0.34, 0), vec3())
+   ball.friction, ball.restitution = 0.6, 0.2
+   mechanics.sleep_within(2, { crate, ball })
+end)

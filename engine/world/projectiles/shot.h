@@ -104,8 +104,9 @@ void vl_plan_free(vl_shot *shot, const vl_air *air, double end);
 void vl_plan_seek(const vl_world *world, vl_shot *shot, const vl_air *air, double end);
 /// Bends a planned segment along the surfaces that the shot is touching, if any.
 void vl_plan_slide(const vl_world *world, vl_shot *shot);
-/// For a hit at that point, now, of a projectile that has extras.
-vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point);
+/// For a hit at that point, now, of a projectile that has extras. `slip` is past the surface.
+vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point,
+                           vl_vec3 slip);
 /// Before it flies: copies what a VL_READS_OTHERS projectile needs of other projectiles, which
 /// workers will be changing.
 void vl_read_other_projectiles(const vl_world *world, uint32_t slot);

@@ -206,7 +206,8 @@ static void handle_hit(vl_world *world, const vl_shot_event *event)
 {
     body_hit e;
     measure_hit(world, event, &e);
-    if (vl_extras_of(world, event->slot)) e.pressing = vl_pressing_at(world, event, e.hit.point);
+    if (vl_extras_of(world, event->slot))
+        e.pressing = vl_pressing_at(world, event, e.hit.point, e.contact.slip);
     vl_reply own = {.response = e.archetype->properties.response};
     const bool is_new = is_new_hit(world, &e, &own.response);
     e.settles = !is_new && !is_wedged(&e) && vl_body_asleep(world, e.body);

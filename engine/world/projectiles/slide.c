@@ -3,8 +3,8 @@
 // It stays outside the solver. Each segment is bent to respect the surfaces at hand, and then swept
 // like any other, so a mistake here costs another segment and never lets the projectile through.
 //
-// A surface feels nothing of that. So one that the projectile could move is left to impacts, on
-// which it hops.
+// A surface feels nothing of that. So while it slips on a body that it could move, or that body
+// drives into it, it is left to impacts, on which it hops. One that lies still is carried.
 #include "world/bodies/bodies.h"
 #include "world/ccd/present.h"
 #include "world/projectiles/shot.h"
@@ -19,8 +19,9 @@ static const double STILL = 1e-6;       // m/s
 static const double ROUNDING = 1e-9;    // m/s
 static const double MAX_TURN = 0.05;    // rad, of a support during one segment.
 static const double NARROWEST = 0.005;  // rad. A narrower wedge crushes, and does not squeeze out.
-static const double FELT_MASS = 0.01;   // Of a body's. A lighter projectile is carried for nothing.
+static const double FELT_MASS = 0.04;   // Of a body's. A lighter projectile is carried for nothing.
 
+static const double FELT_SPEED = 0.01, FELT_ACCELERATION = 0.2; // m/s and m/s^2
 static const double OPPOSED = -0.1; // The cosine between two surfaces that squeeze it.
 static const double LONGEST_SLIDE = 1.0 / 240, SHORTEST_SEGMENT = 1e-5; // s
 
@@ -30,7 +31,7 @@ typedef struct support {
     vl_vec3 spin;
     double gap, friction;
     uint32_t body;
-    bool gives; ///< The projectile could move it.
+    bool gives; ///< It is left to impacts.
 } support;
 
 typedef struct supports {
@@ -40,8 +41,8 @@ typedef struct supports {
 
 typedef struct support_search {
     supports *found;
-    support body; ///< All but the normal and the gap.
-    vl_vec3 local;
+    support body;            ///< All but the normal and the gap.
+    vl_vec3 local, velocity; ///< The shot's.
     vl_quat rotation;
     const vl_properties *properties; ///< The body's.
     double radius;
@@ -58,6 +59,8 @@ static bool add_part_support(void *context, const vl_part *part)
     if (vl_properties_is_conveyor(s->properties))
         found.velocity =
             vl_add(found.velocity, vl_belt_velocity(s->properties, s->rotation, found.normal));
+    found.gives &= vl_distance(s->velocity, found.velocity) > FELT_SPEED ||
+                   vl_dot(found.acceleration, found.normal) > FELT_ACCELERATION;
     s->near |= found.gap <= VL_PART_GAP;
     if (found.gap > SUPPORT_GAP) return true;
 
@@ -108,6 +111,7 @@ static bool add_body_supports(const vl_world *world, uint32_t slot, const vl_pro
                  .body = body->slot,
                  .gives = gives_to(world, body->slot, archetype->mass)},
         .local = vl_to_local(pose, now->position),
+        .velocity = now->velocity,
         .rotation = pose.rotation,
         .properties = properties,
         .radius = own->shape.radius,
@@ -151,7 +155,8 @@ static const support *find_squeeze(const vl_world *world, const vl_shot_event *e
 // A run of inelastic impacts would lose energy at each. Elastic ones lose none, and stand for a
 // steady push as long as their hops are low. One of height d at an acceleration a begins at a speed
 // of sqrt(2 a d).
-vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point)
+vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point,
+                           vl_vec3 slip)
 {
     supports all = {.count = 0};
     const bool touches = find_other_supports(world, event, &all);
@@ -164,13 +169,17 @@ vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl
     const vl_archetype *archetype = vl_entity_at(world, event->entity)->archetype;
     if (!touches || !(opposite || gives_to(world, event->cast.body, archetype->mass)))
         return pressing;
+    const vl_vec3 normal = event->cast.hit.normal;
+    const vl_vec3 surface = vl_body_acceleration_at(world, event->cast.body, point);
+    if (!opposite && vl_length(vl_reject(slip, normal)) <= FELT_SPEED &&
+        vl_dot(surface, normal) <= FELT_ACCELERATION)
+        return pressing;
     const vl_vec3 own = opposite
                             ? vl_body_acceleration_at(world, opposite->body, point)
                             : vl_scale(world->air.gravity, archetype->properties.gravity_scale);
-    const vl_vec3 closing = vl_sub(vl_body_acceleration_at(world, event->cast.body, point), own);
     // They rise as they grow many, short of a gap that would end the touch.
     const double height = HOVER * vl_min(1 + event->at.segments / 32.0, 8);
-    pressing.hop = sqrt(2 * height * vl_max(vl_dot(closing, event->cast.hit.normal), 0));
+    pressing.hop = sqrt(2 * height * vl_max(vl_dot(vl_sub(surface, own), normal), 0));
     return pressing;
 }
 
@@ -223,6 +232,11 @@ static vl_vec3 settle_velocity(supports *all, vl_vec3 velocity, bool unfelt_only
         if (unfelt_only && s->gives) least[i] = -INFINITY;
     }
     project(all, least, &velocity, pushes);
+    for (int i = 0; i < all->count; i++) { // Or it would drift off too slowly ever to fall back.
+        const double parting = vl_dot(velocity, all->items[i].normal) - least[i];
+        if (parting > 0 && parting <= STILL)
+            velocity = vl_add_scaled(velocity, all->items[i].normal, -parting);
+    }
     return velocity;
 }
 
