@@ -207,12 +207,13 @@ static void clamp_depenetration(const vl_solver *solver, uint32_t index, const v
     if (spin > most_spin) end->spin = vl_scale(end->spin, most_spin / spin);
 }
 
-// Of the mechanisms, only one that falls freely gains steadily. For one that vibrates, undoing the
-// overshoot would feed the vibration.
+// Of mechanisms and stacks, only one that falls freely gains steadily. For one that vibrates,
+// undoing the overshoot would feed the vibration.
 static bool may_undo_overshoot(const vl_solver *solver, const vl_body *body, uint32_t index,
                                vl_vec3 gain)
 {
-    if (body->first_joint == VL_NONE) return contact_kinds_of(solver, index) == VL_AGAINST_FIXED;
+    if (body->first_joint == VL_NONE && contact_kinds_of(solver, index) == VL_AGAINST_FIXED)
+        return true;
     const vl_vec3 fall =
         vl_scale(solver->world->air.gravity, body->gravity_scale * solver->world->dt);
     return 16 * vl_distance(gain, fall) < vl_length(fall);
