@@ -107,7 +107,8 @@ end)
 volley.test("a stream of shots holds a sprung plate at its mean force", RATES, function()
    mechanics.weightless()
    local plate = volley.spawn { shape = volley.box(0.02, 0.5, 0.5), mass = 5 }
-   volley.joint { type = "slider", a = plate, axis = X, spring = { stiffness = 500, damping = 100 } }
+   local spring = { stiffness = 500, damping = 100 }
+   volley.joint { type = "slider", a = plate, axis = X, spring = spring }
    for i = 1, 2400 do
       volley.spawn { motion = "projectile", mass = 1e-5, position = X * -i / 4, velocity = X * 500 }
    end
