@@ -1,5 +1,6 @@
 -- Brakes, motors, dampers and drag that do their work in less than a step, and joints that break.
 local mechanics = require("mechanics")
+local props = require("props")
 local testing = require("volley.testing")
 local near, RATES = testing.near, testing.RATES
 
@@ -88,12 +89,7 @@ volley.test("a light parachute lets a heavy load down at its terminal speed", RA
 end)
 
 volley.test("a gliding table's welded legs each carry a quarter of it", function()
-   volley.spawn {
-      motion = "static",
-      shape = volley.box(400, 1, 400),
-      position = { 0, -0.5, 0 },
-      friction = 0,
-   }
+   props.floor { friction = 0 }
    local top = volley.spawn {
       shape = volley.box(1, 0.05, 1),
       mass = 40,

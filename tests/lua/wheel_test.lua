@@ -1,3 +1,4 @@
+local props = require("props")
 local testing = require("volley.testing")
 local near, equal = testing.near, testing.equal
 
@@ -89,12 +90,7 @@ volley.test("fields of another type of joint are refused", function()
 end)
 
 volley.test("four rigid wheels share a cart's weight, and none spins", function()
-   volley.spawn {
-      motion = "static",
-      shape = volley.box(999, 1, 999),
-      position = { 0, -0.5, 0 },
-      friction = 1,
-   }
+   props.floor { shape = volley.box(999, 1, 999), friction = 1 }
    local cart =
       volley.spawn { shape = volley.box(1.2, 0.2, 3), mass = 1000, position = { 0, 0.5, 0 } }
    for i = 0, 3 do
