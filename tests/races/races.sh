@@ -12,12 +12,14 @@ for tests in 'pool_*' '*wavefront*' '*threads*' 'interrupt_*'; do
     "${fixed[@]}" build/races/unit_tests "$tests"
 done
 
-scene() {
-    "${fixed[@]}" build/races/volley run tests/races --headless --steps 20 --script-timeout 300 \
-        --threads "$1"
+run() {
+    "${fixed[@]}" build/races/volley run "$1" --headless --steps 20 --script-timeout 300 \
+        --threads "$2"
 }
-two=$(scene 2)
-five=$(scene 5)
-echo "2 threads: $two"
-echo "5 threads: $five"
-[[ $two == "$five" ]]
+for scene in tests/races tests/cli/physics/struck_chains.lua; do
+    two=$(run "$scene" 2)
+    five=$(run "$scene" 5)
+    echo "2 threads: $two"
+    echo "5 threads: $five"
+    [[ $two == "$five" ]]
+done

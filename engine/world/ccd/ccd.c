@@ -3,6 +3,7 @@
 #include "world/ccd/children.h"
 #include "world/ccd/island_paths.h"
 #include "world/ccd/sensor_events.h"
+#include "world/ccd/speculation.h"
 #include "world/ccd/toi_events.h"
 #include "world/ccd/toi_island.h"
 
@@ -18,6 +19,7 @@ void vl_ccd_create(vl_world *world)
     world->ccd = vl_arena_new(world->scratch, sizeof(vl_ccd));
     world->ccd->island = vl_arena_new(world->scratch, sizeof(vl_toi_island));
     world->ccd->island->system.arena = world->scratch;
+    vl_speculation_create(world);
 }
 
 static void hold(vl_world *world, const vl_toi_event *event, double time)
@@ -134,9 +136,9 @@ static bool are_jointed(vl_world *world, uint32_t first, uint32_t second)
 
 // Two wheels of a car meet a ramp together, though their sweeps differ by a hair. Taken in turn,
 // they would make it veer.
-static bool is_simultaneous(vl_world *world, double time)
+bool vl_ccd_is_simultaneous(vl_world *world)
 {
-    const double later = vl_ccd_next_time(world) - time;
+    const double later = vl_ccd_next_time(world) - world->ccd->island->time;
     if (later <= VL_INSTANT) return true;
     const vl_ccd *work = world->ccd;
     if (later == INFINITY || work->island->impacts.count == 0) return false;
@@ -153,7 +155,7 @@ void vl_ccd_advance(vl_world *world)
     const double time = world->moment = vl_max(vl_ccd_next_time(world), world->moment);
     vl_toi_island_begin(world, time);
     work->rerouted.count = work->unresolvable.count = 0;
-    while (is_simultaneous(world, time)) {
+    while (vl_ccd_is_simultaneous(world)) {
         const vl_toi_event event = vl_take_toi_event(world);
         apply_event(world, &event);
     }

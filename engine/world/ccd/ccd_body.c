@@ -3,6 +3,7 @@
 #include "world/bodies/broad_phase.h"
 #include "world/bodies/contact.h"
 #include "world/ccd/children.h"
+#include "world/ccd/speculation.h"
 #include "world/core/events.h"
 
 void vl_ccd_bodies_reserve(vl_world *world)
@@ -36,6 +37,7 @@ void vl_ccd_end(vl_world *world)
     work->found_count = work->island_work = work->searched = 0;
     work->was_edited = false;
     vl_escaped_clear(&work->escaped);
+    vl_speculation_clear(world);
 }
 
 static vl_ccd_body initial_ccd_body(const vl_world *world, uint32_t slot)

@@ -114,6 +114,28 @@ typedef struct vl_ccd_worker {
     char apart[64]; ///< Keeps two workers off one cache line.
 } vl_ccd_worker;
 
+typedef vl_array(char) vl_bytes;
+
+static inline void vl_bytes_append(vl_arena *arena, vl_bytes *bytes, const void *data, size_t size)
+{
+    if (size == 0) return;
+    vl_array_reserve(arena, bytes, bytes->count + size);
+    memcpy(&bytes->items[bytes->count], data, size);
+    bytes->count += size;
+}
+
+typedef struct vl_saved_place {
+    void *address;
+    uint32_t size;
+} vl_saved_place;
+
+/// See undo_log.h.
+typedef struct vl_undo_log {
+    vl_array(vl_saved_place) places;
+    vl_bytes bytes;                        ///< What they held.
+    vl_array(vl_ccd_contact) old_contacts; ///< These may move, so they are found by their slots.
+} vl_undo_log;
+
 typedef struct vl_ccd {
     vl_array(vl_ccd_body) bodies;
     vl_indices body_by_slot; ///< VL_NONE for all, between steps.
@@ -121,7 +143,7 @@ typedef struct vl_ccd {
     vl_escaped_proxies escaped;
     vl_seekers seekers;
     vl_toi_events events;
-    vl_array(vl_island_notice) notices;
+    vl_island_notices notices;
     uint64_t found_count; ///< Of the TOI events for new paths in this step, kept or not.
     uint64_t island_work; ///< Of the island solver, likewise.
     uint32_t searched;    ///< Bodies of piles that have been checked for support in this step.
@@ -139,6 +161,9 @@ typedef struct vl_ccd {
     bool was_edited; ///< Any body, in this step.
     vl_changed_paths changed;
     vl_body_group group;
+    struct vl_speculation *speculation;
+    bool in_trial; ///< The impact in `island` is being tried ahead of its time.
+    vl_undo_log undo;
     vl_ccd_worker workers[VL_MAX_WORKERS];
 } vl_ccd;
 

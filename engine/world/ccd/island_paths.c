@@ -1,11 +1,18 @@
 #include "world/ccd/island_paths.h"
 
+#include "world/ccd/island_job.h"
+#include "world/ccd/speculation.h"
 #include "world/ccd/toi_events.h"
+#include "world/ccd/undo_log.h"
 #include "world/core/events.h"
 #include "world/islands/island_search.h"
 #include "world/solver/solver.h"
 
 enum { FEW_BODIES = 8 };
+
+/// s. In less, joints cannot open. The island solver would find forces to mend their errors in that
+/// time, far too large for the next step to start from.
+#define SHORTEST_JOB 1e-5
 
 static void take_requests_and_notices(vl_world *world, vl_island_output *output)
 {
@@ -133,11 +140,22 @@ static bool has_embedded(const vl_world *world)
     return false;
 }
 
+// The pile round an embedded mechanism is left out: its forces stand in for it.
+static void mark_for_jobs(const vl_world *world)
+{
+    const vl_toi_island *toi = world->ccd->island;
+    const bool embedded = has_embedded(world);
+    for (vl_toi_body *b = toi->bodies.items; b < toi->bodies.items + toi->bodies.count; b++)
+        b->needs_job =
+            b->slot != VL_NONE && vl_body_at(world, b->slot)->motion == VL_DYNAMIC &&
+            !(embedded && b->movable && !b->substepped && !is_island_body(world, b->slot));
+}
+
 bool vl_toi_choose_substepped(vl_world *world)
 {
     const vl_toi_island *island = world->ccd->island;
     vl_toi_body *all = island->bodies.items, *end = all + island->bodies.count;
-    if (world->dt - island->time < VL_INSTANT) return false;
+    if (world->dt - island->time < SHORTEST_JOB) return false;
     uint32_t count = 0;
     for (vl_toi_body *b = all; b < end; b++)
         count += b->substepped = b->opened && is_island_body(world, b->slot);
@@ -149,83 +167,34 @@ bool vl_toi_choose_substepped(vl_world *world)
     for (vl_toi_body *b = all; b < end && !in_pile; b++)
         b->substepped = b->opened;
     open_whole_island(world);
+    mark_for_jobs(world);
+    vl_toi_list_jobs(world);
     return true;
 }
 
-static bool is_in_contact(const vl_world *world, const vl_contact *contact, double time,
-                          bool *touching)
-{
-    const vl_pair pair = vl_pair_of(world, contact->bodies[0], contact->bodies[1]);
-    const vl_ccd_contact *ccd_contact = vl_ccd_contact_find(world, pair);
-    *touching = ccd_contact ? time < ccd_contact->parted : contact->touching;
-    return !ccd_contact || !ccd_contact->crushing;
-}
-
-// Where impacts follow one another closely, most of a solution to the end of the step would be
-// thrown away. So it looks only a few times as far ahead as the last one has lasted.
-static double horizon_of(const vl_world *world)
-{
-    static const double GROWTH = 3, SHORTEST = 5e-4; // Times, and s.
-    const vl_toi_island *toi = world->ccd->island;
-    double lasted = 0;
-    for (const vl_toi_body *b = toi->bodies.items; b < toi->bodies.items + toi->bodies.count; b++) {
-        if (!b->substepped) continue;
-        const vl_ccd_body *ccd_body = vl_ccd_body_find(world, b->slot);
-        lasted = vl_max(lasted, ccd_body->version == 0 ? INFINITY : toi->time - ccd_body->since);
-    }
-    const double span = vl_max(GROWTH * lasted, SHORTEST);
-    return toi->time + 1.5 * span < world->dt ? toi->time + span : world->dt;
-}
-
-// A mechanism in a pile goes on bearing the forces that the soft solver foresaw, since the pile's
-// paths count on their reactions.
-static vl_island *solve_island(vl_world *world)
-{
-    const vl_toi_island *toi = world->ccd->island;
-    vl_island *island = &world->body_work->island_workers->island;
-    vl_island_begin(island, world->body_work->island_workers, toi->time);
-    const bool embedded = has_embedded(world);
-    for (const vl_toi_body *b = toi->bodies.items; b < toi->bodies.items + toi->bodies.count; b++) {
-        if (b->slot == VL_NONE || vl_body_at(world, b->slot)->motion != VL_DYNAMIC) continue;
-        const vl_island_role role = b->substepped ? VL_BODY_MOVED : VL_BODY_ON_BOUNDARY;
-        if (embedded && b->movable && !b->substepped && !is_island_body(world, b->slot)) continue;
-        vl_island_add_body(island, b->slot, &b->after, b->movable ? role : VL_BODY_FIXED);
-        if (b->substepped && vl_is_embedded(world->body_work->solver, b->slot))
-            vl_embedded_push_after(world->body_work->solver, toi->time,
-                                   &island->bodies.items[island->bodies.count - 1]);
-    }
-    vl_island_start(island, is_in_contact);
-    vl_island_run(island, horizon_of(world));
-    vl_island_finish(island);
-    return island;
-}
-
 // It keeps the momentum that it was given, unless it has a glide to come that allows for that.
-static void nudge(vl_world *world, const vl_island_body *body)
+static void nudge(vl_world *world, const vl_island_body *body, const vl_job_body *before)
 {
-    const vl_toi_island *toi = world->ccd->island;
-    const vl_toi_body *before = &toi->bodies.items[vl_ccd_body_find(world, body->slot)->toi_body];
     if (body->constrained && !before->opened)
-        vl_ccd_nudge(world, body->slot, toi->time,
-                     vl_sub(body->start.velocity, before->after.velocity),
-                     vl_sub(body->start.spin, before->after.spin));
+        vl_ccd_nudge(world, body->slot, world->ccd->island->time,
+                     vl_sub(body->start.velocity, before->state.velocity),
+                     vl_sub(body->start.spin, before->state.spin));
 }
 
-void vl_toi_advance_island(vl_world *world)
+static void follow_solution(vl_world *world, const vl_island_job *job, vl_island *island)
 {
-    vl_toi_island *toi = world->ccd->island;
-    vl_island *island = solve_island(world);
+    vl_island_finish(island);
     world->ccd->island_work += island->system.work;
-    toi->work += island->system.work / VL_ISLAND_WORK_RATIO;
+    world->ccd->island->work += island->system.work / VL_ISLAND_WORK_RATIO;
     vl_island_output *output = &island->worker->output;
     const vl_long_path *path = output->paths.items;
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        const vl_island_body *body = &island->bodies.items[i];
-        if (body->role == VL_BODY_ON_BOUNDARY) nudge(world, body);
+    for (uint32_t i = 0; i < job->count; i++) {
+        const vl_island_body *body = &island->bodies.items[i + 1];
+        if (body->role == VL_BODY_ON_BOUNDARY) nudge(world, body, &job->bodies[i]);
         if (body->role != VL_BODY_MOVED) continue;
         const uint32_t slot = body->slot;
         if (!body->constrained) {
-            vl_ccd_fly(world, slot, toi->time, &body->initial);
+            vl_ccd_fly(world, slot, job->time, &body->initial);
             continue;
         }
         VL_ASSERT(path->slot == slot);
@@ -237,13 +206,18 @@ void vl_toi_advance_island(vl_world *world)
     take_requests_and_notices(world, output);
 }
 
+void vl_toi_advance_island(vl_world *world)
+{
+    const vl_toi_island *toi = world->ccd->island;
+    for (uint32_t i = 0; i < toi->jobs.count; i++)
+        follow_solution(world, &toi->jobs.items[i], vl_toi_solve_job(world, i));
+}
+
 void vl_ccd_apply_notice(vl_world *world, const vl_toi_event *event)
 {
     const vl_island_notice notice = world->ccd->notices.items[event->notice];
     if (notice.joint == VL_NONE) {
-        const vl_pair pair = vl_pair_of(world, notice.slots[0], notice.slots[1]);
-        vl_ccd_contact_of(world, pair)->parted = INFINITY;
-        vl_contact_set_touching(world, pair.a, pair.b, true);
+        vl_ccd_touch(world, vl_pair_of(world, notice.slots[0], notice.slots[1]));
         vl_report_hit(world, &notice.hit);
     } else if (vl_joint_at(world, notice.joint)->serial != 0) {
         vl_joint_break(world, notice.joint);

@@ -7,8 +7,8 @@
 /// Stores what the workers' islands made. Their notices are queued with the first TOI events.
 void vl_ccd_take_first_islands(vl_world *world);
 
-/// Marks the open bodies that need the island solver for the rest of the step, and opens those that
-/// it should move with them. False if there are none.
+/// Marks the open bodies that need the island solver for the rest of the step, opens those that it
+/// should move with them, and lists its jobs. False if there are none.
 bool vl_toi_choose_substepped(vl_world *world);
 /// Gives those their paths.
 void vl_toi_advance_island(vl_world *world);

@@ -95,16 +95,22 @@ static double depth_in_walls(const vl_toi_island *island, uint32_t toi_body)
     return depth;
 }
 
-// Bodies that press on each other have sunk in a little to be found. Moving them back, by at most
-// `most`, keeps a long run of such impacts from working one through another, and adds no speed.
-// The bodies' velocities stand for their moves meanwhile.
-static void undo_sinking(vl_world *world, double most)
+// Bodies that press on each other have sunk in a little to be found. Moving them back keeps a long
+// run of such impacts from working one through another, and adds no speed. The bodies' velocities
+// stand for their moves meanwhile.
+static void undo_sinking(vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
+    double sunk = 0;
+    for (uint32_t i = 0; i < island->impacts.count; i++) {
+        const vl_toi_event *event = &island->impacts.items[i].event;
+        if (event->impact.kind == VL_IMPACT_PRESSING) sunk = vl_max(sunk, event->sink);
+    }
+    if (sunk == 0) return;
     for (uint32_t i = 0; i < island->bodies.count; i++)
         set_velocities(&island->bodies.items[i], VL_ZERO, VL_ZERO);
     vl_choose_constraints(world, true);
-    vl_solve_overlaps(world, most);
+    vl_solve_overlaps(world, 1.5 * sunk);
     for (uint32_t i = 0; i < island->bodies.count; i++) {
         vl_toi_body *toi_body = &island->bodies.items[i];
         vl_body_state *state = &toi_body->after;
@@ -201,11 +207,16 @@ static void find_supports(vl_world *world)
     }
 }
 
-static void note_outcome(vl_world *world, vl_toi_body *toi_body)
+static void set_outcome(vl_toi_body *toi_body)
 {
     toi_body->after = (vl_body_state){toi_body->before.centre, toi_body->before.rotation,
                                       toi_body->velocity, toi_body->spin};
     vl_limit_speeds(&toi_body->after);
+}
+
+static void note_outcome(vl_world *world, vl_toi_body *toi_body)
+{
+    set_outcome(toi_body);
     const vl_vec3 velocity = vl_sub(toi_body->after.velocity, toi_body->before.velocity);
     const vl_vec3 spin = vl_sub(toi_body->after.spin, toi_body->before.spin);
     if (!toi_body->movable || (vl_is_zero(velocity) && vl_is_zero(spin))) return;
@@ -313,13 +324,20 @@ void vl_toi_island_finish(vl_world *world)
     vl_toi_settle_joints(world);
     for (uint32_t i = 0; i < island->bodies.count; i++)
         note_outcome(world, &island->bodies.items[i]);
-    double sunk = 0;
-    for (uint32_t i = 0; i < island->impacts.count; i++) {
-        const vl_toi_impact *toi_impact = &island->impacts.items[i];
-        if (toi_impact->reported) report(world, toi_impact);
-        if (toi_impact->event.impact.kind == VL_IMPACT_PRESSING)
-            sunk = vl_max(sunk, toi_impact->event.sink);
-    }
-    if (sunk > 0) undo_sinking(world, 1.5 * sunk);
+    for (uint32_t i = 0; i < island->impacts.count; i++)
+        if (island->impacts.items[i].reported) report(world, &island->impacts.items[i]);
+    undo_sinking(world);
     if (island->open_count > 0) give_paths(world);
+}
+
+bool vl_toi_island_finish_trial(vl_world *world)
+{
+    vl_toi_island *island = world->ccd->island;
+    for (uint32_t i = 0; i < island->joints.count; i++)
+        if (island->constraints.items[island->joints.items[i]].broken) return false;
+    vl_toi_settle_joints(world);
+    for (uint32_t i = 0; i < island->bodies.count; i++)
+        set_outcome(&island->bodies.items[i]);
+    undo_sinking(world);
+    return island->open_count > 0 && vl_toi_choose_substepped(world);
 }

@@ -223,7 +223,7 @@ static vl_toi_constraint *find_press(const vl_world *world)
 static bool let_press_in(vl_world *world)
 {
     const vl_toi_island *island = world->ccd->island;
-    vl_toi_constraint *press = find_press(world);
+    vl_toi_constraint *press = world->ccd->in_trial ? NULL : find_press(world);
     if (!press) return false;
     press->broken = true;
     const vl_pair pair = {vl_toi_body_at(island, press, 0)->slot,

@@ -4,6 +4,7 @@
 #include "world/bodies/contact.h"
 #include "world/bodies/joint_set.h"
 #include "world/ccd/impulses.h"
+#include "world/ccd/undo_log.h"
 
 enum { MAX_CONTACT_POINTS = 64 };
 
@@ -296,8 +297,6 @@ void vl_toi_add_impact(vl_world *world, const vl_toi_event *event)
         !vl_ccd_contact_find(world, pair);
     *vl_array_push(world->scratch, &island->impacts) = toi_impact;
 
-    vl_ccd_contact *ccd_contact = vl_ccd_contact_of(world, pair);
-    ccd_contact->parted = INFINITY;
+    vl_ccd_contact *ccd_contact = vl_ccd_touch(world, pair);
     ccd_contact->presses = toi_impact.reported ? 0 : ccd_contact->presses + 1;
-    vl_contact_set_touching(world, pair.a, pair.b, true);
 }

@@ -25,6 +25,7 @@ typedef struct vl_toi_body {
     bool movable; ///< Dynamic, and not held.
     bool opened, supported;
     bool substepped; ///< It is open, and gets its path from the island solver.
+    bool needs_job;  ///< It takes part in that, and is in none of the jobs yet.
     bool in_pile;    ///< It meets a pile, and may stay on the boundary even if it is flying.
     double inverse_mass;
     vl_mat3 inverse_inertia;
@@ -72,6 +73,21 @@ typedef struct vl_toi_impact {
     bool in_pile; ///< A first, inelastic touch in a pile: it need not open its bodies.
 } vl_toi_impact;
 
+typedef struct vl_job_body {
+    uint32_t slot;
+    vl_island_role role;
+    vl_body_state state;
+    bool opened;
+} vl_job_body;
+
+/// Bodies that the island solver is to take together from `time` to `until`.
+typedef struct vl_island_job {
+    double time, until;
+    const vl_job_body *bodies; ///< The first is moved.
+    uint32_t count;
+    bool has_joints;
+} vl_island_job;
+
 typedef struct vl_toi_island {
     double time;
     double negligible;      ///< A closing speed that can be left to the contact solver, m/s.
@@ -91,6 +107,8 @@ typedef struct vl_toi_island {
     vl_indices chosen; ///< The constraints being solved.
     vl_heap bounces;   ///< Of constraints, the fastest-closing first.
     vl_system system;
+    vl_array(vl_island_job) jobs;
+    vl_array(vl_job_body) job_bodies;
 } vl_toi_island;
 
 static inline vl_toi_body *vl_toi_body_at(const vl_toi_island *island,
@@ -119,14 +137,22 @@ static inline double vl_toi_surface_gain(const vl_world *world, const vl_toi_bod
                              vl_body_at(world, toi_body->slot)->angular_extent, 1);
 }
 
+/// NULL unless it is in the TOI island.
+static inline vl_toi_body *vl_toi_find_body(const vl_world *world, uint32_t slot)
+{
+    const vl_toi_island *island = world->ccd->island;
+    const vl_ccd_body *ccd_body = vl_ccd_body_find(world, slot);
+    if (!ccd_body || ccd_body->toi_body >= island->bodies.count) return NULL;
+    vl_toi_body *toi_body = &island->bodies.items[ccd_body->toi_body];
+    return toi_body->slot == slot ? toi_body : NULL;
+}
+
 /// NULL unless a provisional impact moves the body.
 static inline const vl_toi_body *vl_provisional_body(const vl_world *world, uint32_t slot)
 {
-    const vl_toi_island *island = world->ccd->island;
-    const vl_ccd_body *ccd_body = island->is_provisional ? vl_ccd_body_find(world, slot) : NULL;
-    if (!ccd_body || ccd_body->toi_body >= island->bodies.count) return NULL;
-    const vl_toi_body *toi_body = &island->bodies.items[ccd_body->toi_body];
-    return toi_body->slot == slot && toi_body->movable ? toi_body : NULL;
+    const vl_toi_body *toi_body =
+        world->ccd->island->is_provisional ? vl_toi_find_body(world, slot) : NULL;
+    return toi_body && toi_body->movable ? toi_body : NULL;
 }
 
 /// The constraint after this one in the list of that body.
@@ -180,9 +206,13 @@ void vl_toi_settle_joints(vl_world *world);
 /// Whether any point of a contact is left parting so slowly that it may rest.
 bool vl_toi_is_resting(const vl_world *world, const vl_toi_constraint *constraint);
 
+/// Whether the next TOI event belongs to the TOI island's instant.
+bool vl_ccd_is_simultaneous(vl_world *world);
 /// Spreads the impacts through the TOI island.
 void vl_toi_island_solve(vl_world *world);
 /// Then reports them, and gives the open bodies new paths.
 void vl_toi_island_finish(vl_world *world);
+/// In place of that, in a trial: only lists its jobs. False if it has none, or a joint breaks.
+bool vl_toi_island_finish_trial(vl_world *world);
 /// Then finds the TOI events of those paths.
 void vl_toi_sweep_island(vl_world *world);

@@ -1,6 +1,7 @@
 // Joints in an impact. Springs, and motors of limited force, give no impulse in an instant; they
 // act again as soon as it is over.
 #include "world/ccd/impulses.h"
+#include "world/ccd/undo_log.h"
 #include "world/islands/island.h"
 
 // A limit this near takes part, m or rad.
@@ -35,7 +36,7 @@ void vl_toi_add_joint(vl_world *world, uint32_t index)
 {
     vl_toi_island *island = world->ccd->island;
     vl_joint *joint = vl_joint_at(world, index);
-    vl_joint_catch_up(world, joint, island->time);
+    vl_ccd_catch_up(world, joint, island->time);
     vl_toi_constraint *constraint =
         vl_toi_add_constraint(world, joint->link.bodies[0], joint->link.bodies[1]);
     constraint->joint = index;

@@ -22,6 +22,7 @@ typedef struct vl_events {
     vl_array(vl_heap_item) sorted; ///< Moved out of the queue by vl_events_sort().
     uint32_t next_sorted;
     vl_array(uint64_t) keys;
+    vl_heap coming; ///< Empty between calls of vl_visit_coming_events().
     vl_heap_item current;
     vl_array(event) scheduled;
     vl_array(report) reports;
@@ -107,6 +108,21 @@ uint32_t vl_peek_event(const vl_world *world, uint32_t ahead, vl_event_handler *
     const event near =
         events->scheduled.items[events->sorted.items[events->next_sorted + ahead].value];
     return near.handle == handle ? near.value : VL_NONE;
+}
+
+void vl_visit_coming_events(vl_world *world, vl_event_handler *handle, vl_event_handler *visit)
+{
+    enum { MOST = 128 };
+    vl_events *events = world->events;
+    vl_heap *coming = &events->coming;
+    for (uint32_t i = 0; i < MOST && i < events->queue.count; i++)
+        vl_heap_push(world->scratch, coming, events->queue.items[i]);
+    for (uint32_t i = 0; i < MOST && events->next_sorted + i < events->sorted.count; i++)
+        vl_heap_push(world->scratch, coming, events->sorted.items[events->next_sorted + i]);
+    while (coming->count > 0) {
+        const event next = events->scheduled.items[vl_heap_pop(coming).value];
+        if (next.handle == handle) visit(world, next.value);
+    }
 }
 
 bool vl_event_is_past(const vl_world *world, vl_heap_item key)

@@ -41,6 +41,9 @@ void vl_events_sort(vl_world *world);
 /// For prefetching: the value of the sorted event so many places after the next, if it is one for
 /// `handle`; otherwise VL_NONE.
 uint32_t vl_peek_event(const vl_world *world, uint32_t ahead, vl_event_handler *handle);
+/// Visits, in order, most of the next few hundred events that are for that handler. They stay
+/// queued.
+void vl_visit_coming_events(vl_world *world, vl_event_handler *handle, vl_event_handler *visit);
 
 /// Whether an event with that time and first serial number would have been handled by now.
 bool vl_event_is_past(const vl_world *world, vl_heap_item key);

@@ -134,6 +134,8 @@ typedef struct vl_island_notice {
     vl_hit hit;     ///< Its time is in seconds into the step.
 } vl_island_notice;
 
+typedef vl_array(vl_island_notice) vl_island_notices;
+
 /// A joint at the end of a substep, with its impulse in that substep.
 typedef struct vl_joint_sample {
     double time, twist;
@@ -150,7 +152,7 @@ typedef struct vl_ccd_request {
 typedef struct vl_island_output {
     vl_segments segments;
     vl_array(vl_long_path) paths; ///< Of the bodies that were constrained.
-    vl_array(vl_island_notice) notices;
+    vl_island_notices notices;
     vl_array(vl_ccd_request) requests;
     vl_array(vl_joint_sample) samples; ///< Kept until the step ends.
     vl_indices sampled_joints;         ///< Likewise.

@@ -11,8 +11,11 @@
 
 #include "base/cache.h"
 #include "world/bodies/bodies.h"
+#include "world/ccd/speculation.h"
 #include "world/projectiles/flight_log.h"
 #include "world/projectiles/seekers.h"
+
+static vl_shot_trials try_coming_hits;
 
 void vl_projectiles_create(vl_world *world)
 {
@@ -25,6 +28,7 @@ void vl_projectiles_create(vl_world *world)
     }
     vl_pairs_create(world);
     vl_flight_log_create(world);
+    vl_speculation_set_shot_trials(world, try_coming_hits);
 }
 
 void vl_projectiles_restored(vl_world *world)
@@ -65,15 +69,28 @@ VL_PREFETCHING void prefetch_events(const vl_world *world)
     }
 }
 
+static bool is_current(const vl_world *world, const vl_shot_event *event)
+{
+    return vl_entity_at(world, event->entity)->serial != 0 &&
+           world->projectile_work->flights.items[event->entity].number == event->flight;
+}
+
+static void try_event(vl_world *world, uint32_t index)
+{
+    const vl_shot_event *event = &world->projectile_work->events.items[index];
+    if (is_current(world, event)) vl_try_shot_event(world, event);
+}
+
+static void try_coming_hits(vl_world *world)
+{
+    vl_visit_coming_events(world, handle_event, try_event);
+}
+
 static void handle_event(vl_world *world, uint32_t index)
 {
     prefetch_events(world);
-    vl_projectile_work *work = world->projectile_work;
-    const vl_shot_event event = work->events.items[index];
-    if (vl_entity_at(world, event.entity)->serial == 0 ||
-        work->flights.items[event.entity].number != event.flight)
-        return;
-    vl_handle_shot_event(world, &event);
+    const vl_shot_event event = world->projectile_work->events.items[index];
+    if (is_current(world, &event)) vl_handle_shot_event(world, &event);
 }
 
 static vl_heap_item key_of(const vl_world *world, const vl_shot_event *event)

@@ -2,6 +2,7 @@
 #include "world/bodies/bodies.h"
 #include "world/ccd/present.h"
 #include "world/ccd/projectile_impact.h"
+#include "world/ccd/speculation.h"
 #include "world/core/events.h"
 #include "world/core/lifetime.h"
 #include "world/projectiles/halts.h"
@@ -241,6 +242,19 @@ static void review_bounce(vl_world *world, const vl_shot_event *event)
     vl_halt_now(world, event->slot);
     resolve(world, &e, (vl_reply){.response = VL_BOUNCE});
     finish_hit(world, &e, VL_BOUNCE, true);
+}
+
+void vl_try_shot_event(vl_world *world, const vl_shot_event *event)
+{
+    if (event->cast.kind != VL_SHOT_HIT) return;
+    const vl_entity *body = vl_entity_at(world, event->cast.other);
+    if (body->serial == 0 || !vl_trial_begin(world, body->slot, event->at.time)) return;
+    body_hit e;
+    measure_hit(world, event, &e);
+    const vl_reply own = {.response = e.archetype->properties.response};
+    e.change = vl_response_change(&e.contact, own.response);
+    move_body(world, &e, own);
+    vl_trial_end(world);
 }
 
 static void handle_crossing(vl_world *world, const vl_shot_event *event)

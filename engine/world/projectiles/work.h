@@ -151,6 +151,8 @@ void vl_drop_unwatched_bounces(vl_projectile_worker *worker, uint32_t wanted);
 
 /// Called when the event queue reaches it, on the stepping thread.
 void vl_handle_shot_event(vl_world *world, const vl_shot_event *event);
+/// If it is a hit on a mechanism, tries its impact ahead of its time. See ccd/speculation.h.
+void vl_try_shot_event(vl_world *world, const vl_shot_event *event);
 
 // pairs.c
 

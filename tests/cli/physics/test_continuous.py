@@ -1,5 +1,7 @@
 """Sweeps run on every thread and keep scratch notes; neither may show in a result."""
 
+from pathlib import Path
+
 from harness import headless, volley, write
 
 MELEE = """
@@ -39,6 +41,13 @@ volley.on("quit", function() print(summary()) end)
 def test_thread_count_changes_nothing(tmp_path):
     runs = [headless(tmp_path, MELEE, "--steps", 25, "--threads", n).stdout for n in (1, 2, 5)]
     assert int(runs[0].split()[1]) > 20
+    assert runs == [runs[0]] * 3
+
+
+def test_impacts_that_are_solved_ahead_change_nothing(tmp_path):
+    scene = Path(__file__).with_name("struck_chains.lua").read_text()
+    runs = [headless(tmp_path, scene, "--steps", 40, "--threads", n).stdout for n in (1, 2, 5)]
+    assert 0 < int(runs[0].split()[0]) < 80  # Some of the joints have broken.
     assert runs == [runs[0]] * 3
 
 
