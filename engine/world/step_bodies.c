@@ -173,8 +173,8 @@ static unsigned make_path(vl_world *world, vl_body *body, int worker)
         (vl_solver_has_moved(solver, index) ? vl_solver_store_body(solver, index, worker)
                                             : vl_fly_free_body(world, body, worker));
     body->sleep.time += (float)world->dt;
-    // CCD may need its force and torque again.
-    body->ccd.revisit = !stored || out_of_bounds(body) || has_load(body);
+    // CCD may need its force and torque again. Only the presses to come show if a shaken one rests.
+    body->ccd.revisit = !stored || out_of_bounds(body) || has_load(body) || body->shaken > 0;
     const unsigned deferred = body->ccd.revisit ? REVISITED : end_body(world, body);
     if (!stored) return deferred | ESCAPED | CCD_QUERY;
     return deferred | (body->proxy.escaped ? ESCAPED : 0) |

@@ -123,3 +123,99 @@ volley.test("a heavy shot and the crate under it fall asleep", RATES, function()
    ball.friction, ball.restitution = 0.6, 0.2
    mechanics.sleep_within(2, { crate, ball })
 end)
+
+local function plunger(mass, spring)
+   mechanics.weightless()
+   local plate = volley.spawn { shape = volley.box(0.02, 0.3, 0.3), mass = mass }
+   volley.joint { type = "slider", a = plate, axis = X, spring = spring }
+   return plate
+end
+
+-- The shot's mass, the plunger's, and the stiffness.
+for _, case in ipairs { { 1, 1e-3, 1e5 }, { 1, 0.01, 1e6 }, { 0.01, 1, 1e4 } } do
+   local mass, light, stiffness = table.unpack(case)
+   volley.test(
+      ("a %g kg shot comes back from a %g kg plunger"):format(mass, light),
+      RATES,
+      function()
+         plunger(light, { stiffness = stiffness })
+         local ball, hits = shot(mass, X * -0.2, X * 10), testing.hits()
+         testing.run_until(0.2)
+         local shared = 10 * mass / (mass + light)
+         near(ball.velocity, X * -shared, 0.01 * shared)
+         equal(#hits, 1)
+      end
+   )
+end
+
+-- The shot's mass and speed, the plunger's mass, and the damping.
+for _, case in ipairs { { 0.1, 300, 1, 100 }, { 1, 10, 0.1, 100 }, { 1, 10, 0.01, 100 } } do
+   local mass, speed, light, damping = table.unpack(case)
+   volley.test(("a damper behind %g kg takes a shot's momentum"):format(light), RATES, function()
+      local plate = plunger(light, { stiffness = 0, damping = damping })
+      local ball = shot(mass, X * -0.2, X * speed)
+      testing.run_until(0.3)
+      near(plate.position.x * damping, mass * speed, 0.005 * mass * speed)
+      near(ball.velocity, vec3(), 0.005)
+   end)
+end
+
+volley.test("a light shot stops with the damped plate that it has hit", RATES, function()
+   plunger(1, { stiffness = 0, damping = 100 })
+   local ball = shot(0.01, X * -0.2, X * 300)
+   testing.run_until(0.3)
+   near(ball.velocity, vec3(), 0.005)
+end)
+
+for _, how in ipairs { "destroyed", "moved" } do
+   volley.test(("a crate sleeps on pellets until they are %s"):format(how), RATES, function()
+      props.floor()
+      local crate = volley.spawn { shape = volley.box(0.4), mass = 5, position = Y * 0.3 }
+      local pellets = {}
+      for i = 1, 5 do
+         local angle = i * 2 * math.pi / 5
+         pellets[i] = shot(0.01, vec3(0.15 * math.cos(angle), 0.03, 0.15 * math.sin(angle)), vec3())
+         pellets[i].friction = 0.4
+      end
+      mechanics.sleep_within(3, { crate })
+      near(crate.position.y, 0.26, 5e-4)
+      for _, pellet in ipairs(pellets) do
+         if how == "moved" then
+            pellet.position = pellet.position + X
+         else
+            pellet:destroy()
+         end
+      end
+      testing.run_until(volley.time + 0.5)
+      near(crate.position.y, 0.2, 5e-4)
+   end)
+end
+
+volley.test("a heap falls on pellets, and none is left in a crate or under the floor", function()
+   props.floor()
+   local function spread(size)
+      return (2 * math.random() - 1) * size
+   end
+   for i = 0, 17 do
+      volley.spawn {
+         shape = volley.box(0.25),
+         mass = 2,
+         position = vec3(
+            (i % 3 - 1) * 0.38,
+            0.3 + math.floor(i / 9) * 0.45,
+            (math.floor(i / 3) % 3 - 1) * 0.38
+         ),
+         rotation = quat.axis_angle(vec3(spread(1), 1, spread(1)), spread(0.6)),
+      }
+   end
+   local pellets = {}
+   for i = 1, 30 do
+      pellets[i] = shot(i % 2 == 0 and 0.01 or 0.3, vec3(spread(0.5), 0.03, spread(0.5)), vec3())
+      pellets[i].friction, pellets[i].restitution = 0.4, 0.3
+   end
+   testing.run_until(1.5)
+   for _, pellet in ipairs(pellets) do
+      equal(#volley.overlap { shape = volley.sphere(0.029), position = pellet.position }, 0)
+      assert(pellet.position.y > 0)
+   end
+end)

@@ -68,7 +68,8 @@ static bool is_resting(const vl_world *world, uint32_t slot)
 {
     const vl_body *body = vl_body_at(world, slot);
     if (!body->may_sleep) return false;
-    if (!body->solver.constrained) return vl_is_zero(body->velocity) && vl_is_zero(body->spin);
+    if (!body->solver.constrained && body->shaken <= 0)
+        return vl_is_zero(body->velocity) && vl_is_zero(body->spin);
     const double max_extent = body->max_extent, most = vl_min(REST_SPEED, REST_RATE * max_extent);
     const vl_body_state start = vl_body_start(world, slot);
     const double moved = vl_distance(vl_centre_of(body), start.centre);

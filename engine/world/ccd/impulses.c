@@ -320,9 +320,10 @@ static double harmless_scale(const vl_toi_island *island)
         const vl_toi_row *rows = vl_rows_of(island, constraint);
         for (uint32_t k = 0; k < constraint->row_count; k++) {
             if (rows[k].impulse == 0) continue;
-            // What a motor puts in is no gain either.
-            linear += rows[k].impulse *
-                      (rows[k].initial + (constraint->joint != VL_NONE ? rows[k].slack : 0));
+            // What a motor puts in is no gain either, nor a parting that was asked for.
+            const bool is_driven =
+                constraint->joint != VL_NONE || (k % 3 == 0 && rows[k].slack < 0);
+            linear += rows[k].impulse * (rows[k].initial + (is_driven ? rows[k].slack : 0));
             quadratic +=
                 rows[k].impulse * (vl_row_rate(island, constraint, &rows[k]) - rows[k].initial);
         }
@@ -370,7 +371,8 @@ void vl_solve_chosen(const vl_world *world, bool bounce)
         closing = vl_max(closing, vl_toi_closing_speed(island, vl_chosen_constraint(island, i)));
     if (closing == 0) return;
     vl_begin_solution(island);
-    relax(world, closing, bounce || (island->has_projectile && !island->in_pile));
+    relax(world, closing,
+          bounce || (island->has_projectile && (!island->in_pile || island->horizon > 0)));
     if (bounce) {
         spring_apart(island);
         relax(world, closing, bounce);

@@ -24,6 +24,8 @@ static vl_link_choice through_job(vl_world *world, uint32_t slot, uint32_t other
 static double horizon_of(const vl_world *world, const vl_island_job *job)
 {
     static const double GROWTH = 3, SHORTEST = 5e-4; // Times, and s.
+    const double known = world->ccd->island->horizon;
+    if (known > 0) return vl_min(known + VL_INSTANT, world->dt);
     double lasted = 0;
     for (const vl_job_body *b = job->bodies; b < job->bodies + job->count; b++) {
         if (b->role != VL_BODY_MOVED) continue;

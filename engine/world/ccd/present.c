@@ -44,15 +44,16 @@ vl_vec3 vl_body_spin(const vl_world *world, uint32_t slot)
     return vl_present_state(world, slot).spin;
 }
 
-vl_vec3 vl_body_acceleration_at(const vl_world *world, uint32_t slot, vl_vec3 point)
+vl_vec3 vl_body_acceleration_at(const vl_world *world, uint32_t slot, double time, vl_vec3 point)
 {
-    const double time = vl_min(1e-6, world->dt - world->moment);
-    if (time < VL_INSTANT) return VL_ZERO;
-    const vl_body_state now = vl_state_at(world, slot, world->moment),
-                        next = vl_state_at(world, slot, world->moment + time);
+    static const double SPAN = 1e-7; // s
+    const vl_ccd_body *ccd_body = vl_ccd_body_find(world, slot);
+    const double span = time + SPAN < (ccd_body ? ccd_body->until : world->dt) ? SPAN : -SPAN;
+    const vl_body_state now = vl_state_at(world, slot, time),
+                        next = vl_state_at(world, slot, time + span);
     const vl_vec3 velocity = vl_velocity_at(&now, point);
-    return vl_scale(vl_sub(vl_velocity_at(&next, vl_add_scaled(point, velocity, time)), velocity),
-                    1 / time);
+    return vl_scale(vl_sub(vl_velocity_at(&next, vl_add_scaled(point, velocity, span)), velocity),
+                    1 / span);
 }
 
 vl_vec3 vl_body_velocity_change(const vl_world *world, uint32_t slot, vl_vec3 impulse, vl_vec3 r)

@@ -12,5 +12,5 @@ vl_vec3 vl_body_velocity(const vl_world *world, uint32_t slot);
 vl_vec3 vl_body_spin(const vl_world *world, uint32_t slot);
 /// The velocity that an impulse would add at `r` from the centre, if nothing held the body.
 vl_vec3 vl_body_velocity_change(const vl_world *world, uint32_t slot, vl_vec3 impulse, vl_vec3 r);
-/// Of the point of a body that is there now, on its present path. Only in the middle of a step.
-vl_vec3 vl_body_acceleration_at(const vl_world *world, uint32_t slot, vl_vec3 point);
+/// Of the point of a body that is there so many seconds into the step, on its present path.
+vl_vec3 vl_body_acceleration_at(const vl_world *world, uint32_t slot, double time, vl_vec3 point);

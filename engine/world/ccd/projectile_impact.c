@@ -27,17 +27,18 @@ static void swap_edits(vl_world *world)
 
 static bool is_hop(const vl_projectile_impact *impact)
 {
-    return impact->kind == VL_PROJECTILE_BOUNCES && impact->pressing->hop > 0;
+    return impact->kind == VL_PROJECTILE_PRESSES && impact->pressing->until > 0;
 }
 
-// A body that kept its path would run into a projectile that hops on it again at once.
+// A body that kept its path would run into a projectile that hops on it, and a mechanism's next
+// substep must end with the hop.
 static bool is_faint(const vl_world *world, const vl_toi_body *toi_body, bool hops)
 {
     const vl_ccd_body *ccd_body = vl_ccd_body_find(world, toi_body->slot);
     const uint32_t paths = hops ? 0 : ccd_body->version;
     const double gain = vl_toi_surface_gain(world, toi_body);
-    if (gain > 0 && vl_body_at(world, toi_body->slot)->first_joint != VL_NONE &&
-        paths < PATHS_PER_DOUBLING)
+    if ((gain > 0 || (hops && toi_body->movable)) &&
+        vl_body_at(world, toi_body->slot)->first_joint != VL_NONE && paths < PATHS_PER_DOUBLING)
         return false;
     return (ccd_body->nudged + gain) * world->dt <= ldexp(FAINT, (int)paths / PATHS_PER_DOUBLING);
 }
@@ -47,7 +48,8 @@ static bool is_held_back(const vl_world *world, const vl_projectile_impact *impa
 {
     const vl_body *body = vl_body_at(world, impact->body);
     return vl_is_in_net(body) &&
-           (impact->kind != VL_PROJECTILE_BOUNCES || impact->mass * body->inverse_mass < 1);
+           (impact->kind == VL_PROJECTILE_PUSHES || impact->kind == VL_PROJECTILE_LOCKS ||
+            impact->mass * body->inverse_mass < 1);
 }
 
 static bool must_be_followed(const vl_world *world, const vl_projectile_impact *impact)
@@ -78,38 +80,49 @@ static void add_rows(vl_world *world, vl_vec3 point, vl_vec3 outward, bool locks
         vl_toi_add_row(world, axes[i], points, VL_ZERO)->least = locks ? -INFINITY : 0;
 }
 
+static void add_backing(vl_world *world, uint32_t projectile, const vl_backing *backing)
+{
+    vl_toi_island *island = world->ccd->island;
+    vl_toi_constraint *constraint =
+        vl_toi_link(world, projectile, vl_toi_add_body(world, backing->body));
+    constraint->friction = backing->friction;
+    add_rows(world, backing->point, backing->normal, false);
+    vl_toi_row *rows = vl_rows_of(island, constraint);
+    rows[0].slack = -backing->parting;
+    for (int i = 1; i < 3; i++)
+        rows[i].slack = vl_dot(backing->belt, rows[i].linear);
+    vl_toi_prepare_constraint(island, constraint);
+}
+
+static void add_struck(vl_world *world, uint32_t projectile, const vl_projectile_impact *impact)
+{
+    vl_toi_constraint *constraint =
+        vl_toi_link(world, projectile, vl_toi_add_body(world, impact->body));
+    add_rows(world, impact->point, impact->normal, impact->kind == VL_PROJECTILE_LOCKS);
+    if (impact->kind == VL_PROJECTILE_LOCKS) {
+        constraint->joint = VL_PROJECTILE_LOCK;
+    } else {
+        constraint->friction = impact->material.friction;
+        constraint->restitution = impact->material.restitution;
+        constraint->threshold = vl_bounce_threshold(world);
+    }
+    vl_toi_prepare_constraint(world->ccd->island, constraint);
+}
+
 // The projectile is a point mass with no slot. It counts as open, so that nothing tries to open it.
 static void add_projectile(vl_world *world, const vl_projectile_impact *impact)
 {
     vl_toi_island *island = world->ccd->island;
-    vl_toi_constraint *constraint = vl_toi_add_constraint(world, VL_NONE, impact->body);
-    vl_toi_body *projectile = vl_toi_body_at(island, constraint, 0);
+    const uint32_t index = vl_toi_add_body(world, VL_NONE);
+    vl_toi_body *projectile = &island->bodies.items[index];
     projectile->movable = projectile->opened = island->has_projectile = true;
     projectile->inverse_mass = 1 / impact->mass;
     projectile->before.centre = impact->point;
     projectile->velocity = projectile->before.velocity = impact->velocity;
-    add_rows(world, impact->point, impact->normal, impact->kind == VL_PROJECTILE_LOCKS);
-    if (impact->kind == VL_PROJECTILE_LOCKS) constraint->joint = VL_PROJECTILE_LOCK;
-    vl_toi_prepare_constraint(island, constraint);
-    if (impact->kind == VL_PROJECTILE_LOCKS) return;
-
-    const double closing = vl_toi_closing_speed(island, constraint), hop = impact->pressing->hop;
-    constraint->friction = impact->material.friction;
-    constraint->restitution = impact->material.restitution;
-    constraint->threshold = vl_bounce_threshold(world);
-    if (hop > 0) {
-        const double own = closing > constraint->threshold ? constraint->restitution : 0;
-        constraint->restitution = vl_max(own, hop / vl_max(closing, hop));
-        constraint->threshold = 0;
-    }
-    const uint32_t index = constraint->bodies[0];
-    for (unsigned i = 0; i < impact->pressing->count; i++) {
-        const vl_backing *backing = &impact->pressing->backings[i];
-        constraint = vl_toi_link(world, index, vl_toi_add_body(world, backing->body));
-        constraint->friction = backing->friction;
-        add_rows(world, impact->point, backing->normal, false);
-        vl_toi_prepare_constraint(island, constraint);
-    }
+    if (impact->kind != VL_PROJECTILE_PRESSES) add_struck(world, index, impact);
+    for (unsigned i = 0; impact->kind != VL_PROJECTILE_LOCKS && i < impact->pressing->count; i++)
+        add_backing(world, index, &impact->pressing->backings[i]);
+    if (is_hop(impact)) island->horizon = impact->pressing->until;
 }
 
 // As if nothing held the body.
@@ -156,9 +169,6 @@ vl_impact_gains vl_ccd_try_impact(vl_world *world, const vl_projectile_impact *i
             vl_toi_open_body(world, i);
         vl_propagate_impact(world);
     }
-    for (uint32_t i = 0; i < touched && is_hop(impact); i++)
-        if (island->bodies.items[i].slot != VL_NONE)
-            vl_body_at(world, island->bodies.items[i].slot)->shaken = HOP_SECONDS;
     swap_edits(world);
     island->is_provisional = true;
     island->joint_serial = world->state->bodies->joints->last_serial;
@@ -210,4 +220,7 @@ void vl_ccd_accept_impact(vl_world *world)
     if (!is_current) return;
     vl_toi_island_finish(world);
     vl_toi_sweep_island(world);
+    for (uint32_t i = 0; i < work->island->bodies.count && work->island->horizon > 0; i++)
+        if (work->island->bodies.items[i].movable)
+            vl_body_at(world, work->island->bodies.items[i].slot)->shaken = HOP_SECONDS;
 }

@@ -9,21 +9,23 @@
 typedef enum vl_projectile_impact_kind {
     VL_PROJECTILE_PUSHES,  ///< It gives the body `impulse`.
     VL_PROJECTILE_BOUNCES, ///< They meet in a contact.
+    VL_PROJECTILE_PRESSES, ///< It has only backings, of which `body` is one.
     VL_PROJECTILE_LOCKS,   ///< They leave together.
 } vl_projectile_impact_kind;
 
-/// Another body that the projectile lies against, and that the impact drives it into.
+/// A surface that the projectile lies against, and that takes part in the impact.
 typedef struct vl_backing {
     uint32_t body;
-    vl_vec3 normal; ///< Towards the projectile.
+    vl_vec3 point, normal; ///< The normal is towards the projectile.
+    vl_vec3 belt;          ///< The velocity of a conveyor's surface.
     double friction;
+    double parting; ///< The least speed at which the two are to part, m/s.
 } vl_backing;
 
-enum { VL_MAX_BACKINGS = 4 };
+enum { VL_MAX_BACKINGS = 8 };
 
-/// How a projectile that slides is already pressed on.
 typedef struct vl_pressing {
-    double hop; ///< Its bounce is elastic enough to part at this speed, m/s, if it came so fast.
+    double until; ///< Seconds into the step when it will press again, or 0.
     unsigned count;
     vl_backing backings[VL_MAX_BACKINGS];
 } vl_pressing;
@@ -36,7 +38,7 @@ typedef struct vl_projectile_impact {
     vl_vec3 velocity;
     vl_material material;
     vl_vec3 impulse;
-    const vl_pressing *pressing; ///< For a bounce.
+    const vl_pressing *pressing; ///< For a bounce or a press.
 } vl_projectile_impact;
 
 /// What an impact adds to the velocities of the projectile and of the body's surface at the point.

@@ -17,7 +17,7 @@ void vl_toi_island_begin(vl_world *world, double time)
     vl_toi_island *island = world->ccd->island;
     island->time = time;
     island->negligible = INFINITY;
-    island->faintest_bounce = 0;
+    island->faintest_bounce = island->horizon = 0;
     island->in_pile = island->is_provisional = false;
     island->is_rough = vl_ccd_is_busy(world);
     island->joint_serial = UINT64_MAX;

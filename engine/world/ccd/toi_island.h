@@ -90,6 +90,7 @@ typedef struct vl_island_job {
 
 typedef struct vl_toi_island {
     double time;
+    double horizon;         ///< When its next impact is known to come, or 0.
     double negligible;      ///< A closing speed that can be left to the contact solver, m/s.
     double faintest_bounce; ///< If it is rough, m/s.
     uint64_t work;          ///< Rows that its passes have visited.

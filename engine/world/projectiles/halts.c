@@ -1,6 +1,7 @@
 #include "world/projectiles/halts.h"
 
 #include "world/bodies/bodies.h"
+#include "world/projectiles/press.h"
 #include "world/projectiles/seekers.h"
 #include "world/projectiles/stuck.h"
 
@@ -96,7 +97,9 @@ void vl_projectiles_note_ending(vl_world *world, const vl_entity *entity)
 {
     if (vl_is_projectile(entity)) {
         vl_halt_now(world, entity->slot);
-        if (vl_is_stuck(vl_extras_of(world, entity->slot))) vl_unstick(world, entity->slot);
+        vl_extras *extras = vl_extras_of(world, entity->slot);
+        if (extras) vl_end_pressing(world, extras);
+        if (vl_is_stuck(extras)) vl_unstick(world, entity->slot);
         return;
     }
     if (world->mid_step) vl_review_bounces(world);

@@ -187,6 +187,8 @@ static void begin_step(const vl_world *world, vl_extras *extras)
         extras->step.push = extras->next_push;
         extras->next_push = VL_ZERO;
     }
+    extras->step.next_press -= world->dt;
+    if (extras->step.next_press < 0) extras->step.depth = 0;
     extras->rotation = vl_quat_spun(extras->rotation, extras->spin, world->dt);
 }
 

@@ -4,7 +4,7 @@
 // number. So the broad phase may offer any extra bodies, in any order, and change nothing.
 #include "geometry/sweep/time_of_impact.h"
 #include "world/bodies/bodies.h"
-#include "world/projectiles/shot.h"
+#include "world/projectiles/press.h"
 
 static bool may_hit(const vl_world *world, const vl_shot *shot, uint32_t index)
 {
@@ -67,6 +67,10 @@ void vl_cast_against_body(const vl_world *world, vl_shot *shot, const vl_obstacl
     vl_sweep sweep;
     if (kind == VL_PIERCING || kind == VL_SENSED || !make_sweep(world, shot, other, &sweep)) return;
     sweep.overlap_counts = kind != VL_TOUCHING;
+    const double sink = kind == VL_TOUCHING && other->motion == VL_DYNAMIC
+                            ? vl_allowed_sink(shot, &other->shape)
+                            : 0;
+    sweep.radius -= sink;
     vl_cast_hit cast = {.kind = crossing ? VL_SHOT_ENTER : VL_SHOT_HIT,
                         .other = obstacle->entity,
                         .body = obstacle->slot};
@@ -74,6 +78,7 @@ void vl_cast_against_body(const vl_world *world, vl_shot *shot, const vl_obstacl
     if (!cast_against(world, &sweep, obstacle, hit)) return;
     if (hit->gap < -sweep.radius - VL_OVERLAP_SLOP && hit->time == sweep.begin)
         prefer_face_behind(world, sweep, obstacle, hit);
+    hit->gap -= sink;
     if (hit->gave_up) cast.kind = VL_SHOT_HELD;
     vl_keep_first_hit(world, &shot->first, &cast);
 }

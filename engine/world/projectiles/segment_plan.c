@@ -1,6 +1,6 @@
 // Planning a projectile's next segment: free, homing, or straight to a destination.
 #include "world/bodies/bodies.h"
-#include "world/projectiles/shot.h"
+#include "world/projectiles/press.h"
 
 /// The world's air, with the fields that the shot is in. Forgets entities that have ended.
 static vl_air air_around(const vl_world *world, vl_extras *extras)
@@ -60,7 +60,11 @@ static void plan_with_extras(const vl_world *world, vl_shot *shot, double end)
         vl_plan_seek(world, shot, &air, end);
     else
         vl_plan_free(shot, &air, end);
-    if (vl_has_overlap(extras, VL_TOUCHING)) vl_plan_slide(world, shot);
+    if (!vl_has_overlap(extras, VL_TOUCHING)) return;
+    vl_supports supports;
+    vl_find_supports(world, shot->slot, &shot->now, &supports);
+    vl_plan_slide(shot, &supports);
+    vl_plan_press(shot, &supports, world->dt);
 }
 
 void vl_plan_segment(const vl_world *world, vl_shot *shot)

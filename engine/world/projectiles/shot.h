@@ -6,7 +6,6 @@
 // listener is then given it as a vl_hit.
 #pragma once
 
-#include "world/ccd/projectile_impact.h"
 #include "world/projectiles/obstacle.h"
 #include "world/projectiles/storage.h"
 
@@ -16,6 +15,7 @@ typedef enum vl_shot_event_kind {
     VL_SHOT_BOUNCE, ///< A hit that the flight has already gone on from.
     VL_SHOT_ENTER,
     VL_SHOT_LEAVE, ///< A sensor, or something pierced.
+    VL_SHOT_PRESS, ///< See press.c.
     VL_SHOT_EXPIRY,
     VL_SHOT_ARRIVAL,
     VL_SHOT_ESCAPE, ///< Past VL_MAX_DISTANCE.
@@ -102,11 +102,6 @@ void vl_plan_segment(const vl_world *world, vl_shot *shot);
 void vl_plan_free(vl_shot *shot, const vl_air *air, double end);
 /// Likewise for one that seeks a living target.
 void vl_plan_seek(const vl_world *world, vl_shot *shot, const vl_air *air, double end);
-/// Bends a planned segment along the surfaces that the shot is touching, if any.
-void vl_plan_slide(const vl_world *world, vl_shot *shot);
-/// For a hit at that point, now, of a projectile that has extras. `slip` is past the surface.
-vl_pressing vl_pressing_at(const vl_world *world, const vl_shot_event *event, vl_vec3 point,
-                           vl_vec3 slip);
 /// Before it flies: copies what a VL_READS_OTHERS projectile needs of other projectiles, which
 /// workers will be changing.
 void vl_read_other_projectiles(const vl_world *world, uint32_t slot);

@@ -1,11 +1,11 @@
 // Handling a projectile's event: halt it there, respond, and call the listener.
 #include "world/bodies/bodies.h"
 #include "world/ccd/present.h"
-#include "world/ccd/projectile_impact.h"
 #include "world/ccd/speculation.h"
 #include "world/core/events.h"
 #include "world/core/lifetime.h"
 #include "world/projectiles/halts.h"
+#include "world/projectiles/press.h"
 #include "world/projectiles/response.h"
 #include "world/projectiles/stuck.h"
 
@@ -19,7 +19,6 @@ typedef struct body_hit {
     vl_vec3 belt; ///< The velocity of a conveyor's surface.
     vl_hit_contact contact;
     vl_pressing pressing;
-    bool settles; ///< It ends its last hop on a body that has fallen asleep.
     vl_hit hit;
 
     // The outcome so far.
@@ -58,8 +57,8 @@ static void measure_hit(const vl_world *world, const vl_shot_event *event, body_
     e->contact = vl_static_hit_contact(
         world, e->archetype->mass, vl_world_mix(world, &e->archetype->properties, e->properties),
         sweep_hit->normal, vl_sub(event->at.velocity, surface));
-    e->pressing.hop = e->pressing.count = 0;
-    e->moves_body = e->settles = false;
+    e->pressing.until = e->pressing.count = 0;
+    e->moves_body = false;
     e->pushed = VL_ZERO;
     e->shown = event->at.velocity;
 }
@@ -122,8 +121,7 @@ static void resolve(vl_world *world, body_hit *e, vl_reply reply)
                                   : vl_response_change(&e->contact, reply.response);
     const bool is_squeezed =
         reply.response == VL_BOUNCE && !is_steered(reply) && e->pressing.count > 0;
-    if (e->moves_body || is_squeezed || (is_dynamic(world, e) && !e->settles))
-        move_body(world, e, reply);
+    if (e->moves_body || is_squeezed || is_dynamic(world, e)) move_body(world, e, reply);
     const vl_vec3 after = is_steered(reply) ? reply.velocity : vl_add(before, e->change);
     vl_set_outcome(world, e->event->slot, &e->shown, reply.response == VL_DESTROY ? before : after);
 }
@@ -149,7 +147,7 @@ static void part_from_body(vl_world *world, const body_hit *e)
 {
     const double parting =
         vl_dot(vl_sub(vl_add(e->contact.slip, e->change), e->pushed), e->hit.normal);
-    if (parting <= (e->moves_body ? e->contact.threshold + e->pressing.hop : VL_PARTING_SPEED) ||
+    if (parting <= (e->moves_body ? e->contact.threshold : VL_PARTING_SPEED) ||
         e->event->cast.hit.gap < -VL_OVERLAP_SLOP || (e->moves_body && e->event->at.stalls > 1))
         vl_set_overlap(world, e->event->slot,
                        (vl_shot_overlap){.other = e->hit.other, .kind = VL_TOUCHING});
@@ -178,8 +176,8 @@ static bool is_new_hit(const vl_world *world, const body_hit *e, vl_response *re
     if (is_wedged(e)) return false;
     const vl_shot_overlap_kind kind =
         vl_overlap_with(vl_extras_of(world, e->event->slot), e->hit.other);
-    if (kind == VL_TOUCHING &&
-        -vl_dot(e->contact.slip, e->hit.normal) < e->contact.threshold + 3 * e->pressing.hop)
+    if (kind == VL_TOUCHING && (-vl_dot(e->contact.slip, e->hit.normal) < e->contact.threshold ||
+                                vl_is_pressing_on(world, e->event)))
         *response = VL_BOUNCE;
     else if (kind == VL_TUNNELING && e->event->cast.hit.from_behind)
         *response = VL_PIERCE;
@@ -207,11 +205,16 @@ static void handle_hit(vl_world *world, const vl_shot_event *event)
 {
     body_hit e;
     measure_hit(world, event, &e);
-    if (vl_extras_of(world, event->slot))
-        e.pressing = vl_pressing_at(world, event, e.hit.point, e.contact.slip);
     vl_reply own = {.response = e.archetype->properties.response};
     const bool is_new = is_new_hit(world, &e, &own.response);
-    e.settles = !is_new && !is_wedged(&e) && vl_body_asleep(world, e.body);
+    vl_extras *extras = vl_extras_of(world, event->slot);
+    if (vl_has_overlap(extras, VL_TOUCHING)) {
+        if (vl_overlap_with(extras, e.hit.other) == VL_TOUCHING && !is_new &&
+            vl_press(world, event))
+            return;
+        extras->step.next_press = -1;
+        vl_find_backings(world, event, &e.pressing);
+    }
     if (is_wedged(&e)) e.contact.material.restitution = 0;
     resolve(world, &e, own);
     const vl_reply reply = is_new ? dispatch_hit(world, &e) : own;
@@ -317,6 +320,7 @@ void vl_handle_shot_event(vl_world *world, const vl_shot_event *event)
     case VL_SHOT_HIT: handle_hit(world, event); break;
     case VL_SHOT_ENTER:
     case VL_SHOT_LEAVE: handle_crossing(world, event); break;
+    case VL_SHOT_PRESS: vl_press(world, event); break;
     case VL_SHOT_ARRIVAL: vl_notify_ending(world, id, VL_ENDED_BY_ARRIVAL); break;
     case VL_SHOT_ESCAPE: vl_notify_ending(world, id, VL_ENDED_OUT_OF_BOUNDS); break;
     case VL_SHOT_HELD: handle_hold(world, halt, id); break;

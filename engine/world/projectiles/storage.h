@@ -41,6 +41,7 @@ typedef struct vl_extras {
     vl_quat rotation; ///< In the middle of a step, as it will end, unless it is halted.
     vl_vec3 spin;
     vl_array(vl_shot_overlap) overlaps; ///< By rising index of the entity.
+    vl_id pressed_body;                 ///< See press.h.
     vl_seek seek;
     bool flying_out; ///< It has put off its turn, until there is room for it.
     bool has_destination;
@@ -50,6 +51,9 @@ typedef struct vl_extras {
     struct {
         vl_vec3 push;         ///< As the tick began: a force from a handler waits for the next.
         vl_arc target_motion; ///< The target's motion, if it is a projectile.
+        double next_press;    ///< Seconds into the step. None is due once that is past.
+        vl_vec3 pressed;      ///< The sum of the normals that the last press was on.
+        double depth;         ///< How far it had sunk into a support then, m.
     } step;
 
     struct {
