@@ -242,7 +242,8 @@ static vl_prediction_def predict_unsteered(vl_world *world, vl_id id, vl_vec3 pu
     const vl_entity *entity = vl_entity_at(world, id.index);
     const vl_properties *properties = &entity->archetype->properties;
     vl_prediction_def mover = {.start = {vl_entity_position(world, id),
-                                         vl_entity_velocity(world, id), vl_entity_spin(world, id)}};
+                                         vl_entity_centre_velocity(world, id),
+                                         vl_entity_spin(world, id)}};
     const vl_pose pose = {mover.start.position, vl_entity_rotation(world, id)};
     if (vl_is_projectile(entity)) {
         mover.wait = vl_max(entity->started - vl_present(world), 0);

@@ -25,6 +25,8 @@ vl_guidance vl_entity_guidance(const vl_world *world, vl_id id);
 vl_vec3 vl_entity_position(const vl_world *world, vl_id id);
 vl_quat vl_entity_rotation(const vl_world *world, vl_id id);
 vl_vec3 vl_entity_velocity(const vl_world *world, vl_id id);
+/// Of vl_body_centre(), for a body: that allows for the projectiles that are stuck in it.
+vl_vec3 vl_entity_centre_velocity(const vl_world *world, vl_id id);
 vl_vec3 vl_entity_spin(const vl_world *world, vl_id id);
 /// Of a world point that moves with it.
 vl_vec3 vl_entity_velocity_at(const vl_world *world, vl_id id, vl_vec3 point);

@@ -27,11 +27,19 @@ vl_quat vl_entity_rotation(const vl_world *world, vl_id id)
                                : vl_body_pose(world, e->slot).rotation;
 }
 
-vl_vec3 vl_entity_velocity(const vl_world *world, vl_id id)
+vl_vec3 vl_entity_centre_velocity(const vl_world *world, vl_id id)
 {
     const vl_entity *e = vl_entity_at(world, id.index);
     return vl_is_projectile(e) ? vl_projectile_velocity(world, e->slot)
                                : vl_body_velocity(world, e->slot);
+}
+
+vl_vec3 vl_entity_velocity(const vl_world *world, vl_id id)
+{
+    const vl_entity *e = vl_entity_at(world, id.index);
+    if (e->archetype->properties.motion != VL_DYNAMIC) return vl_entity_centre_velocity(world, id);
+    const vl_body_state state = vl_present_state(world, e->slot);
+    return vl_own_velocity(world, e->slot, &state);
 }
 
 vl_vec3 vl_entity_spin(const vl_world *world, vl_id id)
@@ -45,7 +53,7 @@ vl_vec3 vl_entity_velocity_at(const vl_world *world, vl_id id, vl_vec3 point)
     const vl_entity *e = vl_entity_at(world, id.index);
     const vl_vec3 centre = vl_is_projectile(e) ? vl_projectile_position(world, e->slot)
                                                : vl_body_centre(world, e->slot);
-    return vl_add(vl_entity_velocity(world, id),
+    return vl_add(vl_entity_centre_velocity(world, id),
                   vl_cross(vl_entity_spin(world, id), vl_sub(point, centre)));
 }
 
@@ -81,13 +89,24 @@ bool vl_entity_set_rotation(vl_world *world, vl_id id, vl_quat rotation, vl_erro
     return true;
 }
 
+/// How much faster the body's own centre of mass goes than the one that it shares with what is
+/// stuck in it.
+static vl_vec3 own_excess(const vl_world *world, uint32_t slot)
+{
+    vl_body_state state = vl_present_state(world, slot);
+    state.velocity = VL_ZERO;
+    return vl_own_velocity(world, slot, &state);
+}
+
 bool vl_entity_set_velocity(vl_world *world, vl_id id, vl_vec3 velocity, vl_error *error)
 {
     if (!vl_check_velocity(velocity, "velocity", error)) return false;
     vl_steering_note(world, id, VL_STEERED_BY_VELOCITY, VL_ZERO);
     const vl_entity *e = edit(world, id, VL_EDIT_VELOCITY);
-    (vl_is_projectile(e) ? vl_projectile_set_velocity : vl_body_set_velocity)(world, e->slot,
-                                                                              velocity);
+    if (vl_is_projectile(e))
+        vl_projectile_set_velocity(world, e->slot, velocity);
+    else
+        vl_body_set_velocity(world, e->slot, vl_sub(velocity, own_excess(world, e->slot)));
     return true;
 }
 
@@ -95,7 +114,15 @@ bool vl_entity_set_spin(vl_world *world, vl_id id, vl_vec3 spin, vl_error *error
 {
     if (!vl_check_velocity(spin, "angular_velocity", error)) return false;
     const vl_entity *e = edit(world, id, VL_EDIT_SPIN);
-    (vl_is_projectile(e) ? vl_projectile_set_spin : vl_body_set_spin)(world, e->slot, spin);
+    if (vl_is_projectile(e)) {
+        vl_projectile_set_spin(world, e->slot, spin);
+        return true;
+    }
+    const vl_vec3 before = own_excess(world, e->slot);
+    vl_body_set_spin(world, e->slot, spin);
+    const vl_vec3 gain = vl_sub(before, own_excess(world, e->slot));
+    if (!vl_is_zero(gain))
+        vl_body_set_velocity(world, e->slot, vl_add(vl_body_velocity(world, e->slot), gain));
     return true;
 }
 

@@ -245,7 +245,8 @@ static bool extrapolate(const vl_world *world, const track *t, const samples *s,
 
     // Its velocity may be that of the last tick or of the next, and gravity may have had a tick's
     // worth of it. Anything more is a change of course.
-    const vl_vec3 position = centre_of(world, t->id), velocity = vl_entity_velocity(world, t->id);
+    const vl_vec3 position = centre_of(world, t->id),
+                  velocity = vl_entity_centre_velocity(world, t->id);
     const bool falls = vl_entity_properties(world, t->id)->motion >= VL_DYNAMIC;
     const double speed = vl_length(motion->velocity);
     const double slack =

@@ -237,4 +237,10 @@ volley.test("a board that tumbles keeps its momentum as a spear sticks in it", R
    }
    testing.run_until(0.5)
    near((board.position + spear.position * 0.5) / 1.5, start / 3 + X * 5, 1e-3)
+   near(board.velocity + spear.velocity * 0.5, X * 15, 1e-3)
+   board.velocity = X
+   near(board.velocity, X, 1e-9)
+   board.angular_velocity = X * 3
+   near(board.velocity, X, 1e-9)
+   near(spear.velocity, X + (X * 3):cross(spear.position - board.position), 1e-9)
 end)

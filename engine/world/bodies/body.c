@@ -286,6 +286,18 @@ void vl_body_add_mass(vl_world *world, uint32_t slot, double mass, vl_vec3 point
     vl_attachments_teleport(world, slot);
 }
 
+vl_vec3 vl_own_velocity(const vl_world *world, uint32_t slot, const vl_body_state *state)
+{
+    const vl_bodies *bodies = world->state->bodies;
+    if (slot >= bodies->added_masses.count || bodies->added_masses.items[slot].count == 0)
+        return state->velocity;
+    const vl_body *body = vl_body_at(world, slot);
+    if (body->motion != VL_DYNAMIC) return state->velocity;
+    const vl_vec3 arm =
+        vl_sub(vl_properties_centre(&body->archetype->properties), body->local_centre);
+    return vl_add(state->velocity, vl_cross(state->spin, vl_rotate(state->rotation, arm)));
+}
+
 static bool is_leaving(const vl_world *world, const vl_body *body, const vl_body *other)
 {
     return body->leaving_owner && vl_id_equal(body->owner, vl_id_at(world, other->entity));

@@ -334,6 +334,8 @@ static inline bool vl_either_conveys(const vl_body *a, const vl_body *b)
 /// Fills in all that follows from the body's archetype and its added mass.
 void vl_body_update_mass(const vl_world *world, vl_body *body);
 void vl_added_mass_add(vl_added_mass *added, double mass, vl_vec3 point);
+/// That of the body's own centre of mass, which point masses that are fixed to it do not move.
+vl_vec3 vl_own_velocity(const vl_world *world, uint32_t slot, const vl_body_state *state);
 /// Sets the point that it turns about, and the angular extent that follows.
 void vl_body_set_centre(vl_body *body, vl_vec3 local_centre);
 /// The part of that which no contact depends on.

@@ -61,15 +61,17 @@ static void report(vl_world *world, const vl_toi_impact *toi_impact)
     const int younger = vl_body_serial(world, slots[1]) > vl_body_serial(world, slots[0]);
     vl_gap gap = gap_of_impact(world, toi_impact);
     centre_gap(world, constraint, &gap);
-    const vl_hit hit = {.entity = vl_id_at(world, vl_body_at(world, slots[younger])->entity),
-                        .other = vl_id_at(world, vl_body_at(world, slots[!younger])->entity),
-                        .time = island->time,
-                        .point = younger ? gap.on_a : gap.on_b,
-                        .normal = younger ? gap.normal : vl_neg(gap.normal),
-                        .velocity = vl_toi_body_at(island, constraint, younger)->before.velocity,
-                        .other_velocity =
-                            vl_toi_body_at(island, constraint, !younger)->before.velocity,
-                        .impulse = vl_length(constraint->impulse)};
+    const vl_hit hit = {
+        .entity = vl_id_at(world, vl_body_at(world, slots[younger])->entity),
+        .other = vl_id_at(world, vl_body_at(world, slots[!younger])->entity),
+        .time = island->time,
+        .point = younger ? gap.on_a : gap.on_b,
+        .normal = younger ? gap.normal : vl_neg(gap.normal),
+        .velocity = vl_own_velocity(world, slots[younger],
+                                    &vl_toi_body_at(island, constraint, younger)->before),
+        .other_velocity = vl_own_velocity(world, slots[!younger],
+                                          &vl_toi_body_at(island, constraint, !younger)->before),
+        .impulse = vl_length(constraint->impulse)};
     vl_report_hit(world, &hit);
 }
 

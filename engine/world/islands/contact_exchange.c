@@ -94,8 +94,8 @@ static void notice_touch(vl_island *island, vl_island_pair *pair, const vl_islan
                   .time = vl_min(island->time + share * island->h, world->dt),
                   .point = vl_add(vl_lerp(other->start.centre, other->end.centre, share), arm),
                   .normal = younger ? m->normal : vl_neg(m->normal),
-                  .velocity = entity->start.velocity,
-                  .other_velocity = other->start.velocity};
+                  .velocity = vl_own_velocity(world, entity->slot, &entity->start),
+                  .other_velocity = vl_own_velocity(world, other->slot, &other->start)};
     if (pair->touching)
         hit.impulse = vl_manifold_force(m) * island->h;
     else

@@ -46,7 +46,7 @@ static void measure_hit(const vl_world *world, const vl_shot_event *event, body_
         .point = vl_sweep_hit_point(sweep_hit, event->at.position, e->archetype->max_extent),
         .normal = sweep_hit->normal,
         .velocity = event->at.velocity,
-        .other_velocity = state.velocity,
+        .other_velocity = vl_own_velocity(world, e->body, &state),
         .impulse = 0,
         .thickness = 0,
     };

@@ -25,8 +25,8 @@ static void report_touch(vl_world *world, vl_contact *contact, const vl_contact_
     vl_hit hit = {.entity = vl_id_at(world, entities[swap]),
                   .other = vl_id_at(world, entities[!swap]),
                   .normal = vl_direction_or(swap ? normal : vl_neg(normal), normal),
-                  .velocity = swap ? b.velocity : a.velocity,
-                  .other_velocity = swap ? a.velocity : b.velocity};
+                  .velocity = vl_own_velocity(world, slots[swap], swap ? &b : &a),
+                  .other_velocity = vl_own_velocity(world, slots[!swap], swap ? &a : &b)};
     if (gap > 0 && closing * world->dt > gap)
         hit.time = gap / closing;
     else if (gap > VL_TOUCH_GAP)
