@@ -190,32 +190,3 @@ for _, how in ipairs { "destroyed", "moved" } do
       near(crate.position.y, 0.2, 5e-4)
    end)
 end
-
-volley.test("a heap falls on pellets, and none is left in a crate or under the floor", function()
-   props.floor()
-   local function spread(size)
-      return (2 * math.random() - 1) * size
-   end
-   for i = 0, 17 do
-      volley.spawn {
-         shape = volley.box(0.25),
-         mass = 2,
-         position = vec3(
-            (i % 3 - 1) * 0.38,
-            0.3 + math.floor(i / 9) * 0.45,
-            (math.floor(i / 3) % 3 - 1) * 0.38
-         ),
-         rotation = quat.axis_angle(vec3(spread(1), 1, spread(1)), spread(0.6)),
-      }
-   end
-   local pellets = {}
-   for i = 1, 30 do
-      pellets[i] = shot(i % 2 == 0 and 0.01 or 0.3, vec3(spread(0.5), 0.03, spread(0.5)), vec3())
-      pellets[i].friction, pellets[i].restitution = 0.4, 0.3
-   end
-   testing.run_until(1.5)
-   for _, pellet in ipairs(pellets) do
-      equal(#volley.overlap { shape = volley.sphere(0.029), position = pellet.position }, 0)
-      assert(pellet.position.y > 0)
-   end
-end)

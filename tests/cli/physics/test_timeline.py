@@ -104,3 +104,8 @@ def test_hits_are_counted_alike_whoever_watches(tmp_path):
         for more in ((), ("--record", tmp_path / "r"), ("--events", tmp_path / "e"))
     ]
     assert counts == [len((tmp_path / "e").read_text().splitlines())] * 3 and counts[0] > 300
+
+
+def test_pellets_that_are_wedged_in_a_pile_reach_no_bound():
+    scene = Path(__file__).with_name("pellets_in_pile.lua")
+    assert volley("run", scene, "--headless", "--seed", 5, "--seconds", 1.5).stderr == ""
