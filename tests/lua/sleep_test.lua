@@ -77,3 +77,20 @@ volley.test("a slow drift never falls asleep", function()
    testing.run_until(3)
    near(box.position.x, 0.003, 1e-12)
 end)
+
+volley.test("a ball rolls down the faintest slope", testing.RATES, function()
+   local tilt = quat.axis_angle({ 0, 0, 1 }, -0.001)
+   floor { position = tilt * vec3(0, -0.5, 0), rotation = tilt }
+   local rolling = ball { position = tilt * vec3(0, 0.11, 0) }
+   testing.run_until(3)
+   near(rolling.velocity.x, 5 / 7 * g * 0.001 * volley.time, 1e-4)
+end)
+
+-- It has v / c to go, and sleeps within 5 mm of there.
+volley.test("a slow sled on a weak damper does not sleep short of its end", function()
+   local sled = crate { velocity = { 0.008, 0, 0 }, damping = 0.2 }
+   volley.joint { type = "slider", a = sled, axis = { 1, 0, 0 } }
+   testing.run_until(15)
+   assert(sled.asleep, "it sleeps")
+   near(sled.position.x, 0.008 / 0.2, 0.005)
+end)

@@ -9,6 +9,7 @@ static const double REST_SPEED = 0.01; // m/s
 static const double REST_RATE = 0.2;   // Times its max extent, 1/s.
 // m/s^2. A long pendulum is slow for a while at each end of its swing, but is not at rest.
 static const double REST_ACCELERATION = 0.005;
+static const double STILL = 0.01; // Of that speed: under it a body does not keep going.
 static const float SLEEP_SECONDS = 0.5F;
 // One moving body keeps its whole island awake, so most searches for islands find nothing to do.
 static const double SEARCHES_PER_SECOND = 10;
@@ -63,29 +64,52 @@ double vl_distance_gone(const vl_body *body, const vl_body_state *start)
            2 * vl_turning_travel(body, start->rotation, (vl_vec3){turn.x, turn.y, turn.z});
 }
 
-// A body that drifts with nothing to hold it never rests, however slowly it goes.
-static bool is_resting(const vl_world *world, uint32_t slot)
+static double rest_speed(const vl_body *body)
 {
-    const vl_body *body = vl_body_at(world, slot);
+    return vl_min(REST_SPEED, REST_RATE * body->max_extent);
+}
+
+static double surface_speed(const vl_body *body, vl_vec3 velocity, vl_vec3 spin)
+{
+    return vl_length(velocity) + vl_length(spin) * body->max_extent;
+}
+
+// A body that drifts with nothing to hold it never rests, however slowly it goes.
+static bool is_resting(const vl_world *world, const vl_body *body, const vl_body_state *start)
+{
     if (!body->may_sleep) return false;
     if (!body->solver.constrained && body->shaken <= 0)
         return vl_is_zero(body->velocity) && vl_is_zero(body->spin);
-    const double max_extent = body->max_extent, most = vl_min(REST_SPEED, REST_RATE * max_extent);
-    const vl_body_state start = vl_body_start(world, slot);
-    const double moved = vl_distance(vl_centre_of(body), start.centre);
+    const double most = rest_speed(body);
     if (body->shaken > 0)
-        return vl_distance_gone(body, &start) <= most * world->dt + 2 * VL_CONTACT_SLOP;
+        return vl_distance_gone(body, start) <= most * world->dt + 2 * VL_CONTACT_SLOP;
     if (body->first_joint != VL_NONE && body->solver.island == VL_IN_ISLAND &&
-        vl_distance(body->velocity, start.velocity) > REST_ACCELERATION * world->dt &&
+        vl_distance(body->velocity, start->velocity) > REST_ACCELERATION * world->dt &&
         vl_length(body->velocity) > most / 10)
         return false;
-    return vl_length(body->velocity) + vl_length(body->spin) * max_extent <= most &&
-           moved <= most * world->dt;
+    return surface_speed(body, body->velocity, body->spin) <= most &&
+           vl_distance(vl_centre_of(body), start->centre) <= most * world->dt;
+}
+
+// Whether it is slowing too little to stop near where it is, like a door that coasts or a pole that
+// has begun to fall. If it slows in proportion to its speed, it has v^2 / a to go. A pile's creep
+// does not count.
+static bool keeps_going(const vl_world *world, const vl_body *body, const vl_body_state *start)
+{
+    if (body->solver.in_pile || body->shaken > 0) return false;
+    const double speed = surface_speed(body, body->velocity, body->spin);
+    const double slowing = (surface_speed(body, start->velocity, start->spin) - speed) / world->dt;
+    return vl_min(speed, vl_distance_gone(body, start) / world->dt) > STILL * rest_speed(body) &&
+           speed * speed > slowing * rest_speed(body) * SLEEP_SECONDS;
 }
 
 bool vl_body_check_rest(const vl_world *world, vl_body *body)
 {
-    if (!is_resting(world, body->slot)) body->sleep.time = 0;
+    const vl_body_state start = vl_body_start(world, body->slot);
+    if (!is_resting(world, body, &start))
+        body->sleep.time = 0;
+    else if (keeps_going(world, body, &start))
+        body->sleep.time = fmaxf(body->sleep.time - (float)world->dt, 0);
     return body->sleep.time >= SLEEP_SECONDS;
 }
 
