@@ -5,13 +5,21 @@
 
 // For new guesses that follow a step which made things worse, and for all steps.
 enum { MAX_GUESSES = 3, MAX_STEPS = 16 };
+enum { FRICTIONLESS_STEPS = 2 };
 
 // Of the impulses in a loop of joints or at a mechanism's points of contact, the share that the
 // first step starts from. Stress that no load calls for fades by the rest, so four rigid wheels
 // share a weight.
 static const double MEMORY = 0.9;
+// A step that leaves so many times the first residual has had friction hold what it cannot.
+static const double WILD = 300;
+// m/s or rad/s. After a greater residual, as in a jolt, the last solution says little of what
+// slips.
+static const double JOLT = 1;
 // Rows that disagree by up to this many tolerances are left at that, once steps no longer help.
 static const double DISAGREEMENT = 100;
+
+typedef enum progress { SOLVED, STALLED, GONE_WILD } progress;
 
 static bool is_pressed(const vl_row *group)
 {
@@ -71,11 +79,12 @@ static void begin(vl_system *system, double tolerance)
     }
 }
 
-// Returns whether any guess has changed.
+// Returns whether any guess has changed. A group with no penalty keeps its impulses.
 static bool guess_again(vl_system *system, double tolerance)
 {
     bool changed = false;
     VL_EACH_GROUP (system, group) {
+        if (group->penalty == 0) continue;
         const bool clamped = next_guess(group, tolerance);
         changed |= clamped != group->clamped;
         group->clamped = clamped;
@@ -84,19 +93,60 @@ static bool guess_again(vl_system *system, double tolerance)
     return changed;
 }
 
-bool vl_solve_active_set(vl_system *system, double tolerance)
+static bool is_friction(const vl_row *group)
 {
-    begin(system, tolerance);
+    return group->size > 1 || (group->lower > -INFINITY && group->upper < INFINITY);
+}
+
+// Solves the rest with friction as it was. What friction could not then stop by itself slips.
+static void guess_slips(vl_system *system, double tolerance)
+{
+    VL_EACH_GROUP (system, group) {
+        if (!is_friction(group)) continue;
+        group->penalty = 0;
+        group->clamped = false;
+    }
+    for (int step = 0; step < FRICTIONLESS_STEPS; step++) {
+        vl_step_penalties(system, step == 0);
+        vl_newton_move(system, 1);
+        if (!guess_again(system, tolerance)) break;
+    }
+    VL_EACH_GROUP (system, group) {
+        if (!is_friction(group)) continue;
+        vl_update_estimates(group, 1);
+        group->penalty = 1 / group->inverse_mass;
+        group->clamped = vl_trial_is_clamped(group);
+        group->penalty = group->stiffest;
+    }
+}
+
+static progress iterate(vl_system *system, double tolerance, double wild)
+{
     double before = INFINITY;
     for (int step = 0, guesses = 0; step < MAX_STEPS && guesses < MAX_GUESSES; step++) {
         vl_step_penalties(system, step == 0);
         vl_newton_move(system, 1);
         const double residual = vl_newton_residual(system);
-        if (residual <= tolerance) return true;
+        if (residual <= tolerance) return SOLVED;
+        if (residual > wild) return GONE_WILD;
         const bool changed = guess_again(system, tolerance);
-        if (!changed && residual > before / 2 && residual <= DISAGREEMENT * tolerance) return true;
+        if (!changed && residual > before / 2 && residual <= DISAGREEMENT * tolerance)
+            return SOLVED;
         guesses += changed && residual > before;
         before = residual;
     }
-    return false;
+    return STALLED;
+}
+
+bool vl_solve_active_set(vl_system *system, double tolerance, double residual)
+{
+    begin(system, tolerance);
+    if (residual < JOLT) {
+        const progress made = iterate(system, tolerance, WILD * residual);
+        if (made != GONE_WILD) return made == SOLVED;
+        vl_newton_go_back(system);
+        begin(system, tolerance);
+    }
+    guess_slips(system, tolerance);
+    return iterate(system, tolerance, INFINITY) == SOLVED;
 }

@@ -13,19 +13,6 @@ enum { MAX_STEPS = 16, LINE_SEARCH_STEPS = 16 };
 // residual. Friction is softer, since it makes most of the bends.
 static const double BOUND_PENALTY[2] = {5, 6}, FRICTION_PENALTY[2] = {1, 1};
 
-static void go_back(vl_system *system)
-{
-    vl_vec6 *velocities = system->velocities.items;
-    VL_EACH_GROUP (system, group)
-        for (vl_row *row = group; row < group + group->size; row++) {
-            vl_row_push(row, &velocities[group->constraint->bodies[0]],
-                        &velocities[group->constraint->bodies[1]],
-                        row->first_impulse - row->impulse);
-            row->impulse = row->first_impulse;
-        }
-    vl_newton_measure(system);
-}
-
 static void set_penalty(vl_row *group, double residual)
 {
     vl_update_estimates(group, 1);
@@ -36,10 +23,7 @@ static void set_penalty(vl_row *group, double residual)
         group->penalty = vl_min(factors[0] / group->inverse_mass + factors[1] * load / residual,
                                 group->stiffest);
     }
-    double impulses[VL_MAX_GROUP] = {0};
-    for (unsigned i = 0; i < group->size; i++)
-        impulses[i] = vl_trial_impulse(group, i);
-    group->clamped = vl_project_impulses(group, group->radius, impulses);
+    group->clamped = vl_trial_is_clamped(group);
 }
 
 // Of the function being minimised, a fraction of the way along the step.
@@ -79,7 +63,7 @@ static double line_search(const vl_system *system)
 
 bool vl_solve_multipliers(vl_system *system, double tolerance, double residual)
 {
-    go_back(system);
+    vl_newton_go_back(system);
     for (int step = 0; step < MAX_STEPS; step++) {
         VL_EACH_GROUP (system, group)
             set_penalty(group, residual);

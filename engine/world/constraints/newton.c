@@ -48,6 +48,19 @@ void vl_newton_measure(vl_system *system)
     }
 }
 
+void vl_newton_go_back(vl_system *system)
+{
+    vl_vec6 *velocities = system->velocities.items;
+    VL_EACH_GROUP (system, group)
+        for (vl_row *row = group; row < group + group->size; row++) {
+            vl_row_push(row, &velocities[group->constraint->bodies[0]],
+                        &velocities[group->constraint->bodies[1]],
+                        row->first_impulse - row->impulse);
+            row->impulse = row->first_impulse;
+        }
+    vl_newton_measure(system);
+}
+
 // Rows and columns before `first` are zero, and only the upper triangle of a diagonal block is
 // read.
 static inline void add_outer_product(vl_mat6 *block, const vl_vec6 *left, const vl_vec6 *right,
@@ -181,7 +194,7 @@ vl_outcome vl_newton_solve(vl_system *system)
     vl_array_resize(system->arena, &system->steps, system->velocities.count);
     VL_EACH_GROUP (system, group)
         find_stiffest(system, group);
-    if (vl_solve_active_set(system, tolerance)) return VL_SOLVED;
+    if (vl_solve_active_set(system, tolerance, residual)) return VL_SOLVED;
     const double rough = ROUGH_TOLERANCE + error * ROUGH_RELATIVE_TOLERANCE;
     return vl_solve_multipliers(system, rough, residual) ? VL_NEAR : VL_UNFINISHED;
 }

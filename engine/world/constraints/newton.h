@@ -16,6 +16,8 @@
 
 /// Sets each row's `error`: its rate, less its target.
 void vl_newton_measure(vl_system *system);
+/// To the impulses with which the solution began.
+void vl_newton_go_back(vl_system *system);
 /// How far the rows are from a solution: the most that Gauss-Seidel would change a rate.
 double vl_newton_residual(const vl_system *system);
 /// Factors the matrix for the present weights.
@@ -28,13 +30,15 @@ void vl_newton_move(vl_system *system, double fraction);
 
 /// What a row's penalty would give, with no bounds.
 double vl_trial_impulse(const vl_row *group, unsigned i);
+/// Whether that is outside of the bounds.
+bool vl_trial_is_clamped(const vl_row *group);
 /// Sets them to a share of its impulses, within bounds, and its `radius` to the limit of friction.
 void vl_update_estimates(vl_row *group, double share);
 /// Finds the step that brings each group to what its penalty gives, at its bound if it is
 /// `clamped`. `stale` says that the matrix must be factored even if no weight has changed.
 void vl_step_penalties(vl_system *system, bool stale);
 
-/// True if it has brought the residual under `tolerance`, or as near as the rows agree.
-bool vl_solve_active_set(vl_system *system, double tolerance);
+/// True if it has brought that residual under `tolerance`, or as near as the rows agree.
+bool vl_solve_active_set(vl_system *system, double tolerance, double residual);
 /// Starts again from the impulses that the active-set method began with, which had that residual.
 bool vl_solve_multipliers(vl_system *system, double tolerance, double residual);

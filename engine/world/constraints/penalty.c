@@ -9,6 +9,14 @@ double vl_trial_impulse(const vl_row *group, unsigned i)
            group->penalty * (group[i].error + group->compliance * group[i].estimate);
 }
 
+bool vl_trial_is_clamped(const vl_row *group)
+{
+    double impulses[VL_MAX_GROUP] = {0};
+    for (unsigned i = 0; i < group->size; i++)
+        impulses[i] = vl_trial_impulse(group, i);
+    return vl_project_impulses(group, group->radius, impulses);
+}
+
 void vl_update_estimates(vl_row *group, double share)
 {
     double impulses[VL_MAX_GROUP] = {0};
