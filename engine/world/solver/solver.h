@@ -57,7 +57,7 @@ typedef enum vl_role {
     VL_ROLE_NONE,
     VL_ROLE_DYNAMIC,
     VL_ROLE_DAMPED, ///< Dynamic, with drag or damping.
-    VL_ROLE_MAGNUS, ///< Dynamic, with Magnus lift, which friction changes within a step.
+    VL_ROLE_BLOWN,  ///< Dynamic, with lift or strong drag, which change within a step.
 } vl_role;
 
 typedef enum vl_contact_kind { VL_AGAINST_FIXED = 1, VL_AGAINST_DYNAMIC = 2 } vl_contact_kind;

@@ -9,6 +9,8 @@
 static const double WIDE_TURN = 0.25; // rad in a step, past which the inertia has changed much.
 static const double MIN_PRECESSION = 1e-4; // rad^2/s: spin squared times dt.
 
+static const float STRONG_DRAG = 0.02F; // Of a body's airspeed, lost in a step.
+
 /// What acts on a body besides its constraints, in the lanes of vl_solver_body.
 typedef struct vl_solver_forces {
     vl_f32x8 gain;          ///< In each substep the velocity gains this, less `loss` times itself.
@@ -94,11 +96,13 @@ static void load_body(const vl_solver *solver, uint32_t index)
                          {m.y.x, m.y.y, m.y.z}, is_dynamic,
                          {m.z.x, m.z.y, m.z.z}, 0};
     if (!is_dynamic) return;
-    const bool magnus = body->feels_air && body->archetype->aero.lift != 0;
+    const bool varies =
+        body->feels_air && (body->archetype->aero.lift != 0 ||
+                            extras->loss[0] * (float)solver->substeps > STRONG_DRAG);
     const bool damped =
         !vl_is_zero(vl_linear_part(&extras->loss)) || !vl_is_zero(vl_angular_part(&extras->loss));
     solver->roles.items[index] =
-        magnus ? VL_ROLE_MAGNUS : (damped ? VL_ROLE_DAMPED : VL_ROLE_DYNAMIC);
+        varies ? VL_ROLE_BLOWN : (damped ? VL_ROLE_DAMPED : VL_ROLE_DYNAMIC);
 }
 
 void vl_solver_replace_forces(const vl_solver *solver, uint32_t index, vl_f32x8 velocity,
@@ -168,7 +172,7 @@ void vl_solver_integrate_velocities(const vl_solver *solver, uint32_t begin, uin
         const vl_f32x8 velocity = solver->bodies.items[index].velocity;
         const vl_f32x8 held = velocity - forces->unconstrained;
         if (last) extras->last = velocity;
-        if (role == VL_ROLE_MAGNUS) {
+        if (role == VL_ROLE_BLOWN) {
             const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[index]);
             set_forces(solver, index, &root, vl_linear_part(&velocity),
                        vl_mat3_apply(&root, vl_angular_part(&velocity)));
