@@ -78,3 +78,7 @@
 
 /// m/s. Bodies that touch and close more slowly are only settling, however small they are.
 #define VL_KNOCK_SPEED 0.5
+
+/// m/s. A contact that stops more than this at once is a jolt, which would ring through a row of
+/// soft contacts.
+#define VL_JOLT_SPEED 0.06

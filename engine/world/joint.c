@@ -264,6 +264,8 @@ bool vl_joint_set(vl_world *world, vl_id id, const vl_joint_settings *settings, 
     joint->tuned &= spring->frequency == was->frequency && spring->stiffness == was->stiffness &&
                     spring->damping_ratio == was->damping_ratio &&
                     spring->damping == was->damping && old->has_spring;
+    joint->is_reeled |= settings->length != old->length || settings->lower != old->lower ||
+                        settings->upper != old->upper;
     vl_joint_term terms[VL_MAX_JOINT_TERMS];
     const unsigned count = vl_joint_terms(joint, terms);
     joint->settings = *settings;

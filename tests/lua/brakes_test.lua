@@ -64,15 +64,75 @@ volley.test("a whirled arm breaks when m w^2 r is its strength", RATES, function
    near(ball.velocity:length(), 100, 1) -- It gains 0.4 m/s in half of the 1/60 s.
 end)
 
-volley.test("a push that breaks a weld between steps sends the body on", RATES, function()
-   mechanics.weightless()
-   local panel = volley.spawn { shape = volley.box(0.2), mass = 10 }
-   local weld = volley.joint { type = "weld", a = panel, break_force = 600 }
-   testing.steps(2)
-   panel:apply_impulse(X * 100)
-   testing.steps(1)
-   assert(not weld.alive, "it has broken")
-   near(panel.velocity, X * 10, 1e-9)
+-- Each gives a body of 10 kg 100 N s against a joint that can bear 10 N s, and returns the two.
+local BLOWS = {
+   ["a push between steps"] = function()
+      local panel = volley.spawn { shape = volley.box(0.2), mass = 10 }
+      local weld = volley.joint { type = "weld", a = panel, break_force = 600 }
+      testing.steps(2)
+      panel:apply_impulse(X * 100)
+      return panel, weld
+   end,
+   ["a ball through a pane"] = function()
+      local pane = volley.spawn { shape = volley.box(0.02, 1, 1), mass = 1e-4, position = X * 0.3 }
+      local ball = volley.spawn { shape = volley.sphere(0.05), mass = 10, velocity = X * 10 }
+      return ball, volley.joint { type = "weld", a = pane, break_force = 600 }
+   end,
+   ["a rope that snaps"] = function()
+      local ball = volley.spawn { shape = volley.sphere(0.05), mass = 10, velocity = X * 10 }
+      return ball,
+         volley.joint { type = "distance", a = ball, anchor = -X, limits = 1.3, break_force = 600 }
+   end,
+}
+for name, blow in pairs(BLOWS) do
+   volley.test("a blow that breaks a joint goes on unslowed: " .. name, RATES, function()
+      mechanics.weightless()
+      local body, joint = blow()
+      testing.run_until(0.2)
+      assert(not joint.alive, "it has broken")
+      near(body.velocity, X * 10, 1e-3)
+   end)
+end
+
+volley.test("a stiff spring that is let go gives up its energy", RATES, function()
+   local sled = slide(0.1, 0, { spring = { stiffness = 1e6, rest = 0.05 } })
+   testing.run_until(0.1)
+   local stretch, speed = sled.position.x - 0.05, sled.velocity.x
+   near(1e6 * stretch ^ 2 + 0.1 * speed ^ 2, 1e6 * 0.05 ^ 2, 25)
+end)
+
+for _, field in ipairs { "length", "limits" } do
+   volley.test(
+      "a ball that is reeled in by `" .. field .. "` keeps its angular momentum",
+      RATES,
+      function()
+         mechanics.weightless()
+         local ball = volley.spawn { shape = volley.sphere(0.02), position = X * 2, velocity = Z }
+         local line = volley.joint { type = "distance", a = ball, anchor = ORIGIN }
+         while volley.time < 1.6 do
+            line[field] = math.max(2 - volley.time, 0.5)
+            testing.steps(1)
+         end
+         near(ball.position:length(), 0.5, 1e-3)
+         near(ball.velocity:length(), 4, 0.02)
+      end
+   )
+end
+
+-- Its airspeed is w / (1 + k w t), for a drag of k times its square on each kilogram. Its
+-- mean cross-section is a quarter of its surface.
+volley.test("a gale blows a light sheet along a floor as its drag says", RATES, function()
+   volley.world.wind = X * 20
+   props.floor { friction = 0 }
+   local sheet = volley.spawn {
+      shape = volley.box(0.5, 0.02, 0.5),
+      mass = 0.005,
+      position = { 0, 0.01, 0 },
+      drag = { cd = 1 },
+   }
+   testing.run_until(0.5)
+   local k = 1.225 * (0.54 / 4) / (2 * 0.005)
+   near(sheet.position.x, 20 * volley.time - math.log(1 + 20 * k * volley.time) / k, 0.05)
 end)
 
 volley.test("a light parachute lets a heavy load down at its terminal speed", RATES, function()

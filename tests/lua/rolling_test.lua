@@ -169,3 +169,22 @@ volley.test("a ball on a turntable circles at two sevenths of its rate", RATES, 
    testing.run_until(5)
    near(ball.position, quat.axis_angle(Y, 5) * start, 1e-3)
 end)
+
+-- It needs the grip of all four, although any three could bear it.
+volley.test("a cart with no springs gets the whole push of its four motors", function()
+   props.floor { shape = volley.box(2000, 1, 2000), friction = 1 }
+   local cart = volley.spawn { shape = volley.box(1.2, 0.2, 3), mass = 1000, position = Y * 0.5 }
+   for i = 0, 3 do
+      local wheel = volley.spawn {
+         shape = volley.cylinder(0.35, 0.2),
+         mass = 10,
+         position = { i % 2 * 2 - 1, 0.35, i < 2 and -1.2 or 1.2 },
+         rotation = quat.axis_angle(Z, math.pi / 2),
+         friction = 1,
+      }
+      local motor = { speed = -300, max_torque = 400 }
+      volley.joint { type = "hinge", a = wheel, b = cart, axis = X, motor = motor }
+   end
+   testing.run_until(6)
+   near(-cart.velocity.z, 4 * 400 / 0.35 / 1060 * volley.time, 0.02)
+end)

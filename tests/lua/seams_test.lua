@@ -72,3 +72,17 @@ volley.test("a low kerb is no seam", function()
    testing.run_until(2)
    assert(box.position.x < 1.001, box.position.x)
 end)
+
+volley.test("a drum slides off a lift on to a floor that is flush", testing.RATES, function()
+   floor { position = { 200, -0.5, 0 } }
+   local lift = crate { shape = volley.box(3, 0.2, 3), position = { -1.5, -0.1, 0 } }
+   volley.joint { type = "slider", a = lift, motor = 0 }
+   local drum = volley.spawn {
+      shape = volley.cylinder(0.2, 0.4),
+      position = { -1, 0.2, 0 },
+      velocity = { 3, 0, 0 },
+      friction = 0,
+   }
+   testing.run_until(0.6)
+   near(drum.velocity, vec3(3, 0, 0), 0.01)
+end)

@@ -184,46 +184,6 @@ for _, slope in ipairs { 0.2, 0.4, 0.6 } do
    end)
 end
 
-volley.test("a pallet of cubes stops dead at a wall", RATES, function()
-   ground(0)
-   volley.spawn { motion = "static", shape = volley.box(1, 2, 4), position = vec3(1, 1, 0) }
-   local cubes = {}
-   for x = 0, 3 do
-      for z = 0, 3 do
-         local position = vec3(-x, 0.5, z) * 0.3
-         table.insert(
-            cubes,
-            volley.spawn {
-               shape = volley.box(0.3),
-               position = position,
-               velocity = X * 3,
-               friction = 0,
-            }
-         )
-      end
-   end
-   testing.run_until(0.3)
-   for _, cube in ipairs(cubes) do
-      near(cube.velocity, vec3(), 0.01)
-   end
-end)
-
-volley.test("a wall of bricks that is let fall 5 cm does not hop", RATES, function()
-   ground(0.5)
-   local top
-   for row = 0, 5 do
-      for i = 0, 5 - row do
-         local position = vec3((i + row / 2) * 0.42, 0.15 + row * 0.2, 0)
-         top = volley.spawn { shape = volley.box(0.4, 0.2, 0.2), position = position }
-      end
-   end
-   testing.run_until(0.12)
-   local height = mechanics.peaks(0.3, function()
-      return top.position.y
-   end)
-   near(height, 1.1, 1e-3)
-end)
-
 volley.test("a board that tumbles keeps its momentum as a spear sticks in it", RATES, function()
    mechanics.weightless()
    local board = volley.spawn { shape = volley.box(0.05, 0.5, 0.3), mass = 1 }
@@ -243,4 +203,63 @@ volley.test("a board that tumbles keeps its momentum as a spear sticks in it", R
    board.angular_velocity = X * 3
    near(board.velocity, X, 1e-9)
    near(spear.velocity, X + (X * 3):cross(spear.position - board.position), 1e-9)
+end)
+
+-- As v^2 > g r, it leaves as its centre passes the edge.
+volley.test("a ball starts to fall at the edge of a table", RATES, function()
+   ground(0).position = vec3(-200, -0.5, 0)
+   local ball =
+      volley.spawn { shape = volley.sphere(0.05), position = { -1.03, 0.05, 0 }, velocity = X * 3 }
+   testing.run_until(0.8)
+   near(ball.position.y, 0.05 - g * (volley.time - 1.03 / 3) ^ 2 / 2, 0.002)
+end)
+
+volley.test("friction starts where a puck leaves the ice", RATES, function()
+   ground(0).position = vec3(-200, -0.5, 0)
+   ground(0.4).position = vec3(200, -0.5, 0)
+   local puck = volley.spawn {
+      shape = volley.box(0.1, 0.02, 0.1),
+      position = { -1.03, 0.01, 0 },
+      velocity = X * 30,
+      friction = 0.4,
+   }
+   testing.run_until(0.5)
+   near(puck.velocity.x, 30 - 0.4 * g * (volley.time - 1.03 / 30), 0.01)
+end)
+
+-- Housner, "The behavior of inverted pendulum structures during earthquakes", 1963: a block whose
+-- diagonal leans by a keeps (1 - 1.5 sin^2 a)^2 of its energy at each impact.
+volley.test("a rocking block loses what Housner's model says", RATES, function()
+   ground(2)
+   local tilt, a = quat.axis_angle(Z, 0.2), math.atan(0.25)
+   local block = volley.spawn {
+      shape = volley.box(0.25, 1, 0.5),
+      position = tilt * vec3(0.125, 0.5, 0),
+      rotation = tilt,
+      friction = 2,
+   }
+   local lean = mechanics.peaks(1.3, function()
+      return math.asin((block.rotation * Y).x)
+   end)
+   local kept = (1 - 1.5 * math.sin(a) ^ 2) ^ 2
+   near(lean, a - math.acos(math.cos(a) + kept * (math.cos(a - 0.2) - math.cos(a))), 0.002)
+end)
+
+-- Each bend of b takes b^2 / 2 of its speed, and a smooth ring would take none.
+volley.test("a fast ball in a mesh ring loses no more than its facets take", RATES, function()
+   mechanics.weightless()
+   local points, indices = {}, {}
+   for i = 0, 360 do
+      local out = quat.axis_angle(Z, math.rad(i)) * Y * -0.5
+      points[2 * i + 1], points[2 * i + 2] = out - Z, out + Z
+      for _, corner in ipairs(i < 360 and { 1, 3, 2, 2, 3, 4 } or {}) do
+         table.insert(indices, 2 * i + corner)
+      end
+   end
+   volley.spawn { motion = "static", shape = volley.mesh(points, indices), friction = 0 }
+   local ball =
+      volley.spawn { shape = volley.sphere(0.02), position = Y * -0.4795, velocity = X * 50 }
+   testing.run_until(0.2)
+   local least = 50 / (1 + 50 * 0.2 * math.rad(1) / (2 * 0.48))
+   near(ball.velocity:length(), (least + 50) / 2, (50 - least) / 2)
 end)

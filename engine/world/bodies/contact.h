@@ -56,6 +56,7 @@ typedef struct vl_contact {
     bool costly : 1;          ///< It took many pairs of parts to measure.
     bool measured : 1;        ///< The cached pose, manifolds and material are valid.
     bool conveyed : 1;        ///< One of its bodies has a surface velocity.
+    bool jolted : 1; ///< The island solver has left it the forces of a jolt, which will not last.
     vl_manifold_cache cache;
 
     // The relative pose at which the manifolds were made. Small moves from it are linearised.

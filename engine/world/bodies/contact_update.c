@@ -12,7 +12,6 @@ static const double SPARE_MARGIN = 0.04; // For speed that the solver may yet gi
 static const double MAX_DRIFT = 0.02;
 
 static const double MAX_SPARE_MARGIN = 0.02; // m
-static const double JOLT_SPEED = 0.06;       // m/s
 
 /// Two bodies, and how they have moved since their contact was measured.
 typedef struct pair {
@@ -253,7 +252,7 @@ static unsigned check_abrupt(const vl_world *world, const pair *p, double gap, b
     vl_contact *contact = p->contact;
     if (contact->manifold_count != 1) return 0;
     const vl_contact_manifold *manifold = vl_manifolds_of(contact);
-    *abrupt = p->approach.closing > vl_max(JOLT_SPEED, gap / world->dt) &&
+    *abrupt = p->approach.closing > vl_max(VL_JOLT_SPEED, gap / world->dt) &&
               manifold->max_force == INFINITY;
     if (p->a->speculative || p->b->speculative || !contact->touching) return 0;
     const vl_vec3 slide =
@@ -269,7 +268,9 @@ static unsigned check_abrupt(const vl_world *world, const pair *p, double gap, b
          vl_next_contact(world, &w);) {
         if (w.contact == contact || vl_body_at(world, w.other)->motion == VL_DYNAMIC) continue;
         const vl_body_state other = vl_body_start(world, w.other);
-        if (touches_later(world, w.contact, &later, &other, gap)) return 0;
+        if (w.contact->friction == contact->friction && !w.contact->conveyed &&
+            !contact->conveyed && touches_later(world, w.contact, &later, &other, gap))
+            return 0;
     }
     *abrupt = true;
     return 0;
@@ -338,6 +339,7 @@ static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *
         constraint->curved = p->b->curved;
         constraint->costly = contact->costly;
         deferred |= check_abrupt(world, p, least, &constraint->abrupt);
+        constraint->abrupt |= contact->jolted;
         constraint->manifolds = vl_manifolds_of(contact);
         constraint->bodies[0] = p->solver_indices[0];
         constraint->bodies[1] = p->b->active ? p->solver_indices[1] : 0;
@@ -345,6 +347,7 @@ static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *
         constraint->partition = partition_of(world, p);
         constraint->deep = least < -p->min_extent / 2;
     }
+    if (!(deferred & VL_CONTACT_REVISIT)) contact->jolted = false;
     return deferred | (active ? 0 : VL_CONTACT_STILL);
 }
 

@@ -91,8 +91,20 @@ static inline bool vl_term_is_linear(const vl_joint_term *term)
     return term->coordinate <= VL_LENGTH;
 }
 
+static inline bool vl_is_limit(const vl_joint_term *term)
+{
+    return term->kind == VL_TERM_LOWER || term->kind == VL_TERM_UPPER;
+}
+
 /// How far a limit is from being reached; negative past it.
 static inline double vl_limit_gap(const vl_joint_term *term, double position)
 {
     return term->kind == VL_TERM_LOWER ? position - term->value : term->value - position;
+}
+
+/// By how much a term's position is wrong, if it has one that it must keep to.
+static inline double vl_term_error(const vl_joint_term *term, double position)
+{
+    if (term->kind == VL_TERM_LOCK) return fabs(position - term->value);
+    return vl_is_limit(term) ? -vl_limit_gap(term, position) : 0;
 }

@@ -267,6 +267,12 @@ static bool has_chosen_joint(const vl_toi_island *island)
     return false;
 }
 
+static bool suits_direct_solver(const vl_toi_island *island)
+{
+    return island->is_whole ||
+           (!island->in_pile && !island->is_rough && island->bodies.count <= MOST_DIRECT);
+}
+
 // Passes are quickest for a few contacts, and for a pile. If the usual ones do not
 // finish it, the direct solver does; but in a pile, only what is still far out is worth more work.
 static void relax(const vl_world *world, double closing, bool fine)
@@ -288,8 +294,8 @@ static void relax(const vl_world *world, double closing, bool fine)
         const double tolerance = pass < usual ? early : late;
         island->work += rows;
         if (!relax_chosen(island, true, tolerance) && pass > 1) break;
-        if (pass == usual - 1 && !jointed && !island->in_pile && !island->is_rough &&
-            island->bodies.count <= MOST_DIRECT && vl_solve_directly(world, true))
+        if (pass == usual - 1 && !jointed && suits_direct_solver(island) &&
+            vl_solve_directly(world, true))
             break;
         if (pass % PASSES_PER_SEARCH == 0 && pass + PASSES_PER_SEARCH <= most) line_search(island);
     }

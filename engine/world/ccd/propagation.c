@@ -9,6 +9,7 @@
 
 enum {
     MAX_ROUNDS = 32,
+    DEEP_ROUND = 6,
     MAX_BREAKS = 16,
     BOUNCES = 256,
     BOUNCES_PER_CONSTRAINT = 16,
@@ -167,14 +168,42 @@ static bool has_bouncy_constraint(const vl_toi_island *island)
     return false;
 }
 
-static void propagate(vl_world *world)
+// Opens all that those links lead to from the open bodies. False, with none opened, if too many.
+static bool open_group(vl_world *world, vl_link_chooser *choose)
 {
     const vl_toi_island *island = world->ccd->island;
+    const vl_indices *group = vl_group_begin(world);
+    for (const vl_toi_body *b = island->bodies.items;
+         b < island->bodies.items + island->bodies.count; b++)
+        if (b->opened && b->slot != VL_NONE) vl_group_add(world, b->slot);
+    const uint32_t known = group->count;
+    if (!vl_group_grow(world, choose, VL_MOST_REROUTED)) return false;
+    for (uint32_t i = known; i < group->count; i++)
+        vl_toi_open_body(world, vl_toi_add_body(world, group->items[i]));
+    return true;
+}
+
+static vl_link_choice through_touches(vl_world *world, uint32_t slot, uint32_t other,
+                                      const vl_contact *contact)
+{
+    (void)slot;
+    return contact && contact->touching && vl_is_movable(world, other) ? VL_FOLLOW_LINK
+                                                                       : VL_SKIP_LINK;
+}
+
+// Each round opens one more layer. What still has not faded after several runs along something
+// built in order, such as a long row, and will reach all of it.
+static void propagate(vl_world *world)
+{
+    vl_toi_island *island = world->ccd->island;
     uint32_t spent = 0;
     vl_solve_multi_impact(world);
     bounce_all(world, &spent);
     for (int round = 1; round <= MAX_ROUNDS; round++) {
         const bool opened = stop_closing(world, round == MAX_ROUNDS);
+        if (round == DEEP_ROUND && opened && !island->is_rough &&
+            open_group(world, through_touches))
+            island->is_whole = true;
         if (round == MAX_ROUNDS || bounce_all(world, &spent) || opened) continue;
         if (!has_bouncy_constraint(island) || !stop_closing(world, true)) return;
     }
@@ -244,24 +273,11 @@ static vl_link_choice through_floating(vl_world *world, uint32_t slot, uint32_t 
     return vl_ccd_body_of(world, other)->flying ? VL_SKIP_LINK : VL_FOLLOW_LINK;
 }
 
-// A body on the boundary keeps a path that counted on the old ones of its neighbours, which loses
-// momentum. The ground would take that up. A group that touches nothing fixed has no boundary.
-static void open_floating_group(vl_world *world)
-{
-    const vl_toi_island *island = world->ccd->island;
-    const vl_indices *group = vl_group_begin(world);
-    for (const vl_toi_body *b = island->bodies.items;
-         b < island->bodies.items + island->bodies.count; b++)
-        if (b->opened && b->slot != VL_NONE) vl_group_add(world, b->slot);
-    const uint32_t known = group->count;
-    if (!vl_group_grow(world, through_floating, VL_MOST_REROUTED)) return;
-    for (uint32_t i = known; i < group->count; i++)
-        vl_toi_open_body(world, vl_toi_add_body(world, group->items[i]));
-}
-
 void vl_propagate_impact(vl_world *world)
 {
-    if (!world->ccd->island->in_pile) open_floating_group(world);
+    // A body on the boundary keeps a path that counted on the old ones of its neighbours, which
+    // loses momentum. The ground would take that up, but a group that floats has no boundary.
+    if (!world->ccd->island->in_pile) open_group(world, through_floating);
     follow_joints(world);
     propagate(world);
     for (int i = 0; i < MAX_BREAKS && (vl_toi_break_joints(world) || let_press_in(world)); i++) {

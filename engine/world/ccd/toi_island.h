@@ -96,6 +96,7 @@ typedef struct vl_toi_island {
     uint64_t work;          ///< Rows that its passes have visited.
     uint32_t open_count;
     bool in_pile;  ///< One of its bodies is.
+    bool is_whole; ///< It has opened all that touches its bodies.
     bool is_rough; ///< vl_ccd_is_busy(), as it began.
     bool has_projectile;
     bool is_provisional;   ///< It holds a projectile's impact, which has yet to be accepted.

@@ -13,7 +13,7 @@ static void add_term(vl_world *world, const vl_joint *joint, const vl_joint_term
 {
     if (term->kind == VL_TERM_SPRING || (term->kind == VL_TERM_MOTOR && term->strength < INFINITY))
         return;
-    const bool is_limit = term->kind == VL_TERM_LOWER || term->kind == VL_TERM_UPPER;
+    const bool is_limit = vl_is_limit(term);
     const bool has_position = is_limit || term->kind == VL_TERM_LOCK;
     const double position =
         has_position ? vl_term_position(term, frames, joint->twist) : term->value;

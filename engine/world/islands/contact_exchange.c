@@ -65,6 +65,7 @@ void vl_store_contacts(vl_island *island)
     for (uint32_t i = 0; i < island->pairs.count; i++) {
         const vl_island_pair *pair = &island->pairs.items[i];
         store_forces(island, pair);
+        pair->contact->jolted = pair->jolted;
         if (pair->needs_ccd != pair->contact->needs_ccd)
             *vl_array_push(island->arena, &island->worker->output.requests) =
                 (vl_ccd_request){pair->contact, pair->needs_ccd};
@@ -142,6 +143,15 @@ static bool look_for_touch(vl_island *island, vl_island_pair *pair, const vl_isl
     return begins;
 }
 
+// Whether that impulse is far more than the pair's forces at the start would have given.
+static bool is_jolt(const vl_island *island, const vl_island_pair *pair, double impulse)
+{
+    double force = 0;
+    for (uint32_t i = 0; i < pair->start.count; i++)
+        force += vl_manifold_force(&island->start_manifolds.items[pair->start.first + i]);
+    return (impulse - 2 * force * island->h) * vl_pair_inverse_mass(island, pair) > VL_JOLT_SPEED;
+}
+
 static void accept_pair(vl_island *island, vl_island_pair *pair)
 {
     double least = INFINITY, impulse = 0;
@@ -157,6 +167,7 @@ static void accept_pair(vl_island *island, vl_island_pair *pair)
             impulse += p->force * island->h;
         }
     }
+    pair->jolted = is_jolt(island, pair, impulse);
     for (unsigned side = 0; side < 2; side++)
         vl_island_body_at(island, pair->bodies[side])->constrained |= impulse > 0 || pair->mended;
     if (pair->notice != VL_NONE)

@@ -9,8 +9,6 @@
 static const double MENDING_SPEED = 2;
 // Pressure is spread over a face, not gathered at its rim: for a disc the mean arm is 2/3 of that.
 static const double MEAN_ARM = 2.0 / 3;
-// Of the slop, a gap that counts as none, so that rounding does not set points against each other.
-static const double SKIN = 0.01;
 // A body has stopped slipping or rolling under this, m/s or rad/s, plus a share of its speed.
 static const double STILL = 1e-4, SLIP = 0.01;
 
@@ -43,7 +41,7 @@ static vl_row *add_row(const builder *b, const vl_vec3 arms[2], vl_vec3 linear, 
 static double least_mean_opening(const builder *b, const vl_island_point *point)
 {
     const double gap = vl_start_gap(b->island, b->pair, b->manifold, point);
-    return gap > vl_pair_slop(b->pair) * SKIN ? -gap / b->island->h : 0;
+    return gap > vl_pair_skin(b->pair) ? -gap / b->island->h : 0;
 }
 
 static double least_mending(builder *b, const vl_island_point *point)
@@ -63,7 +61,7 @@ static void add_points(builder *b)
     for (vl_island_point *p = m->points; p < m->points + m->count; p++) {
         p->row = VL_NONE;
         if (!p->solved || (b->stage == VL_STAGE_MEND && crushing) ||
-            (b->stage == VL_STAGE_END && p->force == 0 && p->gap > vl_pair_slop(b->pair) * SKIN))
+            (b->stage == VL_STAGE_END && p->force == 0 && p->gap > vl_pair_skin(b->pair)))
             continue;
         double opening = 0;
         if (b->stage == VL_STAGE_MEAN) opening = least_mean_opening(b, p);
@@ -72,7 +70,7 @@ static void add_points(builder *b)
             vl_island_constrain(b->island, b->pair->bodies, false);
         p->row = b->island->system.rows.count;
         vl_row *row = add_row(b, arms_of(b, p), b->normal, VL_ZERO, opening);
-        row->lower = 0;
+        if (b->stage != VL_STAGE_MEND || !vl_hovers(b->pair, p)) row->lower = 0;
         if (crushing) row->upper = b->pair->max_force / m->count * b->duration;
         row->impulse = p->force * b->duration;
     }

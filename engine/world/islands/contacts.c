@@ -10,29 +10,24 @@ static const double MAX_DRIFT = 0.002; // For a manifold to be kept, and followe
 
 // What a contact that ends within a substep would have given in it matters if it is over this, m/s,
 // plus a share of the pair's speed.
-static const double LOST_SPEED = 0.005, LOST_SHARE = 0.001;
+static const double LOST_SPEED = 0.005, LOST_SHARE = 0.0001;
 
-static const double SWUNG = 0.999; // The cosine between one normal and the next.
+// Cosines between one normal and the next: of 0.06, 0.045 and 0.005 rad.
+static const double BENT = 0.998, SWUNG = 0.999, UNSWUNG = 0.99999;
 
 typedef struct manifold_range {
     const vl_island_manifold *first;
     uint32_t count;
 } manifold_range;
 
-static const vl_island_body *body_of(const vl_island *island, const vl_island_pair *pair,
-                                     unsigned side)
-{
-    return vl_island_body_at(island, pair->bodies[side]);
-}
-
-void vl_island_add_pair(vl_island *island, uint32_t owner, vl_contact *contact, bool touching)
+void vl_island_add_pair(vl_island *island, vl_contact *contact, bool touching)
 {
     const vl_world *world = island->world;
     const vl_body *a = vl_body_at(world, contact->bodies[0]);
     const vl_body *b = vl_body_at(world, contact->bodies[1]);
     const vl_material material =
         vl_world_mix(world, &a->archetype->properties, &b->archetype->properties);
-    const vl_island_pair pair = {
+    vl_island_pair pair = {
         .contact = contact,
         .bodies = {vl_island_reach_body(island, a->slot), vl_island_reach_body(island, b->slot)},
         .material = material,
@@ -41,11 +36,15 @@ void vl_island_add_pair(vl_island *island, uint32_t owner, vl_contact *contact, 
         .rolling_radius =
             material.rolling_resistance * vl_max(a->rolling_radius, b->rolling_radius),
         .max_force = INFINITY,
-        .owner = owner,
         .touching = touching,
         .notice = VL_NONE,
         .cache = contact->cache,
         .end.clearance = -INFINITY};
+    for (unsigned side = 0; side < 2; side++) {
+        vl_island_body *body = vl_island_body_at(island, pair.bodies[side]);
+        pair.next[side] = body->first_pair;
+        if (body->node > 0) body->first_pair = 2 * island->pairs.count + side;
+    }
     *vl_array_push(island->arena, &island->pairs) = pair;
 }
 
@@ -54,6 +53,7 @@ static const vl_island_manifold *most_alike(const vl_island_manifold *manifold, 
     const vl_island_manifold *match = NULL;
     double best = VL_SAME_SURFACE;
     for (uint32_t i = 0; i < all.count; i++) {
+        if (all.first[i].buried) continue;
         const double likeness = vl_dot(manifold->normal, all.first[i].normal) +
                                 (manifold->part == all.first[i].part ? 1e-3 : 0);
         if (likeness > best) match = &all.first[i];
@@ -102,7 +102,9 @@ static void find_middle(vl_island_manifold *manifold, manifold_range start, doub
 {
     const vl_island_manifold *old = most_alike(manifold, start);
     if (!old) return;
-    manifold->continuing = is_resting(old);
+    for (uint32_t i = 0; i < start.count; i++)
+        manifold->continuing |= is_resting(&start.first[i]) &&
+                                vl_dot(manifold->normal, start.first[i].normal) > VL_SAME_SURFACE;
     manifold->middle_normal = vl_direction_or(vl_add(manifold->normal, old->normal), old->normal);
     for (vl_island_point *p = manifold->points; p < manifold->points + manifold->count; p++) {
         const vl_island_point *was = &old->points[nearest_point(old, p->arms[0], 0)];
@@ -132,7 +134,7 @@ static void fill(vl_island_manifold *manifold, const vl_part_manifold *found,
 // How fast one surface moves against the other, at most, by its straight and its turning part.
 static double relative_speed(const vl_island *island, const vl_island_pair *pair, double *turning)
 {
-    const vl_island_body *a = body_of(island, pair, 0), *b = body_of(island, pair, 1);
+    const vl_island_body *a = vl_pair_body(island, pair, 0), *b = vl_pair_body(island, pair, 1);
     *turning = vl_turning_travel(a->body, a->start.rotation, a->mean_spin) +
                vl_turning_travel(b->body, b->start.rotation, b->mean_spin);
     return vl_distance(a->mean_velocity, b->mean_velocity);
@@ -146,12 +148,13 @@ static double margin_of(const vl_island *island, const vl_island_pair *pair)
     const double h = island->horizon, speed = relative_speed(island, pair, &turning);
     const double fall = vl_length(island->world->air.gravity) * h * h;
     return vl_min(VL_PART_GAP + fall + speed * h, 2 * pair->min_extent + VL_PART_GAP / 2) +
-           vl_min(turning * h, body_of(island, pair, 0)->body->max_extent / 4);
+           vl_min(turning * h, vl_pair_body(island, pair, 0)->body->max_extent / 4);
 }
 
 static void measure(vl_island *island, vl_island_pair *pair, double margin)
 {
-    const vl_body_state states[2] = {body_of(island, pair, 0)->end, body_of(island, pair, 1)->end};
+    const vl_body_state states[2] = {vl_pair_body(island, pair, 0)->end,
+                                     vl_pair_body(island, pair, 1)->end};
     vl_part_manifolds found;
     vl_collide_bodies(island->world, pair->contact, &states[0], &states[1], margin, &pair->cache,
                       &found);
@@ -187,7 +190,7 @@ static bool recycle(const vl_island *island, const vl_island_pair *pair, double 
     vl_vec3 shifts[2], turns[2];
     double drift = 0;
     for (unsigned side = 0; side < 2; side++) {
-        const vl_island_body *body = body_of(island, pair, side);
+        const vl_island_body *body = vl_pair_body(island, pair, side);
         const vl_pose *then = &pair->end.poses[side];
         const vl_quat q = vl_quat_mul(body->end.rotation, vl_quat_inverse(then->rotation));
         shifts[side] = vl_sub(body->end.centre, then->position);
@@ -215,7 +218,7 @@ static bool recycle(const vl_island *island, const vl_island_pair *pair, double 
 static void choose_points(const vl_island *island, vl_island_pair *pair, vl_island_manifold *m)
 {
     const vl_world *world = island->world;
-    const vl_island_body *a = body_of(island, pair, 0), *b = body_of(island, pair, 1);
+    const vl_island_body *a = vl_pair_body(island, pair, 0), *b = vl_pair_body(island, pair, 1);
     const vl_vec3 velocities[2] = {a->start.velocity, b->start.velocity};
     const vl_vec3 spins[2] = {a->start.spin, b->start.spin};
     const double fall = vl_length(world->air.gravity) * island->h;
@@ -252,48 +255,12 @@ static void choose_points(const vl_island *island, vl_island_pair *pair, vl_isla
     }
 }
 
-static bool is_buried(const vl_island *island, const vl_island_pair *pair,
-                      const vl_island_manifold *manifold, const vl_island_manifold *floor)
+// Points that hover are brought down before any drifts out of the skin, and loses its load.
+static bool is_astray(const vl_island_pair *pair, const vl_island_point *point)
 {
-    if (manifold->part == VL_NONE) return false;
-    vl_seam_floor plane = {
-        floor->normal, vl_dot(floor->points[0].arms[0], floor->normal) + floor->points[0].gap, 0};
-    for (unsigned i = 0; i < floor->count; i++)
-        plane.sunk = vl_max(plane.sunk, -floor->points[i].gap);
-    vl_vec3 arms[VL_MAX_MANIFOLD_POINTS];
-    for (unsigned i = 0; i < manifold->count; i++)
-        arms[i] = vl_add_scaled(manifold->points[i].arms[0], manifold->normal,
-                                manifold->points[i].gap / 2);
-    const vl_island_body *other = body_of(island, pair, 1);
-    const vl_part part = vl_part_at(&other->body->shape, manifold->part);
-    const vl_solid solid = vl_solid_of_part(&part, vl_start_pose(other->body, &other->end));
-    return vl_is_buried(&plane, manifold->normal, arms, manifold->count, &solid,
-                        body_of(island, pair, 0)->end.centre);
-}
-
-static bool is_against_fixed(const vl_island *island, const vl_island_pair *pair)
-{
-    return body_of(island, pair, 1)->body->motion != VL_DYNAMIC;
-}
-
-// The pairs of one owner lie together.
-static void smooth_seams(const vl_island *island, const vl_island_pair *pair, vl_island_manifold *m)
-{
-    const vl_shape_type type = body_of(island, pair, 1)->body->shape.type;
-    if (!is_against_fixed(island, pair) || type == VL_MESH || type == VL_HEIGHTFIELD) return;
-    const vl_island_pair *other = pair, *end = island->pairs.items + island->pairs.count;
-    while (other > island->pairs.items && other[-1].owner == pair->owner)
-        other--;
-    for (; other < end && other->owner == pair->owner; other++) {
-        for (uint32_t i = 0; i < other->end.count && is_against_fixed(island, other); i++) {
-            const vl_island_manifold *floor = &island->end_manifolds.items[other->end.first + i];
-            if (floor == m || floor->buried || !is_buried(island, pair, m, floor)) continue;
-            m->buried = true;
-            for (unsigned k = 0; k < m->count; k++)
-                m->points[k].solved = false;
-            return;
-        }
-    }
+    return point->solved && pair->max_force == INFINITY &&
+           (point->gap < -vl_pair_slop(pair) ||
+            (vl_hovers(pair, point) && point->gap > vl_pair_skin(pair) / 2));
 }
 
 bool vl_place_contacts(vl_island *island)
@@ -305,50 +272,63 @@ bool vl_place_contacts(vl_island *island)
         measure(island, pair, margin + SPARE_MARGIN * vl_min(pair->min_extent, 0.5));
         pair->chosen = false;
     }
-    bool deep = false;
+    bool astray = false;
     for (vl_island_pair *pair = first; pair < first + island->pairs.count; pair++) {
         for (uint32_t i = 0; i < pair->end.count; i++) {
             vl_island_manifold *m = &island->end_manifolds.items[pair->end.first + i];
             if (!pair->chosen) {
                 m->continuing |= island->h == 0 && vl_least_gap(m) <= VL_PART_GAP;
-                m->buried = false;
-                smooth_seams(island, pair, m);
+                vl_smooth_seams(island, pair, m);
                 if (!m->buried) choose_points(island, pair, m);
             }
             for (const vl_island_point *p = m->points; p < m->points + m->count; p++)
-                deep |= p->solved && p->gap < -vl_pair_slop(pair) && pair->max_force == INFINITY;
+                astray |= is_astray(pair, p);
         }
         pair->chosen = true;
     }
-    return deep;
+    return astray;
 }
 
-// Past an edge a body is still near, but the normal swings round as the gap opens.
-static bool goes_on(const vl_island *island, const vl_island_pair *pair,
-                    const vl_island_manifold *m)
+// Past an edge a body is still near, but the normal swings round, and the gap opens or the load
+// goes. In a tight bend it swings round as the gap closes.
+static bool goes_on(const vl_island_pair *pair, const vl_island_manifold *m,
+                    const vl_island_manifold *next, bool solved)
 {
-    if (pair->end.count == 0) return false;
-    const vl_island_manifold *next = most_alike(
-        m, (manifold_range){&island->end_manifolds.items[pair->end.first], pair->end.count});
-    return next && (vl_dot(next->normal, m->normal) > SWUNG ||
-                    vl_least_gap(next) <= vl_pair_slop(pair) / 4);
+    if (!next) return false;
+    const double cosine = vl_dot(next->normal, m->normal);
+    if (solved) return cosine > UNSWUNG || vl_manifold_force(next) > 0;
+    return cosine > SWUNG || vl_least_gap(next) <= vl_pair_skin(pair);
 }
 
-bool vl_loses_contact(const vl_island *island)
+static bool runs_into_bend(const vl_island_manifold *m, const vl_island_manifold *next)
+{
+    return next && is_resting(m) && vl_dot(next->normal, m->normal) < BENT &&
+           vl_least_gap(next) < -VL_PART_GAP;
+}
+
+static bool changes(const vl_island *island, const vl_island_pair *pair,
+                    const vl_island_manifold *m, bool solved)
+{
+    const vl_island_manifold *next =
+        pair->end.count == 0
+            ? NULL
+            : most_alike(m, (manifold_range){&island->end_manifolds.items[pair->end.first],
+                                             pair->end.count});
+    if (!island->in_crowd && runs_into_bend(m, next)) return true;
+    if (goes_on(pair, m, next, solved)) return false;
+    double turning;
+    return vl_manifold_force(m) * vl_pair_inverse_mass(island, pair) * island->h >
+           LOST_SHARE * relative_speed(island, pair, &turning) + LOST_SPEED;
+}
+
+bool vl_contacts_change(const vl_island *island, bool solved)
 {
     for (const vl_island_pair *pair = island->pairs.items;
-         pair < island->pairs.items + island->pairs.count; pair++) {
-        const double inverse_mass = body_of(island, pair, 0)->body->inverse_mass +
-                                    body_of(island, pair, 1)->body->inverse_mass;
-        for (uint32_t i = 0; i < pair->start.count; i++) {
-            const vl_island_manifold *m = &island->start_manifolds.items[pair->start.first + i];
-            double turning;
-            if (goes_on(island, pair, m)) continue;
-            const double speed = relative_speed(island, pair, &turning);
-            if (vl_manifold_force(m) * inverse_mass * island->h > LOST_SHARE * speed + LOST_SPEED)
+         pair < island->pairs.items + island->pairs.count; pair++)
+        for (uint32_t i = 0; i < pair->start.count; i++)
+            if (changes(island, pair, &island->start_manifolds.items[pair->start.first + i],
+                        solved))
                 return true;
-        }
-    }
     return false;
 }
 

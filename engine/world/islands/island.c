@@ -54,6 +54,7 @@ static vl_island_body *append_body(vl_island *island, uint32_t slot, const vl_bo
     vl_island_body *added = vl_array_push(island->arena, &island->bodies);
     *added = (vl_island_body){vl_body_at(island->world, slot),
                               slot,
+                              .first_pair = VL_NONE,
                               .start = *state,
                               .end = *state,
                               .mean_velocity = state->velocity,
@@ -152,7 +153,7 @@ static void gather(vl_island *island, vl_pair_filter *filter)
             bool touching;
             if (takes_link(island, w.other, w.contact->bodies[0] == slot) &&
                 filter(world, w.contact, island->time, &touching))
-                vl_island_add_pair(island, i, w.contact, touching);
+                vl_island_add_pair(island, w.contact, touching);
         }
     }
     island->size = vl_distance(bounds.low, bounds.high);

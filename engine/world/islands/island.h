@@ -36,7 +36,8 @@ typedef enum vl_island_role {
 typedef struct vl_island_body {
     const vl_body *body; ///< NULL for the world, at the far end of a joint.
     uint32_t slot;
-    uint32_t node; ///< In the system; 0 if it is fixed.
+    uint32_t node;       ///< In the system; 0 if it is fixed.
+    uint32_t first_pair; ///< Twice its index plus this body's side, or VL_NONE. Not if it is fixed.
     vl_island_role role;
     bool isotropic;     ///< A sphere with no joints, which is the same however it is turned.
     bool constrained;   ///< A contact or a joint has acted on it.
@@ -68,6 +69,7 @@ typedef struct vl_island_term {
     double position, end_position, force;
     double inverse_mass; ///< Of a spring, with its joint's locks held.
     uint32_t row;        ///< Or VL_NONE.
+    bool rings; ///< Substeps follow its spring. Otherwise that is a lock that gives a little.
 } vl_island_term;
 
 typedef struct vl_island_joint {
@@ -100,9 +102,9 @@ typedef struct vl_island_manifold {
     double twisting, spinning; ///< Torques about the normal, of friction and rolling resistance.
     double twist_radius;
     uint32_t friction_row, rolling_row; ///< Or VL_NONE.
-    bool continuing;                    ///< It was touching, and solved, as the substep began.
-    bool buried;                        ///< It is against a seam.
-    double impulse;                     ///< Along the normal, since the island began.
+    bool continuing; ///< Its surface was touched, and solved, as the substep began.
+    bool buried;     ///< It is against a seam.
+    double impulse;  ///< Along the normal, since the island began.
 } vl_island_manifold;
 
 /// How a pair stands at one moment.
@@ -119,9 +121,10 @@ typedef struct vl_island_pair {
     vl_material material;
     double min_extent, rolling_radius;
     double max_force; ///< With which a kinematic body may crush the other.
-    uint32_t owner;   ///< The body among whose contacts it was found.
+    uint32_t next[2]; ///< In the list of each body.
     bool touching, needs_ccd;
     bool chosen, crush_checked, mended;
+    bool jolted;     ///< In the last substep.
     uint32_t notice; ///< Of the touch that it has begun, or VL_NONE.
     vl_manifold_cache cache;
     vl_pair_shape start, end;

@@ -17,11 +17,6 @@ static vl_island_term *terms_of(const vl_island *island, const vl_island_joint *
     return &island->terms.items[joint->first_term];
 }
 
-static bool is_limit(const vl_joint_term *term)
-{
-    return term->kind == VL_TERM_LOWER || term->kind == VL_TERM_UPPER;
-}
-
 void vl_island_add_joint(vl_island *island, uint32_t index)
 {
     vl_joint *joint = vl_joint_at(island->world, index);
@@ -42,13 +37,6 @@ void vl_island_add_joint(vl_island *island, uint32_t index)
     }
 }
 
-// By how much a term's position is wrong, if it has one that it must keep to.
-static double error_of(const vl_joint_term *term, double position)
-{
-    if (term->kind == VL_TERM_LOCK) return fabs(position - term->value);
-    return is_limit(term) ? -vl_limit_gap(term, position) : 0;
-}
-
 bool vl_place_joints(vl_island *island, bool measure)
 {
     const double usual = VL_JOINT_SLOP * vl_min(island->size, 1);
@@ -56,10 +44,8 @@ bool vl_place_joints(vl_island *island, bool measure)
     bool open = false;
     for (vl_island_joint *j = island->joints.items; j < island->joints.items + island->joints.count;
          j++) {
-        for (unsigned side = 0; side < 2; side++) {
-            const vl_island_body *body = vl_island_body_at(island, j->bodies[side]);
-            j->end[side] = vl_joint_frame_of(island->world, j->joint, side, &body->end);
-        }
+        for (unsigned side = 0; side < 2; side++)
+            j->end[side] = vl_island_end_frame(island, j, side);
         if (!measure || j->broken) continue;
         double positions[VL_MAX_JOINT_TERMS];
         vl_terms_positions(j->terms, j->term_count, j->end, j->twist, positions);
@@ -67,7 +53,7 @@ bool vl_place_joints(vl_island *island, bool measure)
         for (vl_island_term *t = terms; t < terms + j->term_count; t++) {
             t->end_position = positions[t - terms];
             if (island->h == 0) t->position = t->end_position;
-            open |= error_of(&t->term, t->end_position) >
+            open |= vl_term_error(&t->term, t->end_position) >
                     (vl_term_is_linear(&t->term) ? slop : VL_JOINT_SLOP);
         }
     }
@@ -163,12 +149,12 @@ static void add_motor(const builder *b, vl_island_term *term)
 }
 
 // Its force is -k (x + a h v) - c v, for the mean rate v. With a = 1/2 that keeps energy. One that
-// is too stiff to follow gets a = 1, which damps its ringing; then, as for a damper that acts in
+// is not followed gets a = 1, which damps its ringing; then, as for a damper that acts in
 // less than a substep, the end's rate is solved for likewise.
 static void add_spring(const builder *b, vl_island_term *term)
 {
     const double h = b->island->h, k = term->term.strength, c = term->term.damping;
-    const bool stiff = vl_spring_frequency(b->island, term) > VL_STIFFEST_SPRING;
+    const bool stiff = !term->rings;
     const bool instant = stiff || vl_damps_at_once(b->island, term);
     const double resistance = c + (stiff ? 1 : 0.5) * h * k;
     if (!(b->stage == VL_STAGE_MEAN || (b->stage == VL_STAGE_END && instant)) || resistance == 0)
@@ -213,7 +199,7 @@ bool vl_add_joint_rows(vl_island *island, vl_stage stage)
                 add_motor(&b, t);
             else if (t->term.kind == VL_TERM_SPRING)
                 add_spring(&b, t);
-            else if (is_limit(&t->term))
+            else if (vl_is_limit(&t->term))
                 add_limit(&b, t);
             else
                 add_lock(&b, t);
@@ -244,6 +230,36 @@ void vl_read_joint_rows(vl_island *island, vl_stage stage)
                                  &(vl_joint_impulse){t->direction.linear, t->direction.angular},
                                  impulse);
         }
+    }
+}
+
+// A move of d along a line of length L that is turning takes d / L of the speed across it.
+static void reel(vl_island *island, const vl_island_joint *joint, const vl_island_term *term)
+{
+    const vl_row *row = &island->system.rows.items[term->row];
+    vl_vec3 arms[2], slip = VL_ZERO;
+    for (unsigned side = 0; side < 2; side++) {
+        const vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
+        arms[side] = vl_sub(joint->end[side].anchor, body->centre);
+        slip = vl_sub(vl_add(body->mean_velocity, vl_cross(body->mean_spin, arms[side])), slip);
+    }
+    const double length = vl_max(term->end_position + row->target, VL_PART_GAP);
+    const vl_term_direction across = {vl_reject(slip, term->direction.linear), VL_ZERO};
+    vl_vec6 gains[2];
+    vl_island_jacobians(island, joint->bodies, arms, across, gains);
+    for (unsigned side = 0; side < 2; side++) // The end gains twice what the mean does.
+        vl_vec6_add(&vl_island_body_at(island, joint->bodies[side])->scaled_mean, &gains[side],
+                    row->impulse / (2 * length));
+}
+
+void vl_reel_joints(vl_island *island)
+{
+    for (const vl_island_joint *j = island->joints.items;
+         j < island->joints.items + island->joints.count; j++) {
+        if (!j->joint->is_reeled || j->broken) continue;
+        const vl_island_term *terms = terms_of(island, j);
+        for (const vl_island_term *t = terms; t < terms + j->term_count; t++)
+            if (t->row != VL_NONE && t->term.coordinate == VL_LENGTH) reel(island, j, t);
     }
 }
 

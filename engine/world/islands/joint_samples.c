@@ -80,8 +80,13 @@ void vl_store_joints(vl_island *island)
     for (uint32_t i = 0; i < count; i++) {
         const vl_island_joint *from = &island->joints.items[i];
         vl_joint *joint = from->joint;
-        for (uint32_t k = 0; k < from->term_count; k++)
-            joint->forces[k] = island->held ? 0 : island->terms.items[from->first_term + k].force;
+        bool is_open = false;
+        for (uint32_t k = 0; k < from->term_count; k++) {
+            const vl_island_term *term = &island->terms.items[from->first_term + k];
+            joint->forces[k] = island->held ? 0 : term->force;
+            is_open |= vl_term_error(&term->term, term->position) > VL_PART_GAP;
+        }
+        joint->is_reeled &= is_open;
         begin_tick(island->world, joint);
         *vl_array_push(island->arena, &output->sampled_joints) = from->index;
         joint->pending = (vl_pending_samples){island->began, island->worker->index,

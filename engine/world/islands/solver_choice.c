@@ -157,8 +157,7 @@ bool vl_is_taken_whole(vl_world *world, vl_island_search *search, const vl_islan
     // Like a row of dominoes, one with no loop costs the direct solver little.
     const bool topples = (s->turns || s->is_abrupt) && s->link_count < s->count;
     // A jolt would ring through the soft contacts of what stands in order.
-    const bool is_jolted =
-        s->is_abrupt && s->count <= VL_PILE_BODIES && s->tumbling <= FEW_STIRRING && !is_crowded;
+    const bool is_jolted = s->is_abrupt && s->tumbling <= FEW_STIRRING && !is_crowded;
     // What was built to stand by its thrust, like an arch, would slip on soft contacts.
     const bool is_arch = s->leans && !stirred && !is_crowded;
     return (s->mechanism || topples || is_jolted || is_arch || s->on_turntable ||

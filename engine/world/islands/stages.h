@@ -3,17 +3,6 @@
 
 #include "world/islands/island.h"
 
-/// rad/s. Substeps follow no spring that is faster; it is taken for a lock that gives a little.
-#define VL_STIFFEST_SPRING 2000.0
-
-/// How fast a spring rings, rad/s: with the bodies at its ends if substeps can follow that, and
-/// otherwise with all of the island's mass, which those may be carrying.
-static inline double vl_spring_frequency(const vl_island *island, const vl_island_term *term)
-{
-    const double own = sqrt(term->term.strength * term->inverse_mass);
-    return own <= VL_STIFFEST_SPRING ? own : vl_min(own, sqrt(term->term.strength / island->mass));
-}
-
 /// What the unknowns of a solution are.
 typedef enum vl_stage {
     VL_STAGE_START, ///< The velocities with which the island sets off.
@@ -76,6 +65,13 @@ void vl_island_add_joint(vl_island *island, uint32_t index);
 /// and returns whether any is to be mended.
 bool vl_place_joints(vl_island *island, bool measure);
 
+static inline vl_joint_frame vl_island_end_frame(const vl_island *island,
+                                                 const vl_island_joint *joint, unsigned side)
+{
+    return vl_joint_frame_of(island->world, joint->joint, side,
+                             &vl_island_body_at(island, joint->bodies[side])->end);
+}
+
 /// As the substep begins.
 static inline double vl_start_rate(const vl_island *island, const vl_island_joint *joint,
                                    const vl_island_term *term)
@@ -96,6 +92,9 @@ bool vl_add_joint_rows(vl_island *island, vl_stage stage);
 void vl_read_joint_rows(vl_island *island, vl_stage stage);
 /// Finds the springs' inverse masses, and the constants of those that are given by frequency.
 void vl_weigh_springs(vl_island *island);
+/// Once errors have been solved for: has the bodies on a rod or a rope that a script has shortened
+/// or let out keep their angular momentum.
+void vl_reel_joints(vl_island *island);
 /// Breaks the joints that this substep overloads most. False if it overloads none.
 bool vl_break_joints(vl_island *island);
 /// Their `end` becomes their `start`, and each gets a sample.
@@ -105,7 +104,13 @@ void vl_store_joints(vl_island *island);
 
 // Contacts.
 
-void vl_island_add_pair(vl_island *island, uint32_t owner, vl_contact *contact, bool touching);
+static inline const vl_island_body *vl_pair_body(const vl_island *island,
+                                                 const vl_island_pair *pair, unsigned side)
+{
+    return vl_island_body_at(island, pair->bodies[side]);
+}
+
+void vl_island_add_pair(vl_island *island, vl_contact *contact, bool touching);
 /// Adds a manifold's forces to those of the most alike of `all`.
 void vl_pass_on_forces(const vl_island_manifold *old, vl_island_manifold *all, uint32_t count);
 /// Finds the manifolds with which the island starts.
@@ -114,9 +119,11 @@ void vl_load_contacts(vl_island *island);
 void vl_begin_contacts(vl_island *island);
 /// Brings them to where the bodies end. Returns whether any overlap is to be mended.
 bool vl_place_contacts(vl_island *island);
-/// Whether a contact that bore a load is gone by then, as when a body slides off an edge. It would
-/// be without that load for the whole substep.
-bool vl_loses_contact(const vl_island *island);
+/// Sets whether one of the pair's `end` manifolds is `buried`. Its points are then not solved.
+void vl_smooth_seams(const vl_island *island, const vl_island_pair *pair, vl_island_manifold *m);
+/// Whether the substep is too long for a contact: one that bore a load is gone by its end, as when
+/// a body slides off an edge, or one follows a tight bend. More shows once it has been `solved`.
+bool vl_contacts_change(const vl_island *island, bool solved);
 /// False if some overlap is too deep to be mended in one substep.
 bool vl_add_contact_rows(vl_island *island, vl_stage stage);
 void vl_read_contact_rows(vl_island *island, vl_stage stage);
@@ -145,6 +152,12 @@ static inline double vl_start_gap(const vl_island *island, const vl_island_pair 
                                                      velocities, spins);
 }
 
+static inline double vl_pair_inverse_mass(const vl_island *island, const vl_island_pair *pair)
+{
+    return vl_pair_body(island, pair, 0)->body->inverse_mass +
+           vl_pair_body(island, pair, 1)->body->inverse_mass;
+}
+
 static inline double vl_manifold_force(const vl_island_manifold *manifold)
 {
     double force = 0;
@@ -165,4 +178,17 @@ static inline double vl_least_gap(const vl_island_manifold *manifold)
 static inline double vl_pair_slop(const vl_island_pair *pair)
 {
     return vl_min(VL_CONTACT_SLOP, pair->min_extent * VL_CONTACT_SLOP_SHARE);
+}
+
+/// A gap that counts as none, m. Rounding would otherwise set points against each other, and shift
+/// a rigid table's weight on to the two legs that are a micrometre longer.
+static inline double vl_pair_skin(const vl_island_pair *pair)
+{
+    return vl_pair_slop(pair) / 4;
+}
+
+/// Whether a point bears load across such a gap.
+static inline bool vl_hovers(const vl_island_pair *pair, const vl_island_point *point)
+{
+    return point->force > 0 && point->gap > 0 && point->gap <= vl_pair_skin(pair);
 }

@@ -8,6 +8,9 @@ static const double TURN = 0.06, WIDEST_TURN = 0.5;
 // Likewise for the phase of a spring, or of a body that tension swings about its anchors.
 static const double PHASE = 0.12, WIDEST_PHASE = 1.2;
 
+// A spring of over so many rad/s is followed only if it rings by more than this: m, and rad.
+static const double STIFF_SPRING = 2000, RINGING[2] = {1e-3, 1e-2};
+
 static const double SLOWEST_RATE = 60;
 // While bodies in contact move, for a contact that sticks, slips or ends within a substep.
 static const double CONTACT_RATE = 240;
@@ -27,6 +30,8 @@ static const double CALM_SPEED = 0.02; // m/s
 
 // A substep ends when a point of contact, m, or a limit, m or rad, would be this far past its stop.
 static const double ARRIVAL = 1e-3;
+// Of a substep, when a stop is met late; and of the time to it, where the substep then ends.
+static const double LATE = 0.25, SHORT_OF = 0.85;
 // How far out a joint may be left by a substep in which it reaches a motor's speed: m, and rad.
 static const double BRAKING_ERROR[2] = {5e-5, 1e-3};
 
@@ -73,22 +78,51 @@ static double squared_across(const vl_mat3 *m, vl_vec3 v)
     return vl_dot(x, x) + vl_dot(y, y) + vl_dot(z, z);
 }
 
+// How fast a spring rings, rad/s: with the bodies at its ends if that is not stiff, and otherwise
+// with all of the island's mass, which those may be carrying.
+static double spring_frequency(const vl_island *island, const vl_island_term *term)
+{
+    const double own = sqrt(term->term.strength * term->inverse_mass);
+    return own <= STIFF_SPRING ? own : vl_min(own, sqrt(term->term.strength / island->mass));
+}
+
+// It goes by how a spring moves and not by its load, which a limit may be holding.
+static bool rings_widely(const vl_island *island, const vl_island_joint *joint,
+                         const vl_island_term *term, double frequency, bool mean)
+{
+    double amplitude = fabs(vl_start_rate(island, joint, term)) / frequency;
+    if (mean) {
+        const vl_joint_frame end[2] = {vl_island_end_frame(island, joint, 0),
+                                       vl_island_end_frame(island, joint, 1)};
+        amplitude = vl_max(amplitude,
+                           fabs(vl_term_position(&term->term, end, joint->twist) - term->position));
+    }
+    return amplitude > RINGING[!vl_term_is_linear(&term->term)];
+}
+
+static void allow_for_spring(const vl_island *island, const vl_island_joint *joint,
+                             vl_island_term *term, bool mean, rates *r)
+{
+    const double frequency = spring_frequency(island, term);
+    term->rings = term->rings || frequency <= STIFF_SPRING ||
+                  rings_widely(island, joint, term, frequency, mean);
+    if (term->rings) r->accurate = vl_max(r->accurate, frequency / PHASE);
+    r->accurate =
+        vl_max(r->accurate, vl_min(term->term.damping * term->inverse_mass / PHASE, FINE_RATE));
+}
+
 // A force F at the end of an arm r resists a turn with a stiffness of up to |r| |F|, though it is
 // no spring. A rod or a rope of length L resists being swung with F / L.
 static void allow_for_joint(const vl_island *island, const vl_island_joint *joint, bool mean,
                             rates *r)
 {
-    const vl_island_term *terms = &island->terms.items[joint->first_term];
+    vl_island_term *terms = &island->terms.items[joint->first_term];
     vl_vec3 force = VL_ZERO, slip = VL_ZERO;
     double length = INFINITY;
-    for (const vl_island_term *t = terms; t < terms + joint->term_count; t++) {
+    for (vl_island_term *t = terms; t < terms + joint->term_count; t++) {
         force = vl_add_scaled(force, t->direction.linear, t->force);
         if (t->term.coordinate == VL_LENGTH) length = vl_max(t->position, VL_PART_GAP);
-        if (t->term.kind != VL_TERM_SPRING) continue;
-        const double frequency = vl_spring_frequency(island, t);
-        if (frequency <= VL_STIFFEST_SPRING) r->accurate = vl_max(r->accurate, frequency / PHASE);
-        r->accurate =
-            vl_max(r->accurate, vl_min(t->term.damping * t->inverse_mass / PHASE, FINE_RATE));
+        if (t->term.kind == VL_TERM_SPRING) allow_for_spring(island, joint, t, mean, r);
     }
     for (unsigned side = 0; side < 2; side++) {
         vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
@@ -158,11 +192,19 @@ double vl_island_smooth_step(vl_island *island, bool mean)
     return 1 / vl_min(vl_max(r.stable, vl_min(r.accurate, affordable)), fastest);
 }
 
+// False, for the substep to be tried again, if that is much shorter.
+static bool shorten_to(vl_island *island, double h)
+{
+    if (h > 0.9 * island->h) return true;
+    island->h = h;
+    return false;
+}
+
 static bool meets_limit(const vl_island *island)
 {
     for (const vl_island_term *t = island->terms.items;
          t < island->terms.items + island->terms.count; t++)
-        if ((t->term.kind == VL_TERM_LOWER || t->term.kind == VL_TERM_UPPER) && t->force != 0 &&
+        if (vl_is_limit(&t->term) && t->force != 0 &&
             vl_limit_gap(&t->term, t->position) > VL_JOINT_SLOP)
             return true;
     return false;
@@ -177,11 +219,7 @@ bool vl_island_keeps_energy(vl_island *island, double loss, double energy)
     const double least = island->mass * CALM_SPEED * CALM_SPEED / 2;
     const double excess = loss / (island->h * LOSS_RATE * (energy + least));
     island->keeping = sqrt(sqrt(vl_min(excess, 1e4))) / island->h;
-    if (excess < WORST_EXCESS) return true;
-    const double suited = vl_island_smooth_step(island, false);
-    if (suited > 0.9 * island->h) return true;
-    island->h = suited;
-    return false;
+    return excess < WORST_EXCESS || shorten_to(island, vl_island_smooth_step(island, false));
 }
 
 // How long a motor or a damper took to bring its term to a steady rate, if that was within the
@@ -216,15 +254,17 @@ bool vl_island_follows_brakes(vl_island *island)
                 suited = vl_min(suited, vl_max(longest, vl_min(time, 0.75 * island->h)));
         }
     }
-    suited = vl_max(suited, shortest_step(island));
-    if (suited > 0.9 * island->h) return true;
-    island->h = suited;
-    return false;
+    return shorten_to(island, vl_max(suited, shortest_step(island)));
 }
 
-static double time_to_arrive(double gap, double closing, double past)
+// A substep's forces are all those that act as it ends. So one that would meet a stop late ends
+// short of it, and the next begins with the impact.
+static double time_to_arrive(const vl_island *island, double gap, double closing, double past)
 {
-    return closing > 0 ? (vl_max(gap, 0) + past) / closing : INFINITY;
+    if (!(closing > 0)) return INFINITY;
+    const double time = vl_max(gap, 0) / closing;
+    return closing > CALM_SPEED && time > LATE * island->horizon ? SHORT_OF * time
+                                                                 : time + past / closing;
 }
 
 static double next_contact(const vl_island *island, const vl_island_pair *pair)
@@ -238,9 +278,9 @@ static double next_contact(const vl_island *island, const vl_island_pair *pair)
         for (const vl_island_point *p = m->points; p < m->points + m->count; p++)
             if (p->solved && pair->max_force == INFINITY)
                 time = vl_min(
-                    time,
-                    time_to_arrive(p->gap, -vl_opening_speed(m->normal, p->arms, velocities, spins),
-                                   vl_min(ARRIVAL, pair->min_extent / 2)));
+                    time, time_to_arrive(island, p->gap,
+                                         -vl_opening_speed(m->normal, p->arms, velocities, spins),
+                                         vl_min(ARRIVAL, pair->min_extent / 2)));
     return time;
 }
 
@@ -249,10 +289,10 @@ static double next_limit(const vl_island *island, const vl_island_joint *joint)
     const vl_island_term *terms = &island->terms.items[joint->first_term];
     double time = INFINITY;
     for (const vl_island_term *t = terms; t < terms + joint->term_count && !joint->broken; t++) {
-        if (t->term.kind != VL_TERM_LOWER && t->term.kind != VL_TERM_UPPER) continue;
+        if (!vl_is_limit(&t->term)) continue;
         const double rate = vl_start_rate(island, joint, t);
         const double past = vl_term_is_linear(&t->term) ? ARRIVAL : TURN / 4;
-        time = vl_min(time, time_to_arrive(vl_limit_gap(&t->term, t->position),
+        time = vl_min(time, time_to_arrive(island, vl_limit_gap(&t->term, t->position),
                                            t->term.kind == VL_TERM_UPPER ? rate : -rate, past));
     }
     return time;

@@ -14,8 +14,8 @@
 #include "world/islands/stages.h"
 
 enum { MAX_ITERATIONS = 6, MENDING_ROUNDS = 3 };
-// In an island of up to so many bodies, a substep in which a contact ends is halved, down to this
-// share of the usual.
+// In an island of up to so many bodies, a substep in which a contact changes is halved, down to
+// this share of the usual.
 enum { SPLIT_BODIES = 32, FINEST_SPLIT = 16 };
 
 // The means have settled once a solution turns no body by more than this from the last, rad.
@@ -273,6 +273,7 @@ static void mend(vl_island *island)
             *velocity_of(island, vl_island_body_at(island, i)) = (vl_vec6){0};
         }
         whole = solve(island, VL_STAGE_MEND);
+        vl_reel_joints(island);
         displace_bodies(island);
     }
 }
@@ -327,6 +328,15 @@ void vl_island_foresee(vl_island *island, double h)
     take_end_velocities(island);
 }
 
+static bool follows_contacts(vl_island *island, bool solved)
+{
+    if (island->h <= island->horizon / FINEST_SPLIT || island->bodies.count > SPLIT_BODIES ||
+        !vl_contacts_change(island, solved))
+        return true;
+    island->h /= 2;
+    return false;
+}
+
 bool vl_island_substep(vl_island *island)
 {
     guess_means(island);
@@ -335,11 +345,7 @@ bool vl_island_substep(vl_island *island)
     double change = INFINITY;
     for (int iteration = 0; iteration < MAX_ITERATIONS && change > settled; iteration++) {
         place_constraints(island, false);
-        if (iteration == 0 && island->h > island->horizon / FINEST_SPLIT &&
-            island->bodies.count <= SPLIT_BODIES && vl_loses_contact(island)) {
-            island->h /= 2;
-            return false;
-        }
+        if (iteration == 0 && !follows_contacts(island, false)) return false;
         change = improve_means(island);
         const double suited = vl_island_smooth_step(island, true);
         if (!(island->h <= suited * OVERSTEP)) {
@@ -351,6 +357,6 @@ bool vl_island_substep(vl_island *island)
     }
     island->coarse |= island->overstepped && !(change < ROUGHLY_SETTLED);
     mend(island);
-    return find_end_velocities(island) && vl_island_follows_brakes(island) &&
-           !vl_break_joints(island);
+    return find_end_velocities(island) && (island->in_crowd || follows_contacts(island, true)) &&
+           vl_island_follows_brakes(island) && !vl_break_joints(island);
 }

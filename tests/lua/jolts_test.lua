@@ -1,0 +1,87 @@
+-- Without restitution, what is built in order stops or starts as one, and does not ring.
+local mechanics = require("mechanics")
+local props = require("props")
+local testing = require("volley.testing")
+local near, RATES = testing.near, testing.RATES
+
+local X, Y = vec3(1, 0, 0), vec3(0, 1, 0)
+
+-- Cubes of 0.3 m that touch, from the origin back along X.
+local function block(length, height, width, fields)
+   fields.shape = volley.box(0.3)
+   volley.define("cube", fields)
+   local cubes = {}
+   for x = 0, length - 1 do
+      for y = 0.5, height do
+         for z = 0, width - 1 do
+            table.insert(cubes, volley.spawn("cube", { position = vec3(-x, y, z) * 0.3 }))
+         end
+      end
+   end
+   return cubes
+end
+
+-- At 1 m/s it meets the wall just as a step ends. At 5 it is fast enough to be swept.
+for _, case in ipairs {
+   { 4, 1, 4, speed = 3 },
+   { 6, 1, 6, speed = 1 },
+   { 4, 4, 4, speed = 0.4 },
+   { 60, 1, 1, speed = 1 },
+   { 60, 1, 1, speed = 5 },
+} do
+   local name = "%d by %d by %d cubes at %g m/s stop dead at a wall"
+   volley.test(name:format(case[1], case[2], case[3], case.speed), RATES, function()
+      props.floor { friction = 0 }
+      volley.spawn { motion = "static", shape = volley.box(1, 4, 8), position = vec3(0.7, 2, 0) }
+      local cubes = block(case[1], case[2], case[3], { velocity = X * case.speed, friction = 0 })
+      testing.run_until(0.3)
+      for _, cube in ipairs(cubes) do
+         near(cube.velocity, vec3(), 0.01)
+      end
+   end)
+end
+
+volley.test("a long row keeps together as a blade starts to push it", RATES, function()
+   props.floor { friction = 0.3 }
+   local cubes = block(40, 1, 1, { friction = 0.3 })
+   local blade = volley.spawn {
+      motion = "kinematic",
+      shape = volley.box(0.3, 0.3, 1),
+      position = { 0.3, 0.16, 0 },
+   }
+   testing.run_until(0.2)
+   blade.velocity = X * -2
+   local length = mechanics.peaks(0.3, function()
+      return blade.position.x - cubes[40].position.x
+   end)
+   near(length, 12, 1e-3)
+end)
+
+volley.test("a tower of 50 slabs that is let fall 1 m does not hop", RATES, function()
+   props.floor()
+   local top
+   for i = 0, 49 do
+      top = volley.spawn { shape = volley.box(1, 0.2, 1), position = Y * (1.1 + 0.2 * i) }
+   end
+   testing.run_until(0.47)
+   local height = mechanics.peaks(0.3, function()
+      return top.position.y
+   end)
+   near(height, 9.9, 1e-3)
+end)
+
+volley.test("a wall of bricks that is let fall 5 cm does not hop", RATES, function()
+   props.floor()
+   local top
+   for row = 0, 5 do
+      for i = 0, 5 - row do
+         local position = vec3((i + row / 2) * 0.42, 0.15 + row * 0.2, 0)
+         top = volley.spawn { shape = volley.box(0.4, 0.2, 0.2), position = position }
+      end
+   end
+   testing.run_until(0.12)
+   local height = mechanics.peaks(0.3, function()
+      return top.position.y
+   end)
+   near(height, 1.1, 1e-3)
+end)
