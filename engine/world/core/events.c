@@ -3,10 +3,8 @@
 #include "base/sort.h"
 #include "world/core/lifetime.h"
 
-typedef struct event {
-    vl_event_handler *handle;
-    uint32_t value;
-} event;
+/// The value of a queued key has the place of its handler above these bits.
+enum { VALUE_BITS = 28, VALUE_MASK = (1 << VALUE_BITS) - 1, MAX_HANDLERS = 1 << (32 - VALUE_BITS) };
 
 /// What was reported. Each kind of event uses the fields that it needs.
 typedef struct report {
@@ -17,14 +15,14 @@ typedef struct report {
 } report;
 
 typedef struct vl_events {
-    // The values of these two are indices into `scheduled`.
-    vl_heap queue;
+    vl_heap queue; ///< In no order until vl_events_sort().
+    bool is_sorted;
     vl_array(vl_heap_item) sorted; ///< Moved out of the queue by vl_events_sort().
     uint32_t next_sorted;
     vl_array(uint64_t) keys;
     vl_heap coming; ///< Empty between calls of vl_visit_coming_events().
     vl_heap_item current;
-    vl_array(event) scheduled;
+    vl_event_handler *handlers[MAX_HANDLERS]; ///< As they were first scheduled.
     vl_array(report) reports;
 } vl_events;
 
@@ -36,7 +34,8 @@ void vl_events_create(vl_world *world)
 void vl_events_clear(vl_world *world)
 {
     vl_events *events = world->events;
-    events->queue.count = events->scheduled.count = events->reports.count = 0;
+    events->queue.count = events->reports.count = 0;
+    events->is_sorted = false;
     events->sorted.count = events->next_sorted = 0;
     events->current = (vl_heap_item){0};
     world->moment = 0;
@@ -46,9 +45,22 @@ void vl_schedule(vl_world *world, vl_heap_item key, vl_event_handler *handle)
 {
     VL_ASSERT(world->listener && !isnan(key.time) && vl_pool_is_outside_task(world->pool));
     vl_events *events = world->events;
-    *vl_array_push(world->scratch, &events->scheduled) = (event){handle, key.value};
-    key.value = events->scheduled.count - 1;
-    vl_heap_push(world->scratch, &events->queue, key);
+    uint32_t place = 0;
+    while (events->handlers[place] && events->handlers[place] != handle)
+        place++;
+    VL_ASSERT(place < MAX_HANDLERS - 1);
+    if (key.value > VALUE_MASK) vl_out_of_memory();
+    events->handlers[place] = handle;
+    key.value |= place << VALUE_BITS;
+    if (events->is_sorted)
+        vl_heap_push(world->scratch, &events->queue, key);
+    else
+        *vl_array_push(world->scratch, &events->queue) = key;
+}
+
+static vl_event_handler *handler_of(const vl_events *events, uint32_t value)
+{
+    return events->handlers[value >> VALUE_BITS];
 }
 
 // The sort is by time alone, to 32 bits. Of events that tie in that, all but one go back into the
@@ -58,7 +70,8 @@ void vl_events_sort(vl_world *world)
     vl_events *events = world->events;
     vl_heap *queue = &events->queue;
     const uint32_t count = queue->count;
-    VL_ASSERT(events->sorted.count == 0);
+    VL_ASSERT(!events->is_sorted);
+    events->is_sorted = true;
     if (count == 0) return;
     vl_array_resize(world->scratch, &events->keys, 2 * count);
     vl_array_resize(world->scratch, &events->sorted, count);
@@ -93,21 +106,20 @@ const vl_heap_item *vl_next_event(const vl_world *world)
 void vl_handle_next_event(vl_world *world)
 {
     vl_events *events = world->events;
+    VL_ASSERT(events->is_sorted);
     events->current = vl_next_event(world) == events->queue.items
                           ? vl_heap_pop(&events->queue)
                           : events->sorted.items[events->next_sorted++];
-    const event due = events->scheduled.items[events->current.value];
     world->moment = vl_max(events->current.time, world->moment);
-    due.handle(world, due.value);
+    handler_of(events, events->current.value)(world, events->current.value & VALUE_MASK);
 }
 
 uint32_t vl_peek_event(const vl_world *world, uint32_t ahead, vl_event_handler *handle)
 {
     const vl_events *events = world->events;
     if (events->next_sorted + ahead >= events->sorted.count) return VL_NONE;
-    const event near =
-        events->scheduled.items[events->sorted.items[events->next_sorted + ahead].value];
-    return near.handle == handle ? near.value : VL_NONE;
+    const uint32_t value = events->sorted.items[events->next_sorted + ahead].value;
+    return handler_of(events, value) == handle ? value & VALUE_MASK : VL_NONE;
 }
 
 void vl_visit_coming_events(vl_world *world, vl_event_handler *handle, vl_event_handler *visit)
@@ -120,8 +132,8 @@ void vl_visit_coming_events(vl_world *world, vl_event_handler *handle, vl_event_
     for (uint32_t i = 0; i < MOST && events->next_sorted + i < events->sorted.count; i++)
         vl_heap_push(world->scratch, coming, events->sorted.items[events->next_sorted + i]);
     while (coming->count > 0) {
-        const event next = events->scheduled.items[vl_heap_pop(coming).value];
-        if (next.handle == handle) visit(world, next.value);
+        const uint32_t value = vl_heap_pop(coming).value;
+        if (handler_of(events, value) == handle) visit(world, value & VALUE_MASK);
     }
 }
 
