@@ -216,7 +216,9 @@ static void record_flown(const vl_world *world, vl_projectile_worker *worker,
     const bool skips_hits = work->retracing && work->undisturbed;
     const bool skips_misses = skips_hits || (work->retracing && batch->segments == 0);
     vl_lane_set wanted = skips_hits ? (vl_lane_set){{0}} : batch->has_hit;
-    for (uint32_t first = 0; first < batch->count; first += 8) {
+    const bool is_all_retraced =
+        skips_misses && !(batch->block->any_flags & (VL_IN_AIR | VL_TRACED));
+    for (uint32_t first = 0; first < batch->count && !is_all_retraced; first += 8) {
         uint64_t eight;
         memcpy(&eight, &batch->block->flags[first], sizeof eight);
         if (skips_misses && !(eight & 0x0101010101010101U * (VL_IN_AIR | VL_TRACED))) continue;

@@ -56,12 +56,15 @@ VL_PREFETCHING void prefetch_events(const vl_world *world)
     const vl_lane lane = vl_lane_of(world, event->slot);
     __builtin_prefetch(vl_entity_at(world, event->entity));
     __builtin_prefetch(&work->flights.items[event->entity]);
-    __builtin_prefetch(&lane.block->entity[lane.i]);
-    __builtin_prefetch(&lane.block->extras[lane.i]);
     if (world->listener->upcoming)
         world->listener->upcoming(world->listener->context, event->entity);
+    if (event->cast.kind == VL_SHOT_BOUNCE) { // It leaves its lane alone.
+        vl_prefetch(vl_body_at(world, event->cast.body), sizeof(vl_body));
+        return;
+    }
+    __builtin_prefetch(&lane.block->entity[lane.i]);
+    __builtin_prefetch(&lane.block->extras[lane.i]);
     if (event->is_plain_end) return;
-    __builtin_prefetch(&lane.block->archetype[lane.i]);
     __builtin_prefetch(&lane.block->flags[lane.i]);
     for (int a = 0; a < 3; a++) {
         __builtin_prefetch(&lane.block->position[a][lane.i]);

@@ -30,17 +30,16 @@ typedef struct body_hit {
 
 static void measure_hit(const vl_world *world, const vl_shot_event *event, body_hit *e)
 {
-    const vl_lane lane = vl_lane_of(world, event->slot);
     const vl_entity *body = vl_entity_at(world, event->cast.other);
     const vl_sweep_hit *sweep_hit = &event->cast.hit;
     e->event = event;
-    e->archetype = lane.block->archetype[lane.i];
+    e->archetype = vl_entity_at(world, event->entity)->archetype;
     e->properties = &body->archetype->properties;
     e->body = body->slot;
     e->pose = vl_body_pose(world, e->body);
     const vl_body_state state = vl_present_state(world, e->body);
     e->hit = (vl_hit){
-        .entity = vl_id_at(world, lane.block->entity[lane.i]),
+        .entity = vl_id_at(world, event->entity),
         .other = vl_id_at(world, event->cast.other),
         .time = sweep_hit->time,
         .point = vl_sweep_hit_point(sweep_hit, event->at.position, e->archetype->max_extent),

@@ -1,6 +1,7 @@
 // Where the projectiles were during the last tick, read from their flown segments.
 #include <string.h>
 
+#include "base/cache.h"
 #include "world/bodies/bodies.h"
 #include "world/core/past_steps.h"
 #include "world/projectiles/work.h"
@@ -171,6 +172,18 @@ static void visit_ended(const vl_flown_segment *flown, const vl_properties *prop
     visit(context, &out);
 }
 
+// Entities are in no order in memory.
+VL_PREFETCHING void prefetch_ahead(const vl_world *world, uint32_t slot)
+{
+    enum { AHEAD = 16 };
+    if (slot + AHEAD >= vl_projectile_count(world)) return;
+    const vl_lane lane = vl_lane_of(world, slot + AHEAD);
+    const uint32_t entity = lane.block->entity[lane.i];
+    vl_prefetch(vl_entity_at(world, entity), sizeof(vl_entity));
+    if (entity < world->projectile_work->flights.count)
+        __builtin_prefetch(&world->projectile_work->flights.items[entity]);
+}
+
 void vl_projectiles_sample(const vl_world *world, uint64_t stride, vl_interpolated_visitor *visit,
                            void *context)
 {
@@ -187,8 +200,10 @@ void vl_projectiles_interpolate(const vl_world *world, double time, vl_interpola
                                 void *context)
 {
     vl_interpolated out;
-    for (uint32_t slot = 0; slot < vl_projectile_count(world); slot++)
+    for (uint32_t slot = 0; slot < vl_projectile_count(world); slot++) {
+        prefetch_ahead(world, slot);
         if (vl_projectile_interpolate(world, slot, time, &out)) visit(context, &out);
+    }
 
     const vl_projectile_work *work = world->projectile_work;
     for (uint32_t i = 0; i < work->flown_segments.count; i++) {
