@@ -190,3 +190,22 @@ for _, how in ipairs { "destroyed", "moved" } do
       near(crate.position.y, 0.2, 5e-4)
    end)
 end
+
+volley.test("a shot that lies still on a seesaw tips it", RATES, function()
+   local plank = volley.spawn { shape = volley.box(2, 0.02, 0.2), mass = 1 }
+   volley.joint { type = "hinge", a = plank, axis = vec3(0, 0, 1) }
+   shot(0.5, vec3(0.5, 0.04, 0), vec3()).friction = 0.8
+   testing.run_until(0.2)
+   local turn = 0.5 * g * 0.5 / (2 ^ 2 / 12 + 0.5 * 0.5 ^ 2) * volley.time ^ 2 / 2
+   near((plank.rotation * X).y, -math.sin(turn), 0.02 * turn)
+end)
+
+volley.test("a buffer that bottoms out gives back only what its spring holds", RATES, function()
+   mechanics.weightless()
+   local plate = volley.spawn { shape = volley.box(0.02, 0.3, 0.3), mass = 0.05 }
+   local spring = { stiffness = 5000 }
+   volley.joint { type = "slider", a = plate, axis = X, limits = { 0, 0.05 }, spring = spring }
+   local ball = shot(1, X * -0.1, X * 10)
+   testing.run_until(0.2)
+   near(ball.velocity, X * -math.sqrt(5000 * 0.05 ^ 2 / 1.05), 0.05)
+end)

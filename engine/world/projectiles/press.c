@@ -13,12 +13,15 @@
 #include "world/bodies/bodies.h"
 #include "world/bodies/joint_geometry.h"
 #include "world/ccd/ccd_body.h"
+#include "world/ccd/present.h"
 #include "world/projectiles/halts.h"
 
 static const double LOWEST_HOP = 2.5e-5, HIGHEST_HOP = 4e-4; // m
 static const double RECOVERY = 0.5;                          // Of its depth, in one hop.
 static const double DAMPED_HOP = 1.8;    // Time constants. Past 2, a substep is not exact.
-static const double DAMPED_SPEED = 2e-3; // m/s
+static const double SPRUNG_HOP = 0.5;    // rad
+static const double STILL = 4e-3;        // m/s
+static const double FIRM_PARTING = 0.05; // m/s. That is enough for a hop under gravity.
 enum { PATHS_PER_RISE = 16 };
 
 static bool has_left_pressed(const vl_extras *extras)
@@ -45,7 +48,8 @@ void vl_plan_press(vl_shot *shot, const vl_supports *all, double dt)
     const double next = shot->extras->step.next_press, now = shot->now.time;
     vl_planned_segment *segment = &shot->segment;
     const double time = vl_max(next, now), begin = segment->sweep.begin;
-    const bool is_due = next > now || all->any_gives || has_left_pressed(shot->extras);
+    const bool is_due =
+        next > now || all->any_gives || all->any_parts || has_left_pressed(shot->extras);
     if (!is_due || time > segment->sweep.end || time >= dt) return;
     if (time < segment->sweep.end) {
         const vl_arc *arc = &segment->sweep.arc;
@@ -68,6 +72,9 @@ double vl_allowed_sink(const vl_shot *shot, const vl_shape *shape)
 bool vl_is_pressing_on(const vl_world *world, const vl_shot_event *event)
 {
     const vl_extras *extras = vl_extras_of(world, event->slot);
+    if (vl_id_equal(extras->pressed_body, vl_id_at(world, event->cast.other)) &&
+        vl_shape_is_convex(&vl_body_at(world, event->cast.body)->shape))
+        return true;
     return event->at.time <= extras->step.next_press &&
            vl_dot(extras->step.pressed, event->cast.hit.normal) > 0.5;
 }
@@ -110,50 +117,64 @@ void vl_find_backings(const vl_world *world, const vl_shot_event *event, vl_pres
             pressing->backings[pressing->count++] = backing_of(world, event, s);
 }
 
-/// How fast the dampers of its own joints would slow the body if it were free, 1/s.
-static double damping_rate(const vl_world *world, uint32_t slot)
+/// How fast its own joints would act on the body if it were free, 1/s.
+typedef struct joint_rates {
+    double damping, frequency;
+} joint_rates;
+
+static joint_rates joint_rates_of(const vl_world *world, uint32_t slot)
 {
     const vl_body *body = vl_body_at(world, slot);
     const vl_mat3 inverse = vl_body_inverse_inertia(body, VL_NO_ROTATION);
     const double turning = vl_max(inverse.x.x, vl_max(inverse.y.y, inverse.z.z));
-    double rate = 0;
+    joint_rates rates = {0, 0};
     for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);) {
         vl_joint_term terms[VL_MAX_JOINT_TERMS];
         const unsigned count = vl_joint_terms(w.joint, terms);
-        for (const vl_joint_term *t = terms; t < terms + count; t++)
-            rate = vl_max(rate, t->damping * (vl_term_is_linear(t) ? body->inverse_mass : turning));
+        for (const vl_joint_term *t = terms; t < terms + count; t++) {
+            if (t->kind != VL_TERM_SPRING) continue;
+            const double inverse_mass = vl_term_is_linear(t) ? body->inverse_mass : turning;
+            rates.damping = vl_max(rates.damping, t->damping * inverse_mass);
+            rates.frequency = vl_max(rates.frequency, sqrt(t->strength * inverse_mass));
+        }
     }
-    return rate;
+    return rates;
 }
 
-// Hops rise as a body's paths grow many, to stay within the bound on those. But a damper must not
-// stop the body within one, unless it is as good as still.
+// Hops rise as a body's paths grow many, to stay within the bound on those. But unless it is as
+// good as still, a damper must not stop the body within one, nor a spring outgrow the load that it
+// starts from.
 static double hop_time(const vl_world *world, const vl_support *s)
 {
     if (!(s->load > 0)) return VL_LONGEST_SLIDE;
-    const double rises = (double)vl_ccd_path_version(world, s->body) / PATHS_PER_RISE;
-    const double time = sqrt(8 * vl_min(LOWEST_HOP * (1 + rises), HIGHEST_HOP) / s->load);
-    const double rate = damping_rate(world, s->body);
-    const bool is_moving = s->load > DAMPED_SPEED * rate || s->closing > DAMPED_SPEED;
-    return is_moving ? vl_min(time, DAMPED_HOP / rate) : time;
+    const double rise = 1 + (double)vl_ccd_path_version(world, s->body) / PATHS_PER_RISE;
+    const double time = sqrt(8 * vl_min(LOWEST_HOP * rise, HIGHEST_HOP) / s->load);
+    const joint_rates rates = joint_rates_of(world, s->body);
+    const double rate = vl_max(rates.damping / DAMPED_HOP, rates.frequency / (SPRUNG_HOP * rise));
+    const bool is_moving = s->load > STILL * rate || s->closing > STILL;
+    return is_moving ? vl_min(time, 1 / rate) : time;
 }
 
-/// It parts no faster than it came, which would make energy, unless it has sunk in.
+/// By the body's velocity, which its path has only roughly.
+static double closing_speed(const vl_world *world, const vl_shot_event *event, const vl_support *s)
+{
+    const vl_body_state body = vl_state_at(world, s->body, event->at.time);
+    return vl_dot(vl_sub(vl_velocity_at(&body, event->at.position), event->at.velocity), s->normal);
+}
+
+/// It parts no faster than it came, which would make energy. But nothing else lifts a body off a
+/// shot that it squeezes.
 static double parting_speed(const vl_world *world, const vl_shot_event *event, const vl_support *s,
                             double hop, double usual_hop)
 {
-    const vl_body_state body = vl_state_at(world, s->body, event->at.time);
-    const double closing =
-        vl_dot(vl_sub(vl_velocity_at(&body, event->at.position), event->at.velocity), s->normal);
+    const double closing = closing_speed(world, event, s);
     if (closing > vl_bounce_threshold(world) + 3 * s->load * usual_hop &&
         s->material.restitution > 0)
         return s->material.restitution * closing;
     if (!s->gives && !s->squeezes) return 0;
-    // With nothing behind it, a shot would keep any speed that the load does not take back.
-    const double lift = -RECOVERY * s->gap;
-    const double recovery =
-        s->squeezes ? lift / VL_LONGEST_SLIDE : vl_min(lift / usual_hop, s->load * usual_hop / 2);
-    return vl_clamp(s->load * hop / 2 + recovery, 0, vl_max(closing, 0) + vl_max(recovery, 0));
+    const double recovery = -RECOVERY * s->gap / (s->squeezes ? VL_LONGEST_SLIDE : usual_hop);
+    const double most = vl_max(closing, 0) + (s->squeezes ? vl_max(recovery, 0) : 0);
+    return vl_clamp(s->load * hop / 2 + recovery, 0, most);
 }
 
 /// The search for supports leaves out a surface that is flush with a nearer one.
@@ -170,6 +191,61 @@ static void add_struck(const vl_world *world, const vl_shot_event *event, vl_sup
         .body = event->cast.body};
 }
 
+/// The last hop ends with the step, and the shots on one body press together. Both are where a
+/// substep ends anyway.
+static double next_press(const vl_world *world, const vl_supports *all, double usual_hop)
+{
+    const double now = world->moment, rest = world->dt - now, hops = ceil(rest / usual_hop - 1e-6);
+    double next = hops > 1 ? now + rest / hops : world->dt;
+    for (const vl_support *s = all->items; s < all->items + all->count; s++) {
+        const vl_ccd_body *body = s->gives ? vl_ccd_body_find(world, s->body) : NULL;
+        if (body && body->until > now + usual_hop / 4 && body->until < next)
+            next = body->until - VL_INSTANT;
+    }
+    return next;
+}
+
+/// Sets the time of the next press, and returns what this one asks of each support.
+static vl_pressing plan_hop(const vl_world *world, const vl_shot_event *event,
+                            const vl_supports *all)
+{
+    double usual_hop = VL_LONGEST_SLIDE;
+    for (int i = 0; i < all->count; i++)
+        usual_hop = vl_min(usual_hop, hop_time(world, &all->items[i]));
+    const double next = next_press(world, all, usual_hop);
+
+    vl_extras *extras = vl_extras_of(world, event->slot);
+    extras->step.next_press = all->any_gives ? next : -1;
+    extras->step.pressed = VL_ZERO;
+    extras->step.depth = 0;
+    vl_pressing pressing = {.until = all->any_gives ? next : 0};
+    for (const vl_support *s = all->items; s < all->items + all->count; s++) {
+        vl_backing *backing = &pressing.backings[pressing.count++];
+        *backing = backing_of(world, event, s);
+        backing->parting = parting_speed(world, event, s, next - event->at.time, usual_hop);
+        extras->step.depth = vl_max(extras->step.depth, -s->gap);
+        if (!s->gives) continue;
+        extras->step.pressed = vl_add(extras->step.pressed, s->normal);
+        extras->pressed_body = vl_id_at(world, vl_body_entity(world, s->body));
+    }
+    return pressing;
+}
+
+// A surface and the shot gain speed in the inverse ratio of their effective masses.
+static bool note_firmness(const vl_world *world, vl_extras *extras, const vl_backing *backing,
+                          vl_vec3 gain)
+{
+    const double own = vl_dot(gain, backing->normal);
+    vl_shot_overlap *touch =
+        vl_find_overlap(extras, vl_id_at(world, vl_body_entity(world, backing->body)));
+    if (!touch || !(own > VL_PARTING_SPEED)) return false;
+    const vl_body_state before = vl_state_at(world, backing->body, world->moment),
+                        after = vl_present_state(world, backing->body);
+    const vl_vec3 yield =
+        vl_sub(vl_velocity_at(&before, backing->point), vl_velocity_at(&after, backing->point));
+    return touch->is_firm = vl_dot(yield, backing->normal) < VL_FELT_MASS / 4 * own;
+}
+
 bool vl_press(vl_world *world, const vl_shot_event *event)
 {
     vl_supports all;
@@ -182,35 +258,28 @@ bool vl_press(vl_world *world, const vl_shot_event *event)
         return false;
     if (is_hit) add_struck(world, event, &all);
 
-    const double mass = vl_entity_at(world, event->entity)->archetype->mass;
-    double usual_hop = VL_LONGEST_SLIDE;
-    for (int i = 0; i < all.count; i++)
-        usual_hop = vl_min(usual_hop, hop_time(world, &all.items[i]));
-    // The last hop ends with the step, whose end is that of a substep too.
-    const double rest = world->dt - event->at.time;
-    const double hops = vl_max(ceil(rest / usual_hop - 1e-6), 1);
-    extras->step.next_press = hops > 1 ? event->at.time + rest / hops : world->dt;
-    extras->step.pressed = VL_ZERO;
-    extras->step.depth = 0;
-    vl_pressing pressing = {.until = all.any_gives ? extras->step.next_press : 0};
-    for (const vl_support *s = all.items; s < all.items + all.count; s++) {
-        vl_backing *backing = &pressing.backings[pressing.count++];
-        *backing = backing_of(world, event, s);
-        backing->parting = parting_speed(world, event, s, rest / hops, usual_hop);
-        extras->step.depth = vl_max(extras->step.depth, -s->gap);
-        if (!s->gives) continue;
-        extras->step.pressed = vl_add(extras->step.pressed, s->normal);
-        extras->pressed_body = vl_id_at(world, vl_body_entity(world, s->body));
-    }
-    if (!all.any_gives) extras->step.next_press = -1;
-
+    vl_pressing pressing = plan_hop(world, event, &all);
     const vl_projectile_impact impact = {.kind = VL_PROJECTILE_PRESSES,
                                          .body = all.items[0].body,
-                                         .mass = mass,
+                                         .mass =
+                                             vl_entity_at(world, event->entity)->archetype->mass,
                                          .velocity = event->at.velocity,
                                          .pressing = &pressing};
+    vl_vec3 gain = vl_ccd_try_impact(world, &impact).projectile;
+    // A body that has just met a stop shows a great load. Its hop would be a bounce of the shot's.
+    bool is_retried = false;
+    for (int i = 0; i < all.count; i++) {
+        vl_backing *backing = &pressing.backings[i];
+        const vl_support *s = &all.items[i];
+        const double most =
+            vl_max(s->material.restitution * closing_speed(world, event, s), FIRM_PARTING);
+        if (!note_firmness(world, extras, backing, gain) || s->squeezes || backing->parting <= most)
+            continue;
+        backing->parting = most;
+        is_retried = true;
+    }
+    if (is_retried) gain = vl_ccd_try_impact(world, &impact).projectile;
     vl_vec3 shown = event->at.velocity;
-    const vl_vec3 gain = vl_ccd_try_impact(world, &impact).projectile;
     vl_set_outcome(world, event->slot, &shown, vl_add(event->at.velocity, gain));
     vl_ccd_accept_impact(world);
     return true;

@@ -158,7 +158,7 @@ static void pierce(vl_world *world, const body_hit *e, bool entering)
     const bool far_face_due =
         entering && e->properties->shape.type >= VL_MESH && thickness_ahead(e) > 0;
     vl_set_overlap(world, e->event->slot,
-                   (vl_shot_overlap){e->hit.other, VL_PIERCING, far_face_due});
+                   (vl_shot_overlap){e->hit.other, VL_PIERCING, .far_face_due = far_face_due});
 }
 
 /// In a narrow wedge it would bounce from side to side without end, in no time. It is left touching

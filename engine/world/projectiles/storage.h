@@ -34,6 +34,7 @@ typedef struct vl_shot_overlap {
     vl_id other;
     vl_shot_overlap_kind kind;
     bool far_face_due; ///< While piercing a mesh: it is solid here, so a far face follows.
+    bool is_firm;      ///< While touching: the last press found that the body does not yield.
 } vl_shot_overlap;
 
 /// What few projectiles need, allocated for those that do.

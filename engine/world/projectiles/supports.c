@@ -6,9 +6,9 @@
 static const double SUPPORT_GAP = 3e-4; // m. Nearer than this, a surface bears its weight.
 static const double OPPOSED = -0.1;     // The cosine between two surfaces that squeeze it.
 
-// A body feels a projectile of over this share of its mass, if they slip or press by more than
-// these, m/s and m/s^2. To carry a shot for nothing is then about as wrong as to let it hop.
-static const double FELT_MASS = 0.04, FELT_SPEED = 0.01, FELT_ACCELERATION = 0.2;
+// A firm body feels a projectile if they slip or it accelerates by more than these, m/s and m/s^2.
+// To carry a shot for nothing is then about as wrong as to let it hop.
+static const double FELT_SPEED = 0.01, FELT_ACCELERATION = 0.2;
 static const double FELT_IN_PILE = 0.2; // m/s
 // m/s. A wedge that closes more slowly squeezes the shot out, and feels nothing.
 static const double FELT_SQUEEZE = 1e-3;
@@ -55,8 +55,9 @@ static bool add_part_support(void *context, const vl_part *part)
 
 /// False if the two have parted.
 static bool add_body_supports(const vl_world *world, uint32_t entity, const vl_progress *now,
-                              vl_id id, vl_supports *found)
+                              vl_shot_overlap touch, vl_supports *found)
 {
+    const vl_id id = touch.other;
     if (!vl_entity_alive(world, id)) return false;
     const vl_entity *body = vl_entity_at(world, id.index);
     const vl_properties *properties = &body->archetype->properties;
@@ -76,6 +77,7 @@ static bool add_body_supports(const vl_world *world, uint32_t entity, const vl_p
                  .until = segment->end,
                  .material = vl_world_mix(world, own, properties),
                  .body = body->slot,
+                 .is_firm = touch.is_firm,
                  .is_loose = properties->motion == VL_DYNAMIC &&
                              vl_body_is_awake(vl_body_at(world, body->slot))},
         .local = vl_to_local(pose, now->position),
@@ -120,8 +122,8 @@ static void weigh_shot(vl_support *s, bool in_pile, vl_vec3 velocity, vl_vec3 pu
 {
     const vl_vec3 slip = vl_sub(velocity, s->velocity);
     const double felt = in_pile ? FELT_IN_PILE : FELT_SPEED;
-    if (vl_length(vl_reject(slip, s->normal)) > felt ||
-        (fabs(vl_dot(s->drive, s->normal)) > FELT_ACCELERATION && !in_pile))
+    const bool yields = !s->is_firm || fabs(vl_dot(s->drive, s->normal)) > FELT_ACCELERATION;
+    if (vl_length(vl_reject(slip, s->normal)) > felt || (yields && !in_pile))
         s->load = vl_max(vl_dot(vl_sub(s->drive, pull), s->normal), 0);
     s->closing = -vl_dot(slip, s->normal) - fabs(vl_dot(pull, s->normal)) * VL_LONGEST_SLIDE;
     s->gives = s->load > 0 || s->closing > felt;
@@ -133,11 +135,15 @@ void vl_find_supports(const vl_world *world, uint32_t slot, const vl_progress *n
     vl_extras *extras = vl_extras_of(world, slot);
     const uint32_t entity = vl_projectile_entity(world, slot);
     found->count = 0;
-    found->any_gives = false;
+    found->any_gives = found->any_parts = false;
     for (uint32_t i = extras->overlaps.count; i-- > 0;) {
         const vl_shot_overlap overlap = extras->overlaps.items[i];
-        if (overlap.kind == VL_TOUCHING &&
-            !add_body_supports(world, entity, now, overlap.other, found))
+        if (overlap.kind != VL_TOUCHING || add_body_supports(world, entity, now, overlap, found))
+            continue;
+        if (now->time > world->moment && vl_entity_alive(world, overlap.other) &&
+            vl_entity_properties(world, overlap.other)->motion == VL_DYNAMIC)
+            found->any_parts = true;
+        else
             vl_remove_overlap(extras, i);
     }
     const vl_archetype *own = vl_entity_at(world, entity)->archetype;
@@ -147,7 +153,7 @@ void vl_find_supports(const vl_world *world, uint32_t slot, const vl_progress *n
         const vl_body *body = vl_body_at(world, s->body);
         s->squeezes = opposite;
         if (opposite) weigh_squeeze(s, opposite);
-        if (!s->gives && own->mass * body->inverse_mass > FELT_MASS)
+        if (!s->gives && own->mass * body->inverse_mass > VL_FELT_MASS)
             weigh_shot(s, vl_is_in_pile(body), now->velocity,
                        vl_add_scaled(extras->step.push, world->air.gravity,
                                      own->properties.gravity_scale));

@@ -11,6 +11,8 @@ enum { VL_MAX_SUPPORTS = VL_MAX_BACKINGS };
 
 /// s. The supports of a shot that moves on them are found again this often.
 #define VL_LONGEST_SLIDE (1.0 / 240)
+/// A body does not feel a projectile of under this share of its mass.
+#define VL_FELT_MASS 0.04
 
 typedef struct vl_support {
     vl_vec3 normal;                 ///< Towards the shot.
@@ -21,6 +23,7 @@ typedef struct vl_support {
     vl_material material;
     uint32_t body;
     bool is_loose; ///< The body is dynamic and awake.
+    bool is_firm;  ///< As in vl_shot_overlap.
     bool squeezes; ///< It is loose, and another is opposite.
     bool gives;
     /// The surface's acceleration with that of the body's spin, which no segment has. Only if
@@ -35,6 +38,7 @@ typedef struct vl_supports {
     vl_support items[VL_MAX_SUPPORTS];
     int count;
     bool any_gives;
+    bool any_parts; ///< A touch is found to end, on a path that may yet change. A press will tell.
 } vl_supports;
 
 /// Finds those of all that the projectile is touching, and ends the touches that are over.
