@@ -53,8 +53,9 @@ void vl_ccd_take_first_islands(vl_world *world)
 // Once it has visited so many rows for the impacts of one step, it is kept for bodies with joints.
 static bool is_solver_spent(const vl_world *world)
 {
-    enum { MOST_WORK = 1 << 21 };
-    return world->ccd->island_work > MOST_WORK;
+    enum { MOST_WORK = 1 << 21, MOST_FOR_PRESSES = 1 << 15 }; // Those go on, step after step.
+    return world->ccd->island_work >
+           (world->ccd->island->horizon > 0 ? MOST_FOR_PRESSES : MOST_WORK);
 }
 
 static bool is_island_body(const vl_world *world, uint32_t slot)

@@ -1,6 +1,7 @@
 #include "world/projectiles/supports.h"
 
 #include "world/bodies/bodies.h"
+#include "world/bodies/contact.h"
 #include "world/ccd/present.h"
 
 static const double SUPPORT_GAP = 3e-4; // m. Nearer than this, a surface bears its weight.
@@ -9,7 +10,7 @@ static const double OPPOSED = -0.1;     // The cosine between two surfaces that 
 // A firm body feels a projectile if they slip or it accelerates by more than these, m/s and m/s^2.
 // To carry a shot for nothing is then about as wrong as to let it hop.
 static const double FELT_SPEED = 0.01, FELT_ACCELERATION = 0.2;
-static const double FELT_IN_PILE = 0.2; // m/s
+static const double JITTER = 0.15; // m/s
 // m/s. A wedge that closes more slowly squeezes the shot out, and feels nothing.
 static const double FELT_SQUEEZE = 1e-3;
 
@@ -116,14 +117,24 @@ static void weigh_squeeze(vl_support *s, const vl_support *opposite)
     s->load = vl_max(opposite->is_loose ? load / 2 : load, 0);
 }
 
-/// One that only closes is stopped, and then carried. A pile's jitter does not count, since hops
+/// A press reaches only part of a heap, which therefore never seems firm.
+static bool is_in_heap(const vl_world *world, uint32_t slot)
+{
+    if (vl_body_at(world, slot)->first_joint != VL_NONE) return false;
+    for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
+        if (w.contact->touching && vl_body_at(world, w.other)->motion == VL_DYNAMIC) return true;
+    return false;
+}
+
+/// One that only closes is stopped, and then carried. A heap's jitter does not count, since hops
 /// would keep it up.
-static void weigh_shot(vl_support *s, bool in_pile, vl_vec3 velocity, vl_vec3 pull)
+static void weigh_shot(vl_support *s, bool in_heap, vl_vec3 velocity, vl_vec3 pull)
 {
     const vl_vec3 slip = vl_sub(velocity, s->velocity);
-    const double felt = in_pile ? FELT_IN_PILE : FELT_SPEED;
-    const bool yields = !s->is_firm || fabs(vl_dot(s->drive, s->normal)) > FELT_ACCELERATION;
-    if (vl_length(vl_reject(slip, s->normal)) > felt || (yields && !in_pile))
+    const bool only_jitters = in_heap && vl_length(s->velocity) < JITTER;
+    const double felt = only_jitters ? JITTER : FELT_SPEED;
+    const bool is_driven = fabs(vl_dot(s->drive, s->normal)) > FELT_ACCELERATION && !only_jitters;
+    if (vl_length(vl_reject(slip, s->normal)) > felt || is_driven || !(s->is_firm || in_heap))
         s->load = vl_max(vl_dot(vl_sub(s->drive, pull), s->normal), 0);
     s->closing = -vl_dot(slip, s->normal) - fabs(vl_dot(pull, s->normal)) * VL_LONGEST_SLIDE;
     s->gives = s->load > 0 || s->closing > felt;
@@ -154,7 +165,7 @@ void vl_find_supports(const vl_world *world, uint32_t slot, const vl_progress *n
         s->squeezes = opposite;
         if (opposite) weigh_squeeze(s, opposite);
         if (!s->gives && own->mass * body->inverse_mass > VL_FELT_MASS)
-            weigh_shot(s, vl_is_in_pile(body), now->velocity,
+            weigh_shot(s, is_in_heap(world, s->body), now->velocity,
                        vl_add_scaled(extras->step.push, world->air.gravity,
                                      own->properties.gravity_scale));
         found->any_gives |= s->gives;
