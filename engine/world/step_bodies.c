@@ -31,6 +31,8 @@ void vl_bodies_create(vl_world *world)
     vl_bodies *bodies = world->state->bodies = vl_arena_new(world->arena, sizeof *bodies);
     bodies->contacts = vl_arena_new(world->arena, sizeof(vl_contacts));
     bodies->joints = vl_arena_new(world->arena, sizeof(vl_joints));
+    bodies->joints->lightest_knot = INFINITY;
+    bodies->joints->net_bounds = VL_EMPTY_AABB;
     bodies->sensors = vl_arena_new(world->arena, sizeof(vl_sensors));
     bodies->attachments = vl_arena_new(world->arena, sizeof(vl_attachments));
     bodies->smallest_extent = INFINITY;
@@ -88,7 +90,7 @@ static vl_aabb predicted_bounds(const vl_world *world, const vl_body *body,
 {
     static const double FASTEST_CATCH = 120; // m/s
     const double dt = world->dt;
-    const bool may_be_caught = world->state->bodies->joints->had_net && !vl_is_in_net(body);
+    const bool may_be_caught = vl_has_had_net(world) && !vl_is_in_net(body);
     const double most = vl_max(2 * body->max_extent, may_be_caught ? FASTEST_CATCH * dt : 0);
     const vl_vec3 fall = vl_scale(world->air.gravity, body->gravity_scale * dt);
     vl_vec3 step = vl_scale(vl_add(body->velocity, fall), dt);

@@ -14,6 +14,8 @@
 #include "world/core/past_steps.h"
 #include "world/core/scratch.h"
 #include "world/entity.h"
+#include "world/islands/nets.h"
+#include "world/projectiles/catching.h"
 #include "world/projectiles/projectiles.h"
 #include "world/steering.h"
 #include "world/step.h"
@@ -198,8 +200,10 @@ static void run_step(vl_world *world)
     take_settings(world);
     world->step_serial = UINT64_MAX;
     vl_lifetimes_step(world, vl_projectile_expiring);
+    vl_catching_begin_step(world);
     vl_bodies_begin_step(world);
     end_phase(world, VL_PHASE_BODIES, &began);
+    vl_catching_apply(world);
     vl_projectiles_fly(world);
     end_phase(world, VL_PHASE_PROJECTILES, &began);
     world->mid_step = true;
@@ -221,7 +225,23 @@ static void run_step(vl_world *world)
     end_phase(world, VL_PHASE_EVENTS, &began);
 }
 
-// Flights are exact over any length of time, so only dynamic bodies make a tick several steps.
+// Flights are exact over any length of time, so only dynamic bodies make a tick several steps. A
+// net answers a projectile only as the next begins.
+static uint32_t steps_needed(vl_world *world)
+{
+    if (vl_bodies_list(world).dynamic_count == 0) return 1;
+    const double tick = vl_tick_length(world);
+    double rate = 0;
+    for (uint32_t slot = 0; vl_has_had_net(world) && slot < vl_projectile_count(world); slot++) {
+        const vl_archetype *archetype = vl_projectile_archetype(world, slot);
+        if (archetype->mass < world->state->bodies->joints->lightest_knot) continue;
+        const vl_flight_state state = vl_projectile_state(world, slot);
+        rate = vl_max(rate, vl_net_step_rate(world, archetype->mass, archetype->max_extent,
+                                             state.position, state.velocity, tick));
+    }
+    return (uint32_t)vl_max(vl_steps_in_tick(world->state->settings.hz), ceil(rate * tick));
+}
+
 static void run_tick(void *context)
 {
     vl_world *world = context;
@@ -230,8 +250,7 @@ static void run_tick(void *context)
     world->past->segments.count = 0;
     vl_archetypes_collect(world);
     vl_steering_step(world);
-    const bool has_bodies = vl_bodies_list(world).dynamic_count > 0;
-    divide_tick(world, has_bodies ? vl_steps_in_tick(state->settings.hz) : 1);
+    divide_tick(world, steps_needed(world));
     for (; world->step < state->steps_in_tick; world->step++)
         run_step(world);
     world->step = 0;

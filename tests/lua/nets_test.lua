@@ -84,11 +84,37 @@ volley.test("a loose net catches a ball, and they keep their momentum", RATES, f
       return mechanics.kinetic_energy(all), widest_gap("distance", joints)
    end)
    at_most(energy, 0.43 * 25 ^ 2 / 2 + 1e-9, "the energy")
-   at_most(gap, 0.005, "the widest gap")
+   at_most(gap, 0.001, "the widest gap")
    near(mechanics.momentum(all), Z * (-0.43 * 25), 0.01)
    at_most(-ball.velocity.z, 2, "the ball's speed")
    -- The nearest knot is 13 mm to one side and 10 mm above.
    near(hits[1].time, (2 - math.sqrt(0.14 ^ 2 - 0.013 ^ 2 - 0.01 ^ 2)) / 25, 1e-3 / 25)
+end)
+
+volley.test("a net's joints hold as it stops a hundred times a knot's mass", function()
+   local _, joints = net("distance", rail("static"))
+   local ball = throw(5, 30)
+   local gap = mechanics.peaks(0.15, function()
+      return widest_gap("distance", joints)
+   end)
+   at_most(gap, 0.001, "the widest gap")
+   assert(ball.velocity.z > -15, "it has been slowed")
+end)
+
+volley.test("a loose net catches a projectile as it does a ball", RATES, function()
+   mechanics.weightless()
+   local knots = net("distance")
+   local shot = volley.spawn {
+      motion = "projectile",
+      response = "bounce",
+      shape = volley.sphere(0.11),
+      mass = 0.43,
+      position = vec3(0.013, -1.31, 2),
+      velocity = Z * -25,
+   }
+   testing.run_until(0.3)
+   near(mechanics.momentum(knots) + shot.velocity * 0.43, Z * (-0.43 * 25), 0.05)
+   at_most(-shot.velocity.z, 2, "its speed")
 end)
 
 volley.test("a shot's momentum goes into a net", function()
@@ -191,12 +217,34 @@ volley.test("a net that is pulled past its reach stretches, and stays calm", fun
    at_most(fastest, 60, "the fastest knot's speed")
 end)
 
-volley.test("a heavy ball in a hammock gains no energy", RATES, function()
+local function hammock()
    local knots = net("distance", rail("static"))
    for _ = 1, SIDE do
       table.remove(knots).motion = "static"
    end
    volley.world.gravity = Z * -g
+   return knots
+end
+
+volley.test("a hammock bears a projectile of a hundred times a knot's mass", function()
+   hammock()
+   local shot = volley.spawn {
+      motion = "projectile",
+      response = "bounce",
+      shape = volley.sphere(0.11),
+      mass = 5,
+      position = vec3(0.013, -1.31, 0.2),
+   }
+   local hits = testing.hits()
+   local depth = mechanics.peaks(0.6, function()
+      return -shot.position.z
+   end)
+   at_most(depth, 0.1, "how far it has gone")
+   assert(#hits > 1, "each knot that it meets is a hit")
+end)
+
+volley.test("a heavy ball in a hammock gains no energy", RATES, function()
+   local knots = hammock()
    local ball = throw(30, 0)
    ball.position, ball.restitution = vec3(0, -1.3, 0.2), 0
    local all = { ball, table.unpack(knots) }

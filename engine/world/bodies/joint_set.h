@@ -60,8 +60,16 @@ typedef struct vl_joints {
     uint32_t soft_count; ///< How many the soft solver had in the last step,
     float soft_h;        ///< how long its substeps were,
     float soft_rate;     ///< and how many a second they needed.
-    bool had_net;        ///< There has been a net, which may be asleep.
+    // Of all the nets that there have been, some of which may be asleep.
+    double lightest_knot; ///< kg, or INFINITY.
+    vl_aabb net_bounds;   ///< Round wherever they have been.
+    vl_array(struct vl_caught_shot) caught;
 } vl_joints;
+
+static inline bool vl_has_had_net(const vl_world *world)
+{
+    return world->state->bodies->joints->lightest_knot < INFINITY;
+}
 
 static inline vl_joint *vl_joint_at(const vl_world *world, uint32_t index)
 {

@@ -172,7 +172,6 @@ void vl_mechanisms_find(vl_world *world, vl_island_search *search)
     for (uint32_t root = 1; root < search->next.count; root++) {
         if (search->sizes.items[root] == 0) continue;
         search->by_root.items[root].is_soft = suits_soft_solver(world, search, root);
-        world->state->bodies->joints->had_net |= vl_mechanism_is_net(search, root);
     }
 }
 

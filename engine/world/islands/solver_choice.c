@@ -3,6 +3,8 @@
 // would get visibly wrong, as long as it can afford to. Of the others, it takes the mechanisms.
 #include "world/islands/solver_choice.h"
 
+#include "world/islands/nets.h"
+
 // These count the bodies besides its largest mechanism. Up to the first, an island is taken for the
 // least reason, and past the second never. Nor while more than so many tumble, since contacts that
 // keep changing cost the direct solver ten times as much.
@@ -179,34 +181,9 @@ static double pile_rate_for(const vl_world *world, const vl_island_search *searc
     return VL_SOFT_RATE * vl_clamp(floor(sqrt(USUAL_EXTENT * count / sum)), 1, MOST_TIMES);
 }
 
-// A net opens by about what a body that it catches travels in a substep, and sags under one by
-// g h^2 for each knot's weight. Shorter substeps do not take back what it has already given, so one
-// that is small enough has short ones from the start.
-static double net_rate_for(const vl_world *world, const vl_island_search *search,
-                           const vl_island_summary *s)
-{
-    static const double TRAVEL = 0.25;    // In min extents of the net's bodies.
-    static const double AFFORDABLE = 1e6; // Knots times substeps a second.
-    double fastest = 0, heaviest = 0;
-    const vl_body *knot = NULL;
-    for (uint32_t i = s->first; i > 0; i = search->next.items[i]) {
-        const vl_body *body = body_at(world, i);
-        if (search->settings.items[i] & VL_IN_NET) {
-            knot = body;
-            continue;
-        }
-        fastest = vl_max(fastest, vl_length(body->velocity));
-        heaviest = vl_max(heaviest, 1 / body->inverse_mass);
-    }
-    if (!knot) return 0;
-    const double load = vl_length(world->air.gravity) * heaviest * knot->inverse_mass;
-    const double needed = vl_max(fastest / (TRAVEL * knot->min_extent), sqrt(load / VL_PART_GAP));
-    return vl_max(needed, vl_min(AFFORDABLE / world->body_work->jointed.count, 8 * VL_SOFT_RATE));
-}
-
 double vl_soft_rate_for(const vl_world *world, const vl_island_search *search,
                         const vl_island_summary *s)
 {
-    if (s->has_net) return net_rate_for(world, search, s);
+    if (s->has_net) return vl_survey_net(world, search, s->first);
     return s->count > FEW_BODIES && !s->has_soft_joints ? pile_rate_for(world, search, s) : 0;
 }

@@ -44,6 +44,7 @@ void vl_projectile_get_guidance(const vl_world *world, uint32_t slot, vl_guidanc
 /// Slots run from 0 to this. During a step, some may hold projectiles that have ended.
 uint32_t vl_projectile_count(const vl_world *world);
 uint32_t vl_projectile_entity(const vl_world *world, uint32_t slot);
+const vl_archetype *vl_projectile_archetype(const vl_world *world, uint32_t slot);
 
 bool vl_projectile_asleep(const vl_world *world, uint32_t slot);
 vl_flight_state vl_projectile_state(const vl_world *world, uint32_t slot);

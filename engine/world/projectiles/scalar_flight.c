@@ -174,7 +174,8 @@ static bool is_at_rest(const vl_world *world, const vl_shot *shot)
     const vl_extras *extras = shot->extras;
     if (!vl_is_zero(arc->velocity) || !vl_is_zero(arc->acceleration) || !vl_is_zero(arc->jerk) ||
         shot->segment.sweep.begin > 0 || !vl_has_overlap(extras, VL_TOUCHING) ||
-        !vl_is_zero(extras->spin) || !vl_is_zero(extras->step.push) || extras->has_destination)
+        !vl_is_zero(extras->spin) || !vl_is_zero(extras->step.push) || extras->has_destination ||
+        extras->net.is_held)
         return false;
     for (uint32_t i = 0; i < extras->overlaps.count; i++)
         if (!is_still(world, extras->overlaps.items[i].other)) return false;

@@ -4,6 +4,7 @@
 // number. So the broad phase may offer any extra bodies, in any order, and change nothing.
 #include "geometry/sweep/time_of_impact.h"
 #include "world/bodies/bodies.h"
+#include "world/projectiles/catching.h"
 #include "world/projectiles/press.h"
 
 static bool may_hit(const vl_world *world, const vl_shot *shot, uint32_t index)
@@ -13,6 +14,8 @@ static bool may_hit(const vl_world *world, const vl_shot *shot, uint32_t index)
     const vl_id id = {index, body->generation};
     if (body->serial == 0 || body->serial > world->step_serial) return false;
     if (shot->now.owned && vl_is_owner(world, shot->slot, id)) return false;
+    if (shot->extras && shot->extras->net.is_held && vl_is_knot(vl_body_at(world, body->slot)))
+        return false;
     // Finding its own id is a cache miss, which only a list of ignored entities is worth.
     const vl_id own_id = other->filter.ignored_count > 0
                              ? vl_id_at(world, vl_projectile_entity(world, shot->slot))

@@ -6,7 +6,7 @@
 static vl_air air_around(const vl_world *world, vl_extras *extras)
 {
     vl_air air = world->air;
-    air.push = extras->step.push;
+    air.push = vl_add(extras->step.push, extras->net.pull);
     for (uint32_t i = extras->overlaps.count; i-- > 0;) {
         const vl_shot_overlap overlap = extras->overlaps.items[i];
         if (!vl_entity_alive(world, overlap.other)) {

@@ -4,6 +4,7 @@
 #include "world/ccd/speculation.h"
 #include "world/core/events.h"
 #include "world/core/lifetime.h"
+#include "world/projectiles/catching.h"
 #include "world/projectiles/halts.h"
 #include "world/projectiles/press.h"
 #include "world/projectiles/response.h"
@@ -151,6 +152,7 @@ static void part_from_body(vl_world *world, const body_hit *e)
         vl_set_overlap(world, e->event->slot,
                        (vl_shot_overlap){.other = e->hit.other, .kind = VL_TOUCHING});
     vl_disown(world, e->event->slot);
+    if (e->moves_body) vl_catch_in_net(world, e->event->slot, e->body);
 }
 
 static void pierce(vl_world *world, const body_hit *e, bool entering)

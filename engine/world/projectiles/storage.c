@@ -7,6 +7,12 @@ uint32_t vl_projectile_count(const vl_world *world)
     return world->state->projectiles->count;
 }
 
+const vl_archetype *vl_projectile_archetype(const vl_world *world, uint32_t slot)
+{
+    const vl_lane lane = vl_lane_of(world, slot);
+    return lane.block->archetype[lane.i];
+}
+
 uint32_t vl_projectile_entity(const vl_world *world, uint32_t slot)
 {
     const vl_lane lane = vl_lane_of(world, slot);
@@ -49,7 +55,7 @@ void vl_set_overlap(vl_world *world, uint32_t slot, vl_shot_overlap overlap)
 
 static bool is_busy(const vl_extras *extras)
 {
-    return extras->overlaps.count > 0 || extras->has_destination ||
+    return extras->overlaps.count > 0 || extras->has_destination || extras->net.is_held ||
            vl_id_is_set(extras->stuck.host) || !vl_is_zero(extras->spin) ||
            !vl_is_zero(extras->next_push) || !vl_is_zero(extras->step.push);
 }

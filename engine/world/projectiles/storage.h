@@ -58,6 +58,12 @@ typedef struct vl_extras {
     } step;
 
     struct {
+        bool is_listed; ///< It has been caught. See catching.h.
+        bool is_held;   ///< So in this step it is not swept against nets,
+        vl_vec3 pull;   ///< and gets this acceleration instead.
+    } net;
+
+    struct {
         vl_id host;
         vl_pose pose; ///< This and the next are in the frame of the host.
         vl_vec3 heading;

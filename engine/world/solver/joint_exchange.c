@@ -107,7 +107,8 @@ static double stretch_of(const vl_wide_joint *j, unsigned lane, double length)
 // A net's joint is a spring whose give goes with the square of the substep. If it grew stiffer
 // while stretched it would gain energy. So it keeps its force, and the gap that this no longer
 // accounts for becomes a permanent set. That goes as the gap closes, so that the joint never gives
-// more than it would at the longest substep. Returns `apart` without the set.
+// more than it would at the longest substep, and a wide gap is closed regardless. Returns `apart`
+// without the set.
 static vl_vec3 take_set(const vl_solver *solver, const vl_wide_joint *j, unsigned lane,
                         vl_joint *joint, vl_vec3 apart)
 {
@@ -116,7 +117,8 @@ static vl_vec3 take_set(const vl_solver *solver, const vl_wide_joint *j, unsigne
     const double stretch = j->batch->is_tether ? stretch_of(j, lane, length) : length;
     const double gap = fabs(stretch), elastic = (gap - joint->permanent_set) * solver->softening;
     if (lane < j->batch->count)
-        joint->permanent_set = (float)vl_max(gap - vl_max(elastic, gap * least * least), 0);
+        joint->permanent_set =
+            (float)vl_clamp(gap - vl_max(elastic, gap * least * least), 0, VL_PART_GAP);
     return vl_add_scaled(apart, vl_direction_or(apart, VL_ZERO),
                          -copysign(joint->permanent_set, stretch));
 }

@@ -3,9 +3,9 @@
 #include "base/wavefront.h"
 #include "world/islands/island_search.h"
 
-enum { MIN_SUBSTEPS = 4, MAX_SUBSTEPS = 64 };
+enum { MIN_SUBSTEPS = 4, MAX_SUBSTEPS = 64, MAX_SUBSTEPS_WITH_NET = 512 };
 
-static const float RATE_SECONDS = 2; // Over which a net's substeps lengthen again.
+static const float RATE_SECONDS = 0.6F; // Over which a net's substeps lengthen again.
 
 // Bytes of contacts that may be counted on to stay in the last level of cache, for each worker.
 static const double CACHED = 4e6;
@@ -17,12 +17,29 @@ static vl_softness softness(double pace, double damping_ratio, double h)
     return (vl_softness){pace / (damped * h), pace * damped / (1 + pace * damped)};
 }
 
+// A net gives in proportion to the substep, so while one is awake they go on to what the step can
+// afford for all that it solves.
+static double most_substeps(const vl_world *world)
+{
+    static const double BUDGET = 1.5e7; // Bodies times substeps a second.
+    enum { EMBEDDED_COST = 500 };       // Of a mechanism, in bodies.
+    const vl_island_search *search = world->body_work->island_search;
+    const double cost =
+        world->state->bodies->awake.count + (double)EMBEDDED_COST * search->embedded.count;
+    return search->has_net
+               ? vl_clamp(BUDGET * world->dt / cost, MAX_SUBSTEPS, MAX_SUBSTEPS_WITH_NET)
+               : MAX_SUBSTEPS;
+}
+
 static void choose_substeps(vl_solver *solver, double dt)
 {
     vl_joints *joints = solver->world->state->bodies->joints;
     const double rate =
         vl_max(solver->world->body_work->island_search->soft_rate, joints->soft_rate);
-    solver->substeps = (unsigned)vl_clamp(ceil(dt * rate - 1e-6), MIN_SUBSTEPS, MAX_SUBSTEPS);
+    solver->substeps =
+        (unsigned)vl_clamp(ceil(dt * rate - 1e-6), MIN_SUBSTEPS, most_substeps(solver->world));
+    solver->stride = (solver->substeps + MAX_SUBSTEPS - 1) / MAX_SUBSTEPS;
+    solver->substeps -= solver->substeps % solver->stride;
     solver->h = (float)(dt / solver->substeps);
     const float longer = joints->soft_h > 0 ? solver->h / joints->soft_h : 1;
     solver->softening = longer * longer;
@@ -106,7 +123,8 @@ static void solve_partition(void *context, unsigned index, unsigned turn)
     (index % 2 == 0 ? solve_then_relax : relax_then_solve)(context, index, turn);
 }
 
-// What belongs to no one partition: the overflow partition, kinematic bodies and mechanisms.
+// What belongs to no one partition: the overflow partition, kinematic bodies, mechanisms and
+// caught projectiles.
 static void solve_rest(void *context, unsigned turn)
 {
     vl_solver *solver = context;
@@ -116,12 +134,15 @@ static void solve_rest(void *context, unsigned turn)
     } else if (turn == 1) {
         vl_embedded_prepare(solver);
         prepare(solver, overflow);
+        vl_caught_prepare(solver);
     } else if (turn % 2 == 0) {
         solve(solver, overflow);
+        vl_caught_solve(solver);
         vl_solver_integrate_kinematic_bodies(solver);
     } else {
         vl_embedded_advance(solver, turn / 2);
         relax(solver, overflow, turn);
+        vl_caught_relax(solver, turn / 2 == solver->substeps);
     }
 }
 
@@ -141,6 +162,8 @@ static uint64_t partitions_with_rest(const vl_solver *solver)
         (solver->against_kinematic | solver->dragged) & ~((uint64_t)1 << solver->partition_count);
     for (uint32_t i = 0; i < solver->embedded.count; i++)
         partitions |= partitions_with(solver, vl_embedded_index(solver, i));
+    for (uint32_t i = 0; i < solver->shot_contacts.count; i++)
+        partitions |= partitions_with(solver, vl_caught_index(solver, i));
     for (unsigned side = 0; side < 2; side++) {
         for (uint32_t i = 0; i < overflow->batches.count; i++)
             for (unsigned lane = 0; lane < overflow->batches.items[i].count; lane++)
@@ -194,11 +217,15 @@ void vl_solver_run(vl_world *world)
     vl_traces_reserve(solver);
     solver->first_sample = vl_joints_reserve_samples(world, joints->soft_count);
     if (embeds) vl_pool_finish(world->pool); // They read the contacts, which are being pruned.
+    vl_caught_start(solver);
     vl_embedded_start(solver);
     run_substeps(solver);
     vl_embedded_finish(solver);
     for (unsigned i = 0; i <= solver->partition_count; i++)
         joints->soft_rate = fmaxf(joints->soft_rate, solver->partitions[i].joint_rate);
+    // A kinematic body may pull a net past its reach. A stiffer one would only bear more load.
+    if (solver->dragged)
+        joints->soft_rate = fminf(joints->soft_rate, MAX_SUBSTEPS * VL_SLOWEST_STEPS);
 }
 
 void vl_solver_finish(vl_world *world)

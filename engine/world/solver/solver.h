@@ -89,6 +89,7 @@ typedef struct vl_partition {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
+    unsigned stride; ///< Substeps in each row of the traces. It divides their number.
     float h;         ///< The length of a substep, s.
     float softening; ///< Its square over that of the last step's.
     vl_softness between_dynamic, against_fixed;
@@ -103,7 +104,7 @@ typedef struct vl_solver {
     vl_indices joint_order; ///< By partition.
     uint32_t first_sample;  ///< Of the joints' loads.
     vl_array(vl_solver_body) bodies;
-    vl_array(vl_solver_body) traces; ///< A row for each substep, if there are joints.
+    vl_array(vl_solver_body) traces; ///< A row for each stride, if there are joints.
     vl_array(vl_solver_mass) masses;
     vl_array(struct vl_solver_forces) forces;
     vl_array(struct vl_solver_extras) extras;
@@ -113,6 +114,8 @@ typedef struct vl_solver {
     vl_array(struct vl_embedded_body) embedded;
     vl_indices embedded_at; ///< Its place among those; right only where that has the index.
     vl_array(struct vl_embedded_push) pushes; ///< For each of those, in each substep.
+    vl_array(struct vl_solver_shot) shots;    ///< Those that nets have caught.
+    vl_array(struct vl_shot_contact) shot_contacts;
     vl_partition partitions[VL_MAX_PARTITIONS + 1];
 } vl_solver;
 
@@ -154,7 +157,7 @@ void vl_traces_record(const vl_solver *solver, uint32_t begin, uint32_t end, uns
 /// `extent` is the body's angular extent.
 bool vl_trace_is_curved(const vl_solver *solver, uint32_t index, const vl_mat3 *root,
                         double extent);
-/// Adds a segment for each substep, and takes `state` along them. They go further by `correction`.
+/// Adds a segment for each stride, and takes `state` along them. They go further by `correction`.
 void vl_trace_segments(const vl_solver *solver, uint32_t index, const vl_body *body,
                        vl_vec3 correction, vl_arena *arena, vl_segments *segments,
                        vl_body_state *state);
@@ -173,6 +176,16 @@ void vl_embedded_finish(const vl_solver *solver);
 bool vl_is_embedded(const vl_solver *solver, uint32_t slot);
 /// For such a body that is solved again from `time`: adds the mean force of its pile from then on.
 void vl_embedded_push_after(const vl_solver *solver, double time, vl_island_body *body);
+
+// Projectiles that nets have caught. One thread sees to them all, with the overflow partition.
+
+/// Once the bodies have their roles.
+void vl_caught_start(vl_solver *solver);
+/// The solver index of the knot in one of their contacts.
+uint32_t vl_caught_index(const vl_solver *solver, uint32_t i);
+void vl_caught_prepare(const vl_solver *solver);
+void vl_caught_solve(const vl_solver *solver);
+void vl_caught_relax(const vl_solver *solver, bool last);
 
 // Any partition may read a kinematic body, so one thread sees to them all.
 

@@ -266,11 +266,12 @@ bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker)
         vl_trace_is_curved(solver, index, &root, body->angular_extent)) {
         vl_arena *arena = world->worker_scratch[worker];
         vl_worker_flights *flights = &world->body_work->flights[worker];
+        const uint32_t first = flights->segments.count;
         vl_trace_segments(solver, index, body, vl_sub(shift, vl_linear_part(&solver_body->shift)),
                           arena, &flights->segments, &end);
         finish_spin(world, body, turn, &end);
-        *vl_array_push(arena, &flights->paths) = (vl_long_path){
-            slot, flights->segments.count - solver->substeps, solver->substeps, .end = end};
+        *vl_array_push(arena, &flights->paths) =
+            (vl_long_path){slot, first, flights->segments.count - first, .end = end};
         return false;
     }
     end.centre = vl_add(start.centre, shift);
