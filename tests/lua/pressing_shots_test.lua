@@ -209,3 +209,23 @@ volley.test("a buffer that bottoms out gives back only what its spring holds", R
    testing.run_until(0.2)
    near(ball.velocity, X * -math.sqrt(5000 * 0.05 ^ 2 / 1.05), 0.05)
 end)
+
+volley.test("a heavy shot and the chain that it wraps round itself keep momentum", RATES, function()
+   mechanics.weightless()
+   local links = {}
+   for i = 1, 10 do
+      local shape = volley.box(0.02, 0.1, 0.02)
+      links[i] = volley.spawn { shape = shape, mass = 0.1, position = Y * (0.1 * i - 0.05) }
+      if i > 1 then
+         volley.joint { type = "ball", a = links[i], b = links[i - 1], anchor = Y * 0.1 * (i - 1) }
+      end
+   end
+   local ball = shot(10, vec3(-1, 0.43, 0), X * 50)
+   ball.restitution = 0.3
+   testing.run_until(0.2)
+   local momentum = ball.velocity * 10
+   for _, link in ipairs(links) do
+      momentum = momentum + link.velocity * 0.1
+   end
+   near(momentum, X * 500, 0.5)
+end)

@@ -49,7 +49,7 @@ void vl_plan_press(vl_shot *shot, const vl_supports *all, double dt)
     vl_planned_segment *segment = &shot->segment;
     const double time = vl_max(next, now), begin = segment->sweep.begin;
     const bool is_due =
-        next > now || all->any_gives || all->any_parts || has_left_pressed(shot->extras);
+        next > now || all->needs_press || all->any_parts || has_left_pressed(shot->extras);
     if (!is_due || time > segment->sweep.end || time >= dt) return;
     if (time < segment->sweep.end) {
         const vl_arc *arc = &segment->sweep.arc;
@@ -215,10 +215,10 @@ static vl_pressing plan_hop(const vl_world *world, const vl_shot_event *event,
     const double next = next_press(world, all, usual_hop);
 
     vl_extras *extras = vl_extras_of(world, event->slot);
-    extras->step.next_press = all->any_gives ? next : -1;
+    extras->step.next_press = all->needs_press ? next : -1;
     extras->step.pressed = VL_ZERO;
     extras->step.depth = 0;
-    vl_pressing pressing = {.until = all->any_gives ? next : 0};
+    vl_pressing pressing = {.until = all->needs_press ? next : 0};
     for (const vl_support *s = all->items; s < all->items + all->count; s++) {
         vl_backing *backing = &pressing.backings[pressing.count++];
         *backing = backing_of(world, event, s);
@@ -254,7 +254,7 @@ bool vl_press(vl_world *world, const vl_shot_event *event)
     if (has_left_pressed(extras)) vl_end_pressing(world, extras);
     const bool is_hit = event->cast.kind == VL_SHOT_HIT;
     if (is_hit ? !is_dynamic(world, event->cast.body) && !is_squeezed(world, &event->cast, &all)
-               : !all.any_gives)
+               : !all.needs_press)
         return false;
     if (is_hit) add_struck(world, event, &all);
 

@@ -105,16 +105,19 @@ const vl_support *vl_opposite_support(const vl_supports *all, vl_vec3 normal)
     return opposite;
 }
 
+// The weighing functions return whether the support needs presses.
+
 /// Where both sides are loose, each is given half of the load.
-static void weigh_squeeze(vl_support *s, const vl_support *opposite)
+static bool weigh_squeeze(vl_support *s, const vl_support *opposite)
 {
     const vl_vec3 across = vl_scale(vl_sub(s->normal, opposite->normal), 0.5);
     const double load = vl_dot(vl_sub(s->drive, opposite->drive), across);
     if (load <= FELT_ACCELERATION &&
         vl_dot(vl_sub(s->velocity, opposite->velocity), across) <= FELT_SQUEEZE)
-        return;
+        return false;
     s->gives = true;
     s->load = vl_max(opposite->is_loose ? load / 2 : load, 0);
+    return true;
 }
 
 /// A press reaches only part of a heap, which therefore never seems firm.
@@ -128,16 +131,19 @@ static bool is_in_heap(const vl_world *world, uint32_t slot)
 
 /// One that only closes is stopped, and then carried. A heap's jitter does not count, since hops
 /// would keep it up.
-static void weigh_shot(vl_support *s, bool in_heap, vl_vec3 velocity, vl_vec3 pull)
+static bool weigh_shot(vl_support *s, bool in_heap, vl_vec3 velocity, vl_vec3 pull)
 {
     const vl_vec3 slip = vl_sub(velocity, s->velocity);
     const bool only_jitters = in_heap && vl_length(s->velocity) < JITTER;
     const double felt = only_jitters ? JITTER : FELT_SPEED;
     const bool is_driven = fabs(vl_dot(s->drive, s->normal)) > FELT_ACCELERATION && !only_jitters;
-    if (vl_length(vl_reject(slip, s->normal)) > felt || is_driven || !(s->is_firm || in_heap))
-        s->load = vl_max(vl_dot(vl_sub(s->drive, pull), s->normal), 0);
+    s->gives =
+        vl_length(vl_reject(slip, s->normal)) > felt || is_driven || !(s->is_firm || in_heap);
+    const vl_vec3 coriolis = vl_scale(vl_cross(s->spin, slip), 2);
+    if (s->gives) s->load = vl_max(vl_dot(vl_sub(vl_add(s->drive, coriolis), pull), s->normal), 0);
     s->closing = -vl_dot(slip, s->normal) - fabs(vl_dot(pull, s->normal)) * VL_LONGEST_SLIDE;
-    s->gives = s->load > 0 || s->closing > felt;
+    s->gives |= s->closing > felt;
+    return s->load > 0 || s->closing > felt;
 }
 
 void vl_find_supports(const vl_world *world, uint32_t slot, const vl_progress *now,
@@ -146,7 +152,7 @@ void vl_find_supports(const vl_world *world, uint32_t slot, const vl_progress *n
     vl_extras *extras = vl_extras_of(world, slot);
     const uint32_t entity = vl_projectile_entity(world, slot);
     found->count = 0;
-    found->any_gives = found->any_parts = false;
+    found->needs_press = found->any_parts = false;
     for (uint32_t i = extras->overlaps.count; i-- > 0;) {
         const vl_shot_overlap overlap = extras->overlaps.items[i];
         if (overlap.kind != VL_TOUCHING || add_body_supports(world, entity, now, overlap, found))
@@ -163,11 +169,10 @@ void vl_find_supports(const vl_world *world, uint32_t slot, const vl_progress *n
         const vl_support *opposite = vl_opposite_support(found, s->normal);
         const vl_body *body = vl_body_at(world, s->body);
         s->squeezes = opposite;
-        if (opposite) weigh_squeeze(s, opposite);
+        if (opposite) found->needs_press |= weigh_squeeze(s, opposite);
         if (!s->gives && own->mass * body->inverse_mass > VL_FELT_MASS)
-            weigh_shot(s, is_in_heap(world, s->body), now->velocity,
-                       vl_add_scaled(extras->step.push, world->air.gravity,
-                                     own->properties.gravity_scale));
-        found->any_gives |= s->gives;
+            found->needs_press |= weigh_shot(s, is_in_heap(world, s->body), now->velocity,
+                                             vl_add_scaled(extras->step.push, world->air.gravity,
+                                                           own->properties.gravity_scale));
     }
 }

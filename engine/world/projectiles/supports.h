@@ -25,7 +25,7 @@ typedef struct vl_support {
     bool is_loose; ///< The body is dynamic and awake.
     bool is_firm;  ///< As in vl_shot_overlap.
     bool squeezes; ///< It is loose, and another is opposite.
-    bool gives;
+    bool gives;    ///< It would feel the shot, and so does not carry it.
     /// The surface's acceleration with that of the body's spin, which no segment has. Only if
     /// loose.
     vl_vec3 drive;
@@ -37,7 +37,7 @@ typedef struct vl_support {
 typedef struct vl_supports {
     vl_support items[VL_MAX_SUPPORTS];
     int count;
-    bool any_gives;
+    bool needs_press;
     bool any_parts; ///< A touch is found to end, on a path that may yet change. A press will tell.
 } vl_supports;
 
