@@ -38,6 +38,8 @@ typedef struct mesh_pairing {
     const vl_mesh *mesh;
     vl_solid mesh_frame; ///< Only its position and axes.
     vl_pose pose;        ///< Of the part's whole shape, in that frame.
+    const vl_coming_motion *motion;
+    double margin; ///< Of the whole shape. That of `pairing` is the part's.
     const vl_part *part;
     vl_solid in_mesh;
     vl_terrain_part own; ///< It has no shape until some triangle comes near.
@@ -114,12 +116,24 @@ static void search_mesh(mesh_pairing *m)
     if (m->count > 0) collide_batch(m);
 }
 
+static double margin_of_part(const mesh_pairing *m)
+{
+    if (!m->motion) return m->margin;
+    vl_vec3 centre;
+    const double radius = vl_part_bounding_sphere(m->part, &centre);
+    const vl_vec3 arm = vl_rotate(m->pairing->poses[0].rotation, centre);
+    const double travel = vl_length(vl_add(m->motion->shift, vl_cross(m->motion->turn, arm))) +
+                          vl_length(m->motion->turn) * radius;
+    return vl_min(m->motion->least + travel, m->margin);
+}
+
 // A triangle that a part has sunk into may leave it to the neighbours, which must then hold it with
 // all that lies over them.
 static bool collide_part(void *context, const vl_part *part)
 {
     mesh_pairing *m = context;
     m->part = part;
+    m->pairing->margin = margin_of_part(m);
     m->in_mesh = vl_solid_of_part(part, m->pose);
     m->own.solid.shape = NULL;
     m->is_redoing = false;
@@ -130,11 +144,14 @@ static bool collide_part(void *context, const vl_part *part)
     return true;
 }
 
-static void collide_with_mesh(pairing *p, const vl_shape *shape, const vl_mesh *mesh)
+static void collide_with_mesh(pairing *p, const vl_shape *shape, const vl_mesh *mesh,
+                              const vl_coming_motion *motion)
 {
     mesh_pairing m;
     m.pairing = p;
     m.mesh = mesh;
+    m.motion = motion;
+    m.margin = p->margin;
     m.mesh_frame = vl_solid_of(NULL, p->poses[1]);
     m.pose = vl_pose_relative(p->poses[1], p->poses[0]);
     m.count = 0;
@@ -143,11 +160,12 @@ static void collide_with_mesh(pairing *p, const vl_shape *shape, const vl_mesh *
 }
 
 unsigned vl_collide_shapes(const vl_shape *a, vl_pose pose_a, const vl_shape *b, vl_pose pose_b,
-                           double margin, vl_manifold_visitor *visit, void *context)
+                           double margin, const vl_coming_motion *motion,
+                           vl_manifold_visitor *visit, void *context)
 {
     pairing p = {{pose_a, pose_b}, margin, visit, context, 0};
     if (b->type >= VL_MESH)
-        collide_with_mesh(&p, a, b->mesh);
+        collide_with_mesh(&p, a, b->mesh, motion);
     else
         vl_part_pairs(a, pose_a, b, pose_b, margin, collide_parts, &p);
     return p.measured;

@@ -5,8 +5,6 @@
 #include "geometry/sweep/advance.h"
 #include "geometry/sweep/safe_advance.h"
 
-#define LEVEL (VL_TOI_TOLERANCE / 2) ///< m. A sweep that starts at this gap has arrived.
-
 /// A convex shape on one segment of its path, seen along the axis towards the other.
 typedef struct profile {
     const vl_shape *shape;
@@ -37,15 +35,16 @@ static inline double bend_of(const profile *p)
 }
 
 double vl_separated_until(const vl_moving_shape *a, const vl_moving_shape *b, vl_vec3 axis,
-                          double from, double to)
+                          double level, double from, double to)
 {
+    level += VL_TOI_TOLERANCE / 2; // A sweep that starts at this gap has arrived.
     do {
         const profile first = {a->shape, vl_path_segment(a->path, from), axis};
         const profile second = {b->shape, vl_path_segment(b->path, from), vl_neg(axis)};
         const double end = vl_min(vl_min(first.segment->end, second.segment->end), to);
-        const double clearance = -reach_at(&first, from) - reach_at(&second, from) - LEVEL;
+        const double clearance = -reach_at(&first, from) - reach_at(&second, from) - level;
         if (!(clearance > 0 && end > from)) return from;
-        const double final = -reach_at(&first, end) - reach_at(&second, end) - LEVEL;
+        const double final = -reach_at(&first, end) - reach_at(&second, end) - level;
         const double span = end - from, bend = vl_max(bend_of(&first) + bend_of(&second), 0);
         const double fraction = vl_safe_fraction(clearance, final, bend * span * span / 2);
         if (fraction < 1) return from + fraction * span;

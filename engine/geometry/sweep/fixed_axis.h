@@ -4,7 +4,8 @@
 
 #include "geometry/sweep/time_of_impact.h"
 
-/// Until when, from `from` on, `b` surely lies wholly beyond `a` along the unit vector `axis`.
-/// INFINITY if it does up to `to`. Any axis gives a true answer, and a poor one gives `from`.
+/// Until when, from `from` on, `b` surely lies beyond `a` along the unit vector `axis` by more than
+/// `level`, which is negative for a depth. INFINITY if it does up to `to`. Any axis gives a true
+/// answer, and a poor one gives `from`.
 double vl_separated_until(const vl_moving_shape *a, const vl_moving_shape *b, vl_vec3 axis,
-                          double from, double to);
+                          double level, double from, double to);

@@ -248,6 +248,10 @@ static bool sweep_among_parts(void *context, const vl_part *part)
     s->outer_part = part;
     const vl_shape *inner = s->interval.shapes[1 - s->outer];
     const double sag = bound_outer_part(s, m);
+    if (s->touching && s->travel < s->rules->slowest * m->span) {
+        s->impact.parted = INFINITY;
+        return true;
+    }
     vl_vec3 centre;
     double radius = vl_part_bounding_sphere(part, &centre), offset = vl_distance(centre, m->centre);
     if (m->rate * m->span > 2) { // It is simpler to take the whole circle that it sweeps.

@@ -20,6 +20,8 @@ typedef struct vl_impact_rules {
     bool touching;   ///< The shapes touch, wherever two parts are within `part_gap` at the start.
     double part_gap; ///< Parts that get further apart than this have stopped touching.
     double graze, sink, allowance, deepest;
+    /// m/s. While the shapes touch, a part of a compound that moves more slowly is not swept.
+    double slowest;
 } vl_impact_rules;
 
 typedef enum vl_impact_kind {

@@ -369,6 +369,8 @@ vl_vec3 vl_body_precess(const vl_body *body, vl_quat rotation, vl_vec3 spin, dou
 vl_body_state vl_body_start(const vl_world *world, uint32_t slot);
 /// Where its path has it `time` seconds into the step, with the velocities of that segment.
 vl_body_state vl_path_state(const vl_world *world, uint32_t slot, double time);
+/// The same, given the segment.
+vl_body_state vl_segment_state(const vl_segment *segment, double time);
 /// Copies the whole of this step's path, and puts the body in the state in which that ends.
 /// Threads may call this together for paths of one segment, if the solver saw their bodies awake.
 void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_body_state *end);

@@ -161,14 +161,18 @@ vl_path vl_body_path(const vl_world *world, uint32_t slot, vl_segment *still)
     return (vl_path){still, 1};
 }
 
-vl_body_state vl_path_state(const vl_world *world, uint32_t slot, double time)
+vl_body_state vl_segment_state(const vl_segment *segment, double time)
 {
-    vl_segment still;
-    const vl_segment *segment = vl_path_segment(vl_body_path(world, slot, &still), time);
     const double t = time - segment->begin;
     return (vl_body_state){vl_arc_position(&segment->centre, t),
                            vl_quat_spun(segment->rotation, segment->spin, t),
                            vl_arc_velocity(&segment->centre, t), segment->spin};
+}
+
+vl_body_state vl_path_state(const vl_world *world, uint32_t slot, double time)
+{
+    vl_segment still;
+    return vl_segment_state(vl_path_segment(vl_body_path(world, slot, &still), time), time);
 }
 
 bool vl_body_has_jumped(const vl_world *world, uint32_t slot)

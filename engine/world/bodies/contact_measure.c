@@ -13,7 +13,8 @@ static const double SAME_MANIFOLD = 0.9;  // The cosine between one step's norma
 
 typedef struct collector {
     vl_pose poses[2];
-    double margin;
+    vl_margin margin;
+    const vl_body_state *states[2];
     vl_part_manifolds *found;
 } collector;
 
@@ -214,21 +215,34 @@ static void cache_poses(vl_contact *contact, const vl_start_state *a, const vl_s
     }
 }
 
+// The foot of a tree that falls moves far less than its top. What that leaves out may come sooner
+// if the motion changes, so it counts towards the clearance of a pair that has no point.
+static double collect_parts(collector *g, const vl_shape *a, const vl_shape *b)
+{
+    const vl_body_state *own = g->states[0], *other = g->states[1];
+    const vl_vec3 origin = g->poses[0].position;
+    const vl_coming_motion motion = {
+        vl_scale(vl_sub(vl_velocity_at(own, origin), vl_velocity_at(other, origin)),
+                 g->margin.time),
+        vl_scale(vl_sub(own->spin, other->spin), g->margin.time), g->margin.least};
+    const bool by_part = g->margin.time > 0 && !vl_shape_is_convex(a) && b->type >= VL_MESH;
+    g->found->tried = vl_collide_shapes(a, g->poses[0], b, g->poses[1], g->margin.most,
+                                        by_part ? &motion : NULL, collect_manifold, g);
+    return by_part && g->found->count == 0 ? vl_min(g->margin.least, g->margin.most)
+                                           : g->margin.most;
+}
+
 // Returns the least gap that any point left out could have.
 static double collect_all(collector *g, vl_manifold_cache *cache, const vl_shape *a,
                           const vl_shape *b)
 {
-    if (!vl_shape_is_convex(a) || !vl_shape_is_convex(b)) {
-        g->found->tried =
-            vl_collide_shapes(a, g->poses[0], b, g->poses[1], g->margin, collect_manifold, g);
-        return g->margin;
-    }
+    if (!vl_shape_is_convex(a) || !vl_shape_is_convex(b)) return collect_parts(g, a, b);
     const vl_solid first = vl_solid_of(a, g->poses[0]), second = vl_solid_of(b, g->poses[1]);
     vl_part_manifold *only = g->found->items;
     only->parts[0] = only->parts[1] = 0;
-    vl_collide(&first, &second, g->margin, cache, &only->manifold);
+    vl_collide(&first, &second, g->margin.most, cache, &only->manifold);
     g->found->count = only->manifold.count > 0;
-    return g->found->count > 0 ? g->margin : vl_max(only->manifold.gap, g->margin);
+    return g->found->count > 0 ? g->margin.most : vl_max(only->manifold.gap, g->margin.most);
 }
 
 // Of the smaller body's bounding sphere from the parts of the larger. One that falls inside a drum
@@ -257,12 +271,12 @@ static vl_vec3 coincident_offset(const vl_contact *contact, double size)
 }
 
 void vl_collide_bodies(const vl_world *world, const vl_contact *contact, const vl_body_state *a,
-                       const vl_body_state *b, double margin, vl_manifold_cache *cache,
+                       const vl_body_state *b, vl_margin margin, vl_manifold_cache *cache,
                        vl_part_manifolds *found)
 {
     const vl_body *first = vl_body_at(world, contact->bodies[0]);
     const vl_body *second = vl_body_at(world, contact->bodies[1]);
-    collector g = {{vl_start_pose(first, a), vl_start_pose(second, b)}, margin, found};
+    collector g = {{vl_start_pose(first, a), vl_start_pose(second, b)}, margin, {a, b}, found};
     const double min_extent = vl_min(first->min_extent, second->min_extent);
     const bool loose = second->motion == VL_DYNAMIC;
     if (loose && vl_is_zero(vl_sub(a->centre, b->centre)))
@@ -276,7 +290,7 @@ void vl_collide_bodies(const vl_world *world, const vl_contact *contact, const v
 }
 
 unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl_start_state *a,
-                            const vl_start_state *b, double margin)
+                            const vl_start_state *b, vl_margin margin)
 {
     const vl_body *first = vl_body_at(world, contact->bodies[0]);
     const vl_body *second = vl_body_at(world, contact->bodies[1]);

@@ -218,7 +218,7 @@ static void measure_at_impact(const vl_world *world, pair *p, double margin)
                    ? time + gap / closing
                    : times[0] + (times[1] - times[0]) * closings[0] / (closings[0] - closings[1]);
         later.start.centre = vl_add_scaled(p->a->start.centre, velocity, time);
-        vl_contact_measure(world, contact, &later, p->b, margin);
+        vl_contact_measure(world, contact, &later, p->b, (vl_margin){.most = margin});
     }
     if (time == 0) return;
     if (times[1] > 0 && !(is_clear && p->approach.absorbed)) contact->manifold_count = 0;
@@ -239,14 +239,14 @@ static bool touches_later(const vl_world *world, const vl_contact *contact, cons
                           const vl_body_state *b, double gap)
 {
     vl_part_manifolds found;
-    vl_collide_bodies(world, contact, a, b, vl_max(gap, 0) + VL_TOUCH_GAP / 8,
+    vl_collide_bodies(world, contact, a, b, (vl_margin){.most = vl_max(gap, 0) + VL_TOUCH_GAP / 8},
                       &(vl_manifold_cache){0}, &found);
     return found.count > 0;
 }
 
-// Whether a contact changes too suddenly for the soft solver, which would let a jolt
-// ring, and bear a body past an edge to the end of the step. Returns VL_CONTACT_REVISIT if other
-// contacts must be read: one of those may take the body over.
+// Whether a contact changes too suddenly for the soft solver, which would let a jolt ring, and bear
+// a body past an edge to the end of the step. Returns VL_CONTACT_REVISIT if other contacts must be
+// read: one of those may take the body over.
 static unsigned check_abrupt(const vl_world *world, const pair *p, double gap, bool *abrupt)
 {
     vl_contact *contact = p->contact;
@@ -374,7 +374,9 @@ static unsigned refresh(const vl_world *world, pair *p)
     if (recycled) {
         recycle_manifolds(p);
     } else {
-        if (vl_contact_measure(world, contact, p->a, p->b, speculative + spare) > contact->capacity)
+        const vl_margin margin = {speculative + spare, VL_PART_GAP + world->body_work->fall + spare,
+                                  world->dt};
+        if (vl_contact_measure(world, contact, p->a, p->b, margin) > contact->capacity)
             return VL_CONTACT_GROW;
         p->drift = 0;
         if (p->b->motion != VL_DYNAMIC && vl_contact_may_be_seam(world, contact, p->a, p->b))

@@ -51,6 +51,14 @@ typedef struct vl_narrow_phase {
     bool changed;   ///< The contact constraints differ from those before. The solver clears this.
 } vl_narrow_phase;
 
+/// How far apart two bodies may be at a point of their manifolds, m.
+typedef struct vl_margin {
+    double most;
+    /// If `time` is above 0, a part of a compound on a mesh has only `least`, and as much more as
+    /// it moves in so many seconds.
+    double least, time;
+} vl_margin;
+
 /// Starts the workers on the existing contacts, so that new ones can be found meanwhile.
 void vl_narrow_phase_start(vl_world *world);
 /// Does all the rest. Wakes the bodies that are run into, and gives them start states.
@@ -80,12 +88,12 @@ typedef struct vl_part_manifolds {
 
 /// Finds the manifolds, out to `margin`, that the bodies of a contact would have in those states.
 void vl_collide_bodies(const vl_world *world, const vl_contact *contact, const vl_body_state *a,
-                       const vl_body_state *b, double margin, vl_manifold_cache *cache,
+                       const vl_body_state *b, vl_margin margin, vl_manifold_cache *cache,
                        vl_part_manifolds *found);
 /// Makes the contact's manifolds afresh, out to `margin`, and hands them the old forces. If it
 /// returns more than the contact's capacity, that is how many it needs, and nothing has changed.
 unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl_start_state *a,
-                            const vl_start_state *b, double margin);
+                            const vl_start_state *b, vl_margin margin);
 
 /// The plane of a manifold on which a body stands.
 typedef struct vl_seam_floor {

@@ -19,7 +19,7 @@ static bool could_bounce(const vl_world *world, double travel)
     return 2 * travel > vl_bounce_threshold(world) * world->dt;
 }
 
-bool vl_seeks_impacts(const vl_world *world, uint32_t slot)
+bool vl_starts_sweeps(const vl_world *world, uint32_t slot)
 {
     const vl_body *body = vl_body_at(world, slot);
     if (body->ccd.needed) return true;
@@ -84,24 +84,39 @@ static void add_event(const vl_ccd_query *s, vl_pair pair, vl_toi_event_kind kin
 }
 
 // The axis that last separated two convex bodies mostly goes on doing so.
-static double earliest_touch(const vl_ccd_query *s, const vl_moving_shape *a,
-                             const vl_moving_shape *b, const vl_contact *contact)
+static double earliest_at(const vl_ccd_query *s, const vl_moving_shape shapes[2],
+                          const vl_contact *contact, double gap)
 {
+    const vl_moving_shape *a = &shapes[0], *b = &shapes[1];
     if (!contact || !vl_shape_is_convex(a->shape) || !vl_shape_is_convex(b->shape)) return s->time;
     const vl_vec3 axis = vl_direction_or(vl_cached_normal(&contact->cache), (vl_vec3){0, 1, 0});
-    return vl_separated_until(a, b, axis, s->time, s->world->dt);
+    return vl_separated_until(a, b, axis, gap, s->time, s->world->dt);
+}
+
+// In a pile, or in a busy step, it does not matter just when such a pair parts.
+static bool stays_shallow(const vl_ccd_query *s, vl_pair pair, const vl_moving_shape shapes[2],
+                          const vl_contact *contact, double allowance)
+{
+    return allowance > 0 &&
+           (vl_ccd_is_busy(s->world) || vl_is_in_pile(vl_body_at(s->world, pair.a))) &&
+           earliest_at(s, shapes, contact, -allowance) == INFINITY;
 }
 
 static void sweep_pair(const vl_ccd_query *s, vl_pair pair, const vl_contact *contact,
                        bool touching, bool bouncy)
 {
     vl_segment stills[2];
-    const vl_moving_shape a = vl_moving_shape_of(s->world, pair.a, &stills[0]);
-    const vl_moving_shape b = vl_moving_shape_of(s->world, pair.b, &stills[1]);
-    const double from = touching ? s->time : earliest_touch(s, &a, &b, contact);
+    const vl_moving_shape shapes[2] = {vl_moving_shape_of(s->world, pair.a, &stills[0]),
+                                       vl_moving_shape_of(s->world, pair.b, &stills[1])};
+    const double from = touching ? s->time : earliest_at(s, shapes, contact, 0);
     if (from == INFINITY) return;
-    const vl_impact_rules rules = rules_for(s->world, pair, touching, bouncy);
-    const vl_impact impact = vl_time_of_impact(&a, &b, from, s->world->dt, &rules);
+    vl_impact_rules rules = rules_for(s->world, pair, touching, bouncy);
+    if (touching && stays_shallow(s, pair, shapes, contact, rules.allowance)) return;
+    // Where a solver has taken every point, slow parts are left to it as slow bodies are.
+    if (s->first && !bouncy && contact && !contact->needs_ccd &&
+        !vl_shape_is_convex(shapes[0].shape))
+        rules.slowest = rules.allowance / s->world->dt;
+    const vl_impact impact = vl_time_of_impact(&shapes[0], &shapes[1], from, s->world->dt, &rules);
     if (impact.kind != VL_NO_IMPACT && !is_lost_in_crowd(s->world, pair, &impact, &rules))
         add_event(s, pair, VL_EVENT_IMPACT, &impact, rules.sink);
     if (impact.parted < INFINITY) add_event(s, pair, VL_EVENT_SEPARATION, &impact, rules.sink);
@@ -161,20 +176,19 @@ static bool is_caught(const vl_world *world, uint32_t slot, uint32_t net)
 void vl_ccd_sweep_candidate(const vl_ccd_query *s, uint32_t other, const vl_contact *contact)
 {
     const vl_world *world = s->world;
+    const vl_swept_bound bound = vl_query_bound_of(s, other);
+    if (!vl_swept_bounds_meet(&s->bound, &bound)) return;
     if (!vl_is_movable(world, s->slot) && !vl_is_movable(world, other) &&
         !vl_may_change_carrier(world, s->slot, other) &&
         !vl_may_change_carrier(world, other, s->slot))
         return;
     if (is_caught(world, s->slot, other) || is_caught(world, other, s->slot)) return;
     const vl_pair pair = vl_pair_of(world, s->slot, other);
-    const bool collide = contact || vl_bodies_collide(world, pair.a, pair.b);
-    if (!collide && !vl_is_leaving(world, pair.a, pair.b) && !vl_is_leaving(world, pair.b, pair.a))
-        return;
-    const vl_swept_bound bound =
-        s->first ? vl_first_swept_bound(world, other) : vl_swept_bound_of(world, other, s->time);
-    if (!vl_swept_bounds_meet(&s->bound, &bound)) return;
-    if (collide)
+    const uint32_t index = contact ? VL_NONE : vl_contact_find(world, s->slot, other);
+    if (index != VL_NONE) contact = vl_contact_at(world, index);
+    if (contact || vl_bodies_collide(world, pair.a, pair.b))
         predict_impact(s, pair, &bound, contact);
-    else if (vl_is_fast(vl_max(s->bound.travel, bound.travel), vl_pair_min_extent(world, pair)))
+    else if ((vl_is_leaving(world, pair.a, pair.b) || vl_is_leaving(world, pair.b, pair.a)) &&
+             vl_is_fast(vl_max(s->bound.travel, bound.travel), vl_pair_min_extent(world, pair)))
         predict_release(s, pair);
 }

@@ -18,21 +18,23 @@ typedef struct vl_ccd_query {
 } vl_ccd_query;
 
 /// Whether a body starts any sweep as the step begins. At least one of each swept pair does.
-bool vl_seeks_impacts(const vl_world *world, uint32_t slot);
+bool vl_starts_sweeps(const vl_world *world, uint32_t slot);
 
-// These two are for the first queries, which find the answers in vl_ccd.seekers.
-
-static inline bool vl_is_seeker(const vl_world *world, uint32_t slot)
+/// For the first queries, which find the answer in vl_ccd.sweepers.
+static inline bool vl_is_sweeper(const vl_world *world, uint32_t slot)
 {
-    return world->ccd->seekers.members.items[vl_solver_index(world, slot)];
+    return world->ccd->sweepers.members.items[vl_solver_index(world, slot)];
 }
 
-static inline vl_swept_bound vl_first_swept_bound(const vl_world *world, uint32_t slot)
+/// Of any body, from the query's time on.
+static inline vl_swept_bound vl_query_bound_of(const vl_ccd_query *query, uint32_t slot)
 {
-    return vl_is_seeker(world, slot)
-               ? world->ccd->seekers.bounds.items[vl_solver_index(world, slot)]
-               : vl_swept_bound_of(world, slot, 0);
+    const vl_world *world = query->world;
+    return query->first && vl_is_sweeper(world, slot)
+               ? world->ccd->sweepers.bounds.items[vl_solver_index(world, slot)]
+               : vl_swept_bound_of(world, slot, query->time);
 }
 
-/// Adds what would happen between the query's body and another. `contact` is theirs, or NULL.
+/// Adds what would happen between the query's body and another. `contact` is theirs, or NULL
+/// to have it looked up.
 void vl_ccd_sweep_candidate(const vl_ccd_query *query, uint32_t other, const vl_contact *contact);

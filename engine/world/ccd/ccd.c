@@ -189,6 +189,7 @@ void vl_ccd_begin(vl_world *world)
 {
     VL_ASSERT(world->ccd->bodies.count == 0 && world->ccd->queue.count == 0);
     vl_ccd_bodies_reserve(world);
+    world->ccd->island->speed = 0;
     if (!vl_ccd_has_work(world)) return;
     const vl_indices *escaped = &world->body_work->escaped;
     vl_store_long_paths(world);

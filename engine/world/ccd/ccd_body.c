@@ -91,17 +91,14 @@ static knot middle_of(const vl_segment *segment)
 }
 
 // A substep has its mean velocities in the middle, and they run evenly from there to the next.
-static void interpolate_substeps(const vl_world *world, const vl_ccd_body *ccd_body, double time,
-                                 vl_body_state *state)
+static void interpolate_substeps(const vl_world *world, const vl_ccd_body *ccd_body,
+                                 const vl_segment *segment, double time, vl_body_state *state)
 {
     const vl_body *body = vl_body_at(world, ccd_body->slot);
     if (time >= ccd_body->until) {
         *state = vl_state_of(body);
         return;
     }
-    vl_segment still;
-    const vl_path path = vl_body_path(world, ccd_body->slot, &still);
-    const vl_segment *segment = vl_path_segment(path, time);
     const knot own = middle_of(segment);
     knot other = {ccd_body->until, body->velocity, body->spin};
     if (time < own.time)
@@ -121,20 +118,20 @@ vl_body_state vl_state_at(const vl_world *world, uint32_t slot, double time)
     const vl_ccd_body *found = vl_ccd_body_find(world, slot);
     if (found && found->edit != VL_NONE) return vl_state_of(body);
     if (body->motion != VL_DYNAMIC && body->segment_count == 0) return vl_state_of(body);
-    vl_body_state state = vl_path_state(world, slot, time);
+    vl_segment still;
+    const vl_segment *segment = vl_path_segment(vl_body_path(world, slot, &still), time);
+    vl_body_state state = vl_segment_state(segment, time);
     if (body->motion != VL_DYNAMIC) return state;
     const vl_ccd_body ccd_body = found ? *found : initial_ccd_body(world, slot);
     if (ccd_body.held) return state;
     if (ccd_body.flying) {
-        vl_segment still;
-        const vl_segment *segment = vl_path_segment(vl_body_path(world, slot, &still), time);
         // A segment has the spin of its middle, from which that of a tumbling body wanders.
         state.spin = vl_body_precess(body, state.rotation, state.spin,
                                      time - (segment->begin + segment->end) / 2);
         return state;
     }
     if (ccd_body.substepped) {
-        interpolate_substeps(world, &ccd_body, time, &state);
+        interpolate_substeps(world, &ccd_body, segment, time, &state);
         return state;
     }
     const double span = ccd_body.until - ccd_body.since;

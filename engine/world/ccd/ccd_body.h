@@ -31,6 +31,7 @@ typedef struct vl_ccd_body {
     bool unswept;      ///< It has a new path, for which there are no TOI events yet.
     bool flying;       ///< It is unconstrained, so its path gives its velocities.
     bool substepped;   ///< Its path since `since` has a solver's substeps, and gives them too.
+    bool grounded;     ///< Its group was found to be no small and floating one.
     bool held; ///< It has spent its budget, and until the step ends only `carrier` moves it.
     /// Otherwise its velocities run evenly from those of `start` to those that it ends
     /// with.
@@ -103,7 +104,7 @@ typedef struct vl_event_range {
 /// A body that is near one with a new path, and has yet to be swept against it.
 typedef struct vl_candidate_pair {
     uint32_t query, other;
-    const struct vl_contact *contact; ///< Theirs, or NULL.
+    const struct vl_contact *contact; ///< Theirs, if it is known.
     vl_event_range found;
 } vl_candidate_pair;
 
@@ -141,7 +142,7 @@ typedef struct vl_ccd {
     vl_indices body_by_slot; ///< VL_NONE for all, between steps.
     vl_array(vl_ccd_contact) contacts;
     vl_escaped_proxies escaped;
-    vl_seekers seekers;
+    vl_sweepers sweepers;
     vl_toi_events events;
     vl_island_notices notices;
     uint64_t found_count; ///< Of the TOI events for new paths in this step, kept or not.

@@ -32,13 +32,13 @@ static bool is_passed_over(const vl_world *world, uint32_t slot)
     return ccd_body && (ccd_body->unswept || ccd_body->absent);
 }
 
-// Of two that both seek impacts as the step begins, the earlier on the moving list sweeps the pair:
+// Of two that both start sweeps as the step begins, the earlier on the moving list sweeps the pair:
 // the spatial sort has stored their contact beside that one's others.
 static bool is_left_to(const vl_ccd_query *s, uint32_t other)
 {
     if (!s->first) return false;
     const bool is_earlier = vl_solver_index(s->world, other) < vl_solver_index(s->world, s->slot);
-    return is_earlier & vl_is_seeker(s->world, other);
+    return is_earlier & vl_is_sweeper(s->world, other);
 }
 
 static void add_candidate(const vl_ccd_query *s, uint32_t other, const vl_contact *contact)
@@ -57,9 +57,7 @@ static bool visit_neighbour(void *context, uint32_t other)
     if (other == s->slot || is_passed_over(world, other)) return true;
     vl_toi_event entry;
     if (!vl_body_at(world, s->slot)->is_sensor && !vl_body_at(world, other)->is_sensor) {
-        if (!s->impacts || is_left_to(s, other)) return true;
-        const uint32_t contact = vl_contact_find(world, s->slot, other);
-        add_candidate(s, other, contact == VL_NONE ? NULL : vl_contact_at(world, contact));
+        if (s->impacts && !is_left_to(s, other)) add_candidate(s, other, NULL);
     } else if (s->crossings && checks_crossing(s, other) &&
                vl_ccd_find_entry(world, s->slot, other, s->time, &entry)) {
         *vl_array_push(s->arena, s->found) = entry;
@@ -136,8 +134,7 @@ void vl_ccd_query_prepare(vl_world *world, uint32_t slot)
 void vl_ccd_query_around(vl_ccd_query *s)
 {
     const vl_world *world = s->world;
-    s->bound = s->first ? vl_first_swept_bound(world, s->slot)
-                        : vl_swept_bound_of(world, s->slot, s->time);
+    s->bound = vl_query_bound_of(s, s->slot);
     const vl_aabb bounds = vl_aabb_grown(vl_body_bounds(world, s->slot), VL_PART_GAP);
     const double margin = s->bound.deviation + s->bound.radius + VL_PART_GAP;
     if (!needs_tree(world, s->slot, s->crossings))
@@ -150,7 +147,7 @@ void vl_ccd_query_around(vl_ccd_query *s)
 
 void vl_ccd_query_one(vl_ccd_query *s, uint32_t other)
 {
-    s->bound = vl_swept_bound_of(s->world, s->slot, s->time);
+    s->bound = vl_query_bound_of(s, s->slot);
     visit_neighbour(s, other);
 }
 

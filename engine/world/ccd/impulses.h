@@ -3,6 +3,9 @@
 
 #include "world/ccd/toi_island.h"
 
+/// Of the fastest closing, the change of rate at which passes stop, unless they are to be fine.
+#define VL_ROUGH_TOLERANCE 1e-3
+
 static inline vl_toi_row *vl_rows_of(const vl_toi_island *island,
                                      const vl_toi_constraint *constraint)
 {
@@ -14,10 +17,23 @@ static inline vl_toi_constraint *vl_chosen_constraint(const vl_toi_island *islan
     return &island->constraints.items[island->chosen.items[i]];
 }
 
+static inline double vl_row_rate_at(const vl_toi_row *row, vl_velocities a, vl_velocities b)
+{
+    return vl_dot(row->linear, vl_sub(b.velocity, a.velocity)) + vl_dot(row->angular[1], b.spin) -
+           vl_dot(row->angular[0], a.spin);
+}
+
+static inline double vl_row_rate(const vl_toi_island *island, const vl_toi_constraint *constraint,
+                                 const vl_toi_row *row)
+{
+    const vl_toi_body *a = vl_toi_body_at(island, constraint, 0),
+                      *b = vl_toi_body_at(island, constraint, 1);
+    return vl_row_rate_at(row, (vl_velocities){a->velocity, a->spin},
+                          (vl_velocities){b->velocity, b->spin});
+}
+
 /// Works out what follows from the rows and the bodies' masses.
 void vl_toi_prepare_constraint(vl_toi_island *island, const vl_toi_constraint *constraint);
-double vl_row_rate(const vl_toi_island *island, const vl_toi_constraint *constraint,
-                   const vl_toi_row *row);
 /// How fast the worst of its rows is being violated, or 0.
 double vl_toi_closing_speed(const vl_toi_island *island, const vl_toi_constraint *constraint);
 
@@ -30,8 +46,9 @@ void vl_row_apply_impulse(vl_toi_island *island, const vl_toi_constraint *constr
 void vl_end_solution(vl_toi_island *island);
 
 /// A whole solution for the chosen constraints together. If `bounce`, contacts rebound by their
-/// restitution.
-void vl_solve_chosen(const vl_world *world, bool bounce);
+/// restitution. Closing speeds under `tolerance` may be left; with 0 it is as fine as the island
+/// is.
+void vl_solve_chosen(const vl_world *world, bool bounce, double tolerance);
 
 /// Takes the bodies' velocities for moves, and finds those that undo up to `most` of each depth of
 /// the chosen constraints: but at least half of one in a wall, and all of a joint's error. It

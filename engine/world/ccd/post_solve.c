@@ -200,7 +200,7 @@ static void find_supports(vl_world *world)
             set_velocities(toi_body, body->velocity, body->spin);
     }
     vl_choose_constraints(world, true);
-    vl_solve_chosen(world, false);
+    vl_solve_chosen(world, false, 0);
     for (uint32_t i = 0; i < island->constraints.count; i++) {
         const vl_toi_constraint *constraint = &island->constraints.items[i];
         if (vl_is_zero(constraint->impulse) && vl_is_zero(constraint->twist)) continue;

@@ -131,8 +131,10 @@ static void solve_alone(vl_world *world)
     const vl_toi_island *island = world->ccd->island;
     const vl_toi_constraint *constraint = island->constraints.items;
     vl_choose_constraints(world, true);
-    vl_solve_chosen(world, constraint->restitution > 0 &&
-                               vl_toi_closing_speed(island, constraint) > constraint->threshold);
+    vl_solve_chosen(world,
+                    constraint->restitution > 0 &&
+                        vl_toi_closing_speed(island, constraint) > constraint->threshold,
+                    0);
 }
 
 // Returns what it has gained.

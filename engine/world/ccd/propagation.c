@@ -14,6 +14,7 @@ enum {
     BOUNCES = 256,
     BOUNCES_PER_CONSTRAINT = 16,
     EAGER_JOINTS = 64, ///< So many are followed whatever the impulse, for a true effective mass.
+    HEAP = 64, ///< Constraints. More cannot be stopped exactly in a few passes, so none is tried.
 };
 
 /// Of its min extent, how far a body on the boundary may lag behind its new velocity.
@@ -69,7 +70,8 @@ static void queue_bounce(vl_world *world, uint32_t index)
     if (constraint->restitution == 0) return;
     const double closing = vl_toi_closing_speed(island, constraint);
     constraint->stamp++;
-    if (closing > vl_max(constraint->threshold, island->faintest_bounce))
+    const double faintest = island->is_rough ? island->speed * FAINT_BOUNCE : 0;
+    if (closing > vl_max(constraint->threshold, faintest))
         vl_heap_push(world->scratch, &island->bounces,
                      (vl_heap_item){-closing, index, constraint->stamp, index});
 }
@@ -83,8 +85,6 @@ static bool choose_fastest(vl_world *world)
         const vl_heap_item next = vl_heap_pop(&island->bounces);
         if (next.second != island->constraints.items[next.value].stamp) continue;
         least = vl_max(least, -next.time * SAME_SPEED);
-        if (island->is_rough)
-            island->faintest_bounce = vl_max(island->faintest_bounce, least * FAINT_BOUNCE);
         *vl_array_push(world->scratch, &island->chosen) = next.value;
     }
     if (island->chosen.count == 0) return false;
@@ -104,6 +104,11 @@ static void pass_on(vl_world *world, uint32_t toi_body)
         queue_bounce(world, i);
 }
 
+static double tolerance_of(const vl_toi_island *island)
+{
+    return island->is_rough ? vl_min(island->speed * VL_ROUGH_TOLERANCE, island->negligible) : 0;
+}
+
 // `spent` counts the bounces of the whole TOI island. False if there was none to make.
 static bool bounce_all(vl_world *world, uint32_t *spent)
 {
@@ -114,7 +119,7 @@ static bool bounce_all(vl_world *world, uint32_t *spent)
         queue_bounce(world, i);
     while (*spent < BOUNCES + BOUNCES_PER_CONSTRAINT * island->constraints.count &&
            choose_fastest(world)) {
-        vl_solve_chosen(world, true);
+        vl_solve_chosen(world, true, tolerance_of(island));
         *spent += island->chosen.count;
         for (uint32_t i = 0; i < island->chosen.count; i++)
             for (int side = 0; side < 2; side++)
@@ -154,7 +159,8 @@ static bool stop_closing(vl_world *world, bool bouncy_too)
 {
     vl_toi_island *island = world->ccd->island;
     vl_choose_constraints(world, bouncy_too);
-    vl_solve_chosen(world, false);
+    const bool is_heap = island->is_rough && island->chosen.count > HEAP;
+    vl_solve_chosen(world, false, is_heap ? island->negligible : tolerance_of(island));
     bool opened = false;
     for (uint32_t i = 0; i < island->bodies.count; i++)
         opened |= open_if_needed(world, i);
@@ -270,14 +276,24 @@ static vl_link_choice through_floating(vl_world *world, uint32_t slot, uint32_t 
         (!contact->touching && (contact->manifold_count == 0 || contact->needs_ccd)))
         return VL_SKIP_LINK;
     if (!vl_is_movable(world, other)) return VL_GIVE_UP;
-    return vl_ccd_body_of(world, other)->flying ? VL_SKIP_LINK : VL_FOLLOW_LINK;
+    const vl_ccd_body *next = vl_ccd_body_of(world, other);
+    return next->flying ? VL_SKIP_LINK : (next->grounded ? VL_GIVE_UP : VL_FOLLOW_LINK);
+}
+
+// A body on the boundary keeps a path that counted on the old ones of its neighbours, which loses
+// momentum. The ground would take that up, but a group that floats has no boundary. A busy step
+// does not search the same large or grounded group again for each impact on it.
+static void open_floating_group(vl_world *world)
+{
+    const vl_ccd *work = world->ccd;
+    if (open_group(world, through_floating) || !work->island->is_rough || work->in_trial) return;
+    for (uint32_t i = 0; i < work->group.slots.count; i++)
+        vl_ccd_body_of(world, work->group.slots.items[i])->grounded = true;
 }
 
 void vl_propagate_impact(vl_world *world)
 {
-    // A body on the boundary keeps a path that counted on the old ones of its neighbours, which
-    // loses momentum. The ground would take that up, but a group that floats has no boundary.
-    if (!world->ccd->island->in_pile) open_group(world, through_floating);
+    if (!world->ccd->island->in_pile) open_floating_group(world);
     follow_joints(world);
     propagate(world);
     for (int i = 0; i < MAX_BREAKS && (vl_toi_break_joints(world) || let_press_in(world)); i++) {

@@ -234,6 +234,7 @@ static void speculate(vl_world *world, uint32_t first)
     const vl_undo_mark mark = vl_undo_mark_now(world);
     work->island = &s->trial;
     work->in_trial = true;
+    s->trial.speed = 0;
     s->shot_trials(world);
     try_events_until(world, world->dt);
     vl_pool_run(world->pool, s->batch.count, 1, solve_batch, world);

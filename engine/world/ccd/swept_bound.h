@@ -11,12 +11,12 @@ typedef struct vl_swept_bound {
     double travel;    ///< The greatest vl_segment_travel().
 } vl_swept_bound;
 
-/// The bodies that seek impacts as the step begins, which the queries of their neighbours share.
+/// The bodies that start sweeps as the step begins, which the queries of their neighbours share.
 /// Both are by solver index.
-typedef struct vl_seekers {
+typedef struct vl_sweepers {
     vl_array(bool) members;
     vl_array(vl_swept_bound) bounds;
-} vl_seekers;
+} vl_sweepers;
 
 vl_swept_bound vl_swept_bound_of(const vl_world *world, uint32_t slot, double time);
 

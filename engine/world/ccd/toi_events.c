@@ -81,32 +81,32 @@ static bool all_seek_crossings(const vl_world *world)
 
 bool vl_ccd_needs_query(const vl_world *world, const vl_body *body)
 {
-    return all_seek_crossings(world) || vl_seeks_impacts(world, body->slot);
+    return all_seek_crossings(world) || vl_starts_sweeps(world, body->slot);
 }
 
-static void note_seekers(void *context, uint32_t begin, uint32_t end, int worker)
+static void note_sweepers(void *context, uint32_t begin, uint32_t end, int worker)
 {
     (void)worker;
     const vl_world *world = context;
-    const vl_seekers *seekers = &world->ccd->seekers;
+    const vl_sweepers *sweepers = &world->ccd->sweepers;
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = world->body_work->ccd_queried.items[i];
-        if (!vl_seeks_impacts(world, slot)) continue;
+        if (!vl_starts_sweeps(world, slot)) continue;
         const uint32_t index = vl_solver_index(world, slot);
         VL_ASSERT(index > 0);
-        seekers->members.items[index] = true;
-        seekers->bounds.items[index] = vl_swept_bound_of(world, slot, 0);
+        sweepers->members.items[index] = true;
+        sweepers->bounds.items[index] = vl_swept_bound_of(world, slot, 0);
     }
 }
 
-static void find_seekers(vl_world *world)
+static void find_sweepers(vl_world *world)
 {
-    vl_seekers *seekers = &world->ccd->seekers;
+    vl_sweepers *sweepers = &world->ccd->sweepers;
     const uint32_t count = world->state->bodies->moving.count + 1;
-    vl_array_resize(world->scratch, &seekers->members, count);
-    vl_array_resize(world->scratch, &seekers->bounds, count);
-    memset(seekers->members.items, 0, count * sizeof(bool));
-    vl_pool_run(world->pool, world->body_work->ccd_queried.count, BOUNDS_PER_TASK, note_seekers,
+    vl_array_resize(world->scratch, &sweepers->members, count);
+    vl_array_resize(world->scratch, &sweepers->bounds, count);
+    memset(sweepers->members.items, 0, count * sizeof(bool));
+    vl_pool_run(world->pool, world->body_work->ccd_queried.count, BOUNDS_PER_TASK, note_sweepers,
                 world);
 }
 
@@ -117,7 +117,7 @@ static void query_moving(void *context, uint32_t begin, uint32_t end, int worker
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t slot = ccd_queried->items[i];
         vl_prefetch_ccd_queries(world, &ccd_queried->items[i + 1], ccd_queried->count - i - 1);
-        query_first(world, slot, vl_is_seeker(world, slot), all_seek_crossings(world), worker);
+        query_first(world, slot, vl_is_sweeper(world, slot), all_seek_crossings(world), worker);
     }
 }
 
@@ -133,7 +133,7 @@ void vl_ccd_sweep_all(vl_world *world)
     vl_ccd *work = world->ccd;
     const uint32_t first = work->events.count;
     vl_ccd_query_prepare(world, VL_NONE);
-    find_seekers(world);
+    find_sweepers(world);
     vl_pool_run(world->pool, world->body_work->ccd_queried.count, BODIES_PER_TASK, query_moving,
                 world);
     if (vl_sensors_are_few(world))

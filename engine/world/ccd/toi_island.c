@@ -15,13 +15,14 @@ enum { MAX_CONTACT_POINTS = 64 };
 void vl_toi_island_begin(vl_world *world, double time)
 {
     vl_toi_island *island = world->ccd->island;
+    if (time > island->time + 2 * VL_INSTANT) island->speed = 0;
     island->time = time;
     island->negligible = INFINITY;
-    island->faintest_bounce = island->horizon = 0;
+    island->horizon = 0;
     island->in_pile = island->is_whole = island->is_provisional = false;
     island->is_rough = vl_ccd_is_busy(world);
     island->joint_serial = UINT64_MAX;
-    island->work = island->open_count = 0;
+    island->work = island->solution = island->open_count = 0;
     island->bodies.count = island->constraints.count = island->rows.count = 0;
     island->impacts.count = island->joints.count = 0;
 }
@@ -141,7 +142,7 @@ static void add_points(vl_world *world, const vl_toi_constraint *constraint, vl_
     const double margin = vl_pair_min_extent(world, (vl_pair){a->slot, b->slot}) / 2;
     vl_collide_shapes(&vl_body_at(world, a->slot)->archetype->properties.shape, pose,
                       &vl_body_at(world, b->slot)->archetype->properties.shape,
-                      vl_toi_body_pose(world, b), vl_min(VL_TOUCH_GAP, margin), gather_points,
+                      vl_toi_body_pose(world, b), vl_min(VL_TOUCH_GAP, margin), NULL, gather_points,
                       &(gathering){world, constraint, shift});
 }
 

@@ -24,14 +24,16 @@ typedef struct vl_toi_body {
     uint32_t first_constraint;
     bool movable; ///< Dynamic, and not held.
     bool opened, supported;
-    bool substepped; ///< It is open, and gets its path from the island solver.
-    bool needs_job;  ///< It takes part in that, and is in none of the jobs yet.
-    bool in_pile;    ///< It meets a pile, and may stay on the boundary even if it is flying.
+    bool substepped;  ///< It is open, and gets its path from the island solver.
+    bool has_waiting; ///< It can move, and some of its constraints wait for that.
+    bool needs_job;   ///< It takes part in that, and is in none of the jobs yet.
+    bool in_pile;     ///< It meets a pile, and may stay on the boundary even if it is flying.
     double inverse_mass;
     vl_mat3 inverse_inertia;
     uint32_t node; ///< These two are for the direct solver.
     vl_mat3 root;
     vl_vec3 velocity, spin; ///< What the impulses work on.
+    vl_velocities initial;  ///< Those two before the present solution.
     vl_body_state before, after;
     vl_velocities pushed; ///< What a given impulse adds to those of `before`.
 } vl_toi_body;
@@ -47,7 +49,6 @@ typedef struct vl_toi_row {
     double least;    ///< Of `impulse`.
     double impulse;  ///< In the present solution.
     double change;   ///< Of `impulse`, in the latest pass.
-    double initial;  ///< The rate before the present solution.
     bool slipping;
 } vl_toi_row;
 
@@ -57,8 +58,9 @@ typedef struct vl_toi_constraint {
     uint32_t bodies[2];
     uint32_t next[2]; ///< In each body's list.
     uint32_t first_row, row_count;
-    uint32_t joint; ///< Its index, or VL_NONE.
-    uint32_t stamp; ///< Counts the times that it has been queued.
+    uint32_t joint;    ///< Its index, or VL_NONE.
+    uint32_t stamp;    ///< Counts the times that it has been queued.
+    uint32_t waits_in; ///< The latest solution that has left it out until its bodies are pushed.
     double friction, restitution;
     double threshold;       ///< It rebounds only if it closes faster than this, m/s.
     vl_vec3 impulse, twist; ///< So far, on the second body: N s, and N m s from a joint.
@@ -90,10 +92,11 @@ typedef struct vl_island_job {
 
 typedef struct vl_toi_island {
     double time;
-    double horizon;         ///< When its next impact is known to come, or 0.
-    double negligible;      ///< A closing speed that can be left to the contact solver, m/s.
-    double faintest_bounce; ///< If it is rough, m/s.
-    uint64_t work;          ///< Rows that its passes have visited.
+    double horizon;    ///< When its next impact is known to come, or 0.
+    double negligible; ///< A closing speed that can be left to the contact solver, m/s.
+    double speed;      ///< The closing speed of the fastest bounce of this instant, m/s.
+    uint64_t work;     ///< Rows that its passes have visited.
+    uint32_t solution; ///< The number of the present one, from 1.
     uint32_t open_count;
     bool in_pile;  ///< One of its bodies is.
     bool is_whole; ///< It has opened all that touches its bodies.

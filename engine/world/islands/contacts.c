@@ -140,21 +140,31 @@ static double relative_speed(const vl_island *island, const vl_island_pair *pair
     return vl_distance(a->mean_velocity, b->mean_velocity);
 }
 
+static double still_margin(const vl_island *island)
+{
+    return VL_PART_GAP + vl_length(island->world->air.gravity) * island->horizon * island->horizon;
+}
+
 // It holds all that could arrive in the next substep. What comes from further than a body's size is
 // fast, and CCD finds it.
 static double margin_of(const vl_island *island, const vl_island_pair *pair)
 {
     double turning;
     const double h = island->horizon, speed = relative_speed(island, pair, &turning);
-    const double fall = vl_length(island->world->air.gravity) * h * h;
-    return vl_min(VL_PART_GAP + fall + speed * h, 2 * pair->min_extent + VL_PART_GAP / 2) +
+    return vl_min(still_margin(island) + speed * h, 2 * pair->min_extent + VL_PART_GAP / 2) +
            vl_min(turning * h, vl_pair_body(island, pair, 0)->body->max_extent / 4);
 }
 
-static void measure(vl_island *island, vl_island_pair *pair, double margin)
+static void measure(vl_island *island, vl_island_pair *pair, double needed)
 {
-    const vl_body_state states[2] = {vl_pair_body(island, pair, 0)->end,
-                                     vl_pair_body(island, pair, 1)->end};
+    const double h = island->horizon, spare = SPARE_MARGIN * vl_min(pair->min_extent, 0.5);
+    const vl_margin margin = {needed + spare, still_margin(island) + spare, h};
+    vl_body_state states[2];
+    for (unsigned side = 0; side < 2; side++) {
+        const vl_island_body *body = vl_pair_body(island, pair, side);
+        states[side] = (vl_body_state){body->end.centre, body->end.rotation, body->mean_velocity,
+                                       body->mean_spin};
+    }
     vl_part_manifolds found;
     vl_collide_bodies(island->world, pair->contact, &states[0], &states[1], margin, &pair->cache,
                       &found);
@@ -213,6 +223,24 @@ static bool recycle(const vl_island *island, const vl_island_pair *pair, double 
     return true;
 }
 
+// A compound that is already in touch is judged where this manifold is: the foot of a falling tree
+// is slow.
+static double passing_speed(const vl_island *island, const vl_island_pair *pair,
+                            const vl_island_manifold *m)
+{
+    const vl_island_body *a = vl_pair_body(island, pair, 0), *b = vl_pair_body(island, pair, 1);
+    const double whole =
+        vl_max(vl_surface_speed(a->body, &a->start), vl_surface_speed(b->body, &b->start));
+    if (!pair->touching || vl_shape_is_convex(&a->body->shape)) return whole;
+    double speed = 0;
+    for (const vl_island_point *p = m->points; p < m->points + m->count; p++) {
+        const vl_vec3 point = vl_add(a->start.centre, p->arms[0]);
+        speed = vl_max(
+            speed, vl_distance(vl_velocity_at(&a->start, point), vl_velocity_at(&b->start, point)));
+    }
+    return vl_min(whole, speed);
+}
+
 // As vl_contact_is_swept(), but a manifold that has been resting stays with the island however fast
 // it moves, and one point of it may bounce while the others rest.
 static void choose_points(const vl_island *island, vl_island_pair *pair, vl_island_manifold *m)
@@ -238,8 +266,7 @@ static void choose_points(const vl_island *island, vl_island_pair *pair, vl_isla
     }
     // Each sweep that finds an impact has the island solved again, which a crowd cannot afford.
     const double ahead = island->in_crowd ? island->horizon / 2 : world->dt;
-    const double travel =
-        vl_max(vl_surface_speed(a->body, &a->start), vl_surface_speed(b->body, &b->start)) * ahead;
+    const double travel = passing_speed(island, pair, m) * ahead;
     settled |= !a->body->continuous || !b->body->continuous;
     const bool begins = !pair->touching && !arrived && sinking > 0 && a->body->continuous &&
                         b->body->continuous && island->bodies.count <= VL_EXACT_BODIES &&
@@ -269,7 +296,7 @@ bool vl_place_contacts(vl_island *island)
     for (vl_island_pair *pair = first; pair < first + island->pairs.count; pair++) {
         const double margin = margin_of(island, pair);
         if (recycle(island, pair, margin)) continue;
-        measure(island, pair, margin + SPARE_MARGIN * vl_min(pair->min_extent, 0.5));
+        measure(island, pair, margin);
         pair->chosen = false;
     }
     bool astray = false;

@@ -36,8 +36,8 @@ TEST(fixed_axis_separates_for_as_long_as_is_claimed)
             roll_path(&d, vl_scale(axis, i * roll(&d, 1, 3)), segments[i]);
             shapes[i] = (vl_moving_shape){&both[i].shape, {segments[i], 2}};
         }
-        const double from = roll(&d, 0, STEP / 2);
-        const double until = vl_separated_until(&shapes[0], &shapes[1], axis, from, STEP);
+        const double from = roll(&d, 0, STEP / 2), level = trial % 2 * roll(&d, -0.2, 0);
+        const double until = vl_separated_until(&shapes[0], &shapes[1], axis, level, from, STEP);
         assert_true(until >= from);
         clear += until == INFINITY;
         cut_short += until > from && until < STEP;
@@ -46,7 +46,8 @@ TEST(fixed_axis_separates_for_as_long_as_is_claimed)
             for (int i = 0; i < 2; i++)
                 place_sample(&both[i],
                              vl_segment_pose(vl_path_segment(shapes[i].path, time), time));
-            assert_true(extent_along(&both[0], axis) + extent_along(&both[1], vl_neg(axis)) < 0);
+            assert_true(extent_along(&both[0], axis) + extent_along(&both[1], vl_neg(axis)) <
+                        -level);
         }
     }
     assert_true(clear > TRIALS / 10 && cut_short > TRIALS / 10);

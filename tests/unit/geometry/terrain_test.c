@@ -39,7 +39,7 @@ static forecast forecast_of(const vl_shape *shape, vl_pose pose, const vl_shape 
                             vl_vec3 shift, vl_vec3 turn)
 {
     forecast f = {pose.position, shift, turn, INFINITY, INFINITY, 0, 0};
-    vl_collide_shapes(shape, pose, ground, VL_NO_POSE, MARGIN, add_manifold, &f);
+    vl_collide_shapes(shape, pose, ground, VL_NO_POSE, MARGIN, NULL, add_manifold, &f);
     return f;
 }
 
@@ -178,6 +178,7 @@ TEST(terrain_manifolds_of_a_compound_move_with_the_pair)
                                  {{0.1 * i - 3.5, 0, 0}, roll_rotation(&d)}};
     vl_shape trunk;
     assert_true(vl_make_compound(store, children, CHILDREN, &trunk, &(vl_error){0}));
+    uint32_t left_out = 0;
     for (int trial = 0; trial < TRIALS / 10; trial++) {
         const vl_pose start = {roll_point(&d, 3),
                                vl_quat_spun(VL_NO_ROTATION, roll_point(&d, 0.2), 1)};
@@ -195,8 +196,17 @@ TEST(terrain_manifolds_of_a_compound_move_with_the_pair)
                           INFINITY,
                           0,
                           0};
-        vl_collide_shapes(&trunk, moved, &ground, frame, MARGIN, add_manifold, &there);
+        vl_collide_shapes(&trunk, moved, &ground, frame, MARGIN, NULL, add_manifold, &there);
         assert_near(there.then, here.then, 1e-7);
+
+        // Told of the motion, it leaves out only what that cannot bring first.
+        const vl_coming_motion motion = {vl_scale(shift, 4), vl_scale(turn, 20), 0.002};
+        forecast told = {pose.position, motion.shift, motion.turn, INFINITY, INFINITY, 0, 0};
+        const forecast untold = forecast_of(&trunk, pose, &ground, motion.shift, motion.turn);
+        vl_collide_shapes(&trunk, pose, &ground, VL_NO_POSE, MARGIN, &motion, add_manifold, &told);
+        assert_near(fmin(told.then, motion.least), fmin(untold.then, motion.least), 1e-6);
+        left_out += untold.points - told.points;
     }
+    assert_true(left_out > 0);
     vl_shape_store_destroy(store);
 }

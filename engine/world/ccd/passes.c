@@ -1,0 +1,266 @@
+#include "world/ccd/passes.h"
+
+enum { ROUGH_PASSES = 8, FINE_PASSES = 64, MAX_PASSES = 512, MAX_ROW_VISITS = 1 << 15 };
+enum { PASSES_PER_SEARCH = 8, WALL_PASSES = 16 };
+enum { MOST_DIRECT = 128 }; // Bodies.
+
+#define FINE_TOLERANCE 1e-9    ///< As VL_ROUGH_TOLERANCE.
+#define OVERLAP_TOLERANCE 1e-6 ///< m
+#define MAX_SEARCH_STEP 1e6
+
+/// What passes work on, apart from the bodies so that it can stay in registers.
+typedef struct motion {
+    vl_vec3 velocity, spin;
+    double inverse_mass;
+} motion;
+
+static inline motion motion_of(const vl_toi_body *toi_body)
+{
+    return (motion){toi_body->velocity, toi_body->spin, toi_body->inverse_mass};
+}
+
+static inline void put_back(vl_toi_body *toi_body, const motion *m)
+{
+    toi_body->velocity = m->velocity;
+    toi_body->spin = m->spin;
+}
+
+static inline double rate_of(const motion *a, const motion *b, const vl_toi_row *row)
+{
+    return vl_row_rate_at(row, (vl_velocities){a->velocity, a->spin},
+                          (vl_velocities){b->velocity, b->spin});
+}
+
+static inline void apply_impulse(motion *a, motion *b, vl_toi_row *row, double impulse)
+{
+    row->impulse += impulse;
+    a->velocity = vl_add_scaled(a->velocity, row->linear, -impulse * a->inverse_mass);
+    b->velocity = vl_add_scaled(b->velocity, row->linear, impulse * b->inverse_mass);
+    a->spin = vl_add_scaled(a->spin, row->turn[0], -impulse);
+    b->spin = vl_add_scaled(b->spin, row->turn[1], impulse);
+}
+
+void vl_row_apply_impulse(vl_toi_island *island, const vl_toi_constraint *constraint,
+                          vl_toi_row *row, double impulse)
+{
+    if (impulse == 0) return;
+    motion a = motion_of(vl_toi_body_at(island, constraint, 0)),
+           b = motion_of(vl_toi_body_at(island, constraint, 1));
+    apply_impulse(&a, &b, row, impulse);
+    put_back(vl_toi_body_at(island, constraint, 0), &a);
+    put_back(vl_toi_body_at(island, constraint, 1), &b);
+}
+
+// These return whether they changed a rate by more than `tolerance`.
+
+static inline bool relax_row(motion *a, motion *b, vl_toi_row *row, double tolerance)
+{
+    const double wanted = row->impulse - (rate_of(a, b, row) + row->slack) * row->mass;
+    row->change = vl_max(wanted, row->least) - row->impulse;
+    if (row->change == 0) return false;
+    apply_impulse(a, b, row, row->change);
+    return fabs(row->change) > tolerance * row->mass;
+}
+
+static inline bool relax_friction(motion *a, motion *b, vl_toi_row rows[2], double most,
+                                  double tolerance)
+{
+    rows[0].change = rows[1].change = 0;
+    if (most == 0 && rows[0].impulse == 0 && rows[1].impulse == 0) return false;
+    double wanted[2];
+    for (int i = 0; i < 2; i++)
+        wanted[i] = rows[i].impulse - (rate_of(a, b, &rows[i]) + rows[i].slack) * rows[i].mass;
+    const double square = wanted[0] * wanted[0] + wanted[1] * wanted[1];
+    const double scale = square > most * most ? most / sqrt(square) : 1;
+    for (int i = 0; i < 2; i++) {
+        rows[i].slipping = scale < 1;
+        rows[i].change = wanted[i] * scale - rows[i].impulse;
+        apply_impulse(a, b, &rows[i], rows[i].change);
+    }
+    return fabs(rows[0].change) + fabs(rows[1].change) > tolerance * rows[0].mass;
+}
+
+static bool relax_constraint(vl_toi_island *island, const vl_toi_constraint *constraint,
+                             bool with_friction, double tolerance)
+{
+    motion a = motion_of(vl_toi_body_at(island, constraint, 0)),
+           b = motion_of(vl_toi_body_at(island, constraint, 1));
+    vl_toi_row *rows = vl_rows_of(island, constraint);
+    const uint32_t stride = constraint->joint == VL_NONE ? 3 : 1;
+    bool changed = false;
+    for (uint32_t i = 0; i < constraint->row_count && with_friction && constraint->friction > 0;
+         i += 3)
+        changed |=
+            relax_friction(&a, &b, &rows[i + 1], constraint->friction * rows[i].impulse, tolerance);
+    for (uint32_t i = 0; i < constraint->row_count; i += stride)
+        changed |= relax_row(&a, &b, &rows[i], tolerance);
+    put_back(vl_toi_body_at(island, constraint, 0), &a);
+    put_back(vl_toi_body_at(island, constraint, 1), &b);
+    return changed;
+}
+
+// Chooses those of its constraints that wait. `chosen` has room for them.
+static void wake_constraints(vl_toi_island *island, uint32_t toi_body)
+{
+    vl_toi_body *body = &island->bodies.items[toi_body];
+    if (!body->has_waiting) return;
+    body->has_waiting = false;
+    for (uint32_t i = body->first_constraint; i != VL_NONE;
+         i = vl_toi_next_constraint(island, i, toi_body)) {
+        vl_toi_constraint *constraint = &island->constraints.items[i];
+        if (constraint->waits_in != island->solution) continue;
+        constraint->waits_in = 0;
+        vl_clear_impulses(island, constraint);
+        island->chosen.items[island->chosen.count++] = i;
+    }
+}
+
+static bool relax_chosen(vl_toi_island *island, bool with_friction, double tolerance)
+{
+    bool changed = false;
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        island->work += constraint->row_count;
+        if (!relax_constraint(island, constraint, with_friction, tolerance)) continue;
+        changed = true;
+        wake_constraints(island, constraint->bodies[0]);
+        wake_constraints(island, constraint->bodies[1]);
+    }
+    return changed;
+}
+
+// If not all can be met, walls come first: better into another body than out of the world.
+static void favour_walls(vl_toi_island *island, double tolerance)
+{
+    bool changed = true;
+    for (int pass = 0; pass < WALL_PASSES && changed; pass++) {
+        changed = false;
+        for (uint32_t i = 0; i < island->chosen.count; i++) {
+            const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+            if (vl_is_wall(island, constraint))
+                changed |= relax_constraint(island, constraint, false, tolerance);
+        }
+    }
+}
+
+// Loads all the closing points of a contact alike, so that a flat landing starts no spin.
+static void share_out(vl_toi_island *island, const vl_toi_constraint *constraint)
+{
+    if (constraint->joint != VL_NONE || constraint->row_count <= 3) return;
+    vl_toi_row *rows = vl_rows_of(island, constraint), sum = {0};
+    double wanted = 0;
+    for (uint32_t i = 0; i < constraint->row_count; i += 3) {
+        const double share = vl_max(-vl_row_rate(island, constraint, &rows[i]) - rows[i].slack, 0);
+        rows[i].change = share;
+        wanted += share * share;
+        sum.linear = vl_add_scaled(sum.linear, rows[i].linear, share);
+        for (int side = 0; side < 2; side++) {
+            sum.angular[side] = vl_add_scaled(sum.angular[side], rows[i].angular[side], share);
+            sum.turn[side] = vl_add_scaled(sum.turn[side], rows[i].turn[side], share);
+        }
+    }
+    const double inverse_effective_mass =
+        vl_row_coupling(&sum, &sum,
+                        vl_toi_body_at(island, constraint, 0)->inverse_mass +
+                            vl_toi_body_at(island, constraint, 1)->inverse_mass);
+    if (!(inverse_effective_mass * MAX_SEARCH_STEP * rows[0].mass > wanted)) return;
+    for (uint32_t i = 0; i < constraint->row_count; i += 3)
+        vl_row_apply_impulse(island, constraint, &rows[i],
+                             rows[i].change * wanted / inverse_effective_mass);
+}
+
+// How the energy changes as the latest pass is repeated.
+static double slope_of_pass(const vl_toi_island *island)
+{
+    double slope = 0;
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        const vl_toi_row *rows = vl_rows_of(island, constraint);
+        for (uint32_t k = 0; k < constraint->row_count; k++)
+            if (rows[k].change != 0 && !rows[k].slipping)
+                slope +=
+                    rows[k].change * (vl_row_rate(island, constraint, &rows[k]) + rows[k].slack);
+    }
+    return slope;
+}
+
+static void repeat_pass(vl_toi_island *island, double times)
+{
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        vl_toi_row *rows = vl_rows_of(island, constraint);
+        for (uint32_t k = 0; k < constraint->row_count; k++)
+            vl_row_apply_impulse(island, constraint, &rows[k], rows[k].change * times);
+    }
+}
+
+// A heavy body that lands on a light one is slowed by the same little in every pass. A line search
+// along the latest pass does all of those at once.
+static void line_search(vl_toi_island *island)
+{
+    double longest = MAX_SEARCH_STEP;
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        const vl_toi_row *rows = vl_rows_of(island, constraint);
+        for (uint32_t k = 0; k < constraint->row_count; k++)
+            if (rows[k].change < 0 && !vl_is_friction_row(constraint, k))
+                longest = vl_min(longest, (rows[k].least - rows[k].impulse) / rows[k].change);
+    }
+    if (longest < 1) return;
+    const double slope = slope_of_pass(island);
+    if (!(slope < 0)) return;
+    repeat_pass(island, 1);
+    const double curvature = slope_of_pass(island) - slope;
+    const bool has_end = curvature * MAX_SEARCH_STEP > -slope;
+    repeat_pass(island, (has_end ? vl_min(-slope / curvature, longest) : 0) - 1);
+}
+
+static bool has_chosen_joint(const vl_toi_island *island)
+{
+    for (uint32_t i = 0; i < island->chosen.count && island->joints.count > 0; i++)
+        if (vl_chosen_constraint(island, i)->joint != VL_NONE) return true;
+    return false;
+}
+
+static bool suits_direct_solver(const vl_toi_island *island)
+{
+    return island->is_whole ||
+           (!island->in_pile && !island->is_rough && island->bodies.count <= MOST_DIRECT);
+}
+
+// Passes are quickest for a few contacts, and for a pile. If the usual ones do not
+// finish it, the direct solver does; but in a pile, only what is still far out is worth more work.
+void vl_relax(const vl_world *world, double closing, bool fine)
+{
+    vl_toi_island *island = world->ccd->island;
+    const bool jointed = has_chosen_joint(island);
+    fine &= !island->is_rough;
+    if (jointed && vl_solve_directly(world, true)) return;
+    uint32_t rows = 0;
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        share_out(island, vl_chosen_constraint(island, i));
+        rows += vl_chosen_constraint(island, i)->row_count;
+    }
+    const int usual = fine ? FINE_PASSES : ROUGH_PASSES;
+    const int most = (int)vl_max(usual, vl_min(MAX_PASSES, (double)MAX_ROW_VISITS / rows));
+    const double early = closing * (fine ? FINE_TOLERANCE : VL_ROUGH_TOLERANCE);
+    const double late = vl_max(closing * VL_ROUGH_TOLERANCE, island->negligible);
+    for (int pass = 1; pass <= most; pass++) {
+        const double tolerance = pass < usual ? early : late;
+        if (!relax_chosen(island, true, tolerance) && pass > 1) break;
+        if (pass == usual - 1 && !jointed && suits_direct_solver(island) &&
+            vl_solve_directly(world, true))
+            break;
+        if (pass % PASSES_PER_SEARCH == 0 && pass + PASSES_PER_SEARCH <= most) line_search(island);
+    }
+    if (island->chosen.count > 1) favour_walls(island, early);
+}
+
+void vl_relax_overlaps(const vl_world *world)
+{
+    vl_toi_island *island = world->ccd->island;
+    if (has_chosen_joint(island) && vl_solve_directly(world, false)) return;
+    for (int pass = 0; pass < ROUGH_PASSES; pass++)
+        if (!relax_chosen(island, false, OVERLAP_TOLERANCE)) return;
+    favour_walls(island, OVERLAP_TOLERANCE);
+}
