@@ -42,6 +42,7 @@ void vl_timeline_run(vl_world *world)
         vl_pool_poll(world->pool);
         const vl_heap_item *event = vl_next_event(world);
         const double impact_time = vl_ccd_next_time(world);
+        const bool follows_press = vl_projectiles_press_now(world);
         if (event && event->time < impact_time) {
             const vl_heap_item key = *event;
             limit_chain(world, &chain, &key);
@@ -54,6 +55,8 @@ void vl_timeline_run(vl_world *world)
             return;
         }
         vl_changed_paths *changed = vl_ccd_changed_paths(world);
+        // Or each of the shots on one body would fly again for each of the others.
+        if (follows_press && vl_projectiles_press_now(world)) continue;
         vl_projectiles_fly_again(world, changed->slots.items, changed->boxes.items,
                                  changed->slots.count);
         changed->slots.count = changed->boxes.count = 0;

@@ -229,3 +229,15 @@ volley.test("a heavy shot and the chain that it wraps round itself keep momentum
    end
    near(momentum, X * 500, 0.5)
 end)
+
+volley.test("a bed that a crowd of shots weighs down stays asleep", RATES, function()
+   local bed = volley.spawn { shape = volley.box(2, 0.1, 2), mass = 5 }
+   volley.joint { type = "slider", a = bed, spring = { stiffness = 3000, damping = 200 } }
+   for i = 1, 16 do
+      shot(0.6, vec3(i * 0.1 - 0.85, 0.1 + 0.5 * math.random(), 0), vec3()).friction = 0.5
+   end
+   mechanics.sleep_within(3, { bed })
+   testing.steps(10)
+   assert(bed.asleep, "it stays asleep")
+   near(bed.position.y, -(5 + 16 * 0.6) * g / 3000, 1e-3)
+end)

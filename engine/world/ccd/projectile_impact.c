@@ -37,8 +37,11 @@ static bool is_faint(const vl_world *world, const vl_toi_body *toi_body, bool ho
     const vl_ccd_body *ccd_body = vl_ccd_body_find(world, toi_body->slot);
     const uint32_t paths = hops ? 0 : ccd_body->version;
     const double gain = vl_toi_surface_gain(world, toi_body);
-    if ((gain > 0 || (hops && toi_body->movable)) &&
-        vl_body_at(world, toi_body->slot)->first_joint != VL_NONE && paths < PATHS_PER_DOUBLING)
+    const bool needs_path = hops && toi_body->movable &&
+                            (ccd_body->version == 0 || ccd_body->since < world->moment ||
+                             ccd_body->until > world->ccd->island->horizon + 2 * VL_INSTANT);
+    if ((gain > 0 || needs_path) && vl_body_at(world, toi_body->slot)->first_joint != VL_NONE &&
+        paths < PATHS_PER_DOUBLING)
         return false;
     return (ccd_body->nudged + gain) * world->dt <= ldexp(FAINT, (int)paths / PATHS_PER_DOUBLING);
 }

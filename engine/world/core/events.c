@@ -122,6 +122,14 @@ uint32_t vl_peek_event(const vl_world *world, uint32_t ahead, vl_event_handler *
     return handler_of(events, value) == handle ? value & VALUE_MASK : VL_NONE;
 }
 
+uint32_t vl_event_due_now(const vl_world *world, vl_event_handler *handle)
+{
+    const vl_heap_item *next = vl_next_event(world);
+    return next && next->time <= world->moment && handler_of(world->events, next->value) == handle
+               ? next->value & VALUE_MASK
+               : VL_NONE;
+}
+
 void vl_visit_coming_events(vl_world *world, vl_event_handler *handle, vl_event_handler *visit)
 {
     enum { MOST = 128 };

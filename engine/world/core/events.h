@@ -41,6 +41,8 @@ void vl_events_sort(vl_world *world);
 /// For prefetching: the value of the sorted event so many places after the next, if it is one for
 /// `handle`; otherwise VL_NONE.
 uint32_t vl_peek_event(const vl_world *world, uint32_t ahead, vl_event_handler *handle);
+/// Likewise for the very next event, if no time passes before it.
+uint32_t vl_event_due_now(const vl_world *world, vl_event_handler *handle);
 /// Visits, in order, most of the next few hundred events that are for that handler. They stay
 /// queued.
 void vl_visit_coming_events(vl_world *world, vl_event_handler *handle, vl_event_handler *visit);

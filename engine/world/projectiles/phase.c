@@ -96,6 +96,13 @@ static void handle_event(vl_world *world, uint32_t index)
     if (is_current(world, &event)) vl_handle_shot_event(world, &event);
 }
 
+bool vl_projectiles_press_now(const vl_world *world)
+{
+    const uint32_t index = vl_event_due_now(world, handle_event);
+    return index != VL_NONE &&
+           world->projectile_work->events.items[index].cast.kind == VL_SHOT_PRESS;
+}
+
 static vl_heap_item key_of(const vl_world *world, const vl_shot_event *event)
 {
     return (vl_heap_item){.time = event->at.time,

@@ -22,6 +22,8 @@ static const double DAMPED_HOP = 1.8;    // Time constants. Past 2, a substep is
 static const double SPRUNG_HOP = 0.5;    // rad
 static const double STILL = 4e-3;        // m/s
 static const double FIRM_PARTING = 0.05; // m/s. That is enough for a hop under gravity.
+// Slower hops lose some speed, m/s and a share. Or many shots would keep one another hopping.
+static const double JITTER = 0.15, JITTER_KEPT = 0.8;
 enum { PATHS_PER_RISE = 16 };
 
 static bool has_left_pressed(const vl_extras *extras)
@@ -173,7 +175,8 @@ static double parting_speed(const vl_world *world, const vl_shot_event *event, c
         return s->material.restitution * closing;
     if (!s->gives && !s->squeezes) return 0;
     const double recovery = -RECOVERY * s->gap / (s->squeezes ? VL_LONGEST_SLIDE : usual_hop);
-    const double most = vl_max(closing, 0) + (s->squeezes ? vl_max(recovery, 0) : 0);
+    const double kept = closing < JITTER ? JITTER_KEPT : 1;
+    const double most = kept * vl_max(closing, 0) + (s->squeezes ? vl_max(recovery, 0) : 0);
     return vl_clamp(s->load * hop / 2 + recovery, 0, most);
 }
 
@@ -246,6 +249,18 @@ static bool note_firmness(const vl_world *world, vl_extras *extras, const vl_bac
     return touch->is_firm = vl_dot(yield, backing->normal) < VL_FELT_MASS / 4 * own;
 }
 
+/// The last hop on a body that has fallen asleep meanwhile just ends, or that would wake again.
+static bool settles(vl_world *world, const vl_shot_event *event)
+{
+    const vl_sweep_hit *hit = &event->cast.hit;
+    const double closing = -vl_dot(event->at.velocity, hit->normal);
+    if (!vl_body_asleep(world, event->cast.body) || closing > JITTER) return false;
+    vl_extras_of(world, event->slot)->step.depth = -hit->gap;
+    vl_vec3 shown = event->at.velocity;
+    vl_set_outcome(world, event->slot, &shown, vl_reject(event->at.velocity, hit->normal));
+    return true;
+}
+
 bool vl_press(vl_world *world, const vl_shot_event *event)
 {
     vl_supports all;
@@ -256,6 +271,7 @@ bool vl_press(vl_world *world, const vl_shot_event *event)
     if (is_hit ? !is_dynamic(world, event->cast.body) && !is_squeezed(world, &event->cast, &all)
                : !all.needs_press)
         return false;
+    if (is_hit && settles(world, event)) return true;
     if (is_hit) add_struck(world, event, &all);
 
     vl_pressing pressing = plan_hop(world, event, &all);

@@ -19,6 +19,8 @@ void vl_projectiles_fly(vl_world *world);
 /// the boxes, where the paths of those bodies have changed, and those that seek any of them.
 void vl_projectiles_fly_again(vl_world *world, const uint32_t *bodies, const vl_aabb *boxes,
                               uint32_t count);
+/// Whether the next event is a press at this same instant, which depends on no other flight.
+bool vl_projectiles_press_now(const vl_world *world);
 /// This entity, of any motion, is about to end.
 void vl_projectiles_note_ending(vl_world *world, const vl_entity *entity);
 /// A body has changed in the middle of a step.
