@@ -241,3 +241,26 @@ volley.test("a bed that a crowd of shots weighs down stays asleep", RATES, funct
    assert(bed.asleep, "it stays asleep")
    near(bed.position.y, -(5 + 16 * 0.6) * g / 3000, 1e-3)
 end)
+
+volley.test(
+   "a slow piston pushes a crate that has fallen asleep through a pellet",
+   RATES,
+   function()
+      props.floor()
+      local piston = volley.spawn {
+         motion = "kinematic",
+         shape = volley.box(0.2),
+         position = vec3(-0.14, 0.1, 0),
+         velocity = X * 0.1,
+      }
+      local crate =
+         volley.spawn { shape = volley.box(0.2), mass = 2, position = vec3(0.135, 0.1, 0) }
+      shot(0.01, Y * 0.0301, vec3())
+      testing.run_until(0.4)
+      piston.velocity = vec3()
+      mechanics.sleep_within(2, { crate })
+      piston.velocity = X * 0.1
+      testing.run_until(volley.time + 0.7)
+      near(crate.position - piston.position, X * 0.26, 1e-3)
+   end
+)

@@ -18,12 +18,13 @@
 
 static const double LOWEST_HOP = 2.5e-5, HIGHEST_HOP = 4e-4; // m
 static const double RECOVERY = 0.5;                          // Of its depth, in one hop.
+static const double FASTEST_LIFT = 0.25;                     // m/s
 static const double DAMPED_HOP = 1.8;    // Time constants. Past 2, a substep is not exact.
 static const double SPRUNG_HOP = 0.5;    // rad
 static const double STILL = 4e-3;        // m/s
 static const double FIRM_PARTING = 0.05; // m/s. That is enough for a hop under gravity.
-// Slower hops lose some speed, m/s and a share. Or many shots would keep one another hopping.
-static const double JITTER = 0.15, JITTER_KEPT = 0.8;
+// Of the speed of a slow hop. Or many shots on one body would keep one another hopping.
+static const double SLOW_KEPT = 0.8;
 enum { PATHS_PER_RISE = 16 };
 
 static bool has_left_pressed(const vl_extras *extras)
@@ -174,8 +175,10 @@ static double parting_speed(const vl_world *world, const vl_shot_event *event, c
         s->material.restitution > 0)
         return s->material.restitution * closing;
     if (!s->gives && !s->squeezes) return 0;
-    const double recovery = -RECOVERY * s->gap / (s->squeezes ? VL_LONGEST_SLIDE : usual_hop);
-    const double kept = closing < JITTER ? JITTER_KEPT : 1;
+    const double recovery = s->squeezes
+                                ? vl_min(-RECOVERY * s->gap / VL_LONGEST_SLIDE, FASTEST_LIFT)
+                                : -RECOVERY * s->gap / usual_hop;
+    const double kept = closing < VL_JITTER_SPEED ? SLOW_KEPT : 1;
     const double most = kept * vl_max(closing, 0) + (s->squeezes ? vl_max(recovery, 0) : 0);
     return vl_clamp(s->load * hop / 2 + recovery, 0, most);
 }
@@ -249,15 +252,49 @@ static bool note_firmness(const vl_world *world, vl_extras *extras, const vl_bac
     return touch->is_firm = vl_dot(yield, backing->normal) < VL_FELT_MASS / 4 * own;
 }
 
+/// A body that has just met a stop shows a great load, but its hop would be a bounce of the shot's.
+/// False if no parting speed had to be lowered.
+static bool limit_on_firm(const vl_world *world, const vl_shot_event *event, const vl_supports *all,
+                          vl_vec3 gain, vl_pressing *pressing)
+{
+    bool is_lowered = false;
+    for (int i = 0; i < all->count; i++) {
+        vl_backing *backing = &pressing->backings[i];
+        const vl_support *s = &all->items[i];
+        if (!note_firmness(world, vl_extras_of(world, event->slot), backing, gain) || s->squeezes)
+            continue;
+        const double most =
+            vl_max(s->material.restitution * closing_speed(world, event, s), FIRM_PARTING);
+        is_lowered |= backing->parting > most;
+        backing->parting = vl_min(backing->parting, most);
+    }
+    return is_lowered;
+}
+
+/// Returns what the shot gains.
+static vl_vec3 try_press(vl_world *world, const vl_shot_event *event, const vl_pressing *pressing)
+{
+    const double mass = vl_entity_at(world, event->entity)->archetype->mass;
+    const vl_projectile_impact impact = {VL_PROJECTILE_PRESSES, pressing->backings[0].body,
+                                         .mass = mass, .velocity = event->at.velocity,
+                                         .pressing = pressing};
+    return vl_ccd_try_impact(world, &impact).projectile;
+}
+
+static void set_velocity(const vl_world *world, const vl_shot_event *event, vl_vec3 velocity)
+{
+    vl_vec3 shown = event->at.velocity;
+    vl_set_outcome(world, event->slot, &shown, velocity);
+}
+
 /// The last hop on a body that has fallen asleep meanwhile just ends, or that would wake again.
 static bool settles(vl_world *world, const vl_shot_event *event)
 {
     const vl_sweep_hit *hit = &event->cast.hit;
     const double closing = -vl_dot(event->at.velocity, hit->normal);
-    if (!vl_body_asleep(world, event->cast.body) || closing > JITTER) return false;
+    if (!vl_body_asleep(world, event->cast.body) || closing > VL_JITTER_SPEED) return false;
     vl_extras_of(world, event->slot)->step.depth = -hit->gap;
-    vl_vec3 shown = event->at.velocity;
-    vl_set_outcome(world, event->slot, &shown, vl_reject(event->at.velocity, hit->normal));
+    set_velocity(world, event, vl_reject(event->at.velocity, hit->normal));
     return true;
 }
 
@@ -271,32 +308,14 @@ bool vl_press(vl_world *world, const vl_shot_event *event)
     if (is_hit ? !is_dynamic(world, event->cast.body) && !is_squeezed(world, &event->cast, &all)
                : !all.needs_press)
         return false;
-    if (is_hit && settles(world, event)) return true;
+    if (is_hit && !is_squeezed(world, &event->cast, &all) && settles(world, event)) return true;
     if (is_hit) add_struck(world, event, &all);
 
     vl_pressing pressing = plan_hop(world, event, &all);
-    const vl_projectile_impact impact = {.kind = VL_PROJECTILE_PRESSES,
-                                         .body = all.items[0].body,
-                                         .mass =
-                                             vl_entity_at(world, event->entity)->archetype->mass,
-                                         .velocity = event->at.velocity,
-                                         .pressing = &pressing};
-    vl_vec3 gain = vl_ccd_try_impact(world, &impact).projectile;
-    // A body that has just met a stop shows a great load. Its hop would be a bounce of the shot's.
-    bool is_retried = false;
-    for (int i = 0; i < all.count; i++) {
-        vl_backing *backing = &pressing.backings[i];
-        const vl_support *s = &all.items[i];
-        const double most =
-            vl_max(s->material.restitution * closing_speed(world, event, s), FIRM_PARTING);
-        if (!note_firmness(world, extras, backing, gain) || s->squeezes || backing->parting <= most)
-            continue;
-        backing->parting = most;
-        is_retried = true;
-    }
-    if (is_retried) gain = vl_ccd_try_impact(world, &impact).projectile;
-    vl_vec3 shown = event->at.velocity;
-    vl_set_outcome(world, event->slot, &shown, vl_add(event->at.velocity, gain));
+    vl_vec3 gain = try_press(world, event, &pressing);
+    if (limit_on_firm(world, event, &all, gain, &pressing))
+        gain = try_press(world, event, &pressing);
+    set_velocity(world, event, vl_add(event->at.velocity, gain));
     vl_ccd_accept_impact(world);
     return true;
 }

@@ -10,7 +10,6 @@ static const double OPPOSED = -0.1;     // The cosine between two surfaces that 
 // A firm body feels a projectile if they slip or it accelerates by more than these, m/s and m/s^2.
 // To carry a shot for nothing is then about as wrong as to let it hop.
 static const double FELT_SPEED = 0.01, FELT_ACCELERATION = 0.2;
-static const double JITTER = 0.15; // m/s
 // m/s. A wedge that closes more slowly squeezes the shot out, and feels nothing.
 static const double FELT_SQUEEZE = 1e-3;
 
@@ -134,8 +133,8 @@ static bool is_in_heap(const vl_world *world, uint32_t slot)
 static bool weigh_shot(vl_support *s, bool in_heap, vl_vec3 velocity, vl_vec3 pull)
 {
     const vl_vec3 slip = vl_sub(velocity, s->velocity);
-    const bool only_jitters = in_heap && vl_length(s->velocity) < JITTER;
-    const double felt = only_jitters ? JITTER : FELT_SPEED;
+    const bool only_jitters = in_heap && vl_length(s->velocity) < VL_JITTER_SPEED;
+    const double felt = only_jitters ? VL_JITTER_SPEED : FELT_SPEED;
     const bool is_driven = fabs(vl_dot(s->drive, s->normal)) > FELT_ACCELERATION && !only_jitters;
     s->gives =
         vl_length(vl_reject(slip, s->normal)) > felt || is_driven || !(s->is_firm || in_heap);

@@ -13,6 +13,8 @@ enum { VL_MAX_SUPPORTS = VL_MAX_BACKINGS };
 #define VL_LONGEST_SLIDE (1.0 / 240)
 /// A body does not feel a projectile of under this share of its mass.
 #define VL_FELT_MASS 0.04
+/// m/s. Hops under gravity, and the bodies that they shake, are slower than this.
+#define VL_JITTER_SPEED 0.15
 
 typedef struct vl_support {
     vl_vec3 normal;                 ///< Towards the shot.
