@@ -255,7 +255,7 @@ volley.test(
       }
       local crate =
          volley.spawn { shape = volley.box(0.2), mass = 2, position = vec3(0.135, 0.1, 0) }
-      shot(0.01, Y * 0.0301, vec3())
+      shot(0.01, Y * 0.0301, vec3()).friction = 0.4 -- Or it would squirt out sideways.
       testing.run_until(0.4)
       piston.velocity = vec3()
       mechanics.sleep_within(2, { crate })
