@@ -28,7 +28,7 @@ typedef struct vl_contact_manifold {
     uint32_t count;
     bool pending;  ///< Its touch has not begun, so no hit has been reported.
     bool closed;   ///< One of its gaps is at most VL_TOUCH_GAP.
-    bool conveyed; ///< As in its contact.
+    bool conveyed; ///< As in its contact, or its bodies turn together.
     bool anew;     ///< It is pending although its contact touches, since it is another surface.
 
     float normal[3];      ///< From the first body towards the second.

@@ -290,6 +290,15 @@ static bool is_other_surface(vl_contact *contact, const vl_contact_manifold *man
     return loaded;
 }
 
+// As on a turntable.
+static bool turn_together(const pair *p)
+{
+    static const double LEAST = 0.02, ALIKE = 0.1; // rad/s, and a share of that.
+    const vl_vec3 spin = p->b->start.spin, apart = vl_sub(p->a->start.spin, spin);
+    const double square = vl_dot(spin, spin);
+    return square > LEAST * LEAST && vl_dot(apart, apart) < ALIKE * ALIKE * square;
+}
+
 // Sorts the manifolds into those for the solver and those for CCD.
 static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *constraint)
 {
@@ -324,8 +333,8 @@ static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *
                 (!contact->touching && (gap > VL_TOUCH_GAP || p->approach.closing >= -threshold));
             deferred |= limit_force(world, p, manifold);
             constraint->solved |= 1U << i;
-            manifold->conveyed = contact->conveyed;
-            if (contact->conveyed)
+            manifold->conveyed = contact->conveyed || turn_together(p);
+            if (manifold->conveyed)
                 memcpy(manifold->bodies, contact->bodies, sizeof contact->bodies);
             constraint->extended |= manifold->rolling_radius > 0 ||
                                     manifold->max_force < INFINITY || manifold->conveyed;

@@ -59,7 +59,8 @@ static void colour_against_fixed(colourer *p, const vl_contact_constraint *const
     vl_body_colours *a = &p->colours[constraint->bodies[0]];
     const unsigned colour = a->colours ? VL_COLOURS - __builtin_clzll(a->colours) : 0;
     if (colour < VL_COLOURS) a->colours |= (uint64_t)1 << colour;
-    a->contact_kinds |= VL_AGAINST_FIXED;
+    const bool may_turn = constraint->against == VL_KINEMATIC && constraint->extended;
+    a->contact_kinds |= may_turn ? VL_AGAINST_TURNTABLE : VL_AGAINST_FIXED;
     add_to_batch(p, constraint, manifold, colour);
 }
 

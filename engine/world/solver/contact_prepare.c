@@ -189,29 +189,39 @@ VL_LANES_INLINE void prepare_rolling(vl_wide_contact *c, const sources *s, wide3
     set_disc_mass(c, &c->rolling, wide_of(0));
 }
 
-static void find_belt_slip(const vl_world *world, const vl_contact_manifold *manifold, float *slip)
+// Arms are held fixed through a step. But as the first body moves over a second that spins at w,
+// the surface under it gains w x (v1 - v2) each second. Without that, a turntable's load follows
+// the tangent in each step, and creeps outwards.
+static void find_belt_slip(const vl_solver *solver, const vl_contact_manifold *manifold,
+                           float slip[4], float gain[4])
 {
-    vl_vec3 found = VL_ZERO;
-    if (manifold->conveyed) {
-        const uint32_t a = manifold->bodies[0], b = manifold->bodies[1];
-        found = vl_belt_slip(vl_body_at(world, a), vl_body_start(world, a).rotation,
-                             vl_body_at(world, b), vl_body_start(world, b).rotation,
-                             vl_vec3_of(manifold->normal));
-    }
-    slip[0] = (float)found.x, slip[1] = (float)found.y, slip[2] = (float)found.z;
+    if (!manifold->conveyed) return;
+    const vl_world *world = solver->world;
+    const uint32_t *slots = manifold->bodies;
+    const vl_body_state a = vl_body_start(world, slots[0]), b = vl_body_start(world, slots[1]);
+    const vl_vec3 belt =
+        vl_belt_slip(vl_body_at(world, slots[0]), a.rotation, vl_body_at(world, slots[1]),
+                     b.rotation, vl_vec3_of(manifold->normal));
+    const vl_vec3 turning = vl_scale(vl_cross(b.spin, vl_sub(a.velocity, b.velocity)), solver->h);
+    vl_floats_set(slip, vl_add_scaled(belt, turning, -0.5)); // A substep moves by its mean.
+    vl_floats_set(gain, turning);
 }
 
 VL_LANES_INLINE void prepare_belts(const vl_solver *solver, vl_wide_contact *c, const sources *s)
 {
-    _Alignas(16) float slips[VL_LANES][4] = {{0}};
+    _Alignas(16) float found[VL_LANES][2][4] = {{{0}}};
     char *rows[VL_LANES];
     for (unsigned lane = 0; lane < VL_LANES; lane++) {
-        find_belt_slip(solver->world, (const vl_contact_manifold *)s->manifolds[lane], slips[lane]);
-        rows[lane] = (char *)slips[lane];
+        find_belt_slip(solver, (const vl_contact_manifold *)s->manifolds[lane], found[lane][0],
+                       found[lane][1]);
+        rows[lane] = (char *)found[lane];
     }
-    const wide3 slip = wide_gather(rows, 0).v;
-    for (unsigned k = 0; k < 2; k++)
-        c->belt_slip[k] = wide_dot(slip, c->tangents[k]);
+    const wide3 slip = wide_gather(rows, 0).v, gain = wide_gather(rows, sizeof found[0][0]).v;
+    for (unsigned k = 0; k < 3; k++) {
+        const wide3 along = k < 2 ? c->tangents[k] : c->normal;
+        c->belt_slip[k] = wide_dot(slip, along);
+        c->belt_gain[k] = wide_dot(gain, along);
+    }
 }
 
 VL_LANES_INLINE void warm_start(const vl_wide_contact *c)

@@ -65,7 +65,8 @@ VL_LANES_INLINE void descend(const vl_wide_contact *c, normal_block *p, bool sof
 VL_LANES_INLINE wide solve_normal(vl_wide_contact *c, wide_pair *pair, normal_block *p,
                                   unsigned count, bool soft)
 {
-    const wide linear = wide_dot(c->normal, wide_sub(pair->b.linear, pair->a.linear));
+    wide linear = wide_dot(c->normal, wide_sub(pair->b.linear, pair->a.linear));
+    if (c->conveys) linear += c->belt_slip[2];
     WIDE_EACH(i, count)
     {
         p->speeds[i] += linear + wide_angular_speed(&c->points[i].jacobian, &pair->a, &pair->b);
@@ -185,6 +186,13 @@ VL_LANES_INLINE void solve_friction(vl_wide_contact *c, wide_pair *pair, wide no
     solve_twist(c, pair, twist_limit);
 }
 
+VL_LANES_INLINE void advance_belts(vl_wide_contact *c, float h)
+{
+    WIDE_EACH(k, 3) c->belt_slip[k] += c->belt_gain[k];
+    for (unsigned i = 0; i < c->point_count; i++)
+        c->points[i].first_gap += c->belt_slip[2] * h;
+}
+
 // Friction waits for the relaxing pass, where the load is real and not that of pushing apart.
 VL_LANES_INLINE void solve_batches(const vl_solver *solver, vl_partition *partition)
 {
@@ -194,6 +202,7 @@ VL_LANES_INLINE void solve_batches(const vl_solver *solver, vl_partition *partit
         wide_prefetch_quarter(c, 0);
         wide_pair pair = wide_load_pair(c);
         wide_prefetch_quarter(c, 1);
+        if (c->conveys) advance_belts(c, solver->h);
         c->biased_total += c->point_count == 1
                                ? solve_biased(solver, c, &pair, 1)
                                : solve_biased(solver, c, &pair, VL_MAX_MANIFOLD_POINTS);

@@ -60,7 +60,11 @@ typedef enum vl_role {
     VL_ROLE_BLOWN,  ///< Dynamic, with lift or strong drag, which change within a step.
 } vl_role;
 
-typedef enum vl_contact_kind { VL_AGAINST_FIXED = 1, VL_AGAINST_DYNAMIC = 2 } vl_contact_kind;
+typedef enum vl_contact_kind {
+    VL_AGAINST_FIXED = 1,
+    VL_AGAINST_DYNAMIC = 2,
+    VL_AGAINST_TURNTABLE = 4,
+} vl_contact_kind;
 
 typedef struct vl_body_colours {
     uint64_t colours;      ///< Those that a body has been given.

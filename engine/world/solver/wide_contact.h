@@ -49,7 +49,8 @@ typedef struct vl_wide_contact {
 
     wide max_impulse, rolling_radius;
     wide_disc rolling;
-    wide belt_slip[2]; ///< Along the tangents.
+    /// Along the tangents and the normal: what adds to the slip, and what that gains in a substep.
+    wide belt_slip[3], belt_gain[3];
 } vl_wide_contact;
 
 static inline uint32_t wide_size_for(const vl_batch *batch)
