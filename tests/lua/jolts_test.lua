@@ -1,4 +1,4 @@
--- Without restitution, what is built in order stops or starts as one, and does not ring.
+-- Without restitution, what is built in order stops, starts and turns as one, and does not ring.
 local mechanics = require("mechanics")
 local props = require("props")
 local testing = require("volley.testing")
@@ -84,4 +84,51 @@ volley.test("a wall of bricks that is let fall 5 cm does not hop", RATES, functi
       return top.position.y
    end)
    near(height, 1.1, 1e-3)
+end)
+
+-- The first is struck in a sweep, and the second, as a pile, in the solver.
+for _, side in ipairs { 3, 4 } do
+   local name = ("a ton stops dead on %d columns of light cubes"):format(side * side)
+   volley.test(name, RATES, function()
+      props.floor()
+      block(side, 3, side, { mass = 1 })
+      local middle = (side - 1) * 0.15
+      local ton = props.crate { mass = 1000, position = vec3(-middle, 1.9, middle) }
+      testing.run_until(0.34)
+      local off = mechanics.peaks(0.2, function()
+         return math.abs(ton.position.y - 1.4)
+      end)
+      near(off, 0, 1e-3)
+   end)
+end
+
+volley.test("boxes that fall together into a clump keep their momentum", RATES, function()
+   mechanics.weightless()
+   math.randomseed(3)
+   local boxes, middle = block(4, 4, 4, { mass = 2 }), vec3(-0.45, 0.6, 0.45)
+   for _, box in ipairs(boxes) do
+      local out = box.position - middle
+      box.position = out * 2
+      box.velocity = out * -6 + vec3(3 + math.random(), math.random(), 0) * 0.6
+   end
+   local before = mechanics.momentum(boxes)
+   testing.run_until(0.3)
+   near(mechanics.momentum(boxes), before, 0.01 * before:length())
+end)
+
+volley.test("a pile rides on a turntable without creep", RATES, function()
+   local spin = Y
+   local turntable = props.floor {
+      motion = "kinematic",
+      shape = volley.cylinder(4, 1),
+      angular_velocity = spin,
+      friction = 1,
+   }
+   local cubes = block(5, 2, 5, { friction = 1, angular_velocity = spin })
+   for _, cube in ipairs(cubes) do
+      cube.velocity = spin:cross(cube.position)
+   end
+   local place = cubes[#cubes].position
+   testing.run_until(3)
+   near(turntable.rotation:inverse() * cubes[#cubes].position, place, 0.002)
 end)

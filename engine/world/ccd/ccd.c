@@ -10,7 +10,8 @@
 /// Impacts in a row that leave two bodies deep in each other, before they are given up.
 enum { PRESSES_TO_HOLD = 64 };
 
-/// Impacts on one mechanism are taken together if they are within both of these.
+/// Impacts on one mechanism, or that stop one body, are taken together if they are within both of
+/// these.
 #define NEAR_DISTANCE 1e-4 ///< m
 #define NEAR_TIME 1e-4     ///< s
 
@@ -134,19 +135,33 @@ static bool are_jointed(vl_world *world, uint32_t first, uint32_t second)
     return vl_group_grow(world, along_joints, MOST) && vl_group_has(world, second);
 }
 
-// Two wheels of a car meet a ramp together, though their sweeps differ by a hair. Taken in turn,
-// they would make it veer.
+static bool stops_same_body(const vl_world *world, const vl_toi_impact *first,
+                            const vl_toi_event *next)
+{
+    if (world->ccd->island->constraints.items[first->constraint].restitution > 0) return false;
+    for (int side = 0; side < 2; side++) {
+        const uint32_t slot = first->event.slots[side];
+        if (vl_is_movable(world, slot) && (slot == next->slots[0] || slot == next->slots[1]))
+            return true;
+    }
+    return false;
+}
+
+// Two wheels of a car meet a ramp together, and a slab meets all of its supports, though their
+// sweeps differ by a hair. Taken in turn, they would make it veer or rock.
 bool vl_ccd_is_simultaneous(vl_world *world)
 {
     const double later = vl_ccd_next_time(world) - world->ccd->island->time;
     if (later <= VL_INSTANT) return true;
     const vl_ccd *work = world->ccd;
-    if (later == INFINITY || work->island->impacts.count == 0) return false;
+    if (later >= NEAR_TIME || work->island->impacts.count == 0) return false;
     const vl_toi_event *next = &work->events.items[work->queue.items[0].value];
-    return next->kind == VL_EVENT_IMPACT &&
-           later * vl_body_at(world, next->slots[0])->travel < NEAR_DISTANCE * world->dt &&
-           later < NEAR_TIME &&
-           are_jointed(world, work->island->impacts.items[0].event.slots[0], next->slots[0]);
+    const vl_toi_impact *first = work->island->impacts.items;
+    const double travel = vl_max(vl_body_at(world, next->slots[0])->travel,
+                                 vl_body_at(world, next->slots[1])->travel);
+    return next->kind == VL_EVENT_IMPACT && later * travel < NEAR_DISTANCE * world->dt &&
+           (stops_same_body(world, first, next) ||
+            are_jointed(world, first->event.slots[0], next->slots[0]));
 }
 
 void vl_ccd_advance(vl_world *world)

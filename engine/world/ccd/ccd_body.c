@@ -49,7 +49,7 @@ static vl_ccd_body initial_ccd_body(const vl_world *world, uint32_t slot)
                             .edit = VL_NONE,
                             .until = world->dt,
                             .impact_time = -1};
-    ccd_body.flying = body->segment_count > 0 && !body->solver.constrained;
+    ccd_body.flying = ccd_body.unsupported = body->segment_count > 0 && !body->solver.constrained;
     ccd_body.substepped =
         body->solver.constrained && body->segment_count > (body->solver.island < VL_EMBEDDED);
     ccd_body.start = body->solver.constrained ? vl_body_start(world, slot) : vl_state_of(body);
@@ -160,7 +160,7 @@ static vl_ccd_body *cut_path(vl_world *world, uint32_t slot, double time)
     }
     ccd_body->version++;
     ccd_body->until = world->dt;
-    ccd_body->flying = ccd_body->substepped = false;
+    ccd_body->flying = ccd_body->unsupported = ccd_body->substepped = false;
     ccd_body->unswept = true;
     ccd_body->nudged = 0;
     return ccd_body;
@@ -195,7 +195,8 @@ static void store_path(vl_world *world, uint32_t slot, const vl_body_state *end)
 
 void vl_ccd_fly(vl_world *world, uint32_t slot, double time, const vl_body_state *state)
 {
-    cut_path(world, slot, time)->flying = true;
+    vl_ccd_body *ccd_body = cut_path(world, slot, time);
+    ccd_body->flying = ccd_body->unsupported = true;
     vl_body_state end = *state;
     if (!vl_fly(world, slot, time, &end, world->scratch, &world->ccd->segments))
         vl_report_bound(world, vl_body_entity(world, slot), VL_BOUND_SUBSTEPS);

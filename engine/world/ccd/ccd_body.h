@@ -30,6 +30,7 @@ typedef struct vl_ccd_body {
     bool absent;       ///< It has ended, or waits for the next step to begin.
     bool unswept;      ///< It has a new path, for which there are no TOI events yet.
     bool flying;       ///< It is unconstrained, so its path gives its velocities.
+    bool unsupported;  ///< It is flying, or was until it was nudged.
     bool substepped;   ///< Its path since `since` has a solver's substeps, and gives them too.
     bool grounded;     ///< Its group was found to be no small and floating one.
     bool held; ///< It has spent its budget, and until the step ends only `carrier` moves it.

@@ -51,11 +51,13 @@ void vl_ccd_take_first_islands(vl_world *world)
 }
 
 // Once it has visited so many rows for the impacts of one step, it is kept for bodies with joints.
+// So too in a busy step, where most of its solutions would be cut short, which loses momentum.
 static bool is_solver_spent(const vl_world *world)
 {
     enum { MOST_WORK = 1 << 21, MOST_FOR_PRESSES = 1 << 15 }; // Those go on, step after step.
-    return world->ccd->island_work >
-           (world->ccd->island->horizon > 0 ? MOST_FOR_PRESSES : MOST_WORK);
+    return vl_ccd_is_busy(world) ||
+           world->ccd->island_work >
+               (world->ccd->island->horizon > 0 ? MOST_FOR_PRESSES : MOST_WORK);
 }
 
 static bool is_island_body(const vl_world *world, uint32_t slot)

@@ -173,6 +173,16 @@ bool vl_toi_is_resting(const vl_world *world, const vl_toi_constraint *constrain
            set_slack(island, constraint, world->dt - island->time);
 }
 
+// What falls freely needs no support, and a glide that is cut short would lose momentum.
+static bool falls_freely(const vl_world *world)
+{
+    const vl_toi_island *island = world->ccd->island;
+    for (const vl_toi_body *b = island->bodies.items;
+         b < island->bodies.items + island->bodies.count; b++)
+        if (b->slot != VL_NONE && !vl_ccd_body_find(world, b->slot)->unsupported) return false;
+    return true;
+}
+
 // Finds the velocities with which the open bodies end the step, given what they rest on. What
 // this does to those on the boundary is forgotten: they are held up by constraints that the TOI
 // island lacks.
@@ -187,7 +197,7 @@ static void find_supports(vl_world *world)
         constraint->impulse = constraint->twist = VL_ZERO;
         resting |= !constraint->broken;
     }
-    if (!resting) return;
+    if (!resting || falls_freely(world)) return;
     for (uint32_t i = 0; i < island->bodies.count; i++) {
         vl_toi_body *toi_body = &island->bodies.items[i];
         if (!toi_body->movable) continue;

@@ -17,7 +17,7 @@ enum {
     HEAP = 64, ///< Constraints. More cannot be stopped exactly in a few passes, so none is tried.
 };
 
-/// Of its min extent, how far a body on the boundary may lag behind its new velocity.
+/// Of its min extent, how far a pile's body on the boundary may lag behind its new velocity.
 #define LAG 0.125
 /// Of a kinematic body's speed, what is still closing after an impact if it was a crush.
 #define UNSOLVED 0.05
@@ -42,6 +42,7 @@ static bool needs_opening(const vl_world *world, const vl_toi_body *toi_body)
     const double rest = world->dt - world->ccd->island->time;
     if (gain * rest > body->min_extent * LAG) return true;
     if (world->ccd->island->is_rough) return false;
+    if (gain * rest > VL_TOUCH_GAP && !vl_is_in_pile(body)) return true;
     return (vl_ccd_body_find(world, toi_body->slot)->flying && !toi_body->in_pile) ||
            (gain > vl_bounce_threshold(world) && touches_bouncy(world, toi_body->slot));
 }
@@ -291,9 +292,20 @@ static void open_floating_group(vl_world *world)
         vl_ccd_body_of(world, work->group.slots.items[i])->grounded = true;
 }
 
+static bool may_float(const vl_world *world)
+{
+    const vl_toi_island *island = world->ccd->island;
+    if (!island->in_pile) return true;
+    for (const vl_toi_body *b = island->bodies.items;
+         b < island->bodies.items + island->bodies.count && !island->is_rough; b++)
+        if (b->opened && b->slot != VL_NONE && vl_body_at(world, b->slot)->solver.ungrounded)
+            return true;
+    return false;
+}
+
 void vl_propagate_impact(vl_world *world)
 {
-    if (!world->ccd->island->in_pile) open_floating_group(world);
+    if (may_float(world)) open_floating_group(world);
     follow_joints(world);
     propagate(world);
     for (int i = 0; i < MAX_BREAKS && (vl_toi_break_joints(world) || let_press_in(world)); i++) {

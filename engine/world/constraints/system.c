@@ -1,5 +1,7 @@
 #include "world/constraints/system.h"
 
+#include <string.h>
+
 #include "base/union_find.h"
 
 // What a factorisation may cost, in products of blocks, of which one takes about 50 ns. Contacts
@@ -54,16 +56,44 @@ vl_row *vl_system_add_row(vl_system *system)
     return row;
 }
 
-void vl_system_warm_start(vl_system *system)
+void vl_system_add_impulses(const vl_system *system, vl_vec6 *velocities)
 {
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
-        vl_vec6 *a = &system->velocities.items[c->bodies[0]];
-        vl_vec6 *b = &system->velocities.items[c->bodies[1]];
+        vl_vec6 *a = &velocities[c->bodies[0]], *b = &velocities[c->bodies[1]];
         const vl_row *rows = vl_first_row(system, c);
         for (uint32_t k = 0; k < c->row_count; k++)
             vl_row_push(&rows[k], a, b, rows[k].impulse);
     }
+}
+
+// Along a multiple s of the impulses, the energy that a solution minimises is s b + s^2 a / 2.
+static double best_share(const vl_system *system)
+{
+    const vl_vec6 *velocities = system->velocities.items, *gains = system->steps.items;
+    double a = 0, b = 0;
+    for (uint32_t i = 1; i < system->velocities.count; i++) {
+        a += vl_vec6_dot(&gains[i], &gains[i]);
+        b += vl_vec6_dot(&gains[i], &velocities[i]);
+    }
+    for (const vl_row *row = system->rows.items; row < system->rows.items + system->rows.count;
+         row++) {
+        a += row->compliance * row->impulse * row->impulse;
+        b -= row->target * row->impulse;
+    }
+    return -b < a / 2 ? vl_max(-b / a, 0) : 1;
+}
+
+void vl_system_warm_start(vl_system *system)
+{
+    vl_array_resize(system->arena, &system->steps, system->velocities.count);
+    memset(system->steps.items, 0, system->steps.count * sizeof(vl_vec6));
+    vl_system_add_impulses(system, system->steps.items);
+    const double share = best_share(system);
+    for (uint32_t i = 0; i < system->rows.count && share < 1; i++)
+        system->rows.items[i].impulse *= share;
+    for (uint32_t i = 1; i < system->velocities.count; i++)
+        vl_vec6_add(&system->velocities.items[i], &system->steps.items[i], share);
 }
 
 static bool joints_have_loops(vl_system *system)

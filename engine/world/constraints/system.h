@@ -77,7 +77,10 @@ void vl_system_constrain(vl_system *system, uint32_t a, uint32_t b, bool is_join
 /// lasts until the next row is added.
 vl_row *vl_system_add_row(vl_system *system);
 
-/// Adds the rows' impulses to the velocities.
+/// Adds the rows' impulses to those velocities, of which there is one for each body.
+void vl_system_add_impulses(const vl_system *system, vl_vec6 *velocities);
+/// Adds them to its own. A guess that is over twice too strong, as that of a jolt is for the
+/// substep after it, is first scaled down.
 void vl_system_warm_start(vl_system *system);
 /// For vl_cholesky_order(): the most that a system of that size spends on being solved directly.
 uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts);

@@ -80,7 +80,7 @@ static void list_bodies(vl_world *world, vl_island_search *search)
 
 static void note_link(vl_world *world, vl_island_search *search, const vl_contact_constraint *link)
 {
-    if (link->against == VL_STATIC && !link->curved && !link->abrupt && !link->costly) return;
+    if (link->against != VL_DYNAMIC && !link->curved && !link->abrupt && !link->costly) return;
     vl_summarise_link(world, search, summary_of(world, search, link->bodies[0]), link);
 }
 

@@ -49,6 +49,8 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
         s->low = vl_min(s->low, height);
         s->high = vl_max(s->high, height);
         s->turns |= spin > TURNING;
+        s->is_astir |=
+            vl_distance(body->velocity, body_at(world, s->first)->velocity) > VL_JOLT_SPEED;
         s->was_taken |= body->solver.island != VL_SOFT;
         s->was_soft =
             s->was_soft || (body->solver.island == VL_SOFT &&
@@ -75,8 +77,6 @@ void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summ
     s->on_curve |= link->curved;
     s->is_abrupt |= link->abrupt;
     s->is_costly |= link->costly;
-    if (link->against == VL_KINEMATIC && link->bodies[1] > 0)
-        s->on_turntable |= !vl_is_zero(body_at(world, link->bodies[1])->spin);
     if (link->against != VL_DYNAMIC || others_in(s) <= FEW_BODIES) return;
     s->leans = s->leans || (!s->was_soft && link->solved && is_sloped(world, link->manifolds));
     *vl_array_push(world->scratch, &search->links) =
@@ -114,8 +114,7 @@ static bool is_affordable(vl_world *world, vl_island_search *search, const vl_is
 // taken even in a crowd.
 static bool is_needy(const vl_island_summary *s)
 {
-    return others_in(s) <= FEW_BODIES &&
-           (s->on_turntable || s->heaviest > MASS_RATIO[1] * s->lightest);
+    return others_in(s) <= FEW_BODIES && s->heaviest > MASS_RATIO[1] * s->lightest;
 }
 
 static vl_aabb space_round(const vl_world *world, const vl_island_search *search,
@@ -158,11 +157,13 @@ bool vl_is_taken_whole(vl_world *world, vl_island_search *search, const vl_islan
     const bool stirred = s->stirring > FEW_STIRRING;
     // Like a row of dominoes, one with no loop costs the direct solver little.
     const bool topples = (s->turns || s->is_abrupt) && s->link_count < s->count;
-    // A jolt would ring through the soft contacts of what stands in order.
-    const bool is_jolted = s->is_abrupt && s->tumbling <= FEW_STIRRING && !is_crowded;
+    // A jolt would ring through the soft contacts of what stands in order. A large pile is worth
+    // the cost only when all of it is stopped or started.
+    const bool is_jolted = s->is_abrupt && s->tumbling <= FEW_STIRRING && !is_crowded &&
+                           (s->count <= VL_PILE_BODIES || !s->is_astir);
     // What was built to stand by its thrust, like an arch, would slip on soft contacts.
     const bool is_arch = s->leans && !stirred && !is_crowded;
-    return (s->mechanism || topples || is_jolted || is_arch || s->on_turntable ||
+    return (s->mechanism || topples || is_jolted || is_arch ||
             s->heaviest > MASS_RATIO[stirred] * s->lightest || sag_of(world, s) > SAG[stirred]) &&
            is_affordable(world, search, s);
 }

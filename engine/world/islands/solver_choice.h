@@ -12,7 +12,8 @@ typedef struct vl_island_summary {
     bool has_soft_joints, has_net, is_grounded;
     bool was_soft; ///< The soft solver has had one of its bodies where it is now.
     bool leans;    ///< Two of its bodies meet at a slope.
-    bool was_taken, turns, on_curve, on_turntable, is_abrupt, is_costly;
+    bool is_astir; ///< Its bodies do not all move as one.
+    bool was_taken, turns, on_curve, is_abrupt, is_costly;
     double mass, lightest, heaviest, low, high;
     double thickness; ///< Of all its bodies together, m.
     double weakest;   ///< The least product of mass and min extent.

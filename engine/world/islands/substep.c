@@ -60,10 +60,17 @@ static void see_in_middle(vl_island_body *body, double h)
 }
 
 // The air resists what constraints do to a body as it does any other force, or a parachute would
-// bear less than its drag. Their last forces stand for the coming ones.
+// bear less than its drag. Their last forces stand for the coming ones. The system does not know of
+// that, and would take the forces on a parachute for far too strong a guess.
 static void warm_start(vl_island *island)
 {
-    vl_system_warm_start(&island->system);
+    bool is_resisted = false;
+    for (uint32_t i = 1; i < island->bodies.count; i++)
+        is_resisted |= vl_island_body_at(island, i)->resistance[0] * island->h > 0.5;
+    if (is_resisted)
+        vl_system_add_impulses(&island->system, island->system.velocities.items);
+    else
+        vl_system_warm_start(&island->system);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         const vl_island_body *body = vl_island_body_at(island, i);
         if (body->resistance[0] + body->resistance[1] == 0) continue;
@@ -324,7 +331,7 @@ void vl_island_foresee(vl_island *island, double h)
     vl_add_joint_rows(island, VL_STAGE_MEAN);
     vl_add_contact_rows(island, VL_STAGE_MEAN);
     for (int half = 0; half < 2; half++)
-        vl_system_warm_start(&island->system);
+        vl_system_add_impulses(&island->system, island->system.velocities.items);
     take_end_velocities(island);
 }
 
