@@ -54,6 +54,7 @@ bool vl_solve_directly(const vl_world *world, bool with_friction)
     if (system->method == VL_ITERATIVE) return false;
     const bool solved = vl_system_solve(system) != VL_UNFINISHED;
     island->work += system->work;
+    if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += system->work;
 
     const vl_row *row = system->rows.items;
     for (uint32_t i = 0; i < island->chosen.count; i++) {

@@ -222,8 +222,12 @@ static bool has_chosen_joint(const vl_toi_island *island)
     return false;
 }
 
-static bool suits_direct_solver(const vl_toi_island *island)
+// It seldom finishes a tangle of contacts, such as fallen coins make, and then the passes go on.
+static bool suits_direct_solver(const vl_world *world)
 {
+    enum { MOST_UNFINISHED = 1 << 14 }; // Rows visited in one step.
+    const vl_toi_island *island = world->ccd->island;
+    if (world->ccd->unfinished_work > MOST_UNFINISHED) return false;
     return island->is_whole ||
            (!island->in_pile && !island->is_rough && island->bodies.count <= MOST_DIRECT);
 }
@@ -248,7 +252,7 @@ void vl_relax(const vl_world *world, double closing, bool fine)
     for (int pass = 1; pass <= most; pass++) {
         const double tolerance = pass < usual ? early : late;
         if (!relax_chosen(island, true, tolerance) && pass > 1) break;
-        if (pass == usual - 1 && !jointed && suits_direct_solver(island) &&
+        if (pass == usual - 1 && !jointed && suits_direct_solver(world) &&
             vl_solve_directly(world, true))
             break;
         if (pass % PASSES_PER_SEARCH == 0 && pass + PASSES_PER_SEARCH <= most) line_search(island);
