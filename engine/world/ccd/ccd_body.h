@@ -146,11 +146,11 @@ typedef struct vl_ccd {
     vl_sweepers sweepers;
     vl_toi_events events;
     vl_island_notices notices;
-    uint64_t found_count; ///< Of the TOI events for new paths in this step, kept or not.
-    uint64_t island_work; ///< Of the island solver, likewise.
+    uint64_t found_count;     ///< Of the TOI events for new paths in this step, kept or not.
+    uint64_t island_work;     ///< Of the island solver, likewise.
     uint64_t unfinished_work; ///< Of the direct solver, on impacts that it could not finish.
-    uint32_t searched;    ///< Bodies of piles that have been checked for support in this step.
-    vl_heap queue;        ///< Of indices into `events`.
+    uint32_t searched;        ///< Bodies of piles that have been checked for support in this step.
+    vl_heap queue;            ///< Of indices into `events`.
     vl_segments segments;
     vl_array(struct vl_ccd_query) queries; ///< Of the present instant.
     vl_candidate_pairs candidates;         ///< Theirs, in the same order.

@@ -8,74 +8,108 @@ enum { MOST_DIRECT = 128 }; // Bodies.
 #define OVERLAP_TOLERANCE 1e-6 ///< m
 #define MAX_SEARCH_STEP 1e6
 
-/// What passes work on, apart from the bodies so that it can stay in registers.
+/// One number for each of a constraint's two bodies.
+typedef double both __attribute__((vector_size(16)));
+
+typedef struct both3 {
+    both x, y, z;
+} both3;
+
+/// What passes work on, apart from the bodies so that it can stay in registers. The first body's
+/// velocities are negated, so that a row treats the two alike.
 typedef struct motion {
-    vl_vec3 velocity, spin;
-    double inverse_mass;
+    both3 velocity, spin;
+    both inverse_mass;
 } motion;
 
-static inline motion motion_of(const vl_toi_body *toi_body)
+static inline both3 pair_up(vl_vec3 first, vl_vec3 second)
 {
-    return (motion){toi_body->velocity, toi_body->spin, toi_body->inverse_mass};
+    return (both3){{first.x, second.x}, {first.y, second.y}, {first.z, second.z}};
 }
 
-static inline void put_back(vl_toi_body *toi_body, const motion *m)
+static inline vl_vec3 side_of(both3 v, int side)
 {
-    toi_body->velocity = m->velocity;
-    toi_body->spin = m->spin;
+    return (vl_vec3){v.x[side], v.y[side], v.z[side]};
 }
 
-static inline double rate_of(const motion *a, const motion *b, const vl_toi_row *row)
+static inline both dot(both3 a, both3 b)
 {
-    return vl_row_rate_at(row, (vl_velocities){a->velocity, a->spin},
-                          (vl_velocities){b->velocity, b->spin});
+    return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
-static inline void apply_impulse(motion *a, motion *b, vl_toi_row *row, double impulse)
+static inline both3 add_scaled(both3 a, both3 b, both scale)
+{
+    return (both3){a.x + b.x * scale, a.y + b.y * scale, a.z + b.z * scale};
+}
+
+static inline motion motion_of(const vl_toi_island *island, const vl_toi_constraint *constraint)
+{
+    const vl_toi_body *a = vl_toi_body_at(island, constraint, 0),
+                      *b = vl_toi_body_at(island, constraint, 1);
+    return (motion){pair_up(vl_neg(a->velocity), b->velocity),
+                    pair_up(vl_neg(a->spin), b->spin),
+                    {a->inverse_mass, b->inverse_mass}};
+}
+
+static inline void put_back(vl_toi_island *island, const vl_toi_constraint *constraint,
+                            const motion *m)
+{
+    vl_toi_body *a = vl_toi_body_at(island, constraint, 0),
+                *b = vl_toi_body_at(island, constraint, 1);
+    a->velocity = vl_neg(side_of(m->velocity, 0));
+    a->spin = vl_neg(side_of(m->spin, 0));
+    b->velocity = side_of(m->velocity, 1);
+    b->spin = side_of(m->spin, 1);
+}
+
+static inline double rate_of(const motion *m, const vl_toi_row *row)
+{
+    const both rate = dot(pair_up(row->linear, row->linear), m->velocity) +
+                      dot(pair_up(row->angular[0], row->angular[1]), m->spin);
+    return rate[0] + rate[1];
+}
+
+static inline void apply_impulse(motion *m, vl_toi_row *row, double impulse)
 {
     row->impulse += impulse;
-    a->velocity = vl_add_scaled(a->velocity, row->linear, -impulse * a->inverse_mass);
-    b->velocity = vl_add_scaled(b->velocity, row->linear, impulse * b->inverse_mass);
-    a->spin = vl_add_scaled(a->spin, row->turn[0], -impulse);
-    b->spin = vl_add_scaled(b->spin, row->turn[1], impulse);
+    m->velocity =
+        add_scaled(m->velocity, pair_up(row->linear, row->linear), m->inverse_mass * impulse);
+    m->spin = add_scaled(m->spin, pair_up(row->turn[0], row->turn[1]), (both){impulse, impulse});
 }
 
 void vl_row_apply_impulse(vl_toi_island *island, const vl_toi_constraint *constraint,
                           vl_toi_row *row, double impulse)
 {
     if (impulse == 0) return;
-    motion a = motion_of(vl_toi_body_at(island, constraint, 0)),
-           b = motion_of(vl_toi_body_at(island, constraint, 1));
-    apply_impulse(&a, &b, row, impulse);
-    put_back(vl_toi_body_at(island, constraint, 0), &a);
-    put_back(vl_toi_body_at(island, constraint, 1), &b);
+    motion m = motion_of(island, constraint);
+    apply_impulse(&m, row, impulse);
+    put_back(island, constraint, &m);
 }
 
 // These return whether they changed a rate by more than `tolerance`.
 
-static inline bool relax_row(motion *a, motion *b, vl_toi_row *row, double tolerance)
+static inline bool relax_row(motion *m, vl_toi_row *row, double tolerance)
 {
-    const double wanted = row->impulse - (rate_of(a, b, row) + row->slack) * row->mass;
+    const double wanted = row->impulse - (rate_of(m, row) + row->slack) * row->mass;
     row->change = vl_max(wanted, row->least) - row->impulse;
     if (row->change == 0) return false;
-    apply_impulse(a, b, row, row->change);
+    apply_impulse(m, row, row->change);
     return fabs(row->change) > tolerance * row->mass;
 }
 
-static inline bool relax_friction(motion *a, motion *b, vl_toi_row rows[2], double most,
-                                  double tolerance)
+static inline bool relax_friction(motion *m, vl_toi_row rows[2], double most, double tolerance)
 {
     rows[0].change = rows[1].change = 0;
     if (most == 0 && rows[0].impulse == 0 && rows[1].impulse == 0) return false;
     double wanted[2];
     for (int i = 0; i < 2; i++)
-        wanted[i] = rows[i].impulse - (rate_of(a, b, &rows[i]) + rows[i].slack) * rows[i].mass;
+        wanted[i] = rows[i].impulse - (rate_of(m, &rows[i]) + rows[i].slack) * rows[i].mass;
     const double square = wanted[0] * wanted[0] + wanted[1] * wanted[1];
     const double scale = square > most * most ? most / sqrt(square) : 1;
     for (int i = 0; i < 2; i++) {
         rows[i].slipping = scale < 1;
         rows[i].change = wanted[i] * scale - rows[i].impulse;
-        apply_impulse(a, b, &rows[i], rows[i].change);
+        apply_impulse(m, &rows[i], rows[i].change);
     }
     return fabs(rows[0].change) + fabs(rows[1].change) > tolerance * rows[0].mass;
 }
@@ -83,19 +117,17 @@ static inline bool relax_friction(motion *a, motion *b, vl_toi_row rows[2], doub
 static bool relax_constraint(vl_toi_island *island, const vl_toi_constraint *constraint,
                              bool with_friction, double tolerance)
 {
-    motion a = motion_of(vl_toi_body_at(island, constraint, 0)),
-           b = motion_of(vl_toi_body_at(island, constraint, 1));
+    motion m = motion_of(island, constraint);
     vl_toi_row *rows = vl_rows_of(island, constraint);
     const uint32_t stride = constraint->joint == VL_NONE ? 3 : 1;
     bool changed = false;
     for (uint32_t i = 0; i < constraint->row_count && with_friction && constraint->friction > 0;
          i += 3)
         changed |=
-            relax_friction(&a, &b, &rows[i + 1], constraint->friction * rows[i].impulse, tolerance);
+            relax_friction(&m, &rows[i + 1], constraint->friction * rows[i].impulse, tolerance);
     for (uint32_t i = 0; i < constraint->row_count; i += stride)
-        changed |= relax_row(&a, &b, &rows[i], tolerance);
-    put_back(vl_toi_body_at(island, constraint, 0), &a);
-    put_back(vl_toi_body_at(island, constraint, 1), &b);
+        changed |= relax_row(&m, &rows[i], tolerance);
+    put_back(island, constraint, &m);
     return changed;
 }
 
@@ -176,10 +208,10 @@ static double slope_of_pass(const vl_toi_island *island)
     for (uint32_t i = 0; i < island->chosen.count; i++) {
         const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
         const vl_toi_row *rows = vl_rows_of(island, constraint);
+        const motion m = motion_of(island, constraint);
         for (uint32_t k = 0; k < constraint->row_count; k++)
             if (rows[k].change != 0 && !rows[k].slipping)
-                slope +=
-                    rows[k].change * (vl_row_rate(island, constraint, &rows[k]) + rows[k].slack);
+                slope += rows[k].change * (rate_of(&m, &rows[k]) + rows[k].slack);
     }
     return slope;
 }
@@ -189,8 +221,10 @@ static void repeat_pass(vl_toi_island *island, double times)
     for (uint32_t i = 0; i < island->chosen.count; i++) {
         const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
         vl_toi_row *rows = vl_rows_of(island, constraint);
+        motion m = motion_of(island, constraint);
         for (uint32_t k = 0; k < constraint->row_count; k++)
-            vl_row_apply_impulse(island, constraint, &rows[k], rows[k].change * times);
+            if (rows[k].change != 0) apply_impulse(&m, &rows[k], rows[k].change * times);
+        put_back(island, constraint, &m);
     }
 }
 
