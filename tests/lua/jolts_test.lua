@@ -132,3 +132,15 @@ volley.test("a pile rides on a turntable without creep", RATES, function()
    testing.run_until(3)
    near(turntable.rotation:inverse() * cubes[#cubes].position, place, 0.002)
 end)
+
+volley.test("a hundred crates rest on a board that weighs as much as one", RATES, function()
+   props.floor()
+   local board = props.crate { shape = volley.box(3.2, 0.1, 3.2), position = { -1.35, 0.05, 1.35 } }
+   board.mass = 2
+   local crates = block(10, 1, 10, { mass = 2 })
+   for _, crate in ipairs(crates) do
+      crate.position = crate.position * 1.02 + Y * 0.097
+   end
+   mechanics.sleep_within(1, crates)
+   near(crates[55].position.y, 0.25, 1e-3)
+end)

@@ -260,3 +260,34 @@ property("bodies on undamped springs keep their energy and momenta", function()
    near(mechanics.momentum(bodies), ORIGIN, 1e-6 * math.sqrt(2 * mass * start))
    near(mechanics.angular_momentum(bodies), angular_momentum, 0.01 * angular_momentum:length())
 end)
+
+for _, motion in ipairs { "dynamic", "projectile" } do
+   property(motion .. " balls drive a light chain into a free wall, and keep momentum", function()
+      mechanics.weightless()
+      local all = {}
+      for i = 1, math.random(2, 6) do
+         local shape = volley.box(0.03, 0.1, uniform(0.05, 0.3))
+         all[i] = volley.spawn { shape = shape, mass = magnitude(0.01, 1), position = Y * 0.1 * i }
+         local anchor = Y * 0.1 * (i - 0.5)
+         if i > 1 then
+            volley.joint { type = "ball", a = all[i], b = all[i - 1], anchor = anchor }
+         end
+      end
+      local wall = { shape = volley.box(0.2, 2, 1), mass = uniform(1, 20), position = X * 0.3 }
+      table.insert(all, volley.spawn(wall))
+      for i = 1, 2 do
+         local ball = volley.spawn {
+            motion = motion,
+            response = motion == "projectile" and "bounce" or nil,
+            shape = volley.sphere(0.02),
+            mass = magnitude(0.3, 10),
+            position = X * -0.1 * i + Y * uniform(0.1, 0.2),
+            velocity = X * uniform(3, 30) + direction(),
+         }
+         table.insert(all, ball)
+      end
+      local before = mechanics.momentum(all)
+      testing.run_until(0.2)
+      near(mechanics.momentum(all), before, 0.001 * before:length())
+   end)
+end

@@ -54,10 +54,8 @@ void vl_ccd_take_first_islands(vl_world *world)
 // So too in a busy step, where most of its solutions would be cut short, which loses momentum.
 static bool is_solver_spent(const vl_world *world)
 {
-    enum { MOST_WORK = 1 << 21, MOST_FOR_PRESSES = 1 << 15 }; // Those go on, step after step.
-    return vl_ccd_is_busy(world) ||
-           world->ccd->island_work >
-               (world->ccd->island->horizon > 0 ? MOST_FOR_PRESSES : MOST_WORK);
+    enum { MOST_WORK = 1 << 21 };
+    return vl_ccd_is_busy(world) || world->ccd->island_work > MOST_WORK;
 }
 
 static bool is_island_body(const vl_world *world, uint32_t slot)
@@ -89,20 +87,22 @@ static bool is_small_and_resting(const vl_world *world)
     return false;
 }
 
-// What the island solver had together.
+// What the island solver had together, and what it touches that nothing else holds. On the
+// boundary, such a body would keep the whole push of a solution that is then cut short.
 static vl_link_choice through_island(vl_world *world, uint32_t slot, uint32_t other,
                                      const vl_contact *contact)
 {
     if (!vl_is_movable(world, other)) return VL_SKIP_LINK;
     if (!contact) return VL_FOLLOW_LINK;
+    if (is_solver_spent(world)) return VL_SKIP_LINK;
     const vl_body *body = vl_body_at(world, other);
     const bool solved_with =
         contact->manifold_count > 0 && !contact->needs_ccd && vl_body_is_awake(body);
-    return vl_body_at(world, slot)->solver.island == VL_IN_ISLAND &&
-                   body->solver.island == VL_IN_ISLAND && (contact->touching || solved_with) &&
-                   !is_solver_spent(world)
-               ? VL_FOLLOW_LINK
-               : VL_SKIP_LINK;
+    const bool was_with = vl_body_at(world, slot)->solver.island == VL_IN_ISLAND &&
+                          body->solver.island == VL_IN_ISLAND && (contact->touching || solved_with);
+    const bool is_loose = contact->touching && vl_ccd_body_of(world, other)->unsupported &&
+                          !vl_is_in_crowd(world->body_work->island_search, body);
+    return was_with || is_loose ? VL_FOLLOW_LINK : VL_SKIP_LINK;
 }
 
 // The island solver must know of all that its bodies touch.

@@ -85,15 +85,42 @@ void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summ
     s->link_count++;
 }
 
+static double layers_of(const vl_world *world, const vl_island_summary *s)
+{
+    const double g = vl_length(world->air.gravity);
+    return g > 0 ? vl_min(1 + (s->high - s->low) * s->count / (s->thickness * g), s->count) : 1;
+}
+
 // A soft contact gives by about g h^2 for each of its lighter body's weights that it bears. This
 // takes one for each layer, and the weakest body to bear a whole column and the heaviest.
 static double sag_of(const vl_world *world, const vl_island_summary *s)
 {
     const double g = vl_length(world->air.gravity), h = 1 / VL_SOFT_RATE;
-    if (g == 0) return 0;
-    const double layers = vl_min(1 + (s->high - s->low) * s->count / (s->thickness * g), s->count);
+    const double layers = layers_of(world, s);
     const double load = vl_min(s->mass, (layers - 1) * s->mass / s->count + s->heaviest);
     return g * h * h * load * layers / s->weakest;
+}
+
+// Whether a light body, like a pallet, bears many columns. It would shake on soft contacts, which
+// are only as stiff as their lighter body is heavy.
+static bool has_light_hub(const vl_world *world, const vl_island_search *search,
+                          const vl_island_summary *s)
+{
+    enum { MOST_NEIGHBOURS = 14, MOST_WEIGHTS = 30 }; // In a pile of like bodies; that it may bear.
+    if (s->mass < MOST_WEIGHTS * s->lightest) return false;
+    VL_ASSERT(s->count <= MANY_BODIES);
+    uint16_t neighbours[MANY_BODIES + 1] = {0};
+    const double column = layers_of(world, s) * s->mass / s->count;
+    for (uint32_t i = s->first_link; i != VL_NONE; i = search->links.items[i].next) {
+        for (unsigned side = 0; side < 2; side++) {
+            const uint32_t index = search->links.items[i].bodies[side];
+            const unsigned count = ++neighbours[search->places.items[index]];
+            if (count > MOST_NEIGHBOURS &&
+                count * column * body_at(world, index)->inverse_mass > MOST_WEIGHTS)
+                return true;
+        }
+    }
+    return false;
 }
 
 // Half of the budget is left for the contacts that it will gain.
@@ -164,7 +191,8 @@ bool vl_is_taken_whole(vl_world *world, vl_island_search *search, const vl_islan
     // What was built to stand by its thrust, like an arch, would slip on soft contacts.
     const bool is_arch = s->leans && !stirred && !is_crowded;
     return (s->mechanism || topples || is_jolted || is_arch ||
-            s->heaviest > MASS_RATIO[stirred] * s->lightest || sag_of(world, s) > SAG[stirred]) &&
+            s->heaviest > MASS_RATIO[stirred] * s->lightest || sag_of(world, s) > SAG[stirred] ||
+            (!stirred && has_light_hub(world, search, s))) &&
            is_affordable(world, search, s);
 }
 
