@@ -25,7 +25,7 @@ end
 for _, case in ipairs {
    { 4, 1, 4, speed = 3 },
    { 6, 1, 6, speed = 1 },
-   { 4, 4, 4, speed = 0.4 },
+   { 6, 6, 6, speed = 0.4 },
    { 60, 1, 1, speed = 1 },
    { 60, 1, 1, speed = 5 },
 } do

@@ -125,8 +125,9 @@ static bool order_matrix(vl_system *system)
         vl_cholesky_join(&system->matrix, system->arena, c->bodies[0], c->bodies[1]);
         with_contacts |= !c->is_joint && c->bodies[0] > 0 && c->bodies[1] > 0;
     }
+    // Contacts alone have nothing to fall back on but Gauss-Seidel, and the caller has chosen this.
     return vl_cholesky_order(&system->matrix, system->arena,
-                             vl_direct_budget(count, with_contacts));
+                             vl_direct_budget(count, with_contacts && system->has_joints));
 }
 
 void vl_system_plan(vl_system *system)

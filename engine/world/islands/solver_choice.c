@@ -123,7 +123,8 @@ static bool has_light_hub(const vl_world *world, const vl_island_search *search,
     return false;
 }
 
-// Half of the budget is left for the contacts that it will gain.
+// Half of the budget is left for the contacts that it will gain. A block that is jolted as a whole
+// gains none, and needs the solver for a step or two, so it gets as much as joints do.
 static bool is_affordable(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
     if (others_in(s) <= FEW_BODIES) return true;
@@ -133,8 +134,10 @@ static bool is_affordable(vl_world *world, vl_island_search *search, const vl_is
         vl_cholesky_join(&search->pattern, world->scratch, search->places.items[link->bodies[0]],
                          search->places.items[link->bodies[1]]);
     }
+    const bool is_brief = s->is_abrupt && !s->is_astir && !s->mechanism;
     return vl_cholesky_order(&search->pattern, world->scratch,
-                             vl_direct_budget(s->count, true) / 2);
+                             is_brief ? vl_direct_budget(s->count, false)
+                                      : vl_direct_budget(s->count, true) / 2);
 }
 
 // A few bodies that the soft solver would get badly wrong. While there are not many such, they are
