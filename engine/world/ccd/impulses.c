@@ -166,6 +166,7 @@ void vl_solve_overlaps(const vl_world *world, double most)
         for (uint32_t k = 0; k < constraint->row_count; k++)
             rows[k].slack = -vl_min(rows[k].depth, vl_max(most, rows[k].depth * share));
     }
+    island->solution++;
     vl_begin_solution(island);
     vl_relax_overlaps(world);
 }

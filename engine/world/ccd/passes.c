@@ -143,6 +143,7 @@ static void wake_constraints(vl_toi_island *island, uint32_t toi_body)
         if (constraint->waits_in != island->solution) continue;
         constraint->waits_in = 0;
         vl_clear_impulses(island, constraint);
+        VL_ASSERT(island->chosen.count < island->chosen.capacity);
         island->chosen.items[island->chosen.count++] = i;
     }
 }
@@ -274,18 +275,16 @@ void vl_relax(const vl_world *world, double closing, bool fine)
     const bool jointed = has_chosen_joint(island);
     fine &= !island->is_rough;
     if (jointed && vl_solve_directly(world, true)) return;
-    uint32_t rows = 0;
-    for (uint32_t i = 0; i < island->chosen.count; i++) {
+    for (uint32_t i = 0; i < island->chosen.count; i++)
         share_out(island, vl_chosen_constraint(island, i));
-        rows += vl_chosen_constraint(island, i)->row_count;
-    }
     const int usual = fine ? FINE_PASSES : ROUGH_PASSES;
-    const int most = (int)vl_max(usual, vl_min(MAX_PASSES, (double)MAX_ROW_VISITS / rows));
     const double early = closing * (fine ? FINE_TOLERANCE : VL_ROUGH_TOLERANCE);
     const double late = vl_max(closing * VL_ROUGH_TOLERANCE, island->negligible);
-    for (int pass = 1; pass <= most; pass++) {
-        const double tolerance = pass < usual ? early : late;
-        if (!relax_chosen(island, true, tolerance) && pass > 1) break;
+    for (int pass = 1, most = usual; pass <= most; pass++) {
+        const uint64_t work = island->work;
+        if (!relax_chosen(island, true, pass < usual ? early : late) && pass > 1) break;
+        const double rows = (double)(island->work - work); // They grow as constraints wake.
+        most = (int)vl_clamp(MAX_ROW_VISITS / rows, usual, MAX_PASSES);
         if (pass == usual - 1 && !jointed && suits_direct_solver(world) &&
             vl_solve_directly(world, true))
             break;
