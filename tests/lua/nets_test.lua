@@ -48,6 +48,17 @@ local function throw(mass, speed)
    }
 end
 
+local function shoot(mass, distance, speed)
+   return volley.spawn {
+      motion = "projectile",
+      response = "bounce",
+      shape = volley.sphere(0.11),
+      mass = mass,
+      position = vec3(0.013, -1.31, distance),
+      velocity = Z * -speed,
+   }
+end
+
 local function widest_gap(type, joints)
    return mechanics.largest(joints, function(joint)
       return math.abs(joint.anchor:distance(joint.anchor_b) - (type == "distance" and MESH or 0))
@@ -104,18 +115,28 @@ end)
 volley.test("a loose net catches a projectile as it does a ball", RATES, function()
    mechanics.weightless()
    local knots = net("distance")
-   local shot = volley.spawn {
-      motion = "projectile",
-      response = "bounce",
-      shape = volley.sphere(0.11),
-      mass = 0.43,
-      position = vec3(0.013, -1.31, 2),
-      velocity = Z * -25,
-   }
+   local shot = shoot(0.43, 2, 25)
    testing.run_until(0.3)
    near(mechanics.momentum(knots) + shot.velocity * 0.43, Z * (-0.43 * 25), 0.05)
    at_most(-shot.velocity.z, 2, "its speed")
 end)
+
+for _, reply in ipairs { "destroy", "stick" } do
+   volley.test(("a projectile in a net heeds %q at its second knot"):format(reply), function()
+      mechanics.weightless()
+      net("distance")
+      local knots = {}
+      local shot = shoot(0.43, 1, 10)
+      function shot.on_hit(_, hit)
+         table.insert(knots, hit.other)
+         return #knots == 2 and reply or nil
+      end
+      testing.run_until(0.12)
+      equal(#knots, 2)
+      equal(shot.alive, reply == "stick")
+      if shot.alive then near(shot.position:distance(knots[2].position), 0.14, 0.01) end
+   end)
+end
 
 volley.test("a shot's momentum goes into a net", function()
    mechanics.weightless()
@@ -228,13 +249,7 @@ end
 
 volley.test("a hammock bears a projectile of a hundred times a knot's mass", function()
    hammock()
-   local shot = volley.spawn {
-      motion = "projectile",
-      response = "bounce",
-      shape = volley.sphere(0.11),
-      mass = 5,
-      position = vec3(0.013, -1.31, 0.2),
-   }
+   local shot = shoot(5, 0.2, 0)
    local hits = testing.hits()
    local depth = mechanics.peaks(0.6, function()
       return -shot.position.z

@@ -4,7 +4,9 @@
 #include "world/bodies/bodies.h"
 #include "world/bodies/caught_shot.h"
 #include "world/bodies/joint_set.h"
+#include "world/ccd/present.h"
 #include "world/core/events.h"
+#include "world/projectiles/halts.h"
 #include "world/projectiles/stuck.h"
 
 // It rests in a net that sleeps while it is slower than this, m/s, and is borne to within this,
@@ -27,6 +29,7 @@ void vl_catch_in_net(vl_world *world, uint32_t slot, uint32_t body)
 
 typedef struct knot_search {
     const vl_world *world;
+    const vl_extras *extras;
     const vl_caught_shot *before;
     vl_caught_shot *shot;
     vl_vec3 position;
@@ -66,6 +69,7 @@ static bool add_knot(void *context, uint32_t slot)
     const uint32_t entity = s->shot->id.index;
     if (!vl_is_knot(knot) || knot->is_sensor || !vl_entities_meet(world, entity, knot->entity))
         return true;
+    if (vl_overlap_with(s->extras, vl_id_at(world, knot->entity)) == VL_PIERCING) return true;
     const vl_properties *own = &vl_entity_at(world, entity)->archetype->properties;
     const vl_shape ball = {.type = VL_SPHERE, .radius = s->radius};
     vl_gap gap;
@@ -96,8 +100,13 @@ static void find_contacts(vl_world *world, uint32_t slot, vl_caught_shot *shot)
     shot->contact_count = 0;
     const double radius = archetype->max_extent, dt = world->dt;
     const double travel = (vl_length(state.velocity) + vl_length(shot->acceleration) * dt) * dt;
-    knot_search search = {world,          &before, shot,
-                          state.position, radius,  radius / 2 + 2 * travel + VL_PART_GAP};
+    knot_search search = {world,
+                          extras,
+                          &before,
+                          shot,
+                          state.position,
+                          radius,
+                          radius / 2 + 2 * travel + VL_PART_GAP};
     vl_bodies_index(world);
     vl_bodies_in_box(
         world, vl_aabb_grown((vl_aabb){state.position, state.position}, radius + search.margin),
@@ -144,31 +153,70 @@ void vl_catching_begin_step(vl_world *world)
 }
 
 // It is timed within the step by how fast the gap was closing.
-static void report_touch(vl_world *world, const vl_caught_shot *shot, const vl_knot_contact *c)
+static vl_hit hit_of(const vl_world *world, const vl_caught_shot *shot, const vl_knot_contact *c)
 {
     const vl_body_state knot = vl_body_start(world, vl_entity_at(world, c->knot.index)->slot);
     const vl_vec3 point = vl_add(knot.centre, c->arm), surface = vl_velocity_at(&knot, point);
     const double closing = vl_dot(vl_sub(surface, shot->velocity), c->normal);
     const double time = closing > 0 ? vl_clamp(c->gap / closing, 0, world->dt) : 0;
-    vl_report_hit(world, &(vl_hit){.entity = shot->id,
-                                   .other = c->knot,
-                                   .time = time,
-                                   .point = vl_add_scaled(point, surface, time),
-                                   .normal = c->normal,
-                                   .velocity = shot->velocity,
-                                   .other_velocity = knot.velocity,
-                                   .impulse = c->impulse});
+    return (vl_hit){.entity = shot->id,
+                    .other = c->knot,
+                    .time = time,
+                    .point = vl_add_scaled(point, surface, time),
+                    .normal = c->normal,
+                    .velocity = shot->velocity,
+                    .other_velocity = knot.velocity,
+                    .impulse = c->impulse};
+}
+
+// The solver has already shared out this step's momentum, so a reply only says what comes next.
+static void follow_reply(vl_world *world, const vl_hit *hit, vl_reply reply)
+{
+    const uint32_t slot = vl_entity_at(world, hit->entity.index)->slot;
+    if (reply.response == VL_DESTROY) {
+        vl_notify_ending(world, hit->entity, VL_ENDED_BY_HIT);
+        return;
+    }
+    if (reply.has_velocity) vl_projectile_set_velocity(world, slot, reply.velocity);
+    if (reply.response == VL_BOUNCE || !vl_entity_alive(world, hit->other)) return;
+    vl_halt_now(world, slot);
+    if (reply.response == VL_PIERCE) {
+        vl_set_overlap(world, slot, (vl_shot_overlap){.other = hit->other, .kind = VL_PIERCING});
+        return;
+    }
+    const vl_pose host = vl_body_pose(world, vl_entity_at(world, hit->other.index)->slot);
+    vl_stick(world, slot, hit->other, vl_unrotate(host.rotation, vl_neg(hit->normal)));
+}
+
+static void handle_touch(vl_world *world, uint32_t number)
+{
+    const vl_caught_shot *shot =
+        &world->state->bodies->joints->caught.items[number / VL_MAX_KNOT_CONTACTS];
+    const vl_knot_contact *contact = &shot->contacts[number % VL_MAX_KNOT_CONTACTS];
+    if (!vl_entity_alive(world, shot->id) || !vl_entity_alive(world, contact->knot) ||
+        vl_is_stuck(vl_extras_of(world, vl_entity_at(world, shot->id.index)->slot)))
+        return;
+    const vl_hit hit = hit_of(world, shot, contact);
+    vl_reply replies[2] = {{.response = VL_BOUNCE}};
+    world->state->counts.hits++;
+    vl_notify_hit(world, hit, replies);
+    if (vl_entity_alive(world, hit.entity)) follow_reply(world, &hit, replies[0]);
 }
 
 void vl_catching_apply(vl_world *world)
 {
     const vl_joints *joints = world->state->bodies->joints;
-    for (vl_caught_shot *shot = joints->caught.items;
-         shot < joints->caught.items + joints->caught.count; shot++) {
+    for (uint32_t i = 0; i < joints->caught.count; i++) {
+        vl_caught_shot *shot = &joints->caught.items[i];
         vl_extras_of(world, vl_entity_at(world, shot->id.index)->slot)->net.pull = shot->pull;
-        for (vl_knot_contact *c = shot->contacts; c < shot->contacts + shot->contact_count; c++) {
-            if (c->impulse > 0 && !c->touching) report_touch(world, shot, c);
-            c->touching |= c->impulse > 0;
+        for (uint32_t k = 0; k < shot->contact_count; k++) {
+            vl_knot_contact *c = &shot->contacts[k];
+            if (c->touching || c->impulse == 0) continue;
+            c->touching = true;
+            const vl_heap_item key = {
+                hit_of(world, shot, c).time, vl_entity_serial(world, shot->id),
+                vl_entity_serial(world, c->knot), i * VL_MAX_KNOT_CONTACTS + k};
+            vl_schedule(world, key, handle_touch);
         }
     }
 }

@@ -13,5 +13,5 @@ static inline bool vl_is_knot(const vl_body *body)
 void vl_catch_in_net(vl_world *world, uint32_t slot, uint32_t body);
 /// Before the bodies' step: finds the contacts of those that are caught.
 void vl_catching_begin_step(vl_world *world);
-/// Before their flights: gives them what the solver found, and reports the knots that they met.
+/// Before their flights: gives them what the solver found, and queues their hits on knots.
 void vl_catching_apply(vl_world *world);
