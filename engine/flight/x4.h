@@ -70,3 +70,46 @@ VL_LANES_INLINE vl_f64x4 vl_x4_sqrt(vl_f64x4 a)
         root[lane] = sqrt(a[lane]);
     return root;
 }
+
+// The compiler makes one instruction of each of these loops too, or two without AVX2. A comparison
+// of whole vectors would be taken apart lane by lane there.
+#define VL_X4_FUNCTION(type, signature, value)                                                     \
+    VL_LANES_INLINE type signature                                                                 \
+    {                                                                                              \
+        type result;                                                                               \
+        _Pragma("GCC unroll 1") for (int i = 0; i < 4; i++) result[i] = (value);                   \
+        return result;                                                                             \
+    }
+
+VL_X4_FUNCTION(vl_f64x4, vl_x4_min(vl_f64x4 a, vl_f64x4 b), a[i] < b[i] ? a[i] : b[i])
+VL_X4_FUNCTION(vl_f64x4, vl_x4_max(vl_f64x4 a, vl_f64x4 b), a[i] > b[i] ? a[i] : b[i])
+// These give masks: all bits are set in the lanes where they hold.
+VL_X4_FUNCTION(vl_i64x4, vl_x4_less(vl_f64x4 a, vl_f64x4 b), a[i] < b[i] ? -1 : 0)
+VL_X4_FUNCTION(vl_i64x4, vl_x4_differ(vl_f64x4 a, vl_f64x4 b), a[i] != b[i] ? -1 : 0)
+
+VL_LANES_INLINE vl_f64x4 vl_x4_select(vl_i64x4 mask, vl_f64x4 yes, vl_f64x4 no)
+{
+    return (vl_f64x4)((mask & (vl_i64x4)yes) | (~mask & (vl_i64x4)no));
+}
+
+VL_LANES_INLINE bool vl_x4_any(vl_i64x4 mask)
+{
+    return vl_sign_bits(&mask) != 0;
+}
+
+VL_LANES_INLINE vl_vec3x4 vl_vec3x4_sub(vl_vec3x4 a, vl_vec3x4 b)
+{
+    return (vl_vec3x4){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+VL_LANES_INLINE vl_vec3x4 vl_vec3x4_select(vl_i64x4 mask, vl_vec3x4 yes, vl_vec3x4 no)
+{
+    return (vl_vec3x4){vl_x4_select(mask, yes.x, no.x), vl_x4_select(mask, yes.y, no.y),
+                       vl_x4_select(mask, yes.z, no.z)};
+}
+
+/// The size of the largest component.
+VL_LANES_INLINE vl_f64x4 vl_vec3x4_largest(vl_vec3x4 a)
+{
+    return vl_x4_max(vl_x4_max(vl_x4_abs(a.x), vl_x4_abs(a.y)), vl_x4_abs(a.z));
+}

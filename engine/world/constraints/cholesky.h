@@ -4,16 +4,14 @@
 #pragma once
 
 #include "base/heap.h"
-#include "world/constraints/vec6.h"
-
-typedef struct vl_mat6 {
-    vl_vec6 rows[6];
-} vl_mat6;
+#include "base/id.h"
+#include "world/constraints/block.h"
 
 typedef struct vl_cholesky_node {
     uint32_t rank;         ///< Its turn to be eliminated, or VL_NONE if it takes no part.
     uint32_t first, count; ///< Its row of the upper triangle, in `blocks`, from the diagonal on.
     uint32_t first_edge, degree, mark; ///< Used while ordering.
+    bool is_stale;                     ///< Its row must be factored again.
 } vl_cholesky_node;
 
 typedef struct vl_cholesky_edge {
@@ -25,9 +23,10 @@ typedef struct vl_cholesky {
     vl_array(vl_cholesky_node) nodes;
     vl_array(vl_cholesky_edge) edges;
     vl_heap by_degree;
-    vl_indices order;   ///< Nodes, by rank.
-    vl_indices columns; ///< The node of each block's columns. A row's are in order of rank.
-    vl_array(vl_mat6) blocks;
+    vl_indices order;         ///< Nodes, by rank.
+    vl_indices columns;       ///< The node of each block's columns. A row's are in order of rank.
+    vl_array(vl_mat6) base;   ///< The part of the matrix that stays between factorisations.
+    vl_array(vl_mat6) blocks; ///< The whole, and then its factor.
 } vl_cholesky;
 
 /// Starts a new pattern, in which no node takes part.
@@ -37,10 +36,22 @@ void vl_cholesky_join(vl_cholesky *matrix, vl_arena *arena, uint32_t a, uint32_t
 /// Ends the pattern. False if factoring it would take more than `budget` products of blocks.
 bool vl_cholesky_order(vl_cholesky *matrix, vl_arena *arena, uint64_t budget);
 
-/// NULL if the pattern has none there. Only the upper triangle is kept: `row` must not rank after
-/// `column`.
-vl_mat6 *vl_cholesky_block(const vl_cholesky *matrix, uint32_t row, uint32_t column);
-void vl_cholesky_set_identity(vl_cholesky *matrix);
+/// Its index in `base` and `blocks`, or VL_NONE if the pattern has none there. Only the upper
+/// triangle is kept: `row` must not rank after `column`.
+static inline uint32_t vl_cholesky_find(const vl_cholesky *matrix, uint32_t row, uint32_t column)
+{
+    const vl_cholesky_node *node = &matrix->nodes.items[row];
+    for (uint32_t i = node->first; i < node->first + node->count; i++)
+        if (matrix->columns.items[i] == column) return i;
+    return VL_NONE;
+}
+
+/// Makes the base the identity.
+void vl_cholesky_clear(vl_cholesky *matrix, vl_arena *arena);
+/// Makes stale every node that a stale one is eliminated into, or else `all`, and sets their rows
+/// to the base. The rest of those rows is then to be added.
+void vl_cholesky_reset(vl_cholesky *matrix, bool all);
+/// Factors the stale rows, with the same result as if all were.
 void vl_cholesky_factor(vl_cholesky *matrix);
 /// Replaces `x`, which is indexed by node, with the matrix's inverse times `x`.
 void vl_cholesky_solve(const vl_cholesky *matrix, vl_vec6 *x);

@@ -13,32 +13,62 @@ enum { MAX_STEPS = 16, LINE_SEARCH_STEPS = 16 };
 // residual. Friction is softer, since it makes most of the bends.
 static const double BOUND_PENALTY[2] = {5, 6}, FRICTION_PENALTY[2] = {1, 1};
 
-static void set_penalty(vl_row *group, double residual)
+VL_LANES_INLINE vl_f64x4 penalty_for(const vl_wide_row *group, const double factors[2],
+                                     vl_f64x4 load, double residual)
 {
-    vl_update_estimates(group, 1);
-    const bool is_friction = group->size > 1;
-    if (is_friction || group->lower > -INFINITY || group->upper < INFINITY) {
-        const double *factors = is_friction ? FRICTION_PENALTY : BOUND_PENALTY;
-        const double load = is_friction ? group->radius : fabs(group->estimate);
-        group->penalty = vl_min(factors[0] / group->inverse_mass + factors[1] * load / residual,
-                                group->stiffest);
-    }
-    group->clamped = vl_trial_is_clamped(group);
+    return vl_x4_min(factors[0] / group->inverse_mass + factors[1] * load / vl_x4_of(residual),
+                     group->stiffest);
 }
+
+VL_LANES_INLINE void set_penalties_lanes(vl_system *system, double residual)
+{
+    VL_EACH_SINGLE (system, row) {
+        row->estimate = vl_within_bounds(row, row->impulse);
+        const vl_i64x4 is_bounded = vl_x4_less(vl_x4_of(-INFINITY), row->lower) |
+                                    vl_x4_less(row->upper, vl_x4_of(INFINITY));
+        row->penalty = vl_x4_select(
+            is_bounded, penalty_for(row, BOUND_PENALTY, vl_x4_abs(row->estimate), residual),
+            row->stiffest);
+        row->clamped = vl_outside_bounds(row, vl_trial_impulse(row));
+    }
+    VL_EACH_FRICTION (system, group) {
+        vl_estimate_friction(group);
+        group->penalty = penalty_for(group, FRICTION_PENALTY, group->radius, residual);
+        group->clamped = vl_outside_radius(vl_trial_friction(group), group->radius);
+    }
+}
+
+VL_LANES_DISPATCH(set_penalties, set_penalties_lanes, (vl_system * system, double residual),
+                  (system, residual))
+
+VL_LANES_INLINE void add_derivative_lanes(const vl_system *system, double fraction, double *total)
+{
+    const vl_f64x4 back = vl_x4_of(-fraction);
+    vl_f64x4 sum = {0};
+    VL_EACH_SINGLE (system, row) {
+        const vl_f64x4 trial = vl_trial_impulse(row) + row->penalty * back * row->slope;
+        sum += (row->impulse - vl_within_bounds(row, trial)) * row->slope;
+    }
+    VL_EACH_FRICTION (system, group) {
+        const vl_vec3x4 slope = VL_OF_GROUP(group, slope);
+        const vl_vec3x4 trial =
+            vl_vec3x4_add_scaled(vl_trial_friction(group), slope, group->penalty * back);
+        const vl_vec3x4 allowed = vl_within_radius(trial, group->radius);
+        sum += vl_vec3x4_dot(vl_vec3x4_sub(VL_OF_GROUP(group, impulse), allowed), slope);
+    }
+    *total += (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
+
+VL_LANES_DISPATCH(add_derivative, add_derivative_lanes,
+                  (const vl_system *system, double fraction, double *total),
+                  (system, fraction, total))
 
 // Of the function being minimised, a fraction of the way along the step.
 static double derivative_at(const vl_system *system, double fraction, double step_square)
 {
-    double sum = fraction * step_square;
-    VL_EACH_GROUP (system, group) {
-        double impulses[VL_MAX_GROUP] = {0};
-        for (unsigned i = 0; i < group->size; i++)
-            impulses[i] = vl_trial_impulse(group, i) - group->penalty * fraction * group[i].slope;
-        vl_project_impulses(group, group->radius, impulses);
-        for (unsigned i = 0; i < group->size; i++)
-            sum += (group[i].impulse - impulses[i]) * group[i].slope;
-    }
-    return sum;
+    double total = fraction * step_square;
+    add_derivative(system, fraction, &total);
+    return total;
 }
 
 // The derivative rises, steeply wherever a penalty sets in. False position, with a bisection at
@@ -65,8 +95,7 @@ bool vl_solve_multipliers(vl_system *system, double tolerance, double residual)
 {
     vl_newton_go_back(system);
     for (int step = 0; step < MAX_STEPS; step++) {
-        VL_EACH_GROUP (system, group)
-            set_penalty(group, residual);
+        set_penalties(system, residual);
         vl_step_penalties(system, step == 0);
         vl_newton_move(system, line_search(system));
         const double left = vl_newton_residual(system);

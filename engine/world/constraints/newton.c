@@ -4,197 +4,108 @@
 
 #include <string.h>
 
-// The most that a row may weigh, times its own inverse mass. The greatest leaves six digits to the
-// factorisation. Rows that may be redundant get less, times the system's mass over theirs, because
-// they turn any disagreement between them into stress. The next step takes up what they give.
-static const double STIFFEST = 1e10, TREE_PENALTY = 1e9, LOOP_PENALTY = 1e5, CONTACT_PENALTY = 1e4;
-
 // A row is solved to within this, m/s or rad/s, plus a share of the greatest error at the start. A
 // stale guess can make that error far greater than any real speed, so it counts only up to a point.
 static const double TOLERANCE = 1e-6, RELATIVE_TOLERANCE = 1e-5, GREATEST_ERROR = 10;
 static const double ROUGH_TOLERANCE = 3e-5, ROUGH_RELATIVE_TOLERANCE = 3e-3; // For multipliers.
 static const double FRICTION_TOLERANCE = 1e-3;                               // Of its limit.
 
-static double residual_of(const vl_row *group)
+VL_LANES_INLINE vl_f64x4 residual_of_single(const vl_wide_row *row)
 {
-    const double inverse_mass = group->inverse_mass + group->compliance;
-    const double limit = group->size > 1 ? vl_friction_limit(group) : 0;
-    double impulses[VL_MAX_GROUP] = {0}, change = 0;
-    for (unsigned i = 0; i < group->size; i++)
-        impulses[i] = group[i].impulse -
-                      (group[i].error + group->compliance * group[i].impulse) / inverse_mass;
-    const bool clamped = vl_project_impulses(group, limit, impulses);
-    for (unsigned i = 0; i < group->size; i++)
-        change = vl_max(change, fabs(impulses[i] - group[i].impulse));
-    return (clamped ? change - FRICTION_TOLERANCE * limit : change) * inverse_mass;
+    const vl_f64x4 inverse_mass = row->inverse_mass + row->compliance;
+    const vl_f64x4 wanted =
+        row->impulse - (row->error + row->compliance * row->impulse) / inverse_mass;
+    return vl_x4_abs(vl_within_bounds(row, wanted) - row->impulse) * inverse_mass;
 }
+
+VL_LANES_INLINE vl_f64x4 residual_of_friction(const vl_wide_row *group)
+{
+    const vl_f64x4 inverse_mass = group->inverse_mass + group->compliance;
+    const vl_vec3x4 impulse = VL_OF_GROUP(group, impulse);
+    const vl_vec3x4 error =
+        vl_vec3x4_add_scaled(VL_OF_GROUP(group, error), impulse, group->compliance);
+    const vl_vec3x4 wanted = vl_vec3x4_add_scaled(impulse, error, -1 / inverse_mass);
+    const vl_f64x4 change =
+        vl_vec3x4_largest(vl_vec3x4_sub(vl_within_radius(wanted, group->limit), impulse));
+    const vl_f64x4 allowed = vl_x4_select(vl_outside_radius(wanted, group->limit),
+                                          FRICTION_TOLERANCE * group->limit, vl_x4_of(0));
+    return (change - allowed) * inverse_mass;
+}
+
+VL_LANES_INLINE void find_residual_lanes(const vl_system *system, double *residual)
+{
+    vl_f64x4 most = {0};
+    VL_EACH_SINGLE (system, row)
+        most = vl_x4_max(most, residual_of_single(row));
+    VL_EACH_FRICTION (system, group)
+        most = vl_x4_max(most, residual_of_friction(group));
+    // A NaN in any lane comes through the sum.
+    *residual = isnan(most[0] + most[1] + most[2] + most[3])
+                    ? INFINITY
+                    : vl_max(vl_max(most[0], most[1]), vl_max(most[2], most[3]));
+}
+
+VL_LANES_DISPATCH(find_residual, find_residual_lanes, (const vl_system *system, double *residual),
+                  (system, residual))
 
 double vl_newton_residual(const vl_system *system)
 {
-    double greatest = 0;
-    VL_EACH_GROUP (system, group)
-        greatest = vl_max(greatest, residual_of(group));
-    return greatest;
-}
-
-void vl_newton_measure(vl_system *system)
-{
-    const vl_vec6 *velocities = system->velocities.items;
-    VL_EACH_GROUP (system, group) {
-        const uint32_t *bodies = group->constraint->bodies;
-        for (vl_row *row = group; row < group + group->size; row++)
-            row->error =
-                vl_row_apply(row, &velocities[bodies[0]], &velocities[bodies[1]]) - row->target;
-    }
+    double residual = 0;
+    find_residual(system, &residual);
+    return residual;
 }
 
 void vl_newton_go_back(vl_system *system)
 {
-    vl_vec6 *velocities = system->velocities.items;
-    VL_EACH_GROUP (system, group)
-        for (vl_row *row = group; row < group + group->size; row++) {
-            vl_row_push(row, &velocities[group->constraint->bodies[0]],
-                        &velocities[group->constraint->bodies[1]],
-                        row->first_impulse - row->impulse);
-            row->impulse = row->first_impulse;
-        }
-    vl_newton_measure(system);
-}
-
-// Rows and columns before `first` are zero, and only the upper triangle of a diagonal block is
-// read.
-static inline void add_outer_product(vl_mat6 *block, const vl_vec6 *left, const vl_vec6 *right,
-                                     double weight, int first, bool is_diagonal)
-{
-#pragma GCC unroll 6
-    for (int r = first; r < 6; r++)
-        for (int pair = (is_diagonal ? r : first) / 2; pair < 3; pair++)
-            block->rows[r].pairs[pair] += right->pairs[pair] * (left->e[r] * weight);
-}
-
-// Adds weight * J^T J for one row to a constraint's blocks: of the earlier body, of the later, and
-// between them. Those of body 0 are NULL.
-static inline void add_row(vl_mat6 *const blocks[3], const vl_vec6 *early, const vl_vec6 *late,
-                           double weight, int first)
-{
-    const vl_vec6 a = *early, b = *late;
-    add_outer_product(blocks[0], &a, &a, weight, first, true);
-    if (!blocks[1]) return;
-    add_outer_product(blocks[1], &b, &b, weight, first, true);
-    add_outer_product(blocks[2], &a, &b, weight, first, false);
-}
-
-static void add_group(vl_mat6 *const blocks[3], const vl_row *group, unsigned early)
-{
-    const bool directed = group->size > 1 && (group->direction != 0 || group[1].direction != 0 ||
-                                              group[group->size - 1].direction != 0);
-    vl_vec6 along[2] = {0};
-    for (const vl_row *row = group; row < group + group->size; row++) {
-        if (row->is_angular)
-            add_row(blocks, &row->jacobians[early], &row->jacobians[!early], group->weight, 3);
-        else
-            add_row(blocks, &row->jacobians[early], &row->jacobians[!early], group->weight, 0);
-        if (directed) vl_row_push(row, &along[0], &along[1], row->direction);
+    memcpy(system->velocities.items, system->first_velocities.items,
+           system->velocities.count * sizeof(vl_vec6));
+    VL_EACH_ROW (system, row) {
+        row->error = row->first_error;
+        row->impulse = row->first_impulse;
     }
-    if (directed) add_row(blocks, &along[early], &along[!early], -group->weight, 0);
+    vl_newton_find_limits(system);
 }
 
-void vl_newton_factor(vl_system *system)
-{
-    vl_cholesky *matrix = &system->matrix;
-    vl_cholesky_set_identity(matrix);
-    const vl_constraint *c = NULL;
-    vl_mat6 *blocks[3] = {0};
-    unsigned early = 0;
-    VL_EACH_GROUP (system, group) {
-        if (group->weight == 0) continue;
-        if (!c || c != group->constraint) {
-            c = group->constraint;
-            early = matrix->nodes.items[c->bodies[1]].rank < matrix->nodes.items[c->bodies[0]].rank;
-            const uint32_t a = c->bodies[early], b = c->bodies[!early];
-            blocks[0] = vl_cholesky_block(matrix, a, a);
-            blocks[1] = vl_cholesky_block(matrix, b, b);
-            blocks[2] = vl_cholesky_block(matrix, a, b);
-        }
-        add_group(blocks, group, early);
-    }
-    vl_cholesky_factor(matrix);
-}
-
-void vl_newton_step(vl_system *system)
-{
-    vl_vec6 *steps = system->steps.items;
-    memset(steps, 0, system->steps.count * sizeof *steps);
-    VL_EACH_GROUP (system, group)
-        for (const vl_row *row = group; row < group + group->size; row++)
-            vl_row_push(row, &steps[group->constraint->bodies[0]],
-                        &steps[group->constraint->bodies[1]], row->change);
-    vl_cholesky_solve(&system->matrix, steps);
-    VL_EACH_GROUP (system, group) {
-        double along = 0;
-        for (vl_row *row = group; row < group + group->size; row++) {
-            row->slope = vl_row_apply(row, &steps[group->constraint->bodies[0]],
-                                      &steps[group->constraint->bodies[1]]);
-            along += row->slope * row->direction;
-        }
-        for (vl_row *row = group; row < group + group->size; row++)
-            row->change -= group->weight * (row->slope - along * row->direction);
-    }
-    system->work += system->rows.count;
-}
-
-void vl_newton_move(vl_system *system, double fraction)
+VL_LANES_INLINE void move_lanes(vl_system *system, double fraction)
 {
     for (uint32_t i = 1; i < system->steps.count; i++)
         vl_vec6_add(&system->velocities.items[i], &system->steps.items[i], fraction);
-    VL_EACH_GROUP (system, group)
-        for (vl_row *row = group; row < group + group->size; row++) {
-            row->error += fraction * row->slope;
-            row->impulse += fraction * row->change;
-        }
-}
-
-static void find_stiffest(const vl_system *system, vl_row *group)
-{
-    const vl_constraint *c = group->constraint;
-    const double *inverse_masses = system->inverse_masses.items;
-    const double ratio =
-        system->mass * (inverse_masses[c->bodies[0]] + inverse_masses[c->bodies[1]]);
-    double stiffness = vl_min(ratio * (c->is_joint ? LOOP_PENALTY : CONTACT_PENALTY), STIFFEST);
-    if (c->is_joint && !system->has_loops && group->lower == -INFINITY && group->upper == INFINITY)
-        stiffness = TREE_PENALTY;
-    group->stiffest = 1 / (group->inverse_mass / stiffness + group->compliance);
-}
-
-static void list_groups(vl_system *system)
-{
-    system->groups.count = 0;
-    for (uint32_t i = 0; i < system->constraints.count; i++) {
-        const vl_constraint *c = &system->constraints.items[i];
-        if (!vl_is_direct(system, c)) continue;
-        vl_row *rows = vl_first_row(system, c);
-        for (vl_row *group = rows; group < rows + c->row_count; group += group->size) {
-            group->constraint = c;
-            if (group->inverse_mass > 0) *vl_array_push(system->arena, &system->groups) = group;
-        }
+    VL_EACH_ROW (system, row) {
+        row->error += vl_x4_of(fraction) * row->slope;
+        row->impulse += vl_x4_of(fraction) * row->change;
     }
-    *vl_array_push(system->arena, &system->groups) = NULL;
+}
+
+VL_LANES_DISPATCH(move, move_lanes, (vl_system * system, double fraction), (system, fraction))
+
+void vl_newton_move(vl_system *system, double fraction)
+{
+    move(system, fraction);
+    vl_newton_find_limits(system);
+}
+
+static vl_outcome solve_from(vl_system *system, double residual)
+{
+    const double error = vl_min(residual, GREATEST_ERROR);
+    const double tolerance = TOLERANCE + error * RELATIVE_TOLERANCE;
+    if (vl_solve_active_set(system, tolerance, residual)) return VL_SOLVED;
+    const double rough = ROUGH_TOLERANCE + error * ROUGH_RELATIVE_TOLERANCE;
+    return vl_solve_multipliers(system, rough, residual) ? VL_NEAR : VL_UNFINISHED;
 }
 
 vl_outcome vl_newton_solve(vl_system *system)
 {
-    list_groups(system);
-    vl_newton_measure(system);
+    vl_newton_load(system);
     system->work += system->rows.count;
     const double residual = vl_newton_residual(system);
     if (residual <= TOLERANCE) return VL_SOLVED;
     if (!isfinite(residual)) return VL_UNFINISHED;
-    const double error = vl_min(residual, GREATEST_ERROR);
-    const double tolerance = TOLERANCE + error * RELATIVE_TOLERANCE;
-    vl_array_resize(system->arena, &system->steps, system->velocities.count);
-    VL_EACH_GROUP (system, group)
-        find_stiffest(system, group);
-    if (vl_solve_active_set(system, tolerance, residual)) return VL_SOLVED;
-    const double rough = ROUGH_TOLERANCE + error * ROUGH_RELATIVE_TOLERANCE;
-    return vl_solve_multipliers(system, rough, residual) ? VL_NEAR : VL_UNFINISHED;
+    const uint32_t count = system->velocities.count;
+    vl_array_resize(system->arena, &system->steps, count);
+    vl_array_resize(system->arena, &system->first_velocities, count);
+    memcpy(system->first_velocities.items, system->velocities.items, count * sizeof(vl_vec6));
+    vl_newton_assemble(system);
+    const vl_outcome outcome = solve_from(system, residual);
+    vl_newton_store(system);
+    return outcome;
 }

@@ -1,4 +1,4 @@
-// The direct solver's linear algebra, which its two methods share.
+// What the direct solver's two methods share.
 //
 // Each method makes a model of every group of rows: its impulses change by `change`, less W times
 // the change in its rates, where W = weight (I - direction direction^T). The velocities then change
@@ -8,32 +8,42 @@
 
 #include "world/constraints/system.h"
 
-/// Goes through the groups that are solved directly.
-// NOLINTBEGIN(bugprone-macro-parentheses): `group` is a name.
-#define VL_EACH_GROUP(system, group)                                                               \
-    for (vl_row **next = (system)->groups.items, *group = *next; group; group = *++next)
+// NOLINTBEGIN(bugprone-macro-parentheses): `row` and `group` are names.
+/// These go through the wide rows: all of them, those on their own, and the groups of friction.
+#define VL_EACH_ROW(system, row)                                                                   \
+    for (vl_wide_row *row = (system)->wide_rows.items, *end = row + (system)->wide_rows.count;     \
+         row < end; row++)
+#define VL_EACH_SINGLE(system, row)                                                                \
+    for (vl_wide_row *row = (system)->wide_rows.items, *end = (system)->first_friction; row < end; \
+         row++)
+#define VL_EACH_FRICTION(system, group)                                                            \
+    for (vl_wide_row *group = (system)->first_friction,                                            \
+                     *end = (system)->wide_rows.items + (system)->wide_rows.count;                 \
+         group < end; group += VL_MAX_GROUP)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// Sets each row's `error`: its rate, less its target.
-void vl_newton_measure(vl_system *system);
+/// Lists the direct constraints, and puts their rows in lanes.
+void vl_newton_load(vl_system *system);
+/// Gives the rows their impulses back.
+void vl_newton_store(vl_system *system);
+/// Sets each group of friction's `limit`.
+void vl_newton_find_limits(vl_system *system);
+
 /// To the impulses with which the solution began.
 void vl_newton_go_back(vl_system *system);
 /// How far the rows are from a solution: the most that Gauss-Seidel would change a rate.
 double vl_newton_residual(const vl_system *system);
-/// Factors the matrix for the present weights.
-void vl_newton_factor(vl_system *system);
-/// Solves for the step. Sets each row's `slope` to the change in its rate, and `change` to the
-/// whole change in its impulse.
-void vl_newton_step(vl_system *system);
 /// The velocities always follow the impulses, so momentum is kept wherever a method stops.
 void vl_newton_move(vl_system *system, double fraction);
 
-/// What a row's penalty would give, with no bounds.
-double vl_trial_impulse(const vl_row *group, unsigned i);
-/// Whether that is outside of the bounds.
-bool vl_trial_is_clamped(const vl_row *group);
-/// Sets them to a share of its impulses, within bounds, and its `radius` to the limit of friction.
-void vl_update_estimates(vl_row *group, double share);
+/// Makes the matrix's base from the equalities, whose weights are always their stiffest.
+void vl_newton_assemble(vl_system *system);
+/// Factors the matrix for the present weights: `all` of it, or from its stale nodes on.
+void vl_newton_factor(vl_system *system, bool all);
+/// Solves for the step. Sets each row's `slope` to the change in its rate, and `change` to the
+/// whole change in its impulse.
+void vl_newton_step(vl_system *system);
+
 /// Finds the step that brings each group to what its penalty gives, at its bound if it is
 /// `clamped`. `stale` says that the matrix must be factored even if no weight has changed.
 void vl_step_penalties(vl_system *system, bool stale);

@@ -1,86 +1,76 @@
-// Rows as penalties. Each is a stiff damper about an estimate of its impulse: at an error e it
-// gives estimate - penalty * e, brought within its bounds. That is an augmented Lagrangian. Moving
-// the estimates to the impulses, step after step, takes the give away.
+// The model that a step takes of each penalty: its weight, and the change in its impulse.
 #include "world/constraints/newton.h"
 
-double vl_trial_impulse(const vl_row *group, unsigned i)
-{
-    return group[i].estimate -
-           group->penalty * (group[i].error + group->compliance * group[i].estimate);
-}
+// These return the lanes whose part of the matrix has changed.
 
-bool vl_trial_is_clamped(const vl_row *group)
+VL_LANES_INLINE vl_i64x4 model_single(vl_wide_row *row)
 {
-    double impulses[VL_MAX_GROUP] = {0};
-    for (unsigned i = 0; i < group->size; i++)
-        impulses[i] = vl_trial_impulse(group, i);
-    return vl_project_impulses(group, group->radius, impulses);
-}
-
-void vl_update_estimates(vl_row *group, double share)
-{
-    double impulses[VL_MAX_GROUP] = {0};
-    for (unsigned i = 0; i < group->size; i++)
-        impulses[i] = group[i].impulse * share;
-    group->radius = group->size > 1 ? vl_friction_limit(group) : 0;
-    vl_project_impulses(group, group->radius, impulses);
-    for (unsigned i = 0; i < group->size; i++)
-        group[i].estimate = impulses[i];
+    const vl_f64x4 trial = vl_trial_impulse(row);
+    const vl_f64x4 bound =
+        vl_x4_select(vl_x4_less(trial - row->lower, row->upper - trial), row->lower, row->upper);
+    const vl_f64x4 weight = vl_x4_select(row->clamped, vl_x4_of(0), row->penalty);
+    const vl_i64x4 changed = vl_x4_differ(weight, row->weight);
+    row->weight = weight;
+    row->change = vl_x4_select(row->clamped, bound, trial) - row->impulse;
+    return changed;
 }
 
 // Friction that slips gives its limit along the trial impulse, and is stiff only across that. The
 // old weight and direction stand while they are near enough, which saves a factorisation.
-static bool model_slip(vl_row *group, double *impulses)
+VL_LANES_INLINE vl_i64x4 model_friction(vl_wide_row *group)
 {
-    double square = 0, along = 0;
-    for (unsigned i = 0; i < group->size; i++) {
-        square += impulses[i] * impulses[i];
-        along += impulses[i] * group[i].direction;
-    }
-    const double inverse = square > 0 ? 1 / sqrt(square) : 0;
-    const double weight = group->penalty * vl_min(group->radius * inverse, 1);
-    const double mass = 1 / group->inverse_mass, turned = 1 - along * along * inverse * inverse;
-    const bool changed = fabs(weight - group->weight) > (group->weight + mass) / 4 ||
-                         group->weight * turned > mass / 10;
-    if (changed) group->weight = weight;
-    for (unsigned i = 0; i < group->size; i++) {
-        if (changed) group[i].direction = impulses[i] * inverse;
-        impulses[i] *= inverse * group->radius;
-    }
+    const vl_f64x4 zero = {0}, old_weight = group->weight, mass = 1 / group->inverse_mass;
+    const vl_vec3x4 trial = vl_trial_friction(group), old = VL_OF_GROUP(group, direction);
+    const vl_f64x4 square = vl_vec3x4_dot(trial, trial);
+    const vl_i64x4 slips = group->clamped;
+    const vl_f64x4 inverse =
+        vl_x4_select(slips & vl_x4_less(zero, square), 1 / vl_x4_sqrt(square), zero);
+    const vl_f64x4 share = vl_x4_select(slips, group->radius * inverse, vl_x4_of(1));
+    const vl_f64x4 weight = group->penalty * vl_x4_min(share, vl_x4_of(1));
+    const vl_vec3x4 direction = vl_vec3x4_scale(trial, inverse);
+
+    const vl_f64x4 cosine = vl_vec3x4_dot(direction, old);
+    const vl_i64x4 if_slipping =
+        vl_x4_less((old_weight + mass) / 4, vl_x4_abs(weight - old_weight)) |
+        vl_x4_less(mass / 10, old_weight * (1 - cosine * cosine));
+    const vl_i64x4 if_sticking =
+        vl_x4_differ(weight, old_weight) | vl_x4_differ(vl_vec3x4_size(old), zero);
+    const vl_i64x4 changed = (slips & if_slipping) | (~slips & if_sticking);
+    group->weight = vl_x4_select(changed, weight, old_weight);
+    VL_SET_GROUP(group, direction, vl_vec3x4_select(changed, direction, old));
+    VL_SET_GROUP(group, change,
+                 vl_vec3x4_sub(vl_vec3x4_scale(trial, share), VL_OF_GROUP(group, impulse)));
     return changed;
 }
 
-// Returns whether its part of the matrix has changed.
-static bool model(vl_row *group)
+VL_LANES_INLINE bool mark_stale(vl_system *system, const vl_wide_row *group, vl_i64x4 changed)
 {
-    double impulses[VL_MAX_GROUP] = {0};
-    for (unsigned i = 0; i < group->size; i++)
-        impulses[i] = vl_trial_impulse(group, i);
-    bool changed = false;
-    if (group->clamped && group->size > 1) {
-        changed = model_slip(group, impulses);
-    } else {
-        const double weight = group->clamped ? 0 : group->penalty;
-        changed = weight != group->weight;
-        group->weight = weight;
-        for (unsigned i = 0; i < group->size; i++) {
-            changed |= group[i].direction != 0;
-            group[i].direction = 0;
-        }
-        if (group->clamped) {
-            const double near = impulses[0];
-            impulses[0] = near - group->lower < group->upper - near ? group->lower : group->upper;
-        }
-    }
-    for (unsigned i = 0; i < group->size; i++)
-        group[i].change = impulses[i] - group[i].impulse;
-    return changed;
+    if (!vl_x4_any(changed)) return false;
+    vl_cholesky_node *nodes = system->matrix.nodes.items;
+    for (int lane = 0; lane < 4; lane++)
+        for (int side = 0; side < 2; side++)
+            nodes[group->bodies[lane][side] & changed[lane]].is_stale = true; // Node 0 is none.
+    return true;
 }
+
+VL_LANES_INLINE void model_lanes(vl_system *system, bool stale)
+{
+    bool any = stale;
+    VL_EACH_SINGLE (system, row) {
+        const vl_i64x4 changed = model_single(row);
+        if (!stale) any |= mark_stale(system, row, changed);
+    }
+    VL_EACH_FRICTION (system, group) {
+        const vl_i64x4 changed = model_friction(group);
+        if (!stale) any |= mark_stale(system, group, changed);
+    }
+    if (any) vl_newton_factor(system, stale);
+}
+
+VL_LANES_DISPATCH(model, model_lanes, (vl_system * system, bool stale), (system, stale))
 
 void vl_step_penalties(vl_system *system, bool stale)
 {
-    VL_EACH_GROUP (system, group)
-        stale |= model(group);
-    if (stale) vl_newton_factor(system);
+    model(system, stale);
     vl_newton_step(system);
 }

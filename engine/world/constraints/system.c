@@ -50,7 +50,6 @@ vl_row *vl_system_add_row(vl_system *system)
     row->target = row->compliance = row->impulse = 0;
     row->lower = -INFINITY;
     row->upper = INFINITY;
-    row->is_angular = false;
     row->size = 1;
     row->normal_count = 0;
     return row;
@@ -142,8 +141,8 @@ static bool fits_plan(const vl_system *system, const vl_constraint *c)
 {
     const uint32_t a = c->bodies[0] ? c->bodies[0] : c->bodies[1];
     const uint32_t b = c->bodies[1] ? c->bodies[1] : a;
-    return a == 0 || vl_cholesky_block(&system->matrix, a, b) ||
-           vl_cholesky_block(&system->matrix, b, a);
+    return a == 0 || vl_cholesky_find(&system->matrix, a, b) != VL_NONE ||
+           vl_cholesky_find(&system->matrix, b, a) != VL_NONE;
 }
 
 // A group has one inverse mass for all directions, so that at its limit friction is exactly against
@@ -184,6 +183,10 @@ static void gauss_seidel(vl_system *system)
 {
     const uint32_t count = system->constraints.count;
     const int passes = (int)vl_clamp((double)ITERATED_ROWS / system->rows.count, 1, MAX_PASSES);
+    for (uint32_t i = 0; i < count; i++) {
+        const vl_constraint *c = &system->constraints.items[i];
+        if (!vl_is_direct(system, c)) weigh(vl_first_row(system, c), c->row_count);
+    }
     for (int pass = 0; pass < passes; pass++) {
         for (uint32_t i = 0; i < count; i++) {
             const vl_constraint *c = &system->constraints.items[pass % 2 ? count - 1 - i : i];
@@ -198,7 +201,6 @@ vl_outcome vl_system_solve(vl_system *system)
     if (system->rows.count == 0) return VL_SOLVED;
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
-        weigh(vl_first_row(system, c), c->row_count);
         if (system->planned && vl_is_direct(system, c) && !fits_plan(system, c))
             system->planned = false;
     }

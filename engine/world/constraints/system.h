@@ -7,8 +7,7 @@
 #pragma once
 
 #include "world/constraints/cholesky.h"
-
-enum { VL_MAX_GROUP = 3 };
+#include "world/constraints/wide_row.h"
 
 /// Its rate is the sum, over its two bodies, of the Jacobian times the velocity. Within its bounds,
 /// its impulse makes that `target` - `compliance` * impulse.
@@ -21,16 +20,14 @@ typedef struct vl_row {
     double lower, upper;
     double impulse; ///< A guess, which the velocities include; then the solution.
     double friction;
-    bool is_angular;      ///< The linear parts of its Jacobians are zero.
     uint8_t size;         ///< Of the group that it begins: 1 for a row on its own.
     uint8_t normal_count; ///< The normal rows are so many,
     uint8_t normal_back;  ///< from this far before it.
 
-    // The solvers' own. A group's are in its first row, apart from those marked.
-    bool clamped;
-    const struct vl_constraint *constraint;
-    double inverse_mass, stiffest, penalty, weight, radius;
-    double error, first_impulse, estimate, change, slope, direction; ///< For each row.
+    // The solvers' own.
+    uint8_t lane;        ///< Its place in `wide`.
+    vl_wide_row *wide;   ///< Where the direct solver has its state.
+    double inverse_mass; ///< Of the group that it begins, for Gauss-Seidel.
 } vl_row;
 
 /// Rows that act on one pair of bodies.
@@ -39,6 +36,16 @@ typedef struct vl_constraint {
     uint32_t first_row, row_count;
     bool is_joint;
 } vl_constraint;
+
+typedef struct vl_friction {
+    vl_row *group;
+    const vl_constraint *constraint;
+} vl_friction;
+
+typedef struct vl_weighted_row {
+    const vl_vec6 *jacobians;
+    double weight;
+} vl_weighted_row;
 
 /// The best that a system's pattern allows. What is not solved directly gets Gauss-Seidel.
 typedef enum vl_method { VL_DIRECT, VL_DIRECT_JOINTS, VL_ITERATIVE } vl_method;
@@ -56,13 +63,20 @@ typedef struct vl_system {
     vl_array(double) inverse_masses;
     vl_array(vl_constraint) constraints;
     vl_array(vl_row) rows;
-    vl_array(vl_row *) groups; ///< Those that are solved directly, and then NULL.
-    double mass;               ///< Of all its bodies, kg.
+    double mass; ///< Of all its bodies, kg.
     vl_method method;
     bool planned, has_joints, has_loops;
-    vl_cholesky matrix;
     vl_indices roots; ///< For finding loops.
     uint64_t work;    ///< Rows visited since it began.
+
+    // The direct solver's own.
+    vl_cholesky matrix;
+    vl_array(vl_constraint) direct;     ///< Its constraints, but for those that can move nothing.
+    vl_array(vl_wide_row) wide_rows;    ///< Rows on their own, and then groups of friction.
+    vl_wide_row *first_friction;        ///< Where those begin.
+    vl_array(vl_friction) frictions;    ///< The same groups, one by one.
+    vl_array(vl_weighted_row) weighted; ///< Room for those of one constraint.
+    vl_array(vl_vec6) first_velocities; ///< With which the solution began.
 } vl_system;
 
 /// Leaves it with body 0 alone.
@@ -99,6 +113,12 @@ static inline bool vl_is_direct(const vl_system *system, const vl_constraint *co
 static inline vl_row *vl_first_row(const vl_system *system, const vl_constraint *constraint)
 {
     return &system->rows.items[constraint->first_row];
+}
+
+/// It has no bounds.
+static inline bool vl_is_equality(const vl_row *group)
+{
+    return group->size == 1 && group->lower == -INFINITY && group->upper == INFINITY;
 }
 
 static inline double vl_row_apply(const vl_row *row, const vl_vec6 *a, const vl_vec6 *b)

@@ -121,7 +121,6 @@ vl_row *vl_island_add_row(vl_island *island, const uint32_t bodies[2], const vl_
                           vl_term_direction direction, double rate)
 {
     vl_row *row = vl_system_add_row(&island->system);
-    row->is_angular = vl_is_zero(direction.linear);
     row->target = rate - vl_island_jacobians(island, bodies, arms, direction, row->jacobians);
     return row;
 }
