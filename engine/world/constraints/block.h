@@ -51,6 +51,12 @@ VL_LANES_INLINE vl_wide6 vl_wide6_load(const vl_vec6 *a)
                       a->pairs[2]};
 }
 
+VL_LANES_INLINE vl_wide6 vl_wide6_of(const double e[6])
+{
+    return (vl_wide6){
+        {e[0], e[1]}, {e[2], e[3], e[4], e[5]}, {e[0], e[1]}, {e[2], e[3]}, {e[4], e[5]}};
+}
+
 /// It may leave out the elements before `from`.
 VL_LANES_INLINE void vl_wide6_store_from(vl_vec6 *to, vl_wide6 a, int from, bool is_wide)
 {

@@ -18,15 +18,29 @@ typedef struct vl_cholesky_edge {
     uint32_t to, next;
 } vl_cholesky_edge;
 
+/// The blocks of a pattern. Until one is added to, it only points to what it started as. So none is
+/// ever cleared or copied, and those that stay zero, as for a contact that is open, can be skipped.
+typedef struct vl_blocks {
+    vl_array(const vl_mat6 *) values;
+    vl_array(vl_mat6) room;
+} vl_blocks;
+
+/// Where its new value is to be written.
+static inline vl_mat6 *vl_blocks_replace(vl_blocks *blocks, uint32_t index)
+{
+    blocks->values.items[index] = &blocks->room.items[index];
+    return &blocks->room.items[index];
+}
+
 /// All zeroes is an empty one.
 typedef struct vl_cholesky {
     vl_array(vl_cholesky_node) nodes;
     vl_array(vl_cholesky_edge) edges;
     vl_heap by_degree;
-    vl_indices order;         ///< Nodes, by rank.
-    vl_indices columns;       ///< The node of each block's columns. A row's are in order of rank.
-    vl_array(vl_mat6) base;   ///< The part of the matrix that stays between factorisations.
-    vl_array(vl_mat6) blocks; ///< The whole, and then its factor.
+    vl_indices order;   ///< Nodes, by rank.
+    vl_indices columns; ///< The node of each block's columns. A row's are in order of rank.
+    vl_blocks base;     ///< The part of the matrix that stays between factorisations.
+    vl_blocks blocks;   ///< The whole, and then its factor.
 } vl_cholesky;
 
 /// Starts a new pattern, in which no node takes part.

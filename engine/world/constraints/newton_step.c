@@ -3,45 +3,36 @@
 
 #include "world/constraints/newton.h"
 
-// A constraint's blocks: of the body that is eliminated earlier, between the two, and of the later.
-// Those that are not to be added to are NULL.
-typedef struct constraint_blocks {
-    vl_mat6 *early, *between, *late;
-    unsigned early_side;
-} constraint_blocks;
-
-VL_LANES_INLINE constraint_blocks blocks_of(const vl_cholesky *matrix, vl_mat6 *all,
-                                            const vl_constraint *c, bool only_stale)
-{
-    const vl_cholesky_node *nodes = matrix->nodes.items;
-    constraint_blocks blocks = {.early_side = nodes[c->bodies[1]].rank < nodes[c->bodies[0]].rank};
-    const uint32_t a = c->bodies[blocks.early_side], b = c->bodies[!blocks.early_side];
-    if (!only_stale || nodes[a].is_stale) blocks.early = &all[nodes[a].first];
-    if (b == 0) return blocks;
-    if (blocks.early) blocks.between = &all[vl_cholesky_find(matrix, a, b)];
-    if (!only_stale || nodes[b].is_stale) blocks.late = &all[nodes[b].first];
-    return blocks;
-}
-
-VL_LANES_INLINE void add_to_block(vl_mat6 *block, const vl_weighted_row *rows, uint32_t count,
-                                  unsigned left, unsigned right, bool is_diagonal, bool is_wide)
+VL_LANES_INLINE void add_to_block(vl_blocks *blocks, uint32_t index, const vl_weighted_row *rows,
+                                  uint32_t count, unsigned left, unsigned right, bool is_diagonal,
+                                  bool is_wide)
 {
     vl_block_sum sum;
-    vl_block_load(&sum, block);
+    vl_block_load(&sum, blocks->values.items[index]);
     for (const vl_weighted_row *row = rows; row < rows + count; row++)
         vl_block_add(&sum, &row->jacobians[left], &row->jacobians[right], row->weight);
-    vl_block_store(block, &sum, is_diagonal, is_wide);
+    vl_block_store(vl_blocks_replace(blocks, index), &sum, is_diagonal, is_wide);
 }
 
-// Adds weight * J^T J for each.
-VL_LANES_INLINE void add_rows(const constraint_blocks *blocks, const vl_weighted_row *rows,
-                              uint32_t count, bool is_wide)
+// Adds weight * J^T J for so many of the system's `weighted`. A factor keeps its rows that are not
+// stale. The body that is eliminated later may be body 0, and otherwise is stale if the first is.
+VL_LANES_INLINE void add_rows(vl_system *system, const vl_constraint *c, uint32_t count,
+                              bool to_base, bool is_wide)
 {
     if (count == 0) return;
-    const unsigned early = blocks->early_side, late = !early;
-    if (blocks->early) add_to_block(blocks->early, rows, count, early, early, true, is_wide);
-    if (blocks->between) add_to_block(blocks->between, rows, count, early, late, false, is_wide);
-    if (blocks->late) add_to_block(blocks->late, rows, count, late, late, true, is_wide);
+    vl_cholesky *matrix = &system->matrix;
+    vl_blocks *blocks = to_base ? &matrix->base : &matrix->blocks;
+    const vl_weighted_row *rows = system->weighted.items;
+    const vl_cholesky_node *nodes = matrix->nodes.items;
+    const unsigned early = nodes[c->bodies[1]].rank < nodes[c->bodies[0]].rank, late = !early;
+    const uint32_t a = c->bodies[early], b = c->bodies[late];
+    if (to_base || nodes[a].is_stale) {
+        add_to_block(blocks, nodes[a].first, rows, count, early, early, true, is_wide);
+        if (b > 0)
+            add_to_block(blocks, vl_cholesky_find(matrix, a, b), rows, count, early, late, false,
+                         is_wide);
+    }
+    if (b > 0) add_to_block(blocks, nodes[b].first, rows, count, late, late, true, is_wide);
 }
 
 VL_LANES_INLINE void assemble_lanes(vl_system *system, bool is_wide)
@@ -51,13 +42,11 @@ VL_LANES_INLINE void assemble_lanes(vl_system *system, bool is_wide)
         const vl_constraint *c = &system->direct.items[i];
         const vl_row *rows = vl_first_row(system, c);
         uint32_t count = 0;
-        for (const vl_row *row = rows; row < rows + c->row_count; row += row->size)
-            if (vl_is_equality(row))
+        for (const vl_row *row = rows; row < rows + c->row_count; row++)
+            if (row->is_equality)
                 weighted[count++] =
                     (vl_weighted_row){row->jacobians, row->wide->stiffest[row->lane]};
-        const constraint_blocks blocks =
-            blocks_of(&system->matrix, system->matrix.base.items, c, false);
-        add_rows(&blocks, weighted, count, is_wide);
+        add_rows(system, c, count, true, is_wide);
     }
 }
 
@@ -69,50 +58,57 @@ void vl_newton_assemble(vl_system *system)
     assemble(system);
 }
 
-// Friction that slips has no weight along its direction, so that is taken off again.
-VL_LANES_INLINE void subtract_slip(const constraint_blocks *blocks, const vl_row *group,
-                                   bool is_wide)
+// False if the group of friction sticks. Otherwise finds its Jacobians along its direction.
+VL_LANES_INLINE bool find_slip(const vl_row *group, vl_vec6 along[2], bool is_wide)
 {
     const vl_wide_row *wide = group->wide;
     const unsigned lane = group->lane;
     if (wide[0].direction[lane] == 0 && wide[1].direction[lane] == 0 &&
         wide[2].direction[lane] == 0)
-        return;
-    vl_vec6 along[2];
-    for (unsigned side = 0; side < 2; side++) {
-        vl_wide6 sum = {0};
-        for (unsigned i = 0; i < group->size; i++)
-            sum = vl_wide6_add(sum, vl_wide6_load(&group[i].jacobians[side]),
-                               wide[i].direction[lane]);
-        vl_wide6_store(&along[side], sum, is_wide);
+        return false;
+    vl_wide6 a = {0}, b = {0};
+    for (unsigned i = 0; i < group->size; i++) {
+        a = vl_wide6_add(a, vl_wide6_load(&group[i].jacobians[0]), wide[i].direction[lane]);
+        b = vl_wide6_add(b, vl_wide6_load(&group[i].jacobians[1]), wide[i].direction[lane]);
     }
-    add_rows(blocks, &(vl_weighted_row){along, -wide->weight[lane]}, 1, is_wide);
+    vl_wide6_store(&along[0], a, is_wide);
+    vl_wide6_store(&along[1], b, is_wide);
+    return true;
+}
+
+// Returns how many it has put in `weighted`. Friction that slips has no weight along its direction,
+// so that is taken off again.
+VL_LANES_INLINE uint32_t list_inequalities(vl_system *system, const vl_constraint *c, bool is_wide)
+{
+    vl_weighted_row *weighted = system->weighted.items;
+    const vl_row *rows = vl_first_row(system, c), *end = rows + c->row_count;
+    uint32_t count = 0;
+    for (const vl_row *group = rows; group < end; group++) {
+        if (group->is_equality) continue;
+        const double weight = group->wide->weight[group->lane];
+        weighted[count] = (vl_weighted_row){group->jacobians, weight};
+        count += weight != 0;
+        if (group->size == 1) continue;
+        if (weight != 0) {
+            for (unsigned k = 1; k < group->size; k++)
+                weighted[count++] = (vl_weighted_row){group[k].jacobians, weight};
+            vl_vec6 *along = &system->slips.items[group - rows];
+            if (find_slip(group, along, is_wide))
+                weighted[count++] = (vl_weighted_row){along, -weight};
+        }
+        group += group->size - 1;
+    }
+    return count;
 }
 
 VL_LANES_INLINE void add_inequalities_lanes(vl_system *system, bool is_wide)
 {
-    vl_weighted_row *weighted = system->weighted.items;
+    vl_cholesky_node *nodes = system->matrix.nodes.items;
+    nodes[0].is_stale = false;
     for (uint32_t i = 0; i < system->direct.count; i++) {
         const vl_constraint *c = &system->direct.items[i];
-        const constraint_blocks blocks =
-            blocks_of(&system->matrix, system->matrix.blocks.items, c, true);
-        if (!blocks.early && !blocks.late) continue;
-        const vl_row *rows = vl_first_row(system, c);
-        uint32_t count = 0;
-        for (const vl_row *group = rows; group < rows + c->row_count; group++) {
-            if (vl_is_equality(group)) continue;
-            const double weight = group->wide->weight[group->lane];
-            weighted[count] = (vl_weighted_row){group->jacobians, weight};
-            count += weight != 0;
-            if (group->size == 1) continue;
-            if (weight != 0) {
-                for (unsigned k = 1; k < group->size; k++)
-                    weighted[count++] = (vl_weighted_row){group[k].jacobians, weight};
-                subtract_slip(&blocks, group, is_wide);
-            }
-            group += group->size - 1;
-        }
-        add_rows(&blocks, weighted, count, is_wide);
+        if (nodes[c->bodies[0]].is_stale | nodes[c->bodies[1]].is_stale)
+            add_rows(system, c, list_inequalities(system, c, is_wide), false, is_wide);
     }
 }
 

@@ -33,10 +33,14 @@ void vl_cholesky_join(vl_cholesky *matrix, vl_arena *arena, uint32_t a, uint32_t
     }
 }
 
+// Leaves wait their turn, so the branches of a tree are taken side by side. Then one node need not
+// wait for the last one's result, and a change has fewer ancestors to reach.
 static void enqueue(vl_cholesky *matrix, vl_arena *arena, uint32_t node)
 {
+    const uint32_t degree = matrix->nodes.items[node].degree;
+    const uint32_t turn = degree == 1 ? matrix->order.count : 0;
     vl_heap_push(arena, &matrix->by_degree,
-                 (vl_heap_item){.first = matrix->nodes.items[node].degree, .value = node});
+                 (vl_heap_item){.first = degree, .second = turn, .value = node});
 }
 
 // The neighbours that are left become its row, and are all joined to each other.

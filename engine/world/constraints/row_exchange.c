@@ -97,8 +97,9 @@ VL_LANES_INLINE void load_singles(vl_system *system, bool is_wide)
                 k += row->size - 1;
                 continue;
             }
+            row->is_equality = row->lower == -INFINITY && row->upper == INFINITY;
             if (count % 4 == 0) wide = add_wide_rows(system, 1);
-            load_group(system, &c, row, 1, vl_is_equality(row) ? of_equality : stiffness, wide,
+            load_group(system, &c, row, 1, row->is_equality ? of_equality : stiffness, wide,
                        count++ % 4, is_wide);
         }
     }
@@ -109,6 +110,8 @@ VL_LANES_INLINE void load_frictions(vl_system *system, bool is_wide)
     vl_wide_row *wide = NULL;
     for (uint32_t i = 0; i < system->frictions.count; i++) {
         const vl_friction *f = &system->frictions.items[i];
+        for (unsigned k = 0; k < f->group->size; k++)
+            f->group[k].is_equality = false;
         if (i % 4 == 0) wide = add_wide_rows(system, VL_MAX_GROUP);
         load_group(system, f->constraint, f->group, f->group->size,
                    stiffness_of(system, f->constraint), wide, i % 4, is_wide);
@@ -147,7 +150,8 @@ void vl_newton_load(vl_system *system)
         *vl_array_push(system->arena, &system->direct) = *c;
         if (c->row_count > most_rows) most_rows = c->row_count;
     }
-    vl_array_reserve(system->arena, &system->weighted, most_rows);
+    vl_array_reserve(system->arena, &system->weighted, most_rows * 3 / 2);
+    vl_array_reserve(system->arena, &system->slips, most_rows);
     // The most go to groups of two, of which four take three. The last of each kind may not be
     // full.
     vl_array_reserve(system->arena, &system->wide_rows, system->rows.count * 3 / 8 + 5);

@@ -25,6 +25,7 @@ typedef struct vl_row {
     uint8_t normal_back;  ///< from this far before it.
 
     // The solvers' own.
+    bool is_equality;    ///< It is on its own, and has no bounds.
     uint8_t lane;        ///< Its place in `wide`.
     vl_wide_row *wide;   ///< Where the direct solver has its state.
     double inverse_mass; ///< Of the group that it begins, for Gauss-Seidel.
@@ -75,7 +76,8 @@ typedef struct vl_system {
     vl_array(vl_wide_row) wide_rows;    ///< Rows on their own, and then groups of friction.
     vl_wide_row *first_friction;        ///< Where those begin.
     vl_array(vl_friction) frictions;    ///< The same groups, one by one.
-    vl_array(vl_weighted_row) weighted; ///< Room for those of one constraint.
+    vl_array(vl_weighted_row) weighted; ///< Room for those of one constraint,
+    vl_array(vl_vec6) slips;            ///< and for the Jacobians along which its friction slips.
     vl_array(vl_vec6) first_velocities; ///< With which the solution began.
 } vl_system;
 
@@ -113,12 +115,6 @@ static inline bool vl_is_direct(const vl_system *system, const vl_constraint *co
 static inline vl_row *vl_first_row(const vl_system *system, const vl_constraint *constraint)
 {
     return &system->rows.items[constraint->first_row];
-}
-
-/// It has no bounds.
-static inline bool vl_is_equality(const vl_row *group)
-{
-    return group->size == 1 && group->lower == -INFINITY && group->upper == INFINITY;
 }
 
 static inline double vl_row_apply(const vl_row *row, const vl_vec6 *a, const vl_vec6 *b)
