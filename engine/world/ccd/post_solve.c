@@ -4,8 +4,10 @@
 #include "world/ccd/propagation.h"
 #include "world/core/events.h"
 
-/// For one body in one step. Its work is its share of its TOI islands'.
-enum { MAX_PATHS = 1024, MAX_WORK = 1 << 18 };
+/// For one body in one step. Its work is its share of its TOI islands'. One of those has bounds of
+/// its own, and may reach them in an ordinary scene, as when a light body rattles under a heavy
+/// one.
+enum { MAX_PATHS = 1024, MAX_WORK = 1 << 18, MAX_WORK_AT_ONCE = MAX_WORK / 32 };
 /// For the whole of one step.
 enum { MAX_EVENTS = 1 << 20, MAX_EVENTS_PER_BODY = 64 };
 enum { MAX_FLIGHT_ARCS = 64 };
@@ -304,7 +306,8 @@ static void give_paths(vl_world *world)
     if (any_substepped && !island_spent) vl_toi_advance_island(world);
     for (const vl_toi_body *b = all; b < end; b++) {
         if (!b->opened) continue;
-        vl_ccd_body_find(world, b->slot)->work += island->work / island->open_count;
+        vl_ccd_body_find(world, b->slot)->work +=
+            (uint32_t)vl_min((double)island->work / island->open_count, MAX_WORK_AT_ONCE);
         if (!b->substepped || island_spent) send_on(world, b, b->substepped || is_spent(world, b));
     }
 }

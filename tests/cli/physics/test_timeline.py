@@ -109,3 +109,9 @@ def test_hits_are_counted_alike_whoever_watches(tmp_path):
 def test_pellets_that_are_wedged_in_a_pile_reach_no_bound():
     scene = Path(__file__).with_name("pellets_in_pile.lua")
     assert volley("run", scene, "--headless", "--seed", 5, "--seconds", 1.5).stderr == ""
+
+
+@pytest.mark.parametrize("seed", [11, 12])
+def test_light_bricks_under_heavy_ones_in_a_drum_reach_no_bound(seed):
+    scene = Path(__file__).with_name("bricks_in_drum.lua")
+    assert volley("run", scene, "--headless", "--seed", seed, "--seconds", 1).stderr == ""
