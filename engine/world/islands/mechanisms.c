@@ -1,6 +1,7 @@
 // Finds the mechanisms, and which of them the soft solver takes. It takes a net, whose loops are
 // too dense for the direct solver. While many jointed bodies are awake, it also takes the small,
 // damped ones, such as ragdolls, for as long as they turn slowly.
+#include "base/cache.h"
 #include "base/union_find.h"
 #include "world/islands/island_search.h"
 
@@ -40,14 +41,26 @@ static uint32_t awake_index(const vl_world *world, uint32_t slot, bool *is_dragg
     return state->awake ? index : 0;
 }
 
-static vl_awake_joint describe(const vl_world *world, const vl_joint *joint, uint32_t index)
+static void describe(const vl_world *world, const vl_joint *joint, uint32_t index,
+                     vl_awake_joint *awake)
 {
-    vl_awake_joint awake = {index, joint->generation, .traits = joint->traits,
-                            .term_count = joint->term_count, .density = joint->density};
+    *awake = (vl_awake_joint){index, joint->generation, .traits = joint->traits,
+                              .term_count = joint->term_count, .density = joint->density};
     for (unsigned side = 0; side < 2; side++)
-        awake.bodies[side] = awake_index(world, joint->link.bodies[side], &awake.is_dragged);
-    if ((joint->traits & VL_JOINT_SPRUNG) && !joint->tuned) awake.traits |= VL_JOINT_EXACTING;
-    return awake;
+        awake->bodies[side] = awake_index(world, joint->link.bodies[side], &awake->is_dragged);
+    if ((joint->traits & VL_JOINT_SPRUNG) && !joint->tuned) awake->traits |= VL_JOINT_EXACTING;
+}
+
+// That many links along a body's list. Those before it should be in the cache by now.
+VL_PREFETCHING void prefetch_joint(const vl_world *world, uint32_t slot, int links)
+{
+    vl_joint_walk walk = vl_joints_of(world, slot);
+    for (int i = 0; i < links; i++)
+        vl_next_joint(world, &walk);
+    if (walk.next == VL_NONE) return;
+    const vl_joint *joint = vl_joint_at(world, walk.next / 2);
+    __builtin_prefetch(joint);
+    __builtin_prefetch(&joint->density);
 }
 
 // Each is listed from the first of its bodies that is awake.
@@ -60,15 +73,17 @@ static void list_joints(void *context, uint32_t begin, uint32_t end, int worker)
     vl_awake_joints *found = &world->body_work->island_search->found[worker].joints;
     *list = (vl_joint_list){worker, found->count, 0};
     for (uint32_t i = begin; i < end; i++) {
-        if (i + 2 * AHEAD < end) {
-            __builtin_prefetch(&vl_body_at(world, slots[i + 2 * AHEAD])->first_joint);
-            __builtin_prefetch(vl_joint_at(world, vl_joints_of(world, slots[i + AHEAD]).next / 2));
+        if (i + 3 * AHEAD < end) {
+            __builtin_prefetch(&vl_body_at(world, slots[i + 3 * AHEAD])->first_joint);
+            prefetch_joint(world, slots[i + 2 * AHEAD], 0);
+            prefetch_joint(world, slots[i + AHEAD], 1);
+            prefetch_joint(world, slots[i + AHEAD / 2], 2);
         }
         if (!awake_index(world, slots[i], &(bool){0})) continue;
         for (vl_joint_walk w = vl_joints_of(world, slots[i]); vl_next_joint(world, &w);)
             if (w.joint->link.bodies[0] == slots[i] || !awake_index(world, w.other, &(bool){0}))
-                *vl_array_push(world->worker_scratch[worker], found) =
-                    describe(world, w.joint, w.index);
+                describe(world, w.joint, w.index,
+                         vl_array_push(world->worker_scratch[worker], found));
     }
     list->count = found->count - list->first;
 }

@@ -19,6 +19,12 @@ static const vl_awake_joint *joint_in(const vl_solver *solver, const vl_joint_ba
     return &solver->world->body_work->island_search->soft_joints.items[number];
 }
 
+// GCC clears a (wide3){0} with a string instruction, which is slow to start.
+VL_LANES_INLINE wide3 zeroes(void)
+{
+    return (wide3){wide_of(0), wide_of(0), wide_of(0)};
+}
+
 static void set_lane(wide3 *all, unsigned lane, vl_vec3 v)
 {
     all->x[lane] = (float)v.x, all->y[lane] = (float)v.y, all->z[lane] = (float)v.z;
@@ -181,7 +187,7 @@ VL_LANES_INLINE void load_masses(wide_end *end, char *const masses[VL_LANES])
     end->root_size = y.w * wide_sqrt(wide_dot(x.v, x.v) + wide_dot(y.v, y.v) +
                                      wide_dot(end->root[2], end->root[2]));
     end->arm = end->first_arm;
-    end->reaim = end->turned = (wide3){0};
+    end->reaim = end->turned = zeroes();
 }
 
 VL_LANES_INLINE void warm_start(vl_wide_joint *j)
@@ -202,11 +208,15 @@ VL_LANES_INLINE void warm_start(vl_wide_joint *j)
     wide_store_ends(j, offsetof(vl_solver_body, velocity), &m);
 }
 
-VL_PREFETCHING void prefetch_joints(const vl_solver *solver, const vl_joint_batch *batch)
+// Each lane fetches the same lane of the next batch. If a whole batch were asked for at once, much
+// of it would be dropped. A joint does not begin a cache line, so it may reach into one more.
+VL_PREFETCHING void prefetch_joint(const vl_solver *solver, const vl_joint_batch *batch,
+                                   unsigned lane)
 {
-    for (unsigned lane = 0; lane < batch->count; lane++)
-        vl_prefetch(vl_joint_at(solver->world, joint_in(solver, batch, lane)->index),
-                    batch->row_count ? sizeof(vl_joint) : offsetof(vl_joint, forces[VL_PIN_TERMS]));
+    const size_t size =
+        batch->row_count ? sizeof(vl_joint) : offsetof(vl_joint, forces[VL_PIN_TERMS]);
+    vl_prefetch(vl_joint_at(solver->world, joint_in(solver, batch, lane)->index),
+                size + VL_CACHE_LINE - 1);
 }
 
 VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *partition)
@@ -214,14 +224,16 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
     vl_wide_joint *j = partition->wide_joints;
     for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j)) {
         j->batch = &solver->joint_batches.items[partition->first_joint_batch + i];
-        if (i + 1 < partition->joint_batch_count) prefetch_joints(solver, j->batch + 1);
+        const vl_joint_batch *next = j->batch + (i + 1 < partition->joint_batch_count);
         memset(j->rows, 0, j->batch->row_count * sizeof *j->rows);
         char *masses[2][VL_LANES];
-        for (unsigned lane = 0; lane < VL_LANES; lane++)
+        for (unsigned lane = 0; lane < VL_LANES; lane++) {
+            prefetch_joint(solver, next, lane);
             load_lane(solver, partition, j, lane, masses);
+        }
         WIDE_EACH(side, 2) load_masses(&j->ends[side], masses[side]);
         j->intact = wide_of(1);
-        j->totals[0] = j->totals[1] = j->reaim = j->direction = (wide3){0};
+        j->totals[0] = j->totals[1] = j->reaim = j->direction = zeroes();
         wide_aim_joint(j, (wide3[]){j->ends[0].arm, j->ends[1].arm}, j->first_apart, solver->h);
         warm_start(j);
     }
@@ -274,10 +286,12 @@ VL_LANES_INLINE void store_batches(const vl_solver *solver, vl_partition *partit
     wide most = wide_of(0);
     vl_wide_joint *j = partition->wide_joints;
     for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j)) {
-        if (i + 1 < partition->joint_batch_count) prefetch_joints(solver, j->batch + 1);
+        const vl_joint_batch *next = j->batch + (i + 1 < partition->joint_batch_count);
         most = wide_max(overstep(j, solver->h, (float)solver->world->dt), most);
-        for (unsigned lane = 0; lane < j->batch->count; lane++)
+        for (unsigned lane = 0; lane < j->batch->count; lane++) {
+            prefetch_joint(solver, next, lane);
             store_lane(solver, j, lane);
+        }
     }
     partition->joint_rate = 0;
     for (unsigned lane = 0; lane < VL_LANES; lane++)
