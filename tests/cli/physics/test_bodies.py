@@ -1,4 +1,6 @@
-"""The contact solver gives the same bits with any threads and lanes."""
+"""Both solvers give the same bits with any threads and lanes."""
+
+import pytest
 
 from harness import headless
 
@@ -20,12 +22,32 @@ end)
 volley.on("quit", function() print(volley.hash(), #volley.contacts()) end)
 """
 
+CHAINS = """
+volley.on("load", function()
+   volley.spawn { motion = "static", shape = volley.box(40, 1, 40), position = { 0, -0.5, 0 } }
+   for chain = 0, 2 do
+      local last
+      for i = 0, 7 do
+         local position = vec3(i * 0.4, 0.2 + chain * 0.3 + i / 20, chain * 0.1 + math.random() / 9)
+         local link = volley.spawn { shape = volley.box(0.3, 0.15, 0.3), position = position }
+         local type = i % 2 == 0 and "ball" or "hinge"
+         if last then volley.joint { type = type, a = link, b = last } end
+         last = link
+      end
+   end
+end)
+volley.on("quit", function() print(volley.hash(), #volley.contacts()) end)
+"""
 
-def test_a_heap_repeats_without_avx2_and_on_other_threads(tmp_path):
+
+@pytest.mark.parametrize(
+    ("scene", "contacts"), [(HEAP, 300), (CHAINS, 8)], ids=["bodies", "chains"]
+)
+def test_a_heap_repeats_without_avx2_and_on_other_threads(tmp_path, scene, contacts):
     def output(threads, **options):
-        return headless(tmp_path, HEAP, "--steps", 50, "--threads", threads, **options).stdout
+        return headless(tmp_path, scene, "--steps", 50, "--threads", threads, **options).stdout
 
     first = output(1)
-    assert int(first.split()[1]) > 300
+    assert int(first.split()[1]) > contacts
     assert output(3) == first
     assert output(2, env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-AVX"}) == first
