@@ -88,10 +88,9 @@ static unsigned out_of_bounds(const vl_body *body)
 static vl_aabb predicted_bounds(const vl_world *world, const vl_body *body,
                                 const vl_start_state *start_state)
 {
-    static const double FASTEST_CATCH = 120; // m/s
     const double dt = world->dt;
     const bool may_be_caught = vl_has_had_net(world) && !vl_is_in_net(body);
-    const double most = vl_max(2 * body->max_extent, may_be_caught ? FASTEST_CATCH * dt : 0);
+    const double most = vl_max(2 * body->max_extent, may_be_caught ? VL_FASTEST_CATCH * dt : 0);
     const vl_vec3 fall = vl_scale(world->air.gravity, body->gravity_scale * dt);
     vl_vec3 step = vl_scale(vl_add(body->velocity, fall), dt);
     if (vl_dot(step, step) > most * most) step = vl_scale(step, most / vl_length(step));

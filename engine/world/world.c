@@ -225,20 +225,36 @@ static void run_step(vl_world *world)
     end_phase(world, VL_PHASE_EVENTS, &began);
 }
 
-// Flights are exact over any length of time, so only dynamic bodies make a tick several steps. A
-// net answers a projectile only as the next begins.
+// A net answers an impact only as the next step begins.
+static double rate_for_nets(vl_world *world, double tick)
+{
+    const vl_nets nets = vl_nets_so_far(world);
+    if (nets.lightest_knot == INFINITY) return 0;
+    double rate = 0;
+    for (uint32_t slot = 0; slot < vl_projectile_count(world); slot++) {
+        const vl_archetype *archetype = vl_projectile_archetype(world, slot);
+        const vl_flight_state state = vl_projectile_state(world, slot);
+        const vl_net_approach shot = {true, archetype->mass, archetype->max_extent, state.position,
+                                      state.velocity};
+        rate = vl_max(rate, vl_net_step_rate(world, &nets, &shot, tick));
+    }
+    const vl_indices *awake = &world->state->bodies->awake;
+    for (uint32_t i = 0; i < awake->count; i++) {
+        const vl_body *body = vl_body_at(world, awake->items[i]);
+        if (body->first_joint != VL_NONE) continue;
+        const vl_net_approach loose = {false, 1 / body->inverse_mass, body->max_extent,
+                                       body->pose.position, body->velocity};
+        rate = vl_max(rate, vl_net_step_rate(world, &nets, &loose, tick));
+    }
+    return rate;
+}
+
+// Flights are exact over any length of time, so only dynamic bodies make a tick several steps.
 static uint32_t steps_needed(vl_world *world)
 {
     if (vl_bodies_list(world).dynamic_count == 0) return 1;
     const double tick = vl_tick_length(world);
-    double rate = 0;
-    for (uint32_t slot = 0; vl_has_had_net(world) && slot < vl_projectile_count(world); slot++) {
-        const vl_archetype *archetype = vl_projectile_archetype(world, slot);
-        if (archetype->mass < world->state->bodies->joints->lightest_knot) continue;
-        const vl_flight_state state = vl_projectile_state(world, slot);
-        rate = vl_max(rate, vl_net_step_rate(world, archetype->mass, archetype->max_extent,
-                                             state.position, state.velocity, tick));
-    }
+    const double rate = rate_for_nets(world, tick);
     return (uint32_t)vl_max(vl_steps_in_tick(world->state->settings.hz), ceil(rate * tick));
 }
 
@@ -251,6 +267,7 @@ static void run_tick(void *context)
     vl_archetypes_collect(world);
     vl_steering_step(world);
     divide_tick(world, steps_needed(world));
+    state->bodies->joints->surveyed_serial = state->bodies->joints->last_serial;
     for (; world->step < state->steps_in_tick; world->step++)
         run_step(world);
     world->step = 0;

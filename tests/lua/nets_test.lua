@@ -258,6 +258,36 @@ volley.test("a hammock bears a projectile of a hundred times a knot's mass", fun
    assert(#hits > 1, "each knot that it meets is a hit")
 end)
 
+for _, motion in ipairs { "projectile", "dynamic" } do
+   local function launch(mass, distance, speed)
+      if motion == "projectile" then return shoot(mass, distance, speed) end
+      local ball = throw(mass, speed)
+      ball.position, ball.restitution = vec3(0.013, -1.31, distance), 0
+      return ball
+   end
+
+   volley.test(("a hammock stops a %s ball in its first tick"):format(motion), function()
+      hammock()
+      local ball = launch(0.5, 0.25, 40)
+      local depth = mechanics.peaks(0.1, function()
+         return -ball.position.z
+      end)
+      at_most(depth, 0.15, "how far it has gone")
+   end)
+
+   volley.test(("a light %s ball at 800 m/s takes no knot away"):format(motion), function()
+      local knots = hammock()
+      testing.steps(1)
+      launch(0.008, 3, 800)
+      local depth = mechanics.peaks(0.05, function()
+         return mechanics.largest(knots, function(knot)
+            return math.abs(knot.position.z)
+         end)
+      end)
+      at_most(depth, MESH, "how far a knot has gone")
+   end)
+end
+
 volley.test("a heavy ball in a hammock gains no energy", RATES, function()
    local knots = hammock()
    local ball = throw(30, 0)

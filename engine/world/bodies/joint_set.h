@@ -7,6 +7,9 @@
 #include "world/core/joint_settings.h"
 
 enum { VL_MAX_JOINT_TERMS = 13 };
+enum { VL_LEAST_NET_JOINTS = 56 };
+
+#define VL_FASTEST_CATCH 120.0 ///< m/s, at which a body's contacts with a net are made beforehand.
 
 /// What a joint asks of a solver.
 enum vl_joint_trait {
@@ -57,9 +60,10 @@ typedef struct vl_joints {
     vl_indices free;
     vl_indices broken; ///< Not reused until the listener has been told.
     uint64_t last_serial;
-    uint32_t soft_count; ///< How many the soft solver had in the last step,
-    float soft_h;        ///< how long its substeps were,
-    float soft_rate;     ///< and how many a second they needed.
+    uint64_t surveyed_serial; ///< What that was as the last tick began.
+    uint32_t soft_count;      ///< How many the soft solver had in the last step,
+    float soft_h;             ///< how long its substeps were,
+    float soft_rate;          ///< and how many a second they needed.
     // Of all the nets that there have been, some of which may be asleep.
     double lightest_knot; ///< kg, or INFINITY.
     vl_aabb net_bounds;   ///< Round wherever they have been.

@@ -14,6 +14,7 @@ enum { FEW_LOOPS = 24 };
 enum { CLOTH_BUDGET_PER_BODY = 12 };
 enum { LISTED_AT_ONCE = 512 }; // Bodies.
 enum { SMALL_MECHANISM = 32 };
+_Static_assert(VL_LEAST_NET_JOINTS <= SMALL_MECHANISM + FEW_LOOPS, "no net has fewer");
 static const double MASS_RATIO = 50;
 
 // rad in a step. The soft solver follows contacts, and inertia, only to first order in this.

@@ -7,7 +7,22 @@
 /// returns the substeps a second that it needs.
 double vl_survey_net(const vl_world *world, const vl_island_search *search, uint32_t first);
 
-/// Between steps, for a projectile that flies on so for `seconds`: the steps a second that any net
-/// in its way needs, or 0.
-double vl_net_step_rate(vl_world *world, double mass, double radius, vl_vec3 position,
-                        vl_vec3 velocity, double seconds);
+typedef struct vl_nets {
+    vl_aabb bounds;
+    double lightest_knot; ///< kg, or INFINITY if there are none.
+    bool may_be_new; ///< Nets are found within a step, so any jointed body is counted as a knot.
+} vl_nets;
+
+/// Between ticks.
+vl_nets vl_nets_so_far(const vl_world *world);
+
+/// A projectile, or a body with no joints.
+typedef struct vl_net_approach {
+    bool is_projectile;
+    double mass, radius;
+    vl_vec3 position, velocity;
+} vl_net_approach;
+
+/// For what flies on so for `seconds`: the steps a second that any net in its way needs, or 0.
+double vl_net_step_rate(vl_world *world, const vl_nets *nets, const vl_net_approach *approach,
+                        double seconds);
