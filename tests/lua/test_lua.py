@@ -8,7 +8,7 @@ from harness import SANITIZED, volley
 
 LIMITS = ("--seconds", 600, "--script-timeout", 120)
 # Long runs that measure accuracy, through code that shorter tests take under the sanitizers.
-LONG = {"conservation_test", "rolling_test", "stacks_test"}
+LONG = {"conservation_test", "random_mechanisms_test", "rolling_test", "stacks_test"}
 
 
 def cases():

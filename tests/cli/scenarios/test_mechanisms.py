@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from harness import volley
+from harness import SANITIZED, volley
 
 
+@pytest.mark.skipif(SANITIZED, reason="the next test takes the same code for less time")
 @pytest.mark.parametrize("hz", [30, 240])
 def test_each_machine_keeps_its_energy_for_a_minute(hz):
     options = ("--headless", "--seconds", 60, "--hz", hz, "--stats", "/dev/stdout")
