@@ -72,16 +72,20 @@ VL_LANES_INLINE unsigned vl_sign_bits(const void *lanes)
 /// False too when glibc is told to do without: GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2.
 bool vl_has_avx2(void);
 
-/// Defines `static void name parameters`, which calls `kernel arguments` with the best lanes.
-#define VL_LANES_DISPATCH(name, kernel, parameters, arguments)                                     \
+/// Defines `static void name parameters`, which makes the first call with AVX2, or else the second.
+#define VL_DISPATCH(name, parameters, arguments, wide_call, narrow_call)                           \
     VL_AVX2 static void name##_avx2 parameters                                                     \
     {                                                                                              \
-        kernel arguments;                                                                          \
+        wide_call;                                                                                 \
     }                                                                                              \
     static void name parameters                                                                    \
     {                                                                                              \
         if (vl_has_avx2())                                                                         \
             name##_avx2 arguments;                                                                 \
         else                                                                                       \
-            kernel arguments;                                                                      \
+            narrow_call;                                                                           \
     }
+
+/// Likewise, to call `kernel arguments` with the best lanes.
+#define VL_LANES_DISPATCH(name, kernel, parameters, arguments)                                     \
+    VL_DISPATCH(name, parameters, arguments, kernel arguments, kernel arguments)

@@ -10,17 +10,8 @@
 
 /// As VL_LANES_DISPATCH, for a kernel that takes `is_wide` after its `arguments`.
 #define VL_BLOCK_DISPATCH(name, kernel, parameters, arguments)                                     \
-    VL_AVX2 static void name##_avx2 parameters                                                     \
-    {                                                                                              \
-        kernel(VL_LISTED arguments, true);                                                         \
-    }                                                                                              \
-    static void name parameters                                                                    \
-    {                                                                                              \
-        if (vl_has_avx2())                                                                         \
-            name##_avx2 arguments;                                                                 \
-        else                                                                                       \
-            kernel(VL_LISTED arguments, false);                                                    \
-    }
+    VL_DISPATCH(name, parameters, arguments, kernel(VL_LISTED arguments, true),                    \
+                kernel(VL_LISTED arguments, false))
 #define VL_LISTED(...) __VA_ARGS__
 
 /// Half `h` of four lanes.
