@@ -76,14 +76,14 @@ bool vl_has_avx2(void);
 #define VL_DISPATCH(name, parameters, arguments, wide_call, narrow_call)                           \
     VL_AVX2 static void name##_avx2 parameters                                                     \
     {                                                                                              \
-        wide_call;                                                                                 \
+        (wide_call);                                                                               \
     }                                                                                              \
     static void name parameters                                                                    \
     {                                                                                              \
         if (vl_has_avx2())                                                                         \
             name##_avx2 arguments;                                                                 \
         else                                                                                       \
-            narrow_call;                                                                           \
+            (narrow_call);                                                                         \
     }
 
 /// Likewise, to call `kernel arguments` with the best lanes.
