@@ -231,7 +231,9 @@ static double rate_for_nets(vl_world *world, double tick)
     const vl_nets nets = vl_nets_so_far(world);
     if (nets.lightest_knot == INFINITY) return 0;
     double rate = 0;
-    for (uint32_t slot = 0; slot < vl_projectile_count(world); slot++) {
+    for (uint32_t slot = vl_skip_resting_projectiles(world, 0, nets.bounds);
+         slot < vl_projectile_count(world);
+         slot = vl_skip_resting_projectiles(world, slot + 1, nets.bounds)) {
         const vl_archetype *archetype = vl_projectile_archetype(world, slot);
         const vl_flight_state state = vl_projectile_state(world, slot);
         const vl_net_approach shot = {true, archetype->mass, archetype->max_extent, state.position,

@@ -46,6 +46,9 @@ void vl_projectile_get_guidance(const vl_world *world, uint32_t slot, vl_guidanc
 /// Slots run from 0 to this. During a step, some may hold projectiles that have ended.
 uint32_t vl_projectile_count(const vl_world *world);
 uint32_t vl_projectile_entity(const vl_world *world, uint32_t slot);
+/// For going through the slots in order: the next from `slot` on, past any whole blocks that are
+/// stuck, or at rest outside `box`. It may be past the last.
+uint32_t vl_skip_resting_projectiles(const vl_world *world, uint32_t slot, vl_aabb box);
 const vl_archetype *vl_projectile_archetype(const vl_world *world, uint32_t slot);
 
 bool vl_projectile_asleep(const vl_world *world, uint32_t slot);

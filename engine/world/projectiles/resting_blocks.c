@@ -51,3 +51,14 @@ bool vl_block_stays_at_rest(const vl_world *world, uint32_t index)
     }
     return true;
 }
+
+uint32_t vl_skip_resting_projectiles(const vl_world *world, uint32_t slot, vl_aabb box)
+{
+    const vl_projectiles *all = world->state->projectiles;
+    for (; slot % VL_BLOCK == 0 && slot < all->count; slot += VL_BLOCK) {
+        const vl_block *block = all->blocks.items[slot / VL_BLOCK];
+        if (!block->summarised || !block->all_resting) break;
+        if (vl_aabb_overlaps(block->resting_bounds, vl_aabb_grown(box, MARGIN))) break;
+    }
+    return slot;
+}
