@@ -46,7 +46,7 @@
 /// by the faces there. It is 1.7 degrees; Jolt's default for the same is 5.
 #define VL_SMOOTH_ANGLE 0.03
 
-/// m, and a share of the smaller body's min extent. The island solver moves bodies apart once they
+/// m, and a share of the smaller body's min extent. A rigid solution moves bodies apart once they
 /// overlap by more than the lesser. It is half of what CCD takes for a graze.
 #define VL_CONTACT_SLOP 1e-4
 #define VL_CONTACT_SLOP_SHARE 0.02

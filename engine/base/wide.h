@@ -60,6 +60,12 @@ VL_LANES_INLINE wide wide_inverse(wide a)
     return wide_if_less(a, wide_of(1e-36F), wide_of(0), 1 / wide_max(a, wide_of(1e-36F)));
 }
 
+/// Of all its lanes, in a fixed order.
+VL_LANES_INLINE float wide_sum(wide a)
+{
+    return ((a[0] + a[1]) + (a[2] + a[3])) + ((a[4] + a[5]) + (a[6] + a[7]));
+}
+
 VL_LANES_INLINE wide3 wide_add(wide3 a, wide3 b)
 {
     return (wide3){a.x + b.x, a.y + b.y, a.z + b.z};

@@ -169,6 +169,8 @@ static unsigned make_path(vl_world *world, vl_body *body, int worker)
     if (!vl_body_is_awake(body)) return vl_ccd_needs_query(world, body) ? CCD_QUERY : 0;
     const vl_solver *solver = world->body_work->solver;
     const uint32_t index = body->list_index + 1;
+    body->solver.in_pile = body->solver.island < VL_EMBEDDED &&
+                           (world->body_work->island_search->settings.items[index] & VL_IN_PILE);
     const bool stored =
         !body->solver.constrained &&
         (vl_solver_has_moved(solver, index) ? vl_solver_store_body(solver, index, worker)

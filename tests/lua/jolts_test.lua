@@ -21,13 +21,17 @@ local function block(length, height, width, fields)
    return cubes
 end
 
--- At 1 m/s it meets the wall just as a step ends. At 5 it is fast enough to be swept.
+-- At 1 m/s it meets the wall just as a step ends. At 5 it is fast enough to be swept. The last three
+-- are too much for the direct solver.
 for _, case in ipairs {
    { 4, 1, 4, speed = 3 },
    { 6, 1, 6, speed = 1 },
    { 6, 6, 6, speed = 0.4 },
    { 60, 1, 1, speed = 1 },
    { 60, 1, 1, speed = 5 },
+   { 7, 7, 7, speed = 1 },
+   { 7, 7, 7, speed = 10 },
+   { 410, 1, 1, speed = 2 },
 } do
    local name = "%d by %d by %d cubes at %g m/s stop dead at a wall"
    volley.test(name:format(case[1], case[2], case[3], case.speed), RATES, function()
@@ -40,6 +44,47 @@ for _, case in ipairs {
       end
    end)
 end
+
+for _, speed in ipairs { 1, 12 } do
+   volley.test(("two dense blocks that meet at %g m/s go on as one"):format(speed), function()
+      mechanics.weightless()
+      local cubes = block(12, 6, 6, {})
+      for i = 1, #cubes / 3 do
+         cubes[i].position = cubes[i].position + X * 0.03 * speed
+         cubes[i].velocity = X * -speed
+      end
+      testing.run_until(0.1)
+      for _, cube in ipairs(cubes) do
+         near(cube.velocity, X * (-speed / 3), 0.005 * speed)
+      end
+   end)
+end
+
+for _, drop in ipairs { 0, 0.5 } do
+   volley.test(
+      ("a dense block that is let fall %g m neither sinks nor hops"):format(drop),
+      function()
+         props.floor { position = Y * (-0.5 - drop) }
+         local cubes = block(5, 18, 5, {})
+         testing.run_until(math.sqrt(2 * drop / 9.81) + volley.dt)
+         local off = mechanics.peaks(0.2, function()
+            return math.abs(cubes[#cubes].position.y + drop - 5.25)
+         end)
+         near(off, 0, 1e-3)
+      end
+   )
+end
+
+volley.test("a dense block rises with a lift that starts at once", function()
+   local lift = props.floor { motion = "kinematic" }
+   local cubes = block(7, 7, 7, {})
+   testing.run_until(0.05)
+   lift.velocity = Y * 2
+   local off = mechanics.peaks(0.2, function()
+      return math.abs(cubes[#cubes].position.y - lift.position.y - 2.45)
+   end)
+   near(off, 0, 1e-3)
+end)
 
 volley.test("a long row keeps together as a blade starts to push it", RATES, function()
    props.floor { friction = 0.3 }
@@ -102,6 +147,17 @@ for _, side in ipairs { 3, 4 } do
    end)
 end
 
+for _, drop in ipairs { 0.2, 3 } do
+   volley.test(("a ton that falls %g m on 448 light cubes stops dead"):format(drop), function()
+      props.floor()
+      local cubes = block(8, 7, 8, { mass = 1 })
+      local ton = props.crate { mass = 1000, position = vec3(-1.05, 2.6 + drop, 1.05) }
+      testing.run_until(math.sqrt(2 * drop / 9.81) + volley.dt)
+      mechanics.sleep_within(1.5, cubes)
+      near(ton.position.y, 2.6, 1e-3)
+   end)
+end
+
 volley.test("boxes that fall together into a clump keep their momentum", RATES, function()
    mechanics.weightless()
    math.randomseed(3)
@@ -133,14 +189,26 @@ volley.test("a pile rides on a turntable without creep", RATES, function()
    near(turntable.rotation:inverse() * cubes[#cubes].position, place, 0.002)
 end)
 
-volley.test("a hundred crates rest on a board that weighs as much as one", RATES, function()
-   props.floor()
-   local board = props.crate { shape = volley.box(3.2, 0.1, 3.2), position = { -1.35, 0.05, 1.35 } }
-   board.mass = 2
-   local crates = block(10, 1, 10, { mass = 2 })
-   for _, crate in ipairs(crates) do
-      crate.position = crate.position * 1.02 + Y * 0.097
-   end
-   mechanics.sleep_within(1, crates)
-   near(crates[55].position.y, 0.25, 1e-3)
-end)
+-- The direct solver can afford only the first.
+for _, side in ipairs { 10, 21 } do
+   local name = ("%d crates rest and ride on a board that weighs as much as one"):format(
+      side * side
+   )
+   volley.test(name, RATES, function()
+      props.floor { friction = 0 }
+      local width, middle = 0.32 * side, 0.153 * (side - 1)
+      local shape, position = volley.box(width, 0.1, width), vec3(-middle, 0.05, middle)
+      local board = props.crate { shape = shape, position = position, mass = 2 }
+      local crates = block(side, 1, side, { mass = 2 })
+      for _, crate in ipairs(crates) do
+         crate.position = crate.position * 1.02 + Y * 0.097
+      end
+      mechanics.sleep_within(1, crates)
+      near(crates[55].position.y, 0.25, 1e-3)
+      for _ = 1, math.floor(0.2 / volley.dt + 0.5) do
+         board:apply_force(X * (2 * #crates + 2))
+         testing.steps(1)
+      end
+      near(mechanics.momentum(crates) / (2 * #crates), X * 0.2, 0.005)
+   end)
+end

@@ -262,3 +262,19 @@ volley.test("parcels stay put on a turntable while a crowd is awake elsewhere", 
    testing.run_until(1)
    near(top.position, quat.axis_angle(Y, 1) * vec3(3, 0.25, 0), 1e-3)
 end)
+
+volley.test("a pyramid of 70 layers that is kept awake does not start to shake", function()
+   props.floor()
+   volley.define("stone", { shape = volley.box(1), sleep = false })
+   local top
+   for row = 0, 69 do
+      for i = 0, 69 - row do
+         top = volley.spawn("stone", { position = vec3(i + row / 2, row + 0.5, 0) })
+      end
+   end
+   local off = mechanics.peaks(1.5, function()
+      return math.abs(top.position.y - 69.5)
+   end)
+   near(off, 0, 0.003)
+   near(top.velocity, vec3(), 0.005)
+end)

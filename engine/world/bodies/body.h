@@ -47,10 +47,11 @@ typedef enum vl_island_mark {
 /// What the narrow phase and the solver note about a body in each step.
 typedef struct vl_solver_flags {
     bool constrained;    ///< A contact or a joint has moved it.
-    bool in_pile : 1;    ///< If constrained: it is in a large island of the soft solver's.
-    bool ungrounded : 1; ///< Likewise, in one that is near nothing static.
+    bool in_pile : 1;    ///< If awake: it is in a large island of the soft solver's.
+    bool ungrounded : 1; ///< If constrained: in one that is near nothing static.
     bool with_net : 1;   ///< Likewise, in one that has a net.
     bool in_net : 1;     ///< If it has joints: it is in a net, and so the soft solver has those.
+    bool jolted : 1;     ///< Its last step was rigid, and ended in a jolt: its forces are unknown.
     /// VL_IN_INITIAL_OVERLAP if one of its contacts is one, and one less for each step or contact
     /// away from that. While this is above 0, being pushed apart leaves the body no speed.
     uint8_t depenetration;

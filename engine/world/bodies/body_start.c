@@ -22,7 +22,9 @@ void vl_start_state_set(vl_start_state *start_state, const vl_world *world, cons
     start_state->active = vl_body_is_active(body);
     start_state->slender = body->slender;
     start_state->curved = body->shape.type != VL_BOX;
-    start_state->speculative = vl_is_in_pile(body) || !body->continuous;
+    start_state->speculative =
+        (body->solver.in_pile && (body->solver.constrained || start_state->awake)) ||
+        !body->continuous;
     start_state->in_pile = vl_is_in_pile(body);
     start_state->off_centre = !vl_is_zero(body->local_centre);
     start_state->jointed = body->first_joint != VL_NONE;

@@ -100,6 +100,12 @@ VL_PREFETCHING void vl_prefetch_contact(const vl_contact *contact)
     __builtin_prefetch(&contact->many);
 }
 
+/// How deep two bodies may rest in each other before they are moved apart, m.
+static inline double vl_contact_slop(double min_extent)
+{
+    return vl_min(VL_CONTACT_SLOP, min_extent * VL_CONTACT_SLOP_SHARE);
+}
+
 static inline vl_vec3 vl_vec3_of(const float *floats)
 {
     return (vl_vec3){floats[0], floats[1], floats[2]};

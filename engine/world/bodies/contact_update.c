@@ -252,7 +252,8 @@ static unsigned check_abrupt(const vl_world *world, const pair *p, double gap, b
     vl_contact *contact = p->contact;
     if (contact->manifold_count != 1) return 0;
     const vl_contact_manifold *manifold = vl_manifolds_of(contact);
-    *abrupt = p->approach.closing > vl_max(VL_JOLT_SPEED, gap / world->dt) &&
+    *abrupt = p->approach.closing >
+                  vl_max(VL_JOLT_SPEED, (gap - world->body_work->fall / 2) / world->dt) &&
               manifold->max_force == INFINITY;
     if (p->a->speculative || p->b->speculative || !contact->touching) return 0;
     const vl_vec3 slide =

@@ -1,5 +1,6 @@
 // Resolves the TOI events, or the edits, of one instant.
 #include "world/bodies/joint_set.h"
+#include "world/ccd/blocks.h"
 #include "world/ccd/children.h"
 #include "world/ccd/island_paths.h"
 #include "world/ccd/sensor_events.h"
@@ -10,8 +11,8 @@
 /// Impacts in a row that leave two bodies deep in each other, before they are given up.
 enum { PRESSES_TO_HOLD = 64 };
 
-/// Impacts on one mechanism, or that stop one body, are taken together if they are within both of
-/// these.
+/// Impacts on one mechanism, or that stop one body or block, are taken together if they are within
+/// both of these.
 #define NEAR_DISTANCE 1e-4 ///< m
 #define NEAR_TIME 1e-4     ///< s
 
@@ -141,7 +142,9 @@ static bool stops_same_body(const vl_world *world, const vl_toi_impact *first,
     if (world->ccd->island->constraints.items[first->constraint].restitution > 0) return false;
     for (int side = 0; side < 2; side++) {
         const uint32_t slot = first->event.slots[side];
-        if (vl_is_movable(world, slot) && (slot == next->slots[0] || slot == next->slots[1]))
+        const vl_toi_body *struck = vl_toi_find_body(world, next->slots[side]);
+        if ((struck && struck->in_block) ||
+            (vl_is_movable(world, slot) && (slot == next->slots[0] || slot == next->slots[1])))
             return true;
     }
     return false;
@@ -164,16 +167,22 @@ bool vl_ccd_is_simultaneous(vl_world *world)
             are_jointed(world, first->event.slots[0], next->slots[0]));
 }
 
+static void take_simultaneous(vl_world *world)
+{
+    while (vl_ccd_is_simultaneous(world)) {
+        const vl_toi_event event = vl_take_toi_event(world);
+        apply_event(world, &event);
+    }
+}
+
 void vl_ccd_advance(vl_world *world)
 {
     vl_ccd *work = world->ccd;
     const double time = world->moment = vl_max(vl_ccd_next_time(world), world->moment);
     vl_toi_island_begin(world, time);
     work->rerouted.count = work->unresolvable.count = 0;
-    while (vl_ccd_is_simultaneous(world)) {
-        const vl_toi_event event = vl_take_toi_event(world);
-        apply_event(world, &event);
-    }
+    take_simultaneous(world);
+    if (vl_open_blocks(world)) take_simultaneous(world);
     resolve_island(world);
     for (uint32_t i = 0; i < work->unresolvable.count; i++)
         hold(world, &work->unresolvable.items[i], time);

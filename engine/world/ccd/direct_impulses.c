@@ -2,6 +2,10 @@
 // of velocity, from wherever the solution has got to.
 #include "world/ccd/impulses.h"
 
+// For a block that is too dense for that: m/s, and visits to rows, of about 10 ns each.
+static const double BLOCK_TOLERANCE = 5e-3;
+enum { BLOCK_WORK = 1 << 23 };
+
 static void add_bodies(const vl_world *world, vl_toi_island *island)
 {
     vl_system_begin(&island->system);
@@ -51,8 +55,10 @@ bool vl_solve_directly(const vl_world *world, bool with_friction)
     for (uint32_t i = 0; i < island->chosen.count; i++)
         add_constraint(island, vl_chosen_constraint(island, i), with_friction);
     vl_system_plan(system);
-    if (system->method == VL_ITERATIVE) return false;
-    const bool solved = vl_system_solve(system) != VL_UNFINISHED;
+    const bool iterates = island->has_block && system->method != VL_DIRECT;
+    if (system->method == VL_ITERATIVE && !iterates) return false;
+    const bool solved = (iterates ? vl_system_converge(system, BLOCK_TOLERANCE, BLOCK_WORK)
+                                  : vl_system_solve(system)) != VL_UNFINISHED;
     island->work += system->work;
     if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += system->work;
 

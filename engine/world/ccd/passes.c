@@ -274,7 +274,9 @@ void vl_relax(const vl_world *world, double closing, bool fine)
     vl_toi_island *island = world->ccd->island;
     const bool jointed = has_chosen_joint(island);
     fine &= !island->is_rough;
-    if (jointed && vl_solve_directly(world, true)) return;
+    if ((jointed || (island->has_block && island->chosen.count > MOST_DIRECT / 4)) &&
+        vl_solve_directly(world, true))
+        return;
     for (uint32_t i = 0; i < island->chosen.count; i++)
         share_out(island, vl_chosen_constraint(island, i));
     const int usual = fine ? FINE_PASSES : ROUGH_PASSES;

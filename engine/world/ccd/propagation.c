@@ -160,7 +160,7 @@ static bool stop_closing(vl_world *world, bool bouncy_too)
 {
     vl_toi_island *island = world->ccd->island;
     vl_choose_constraints(world, bouncy_too);
-    const bool is_heap = island->is_rough && island->chosen.count > HEAP;
+    const bool is_heap = island->is_rough && !island->has_block && island->chosen.count > HEAP;
     vl_solve_chosen(world, false, is_heap ? island->negligible : tolerance_of(island));
     bool opened = false;
     for (uint32_t i = 0; i < island->bodies.count; i++)

@@ -27,6 +27,7 @@ typedef struct vl_toi_body {
     bool substepped;  ///< It is open, and gets its path from the island solver.
     bool has_waiting; ///< It can move, and some of its constraints wait for that.
     bool needs_job;   ///< It takes part in that, and is in none of the jobs yet.
+    bool in_block;    ///< See blocks.h.
     bool in_pile;     ///< It meets a pile, and may stay on the boundary even if it is flying.
     double inverse_mass;
     vl_mat3 inverse_inertia;
@@ -98,9 +99,10 @@ typedef struct vl_toi_island {
     uint64_t work;     ///< Rows that its passes have visited.
     uint32_t solution; ///< The number of the present one, from 1.
     uint32_t open_count;
-    bool in_pile;  ///< One of its bodies is.
-    bool is_whole; ///< It has opened all that touches its bodies.
-    bool is_rough; ///< vl_ccd_is_busy(), as it began.
+    bool in_pile;   ///< One of its bodies is.
+    bool is_whole;  ///< It has opened all that touches its bodies.
+    bool has_block; ///< It has opened many bodies that moved as one.
+    bool is_rough;  ///< vl_ccd_is_busy(), as it began.
     bool has_projectile;
     bool is_provisional;   ///< It holds a projectile's impact, which has yet to be accepted.
     uint64_t joint_serial; ///< The last one given out when it was solved, if it is.

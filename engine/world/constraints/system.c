@@ -7,8 +7,6 @@
 // What a factorisation may cost, in products of blocks, of which one takes about 50 ns. Contacts
 // get less than joints, because they change their minds and so need several for each solution.
 enum { BUDGET_PER_BODY = 8, CONTACT_BUDGET = 8000, JOINT_BUDGET = 40000 };
-// Gauss-Seidel makes as many passes as this many rows allow, and at least one.
-enum { ITERATED_ROWS = 16000, MAX_PASSES = 8 };
 
 void vl_system_begin(vl_system *system)
 {
@@ -145,57 +143,6 @@ static bool fits_plan(const vl_system *system, const vl_constraint *c)
            vl_cholesky_find(&system->matrix, b, a) != VL_NONE;
 }
 
-// A group has one inverse mass for all directions, so that at its limit friction is exactly against
-// the slip. The trace is no less than any of them.
-static void weigh(vl_row *rows, uint32_t count)
-{
-    for (vl_row *group = rows; group < rows + count; group += group->size) {
-        group->inverse_mass = 0;
-        for (const vl_row *row = group; row < group + group->size; row++)
-            group->inverse_mass += vl_row_apply(row, &row->jacobians[0], &row->jacobians[1]);
-    }
-}
-
-static void relax(vl_system *system, const vl_constraint *c)
-{
-    vl_vec6 a = system->velocities.items[c->bodies[0]], b = system->velocities.items[c->bodies[1]];
-    vl_row *rows = vl_first_row(system, c);
-    for (vl_row *group = rows; group < rows + c->row_count; group += group->size) {
-        if (group->inverse_mass == 0) continue;
-        const double mass = 1 / (group->inverse_mass + group->compliance);
-        double impulses[VL_MAX_GROUP] = {0};
-        for (unsigned i = 0; i < group->size; i++) {
-            const vl_row *row = &group[i];
-            const double error = vl_row_apply(row, &a, &b) - row->target;
-            impulses[i] = row->impulse - (error + row->compliance * row->impulse) * mass;
-        }
-        vl_project_impulses(group, group->size > 1 ? vl_friction_limit(group) : 0, impulses);
-        for (unsigned i = 0; i < group->size; i++) {
-            vl_row_push(&group[i], &a, &b, impulses[i] - group[i].impulse);
-            group[i].impulse = impulses[i];
-        }
-    }
-    system->velocities.items[c->bodies[0]] = a;
-    system->velocities.items[c->bodies[1]] = b;
-}
-
-static void gauss_seidel(vl_system *system)
-{
-    const uint32_t count = system->constraints.count;
-    const int passes = (int)vl_clamp((double)ITERATED_ROWS / system->rows.count, 1, MAX_PASSES);
-    for (uint32_t i = 0; i < count; i++) {
-        const vl_constraint *c = &system->constraints.items[i];
-        if (!vl_is_direct(system, c)) weigh(vl_first_row(system, c), c->row_count);
-    }
-    for (int pass = 0; pass < passes; pass++) {
-        for (uint32_t i = 0; i < count; i++) {
-            const vl_constraint *c = &system->constraints.items[pass % 2 ? count - 1 - i : i];
-            if (!vl_is_direct(system, c)) relax(system, c);
-        }
-        system->work += system->rows.count;
-    }
-}
-
 vl_outcome vl_system_solve(vl_system *system)
 {
     if (system->rows.count == 0) return VL_SOLVED;
@@ -206,7 +153,7 @@ vl_outcome vl_system_solve(vl_system *system)
     }
     if (!system->planned) vl_system_plan(system);
     if (system->method == VL_DIRECT) return vl_newton_solve(system);
-    gauss_seidel(system);
+    vl_gauss_seidel(system);
     if (system->method == VL_DIRECT_JOINTS) vl_newton_solve(system);
     return VL_UNFINISHED;
 }

@@ -28,7 +28,7 @@ typedef struct vl_row {
     bool is_equality;    ///< It is on its own, and has no bounds.
     uint8_t lane;        ///< Its place in `wide`.
     vl_wide_row *wide;   ///< Where the direct solver has its state.
-    double inverse_mass; ///< Of the group that it begins, for Gauss-Seidel.
+    double inverse_mass; ///< Of the group that it begins, or 0. For Gauss-Seidel.
 } vl_row;
 
 /// Rows that act on one pair of bodies.
@@ -70,6 +70,8 @@ typedef struct vl_system {
     vl_indices roots; ///< For finding loops.
     uint64_t work;    ///< Rows visited since it began.
 
+    vl_array(double) earlier_impulses; ///< Before the last pass, as `steps` is for the velocities.
+
     // The direct solver's own.
     vl_cholesky matrix;
     vl_array(vl_constraint) direct;     ///< Its constraints, but for those that can move nothing.
@@ -103,6 +105,9 @@ uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts);
 /// Chooses the method for the present constraints, which is never better than the last.
 void vl_system_plan(vl_system *system);
 vl_outcome vl_system_solve(vl_system *system);
+/// For any pattern: iterates until the bodies are within about `tolerance`, m/s, of the solution,
+/// or it has visited that many rows.
+vl_outcome vl_system_converge(vl_system *system, double tolerance, uint64_t most_work);
 
 // For the solvers.
 
@@ -156,5 +161,7 @@ static inline bool vl_project_impulses(const vl_row *group, double radius, doubl
     return true;
 }
 
+/// Makes a few passes over the constraints that are not direct.
+void vl_gauss_seidel(vl_system *system);
 /// Solves the direct constraints, and leaves the others' impulses as they are.
 vl_outcome vl_newton_solve(vl_system *system);

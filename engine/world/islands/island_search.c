@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/union_find.h"
+#include "world/islands/nets.h"
+#include "world/islands/piles.h"
 #include "world/islands/solver_choice.h"
 
 static vl_island_summary *summary_of(vl_world *world, vl_island_search *search, uint32_t index)
@@ -45,25 +47,37 @@ static inline void each_joint(vl_world *world, vl_island_search *search, link_vi
     }
 }
 
-// For now, `next` marks the bodies that have any link, and `places` those with one to a static
-// body.
 static void join(vl_world *world, vl_island_search *search, const vl_contact_constraint *link)
 {
     (void)world;
-    search->next.items[link->bodies[0]] = true;
-    if (link->against == VL_STATIC) search->places.items[link->bodies[0]] = true;
+    search->link_kinds.items[link->bodies[0]] |=
+        VL_ANY_LINK | VL_STATIC_LINK * (link->against == VL_STATIC) |
+        VL_ABRUPT_LINK * link->abrupt | VL_DEEP_LINK * link->deep;
     if (link->against != VL_DYNAMIC) return;
-    search->next.items[link->bodies[1]] = true;
+    search->link_kinds.items[link->bodies[1]] |= VL_ANY_LINK;
+    search->link_counts.items[link->bodies[0]]++;
+    search->link_counts.items[link->bodies[1]]++;
     vl_unite(search->islands.items, link->bodies[0], link->bodies[1]);
+}
+
+// A cube in a block of its like has 26 neighbours.
+static bool is_hub(const vl_island_search *search, uint32_t index)
+{
+    enum { MANY = 32 };
+    return search->link_counts.items[index] > MANY && search->mechanisms.items[index] == 0;
 }
 
 static void list_bodies(vl_world *world, vl_island_search *search)
 {
     for (uint32_t i = search->next.count; i-- > 1;) {
-        if (!search->next.items[i]) continue;
+        const unsigned kinds = search->link_kinds.items[i];
+        if (!kinds) continue;
         vl_island_summary *s = summary_of(world, search, i);
         search->next.items[i] = s->first;
-        s->is_grounded |= search->places.items[i];
+        s->is_grounded |= kinds & VL_STATIC_LINK;
+        s->is_abrupt |= kinds & VL_ABRUPT_LINK;
+        s->is_deep |= kinds & VL_DEEP_LINK;
+        s->has_hub |= is_hub(search, i);
         search->places.items[i] = ++s->count;
         s->first = i;
         if (search->sizes.items[i] == 0) continue;
@@ -99,6 +113,21 @@ static void list_mechanisms(vl_world *world, vl_island_search *search, const vl_
     }
 }
 
+static void list_for_soft_solver(vl_world *world, vl_island_search *search,
+                                 const vl_island_summary *s)
+{
+    search->soft_rate =
+        vl_max(search->soft_rate, s->has_net ? vl_survey_net(world, search, s->first)
+                                             : vl_pile_rate(world, search, s));
+    if (s->count > search->largest_pile) search->largest_pile = s->count;
+    for (uint32_t i = s->first; i > 0 && s->has_hub; i = search->next.items[i])
+        if (is_hub(search, i)) *vl_array_push(world->scratch, &search->hubs) = i;
+    if (vl_pile_is_rigid(world, s))
+        for (uint32_t i = s->first; i > 0; i = search->next.items[i])
+            *vl_array_push(world->scratch, &search->rigid) = i;
+    if (s->mechanism) list_mechanisms(world, search, s);
+}
+
 static void note_settings(vl_island_search *search, const vl_island_summary *s)
 {
     const bool is_pile = s->count > (s->has_soft_joints ? VL_EXACT_BODIES : VL_PILE_BODIES);
@@ -115,18 +144,20 @@ static void note_settings(vl_island_search *search, const vl_island_summary *s)
 static void start_search(vl_world *world, vl_island_search *search)
 {
     const uint32_t count = world->state->bodies->moving.count + 1;
-    vl_indices *const arrays[] = {&search->islands, &search->mechanisms, &search->summary_of,
-                                  &search->sizes,   &search->places,     &search->next};
+    vl_indices *const arrays[] = {&search->islands,    &search->mechanisms, &search->summary_of,
+                                  &search->sizes,      &search->places,     &search->next,
+                                  &search->link_counts};
     for (unsigned i = 0; i < vl_count_of(arrays); i++)
         vl_array_resize(world->scratch, arrays[i], count);
+    vl_array_resize(world->scratch, &search->link_kinds, count);
+    memset(search->link_kinds.items, 0, count);
     for (uint32_t i = 0; i < count; i++) {
         search->islands.items[i] = i;
         search->summary_of.items[i] = VL_NONE;
-        search->mechanisms.items[i] = search->sizes.items[i] = 0;
-        search->next.items[i] = search->places.items[i] = 0;
+        search->mechanisms.items[i] = search->sizes.items[i] = search->link_counts.items[i] = 0;
     }
     search->summaries.count = search->links.count = 0;
-    search->whole.count = search->embedded.count = 0;
+    search->whole.count = search->embedded.count = search->rigid.count = search->hubs.count = 0;
 }
 
 // The soft solver keeps its colouring unless they change. `sizes` is free to make them in.
@@ -142,6 +173,8 @@ static void set_groups(vl_world *world, vl_island_search *search)
         for (uint32_t k = 0; k < lists[list]->count; k++)
             for (uint32_t i = lists[list]->items[k]; i > 0; i = search->next.items[i])
                 groups[i] = lists[list]->items[k];
+    for (uint32_t k = 0; k < search->rigid.count; k++)
+        groups[search->rigid.items[k]] = VL_RIGID_GROUP;
     world->body_work->narrow_phase->changed |=
         old.count != search->groups.count ||
         memcmp(old.items, groups, old.count * sizeof *groups) != 0;
@@ -165,8 +198,10 @@ void vl_islands_find(vl_world *world)
     vl_judge_crowding(world, search);
     search->soft_rate = VL_SOFT_RATE;
     search->has_net = false;
+    search->largest_pile = 0;
     vl_array_resize(world->scratch, &search->settings, search->next.count);
-    memset(search->settings.items, VL_IN_PILE, search->settings.count);
+    for (uint32_t i = 0; i < search->settings.count; i++)
+        search->settings.items[i] = search->link_kinds.items[i] ? VL_IN_PILE : 0;
     for (const vl_island_summary *s = all; s < end; s++) {
         note_settings(search, s);
         search->has_net |= s->has_net;
@@ -174,8 +209,7 @@ void vl_islands_find(vl_world *world)
             *vl_array_push(world->scratch, &search->whole) = s->first;
             continue;
         }
-        search->soft_rate = vl_max(search->soft_rate, vl_soft_rate_for(world, search, s));
-        if (s->mechanism) list_mechanisms(world, search, s);
+        list_for_soft_solver(world, search, s);
     }
     set_groups(world, search);
     vl_list_soft_joints(world, search);

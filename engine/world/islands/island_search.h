@@ -11,6 +11,11 @@ typedef struct vl_island_link {
     uint32_t bodies[2], next;
 } vl_island_link;
 
+#define VL_RIGID_GROUP VL_NONE
+
+/// What a body has, of contacts and joints.
+enum vl_link_kind { VL_ANY_LINK = 1, VL_STATIC_LINK = 2, VL_ABRUPT_LINK = 4, VL_DEEP_LINK = 8 };
+
 /// What kind of island a body is in.
 enum vl_setting {
     VL_IN_PILE = 1,      ///< One too large for an impact to be solved across it.
@@ -35,6 +40,8 @@ typedef vl_array(vl_awake_joint) vl_awake_joints;
 /// Arrays by body are indexed by solver index. A mechanism is a set of bodies that joints join.
 typedef struct vl_island_search {
     vl_indices islands, mechanisms; ///< Union-find forests.
+    vl_array(uint8_t) link_kinds;   ///< Sets of vl_link_kind.
+    vl_indices link_counts;         ///< Its contacts with other dynamic bodies.
     vl_indices summary_of;          ///< For an island's root: its index in `summaries`, or VL_NONE.
     vl_indices sizes;               ///< For a mechanism's root: how many bodies it has.
     vl_indices places;              ///< Its number within its island, from 1.
@@ -53,12 +60,15 @@ typedef struct vl_island_search {
     /// The first bodies of what the island solver has: whole islands, and the mechanisms that are
     /// embedded in the soft solver's.
     vl_indices whole, embedded;
+    vl_indices rigid;  ///< The bodies of the piles whose contacts the soft solver makes rigid.
+    vl_indices hubs;   ///< The bodies in its piles that touch many others.
+    vl_indices groups; ///< The first body of the list that it is in, VL_RIGID_GROUP, or 0.
     vl_array(uint8_t) settings; ///< Sets of vl_setting.
-    vl_indices groups;          ///< The first body of the one of those that it is in, or 0.
     vl_aabb crowd; ///< Where, in this step, loose bodies get the island solver only if they must.
     bool has_room; ///< Few must.
     bool has_net;  ///< Some net is awake in this step.
-    double soft_rate; ///< Substeps a second that the soft solver needs in this step.
+    uint32_t largest_pile; ///< The bodies of the largest island that the soft solver has.
+    double soft_rate;      ///< Substeps a second that the soft solver needs in this step.
 } vl_island_search;
 
 /// After the narrow phase. It reads the contact constraints, and no contact.
@@ -72,7 +82,7 @@ static inline bool vl_is_in_crowd(const vl_island_search *search, const vl_body 
 // Parts of that.
 
 /// Fills `joints`, and joins their bodies in `islands`. Gives each such body its root in
-/// `mechanisms`, and marks it in `next`.
+/// `mechanisms`, and VL_ANY_LINK.
 void vl_mechanisms_find(vl_world *world, vl_island_search *search);
 /// Whether the soft solver may have its joints.
 bool vl_mechanism_is_soft(const vl_island_search *search, uint32_t root);
@@ -80,7 +90,7 @@ bool vl_mechanism_is_net(const vl_island_search *search, uint32_t root);
 /// Once the groups are known.
 void vl_list_soft_joints(vl_world *world, vl_island_search *search);
 
-/// Whether the island solver has a contact between those solver indices.
+/// Whether the island solver or the rigid partition has a contact between those solver indices.
 static inline bool vl_is_within_island(const uint32_t *groups, const uint32_t bodies[2],
                                        bool both_dynamic)
 {

@@ -115,7 +115,7 @@ static void summarise(vl_world *world, vl_island_search *search)
     const vl_indices *jointed = &world->body_work->jointed;
     for (uint32_t i = 0; i < jointed->count; i++) {
         const uint32_t index = vl_solver_index(world, jointed->items[i]);
-        if (!search->next.items[index]) continue;
+        if (!search->link_kinds.items[index]) continue;
         const uint32_t root = vl_find_root(search->islands.items, index);
         vl_mechanism *m = &search->by_root.items[root];
         search->mechanisms.items[index] = root;
@@ -180,8 +180,8 @@ void vl_mechanisms_find(vl_world *world, vl_island_search *search)
     if (search->joints.count == 0) return;
     for (uint32_t i = 0; i < search->joints.count; i++) {
         const uint32_t *bodies = search->joints.items[i].bodies;
-        search->next.items[bodies[0]] = bodies[0] > 0;
-        search->next.items[bodies[1]] = bodies[1] > 0;
+        for (unsigned side = 0; side < 2; side++)
+            search->link_kinds.items[bodies[side]] = bodies[side] > 0 ? VL_ANY_LINK : 0;
         if (bodies[0] && bodies[1]) vl_unite(search->islands.items, bodies[0], bodies[1]);
     }
     summarise(world, search);

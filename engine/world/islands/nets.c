@@ -1,6 +1,7 @@
 #include "world/islands/nets.h"
 
 #include "world/bodies/caught_shot.h"
+#include "world/islands/summary.h"
 
 // A joint is a spring of about m / h^2, for a knot of mass m. So a mass M that it stops from a
 // speed v opens it by some v h sqrt(M / m), and one that it bears by some g h^2 M / m. These
@@ -21,7 +22,7 @@ double vl_survey_net(const vl_world *world, const vl_island_search *search, uint
     vl_joints *joints = world->state->bodies->joints;
     double fastest = 0, heaviest = 0, lightest = INFINITY, thinnest = INFINITY;
     for (uint32_t i = first; i > 0; i = search->next.items[i]) {
-        const vl_body *body = vl_body_at(world, world->state->bodies->moving.items[i - 1]);
+        const vl_body *body = vl_listed_body(world, i);
         if (search->settings.items[i] & VL_IN_NET) {
             lightest = vl_min(lightest, 1 / body->inverse_mass);
             thinnest = vl_min(thinnest, body->min_extent);

@@ -174,10 +174,9 @@ static inline double vl_least_gap(const vl_island_manifold *manifold)
     return least;
 }
 
-/// How deep two bodies may rest in each other before they are moved apart, m.
 static inline double vl_pair_slop(const vl_island_pair *pair)
 {
-    return vl_min(VL_CONTACT_SLOP, pair->min_extent * VL_CONTACT_SLOP_SHARE);
+    return vl_contact_slop(pair->min_extent);
 }
 
 /// A gap that counts as none, m. Rounding would otherwise set points against each other, and shift

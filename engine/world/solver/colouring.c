@@ -5,7 +5,8 @@
 #include "world/islands/island_search.h"
 #include "world/solver/wide_contact.h"
 
-enum { BUSY = 8 }; // Colours.
+enum { BUSY = 8 };                      // Colours.
+enum { RIGID = VL_MAX_PARTITIONS + 1 }; // In place of the number of that partition.
 
 typedef struct colourer {
     vl_partition *partition;
@@ -64,14 +65,19 @@ static void colour_against_fixed(colourer *p, const vl_contact_constraint *const
     add_to_batch(p, constraint, manifold, colour);
 }
 
+static bool belongs(const colourer *p, const vl_contact_constraint *constraint, unsigned partition)
+{
+    if (partition == RIGID) return p->groups[constraint->bodies[0]] == VL_RIGID_GROUP;
+    return constraint->partition == partition &&
+           !vl_is_within_island(p->groups, constraint->bodies, constraint->against == VL_DYNAMIC);
+}
+
 static void colour_chunk(colourer *p, const vl_contact_chunk *chunk, unsigned partition,
                          vl_motion against)
 {
     for (uint32_t i = 0; i < chunk->constraint_count; i++) {
         const vl_contact_constraint *constraint = &chunk->constraints[i];
-        if (constraint->partition != partition || constraint->against != against ||
-            vl_is_within_island(p->groups, constraint->bodies, against == VL_DYNAMIC))
-            continue;
+        if (constraint->against != against || !belongs(p, constraint, partition)) continue;
         for (unsigned left = constraint->solved; left; left &= left - 1) {
             if (against == VL_DYNAMIC)
                 colour_between_dynamic(p, constraint, __builtin_ctz(left));
@@ -108,27 +114,34 @@ static vl_body_colours *clear_colours(const vl_solver *solver, unsigned partitio
     return colours;
 }
 
-static void colour_partition(void *context, uint32_t partition, uint32_t end, int worker)
+static void colour(const vl_solver *solver, vl_partition *partition, unsigned number,
+                   vl_body_colours *colours)
+{
+    const vl_narrow_phase *phase = solver->world->body_work->narrow_phase;
+    const vl_island_search *search = solver->world->body_work->island_search;
+    const uint64_t wanted =
+        number != RIGID ? (uint64_t)1 << number : (search->rigid.count > 0 ? UINT64_MAX : 0);
+    colourer p = {partition, colours, .groups = search->groups.items};
+    memset(p.open, 0xFF, sizeof p.open);
+    partition->batches.count = 0;
+    for (unsigned against = VL_DYNAMIC + 1; against-- > VL_STATIC;)
+        for (uint32_t i = 0; i < phase->chunks.count; i++)
+            if (phase->chunks.items[i].partitions[against] & wanted)
+                colour_chunk(&p, &phase->chunks.items[i], number, against);
+    sort_batches(&p);
+}
+
+static void colour_partition(void *context, uint32_t number, uint32_t end, int worker)
 {
     (void)end, (void)worker;
     vl_solver *solver = context;
-    const vl_narrow_phase *phase = solver->world->body_work->narrow_phase;
-    colourer p = {.partition = &solver->partitions[partition],
-                  .colours = clear_colours(solver, partition),
-                  .groups = solver->world->body_work->island_search->groups.items};
-    memset(p.open, 0xFF, sizeof p.open);
-    p.partition->batches.count = 0;
-    for (unsigned against = VL_DYNAMIC + 1; against-- > VL_STATIC;)
-        for (uint32_t i = 0; i < phase->chunks.count; i++)
-            if (phase->chunks.items[i].partitions[against] >> partition & 1)
-                colour_chunk(&p, &phase->chunks.items[i], partition, against);
-    sort_batches(&p);
+    colour(solver, &solver->partitions[number], number, clear_colours(solver, number));
 }
 
 // Workers cannot grow these, so each partition reserves the most batches that it could need.
 static void reserve_batches(vl_solver *solver, const vl_narrow_phase *phase)
 {
-    uint32_t most[VL_MAX_PARTITIONS + 1] = {0};
+    uint32_t most[VL_MAX_PARTITIONS + 2] = {0};
     solver->against_kinematic = 0;
     for (uint32_t i = 0; i < phase->chunks.count; i++) {
         const vl_contact_chunk *chunk = &phase->chunks.items[i];
@@ -137,7 +150,10 @@ static void reserve_batches(vl_solver *solver, const vl_narrow_phase *phase)
         for (uint64_t left = partitions[0] | partitions[1] | partitions[2]; left; left &= left - 1)
             most[__builtin_ctzll(left)] += chunk->manifold_counts[__builtin_ctzll(left)];
     }
-    for (unsigned partition = 0; partition <= solver->partition_count; partition++) {
+    const unsigned rigid = solver->partition_count + 1;
+    for (unsigned i = 0; i < rigid && solver->world->body_work->island_search->rigid.count > 0; i++)
+        most[rigid] += most[i];
+    for (unsigned partition = 0; partition <= rigid; partition++) {
         vl_array_reserve(solver->world->scratch, &solver->partitions[partition].batches,
                          most[partition]);
         vl_array_reserve(solver->world->scratch, &solver->partitions[partition].order,
@@ -160,5 +176,7 @@ void vl_colour_contacts(vl_solver *solver)
     reserve_batches(solver, phase);
     vl_pool_run(world->pool, solver->partition_count, 1, colour_partition, solver);
     colour_partition(solver, solver->partition_count, 0, 0);
+    // It shares no body with the overflow partition.
+    colour(solver, vl_rigid_partition(solver), RIGID, solver->colours[0].items);
     vl_partitions_reserve(solver);
 }

@@ -19,16 +19,16 @@ void vl_partitions_reserve(vl_solver *solver)
 {
     vl_arena *arena = solver->world->scratch;
     size_t size = 0;
-    for (unsigned i = 0; i <= solver->partition_count; i++)
-        size += solver->partitions[i].wides_size;
+    const vl_partition *const last = vl_rigid_partition(solver);
+    for (const vl_partition *partition = solver->partitions; partition <= last; partition++)
+        size += partition->wides_size;
     // Nothing in these outlasts a step, so there is no need to copy them as they grow.
     if (size > solver->wides.capacity) {
         vl_array_free(arena, &solver->wides);
         vl_array_reserve(arena, &solver->wides, 2 * size);
     }
     solver->wides.count = 0;
-    for (vl_partition *partition = solver->partitions;
-         partition <= solver->partitions + solver->partition_count; partition++) {
+    for (vl_partition *partition = solver->partitions; partition <= last; partition++) {
         if (partition->wides_size == 0) continue;
         partition->wides = (vl_wide_contact *)(solver->wides.items + solver->wides.count);
         solver->wides.count += partition->wides_size;
@@ -226,7 +226,7 @@ VL_LANES_INLINE void prepare_belts(const vl_solver *solver, vl_wide_contact *c, 
 
 VL_LANES_INLINE void warm_start(const vl_wide_contact *c)
 {
-    wide_pair pair = wide_load_pair(c);
+    wide_pair pair = wide_load_pair(c, VELOCITY);
     wide normal_impulse = wide_of(0);
     for (unsigned i = 0; i < c->point_count; i++) {
         wide_apply_angular(&pair, &c->points[i].jacobian, c->points[i].impulse);
@@ -241,7 +241,16 @@ VL_LANES_INLINE void warm_start(const vl_wide_contact *c)
         if (c->rolls) wide_apply_angular(&pair, &c->rolling.jacobian[k], c->rolling.impulses[k]);
     }
     if (wide_twists(c)) wide_apply_angular(&pair, &c->twist, c->twist_impulse);
-    wide_store_pair(c, &pair);
+    wide_store_pair(c, VELOCITY, &pair);
+}
+
+// A spring gives with the square of the substep. One that grew stiffer while it was compressed
+// would gain energy, so it keeps its force. One that grows softer keeps its steady force.
+static void refit_sag_offset(vl_contact_manifold *manifold, float softening)
+{
+    const float offset = manifold->sag_offset;
+    const float sag = softening < 1 ? offset - (float)vl_row_min(manifold->gaps) : offset;
+    manifold->sag_offset += (softening - 1) * fmaxf(sag, 0);
 }
 
 VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *partition)
@@ -283,5 +292,8 @@ VL_LANES_DISPATCH(prepare, prepare_batches, (const vl_solver *solver, vl_partiti
 
 void vl_partition_prepare(const vl_solver *solver, vl_partition *partition)
 {
+    for (uint32_t i = 0; i < partition->batches.count && solver->softening != 1; i++)
+        for (unsigned lane = 0; lane < partition->batches.items[i].count; lane++)
+            refit_sag_offset(partition->batches.items[i].manifolds[lane], solver->softening);
     prepare(solver, partition);
 }

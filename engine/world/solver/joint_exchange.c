@@ -198,14 +198,14 @@ VL_LANES_INLINE void warm_start(vl_wide_joint *j)
     const wide share = wide_allowed_share(j, j->impulse);
     j->impulse = wide_scale(j->impulse, share);
     j->first_load = wide_sqrt(wide_dot(j->impulse, j->impulse));
-    wide_ends m = wide_load_ends(j, offsetof(vl_solver_body, velocity));
+    wide_ends m = wide_load_ends(j, VELOCITY);
     wide_push_anchors(j, &m, j->impulse);
     for (wide_row *row = j->rows; row < end; row++) {
         row->impulse *= share;
         if (!j->batch->is_tether)
             wide_turn_ends(j, &m, row->jacobian.a, row->jacobian.b, row->impulse);
     }
-    wide_store_ends(j, offsetof(vl_solver_body, velocity), &m);
+    wide_store_ends(j, VELOCITY, &m);
 }
 
 // Each lane fetches the same lane of the next batch. If a whole batch were asked for at once, much

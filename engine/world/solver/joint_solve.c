@@ -2,9 +2,6 @@
 #include "world/bodies/joint_load.h"
 #include "world/solver/wide_joint.h"
 
-static const size_t VELOCITY = offsetof(vl_solver_body, velocity);
-static const size_t SHIFT = offsetof(vl_solver_body, shift);
-
 // The share of its gap that a net's joint sets out to close in a substep, and of its impulse that
 // it lets go. Their ratio is its give.
 static const float CLOSING = 0.04F, YIELDING = 0.04F * VL_NET_GIVE;

@@ -31,6 +31,13 @@ static double most_substeps(const vl_world *world)
                : MAX_SUBSTEPS;
 }
 
+// An offset that lags behind its load feeds a pile's slowest vibration. Damping outweighs that if
+// it takes over n^2 / 12000 s for n layers, and a pile that stands has at least n^2 / 2 bodies.
+static double sag_seconds(const vl_world *world)
+{
+    return vl_max(0.3, world->body_work->island_search->largest_pile / 2000.0);
+}
+
 static void choose_substeps(vl_solver *solver, double dt)
 {
     vl_joints *joints = solver->world->state->bodies->joints;
@@ -47,6 +54,7 @@ static void choose_substeps(vl_solver *solver, double dt)
     // Any stiffer, and one pass a substep would no longer damp a tall stack or a heavy load.
     solver->between_dynamic = softness(0.85, 10, solver->h);
     solver->against_fixed = softness(1.7, 10, solver->h);
+    solver->sag_share = (float)(dt / (dt + sag_seconds(solver->world)));
 }
 
 // A partition integrates its own bodies and the next partition's: from its first solver index up to
@@ -123,7 +131,7 @@ static void solve_partition(void *context, unsigned index, unsigned turn)
     (index % 2 == 0 ? solve_then_relax : relax_then_solve)(context, index, turn);
 }
 
-// What belongs to no one partition: the overflow partition, kinematic bodies, mechanisms and
+// What belongs to no one slice: the overflow and rigid partitions, kinematic bodies, mechanisms and
 // caught projectiles.
 static void solve_rest(void *context, unsigned turn)
 {
@@ -134,14 +142,17 @@ static void solve_rest(void *context, unsigned turn)
     } else if (turn == 1) {
         vl_embedded_prepare(solver);
         prepare(solver, overflow);
+        vl_rigid_prepare(solver);
         vl_caught_prepare(solver);
     } else if (turn % 2 == 0) {
         solve(solver, overflow);
+        vl_rigid_solve(solver);
         vl_caught_solve(solver);
         vl_solver_integrate_kinematic_bodies(solver);
     } else {
         vl_embedded_advance(solver, turn / 2);
         relax(solver, overflow, turn);
+        vl_rigid_relax(solver, turn / 2 == solver->substeps);
         vl_caught_relax(solver, turn / 2 == solver->substeps);
     }
 }
@@ -162,6 +173,9 @@ static uint64_t partitions_with_rest(const vl_solver *solver)
         (solver->against_kinematic | solver->dragged) & ~((uint64_t)1 << solver->partition_count);
     for (uint32_t i = 0; i < solver->embedded.count; i++)
         partitions |= partitions_with(solver, vl_embedded_index(solver, i));
+    const vl_indices *rigid = &solver->world->body_work->island_search->rigid;
+    for (uint32_t i = 0; i < rigid->count; i++)
+        partitions |= partitions_with(solver, rigid->items[i]);
     for (uint32_t i = 0; i < solver->shot_contacts.count; i++)
         partitions |= partitions_with(solver, vl_caught_index(solver, i));
     for (unsigned side = 0; side < 2; side++) {
@@ -214,9 +228,12 @@ void vl_solver_run(vl_world *world)
     if (solver->wides.count == 0 && joints->soft_count == 0 && !embeds) return;
 
     vl_solver_reserve(solver);
+    vl_rigid_reserve(solver);
     vl_traces_reserve(solver);
     solver->first_sample = vl_joints_reserve_samples(world, joints->soft_count);
-    if (embeds) vl_pool_finish(world->pool); // They read the contacts, which are being pruned.
+    // Those read the contacts, which are being pruned.
+    if (embeds || search->hubs.count > 0) vl_pool_finish(world->pool);
+    vl_hubs_borrow(solver);
     vl_caught_start(solver);
     vl_embedded_start(solver);
     run_substeps(solver);
@@ -231,6 +248,6 @@ void vl_solver_run(vl_world *world)
 void vl_solver_finish(vl_world *world)
 {
     vl_solver *solver = world->body_work->solver;
-    for (unsigned partition = 0; partition <= solver->partition_count; partition++)
-        vl_partition_report_hits(world, &solver->partitions[partition]);
+    for (vl_partition *p = solver->partitions; p <= vl_rigid_partition(solver); p++)
+        vl_partition_report_hits(world, p);
 }

@@ -74,7 +74,7 @@ typedef struct vl_body_colours {
 /// The manifolds of a range of the moving list, and those that join it to the next range. One
 /// thread solves them, colour by colour. Partitions that are not neighbours share no dynamic body,
 /// so the even and the odd ones take turns, in a wavefront. One more, the overflow partition, holds
-/// the manifolds that span further, and is solved alone.
+/// the manifolds that span further, and is solved alone. So is the rigid partition, after that.
 typedef struct vl_partition {
     vl_array(vl_batch) batches;
     vl_indices order;              ///< Of the batches, by colour.
@@ -89,6 +89,23 @@ typedef struct vl_partition {
     char next_cache_line[64];
 } vl_partition;
 
+/// How a body's mass is changed for a hub's sake.
+typedef struct vl_loan {
+    double scale;
+    vl_vec3 torque; ///< Of the weight that it has borrowed, N m.
+} vl_loan;
+
+#define VL_NO_LOAN ((vl_loan){.scale = 1})
+
+/// What the rigid partition needs besides.
+typedef struct vl_rigid_piles {
+    vl_array(struct vl_rigid_batch) batches;
+    vl_array(struct vl_rigid_body) bodies;
+    float mass;           ///< Of all those, kg.
+    uint32_t passes_left; ///< In this step.
+    unsigned jolts;       ///< How many of its latest solutions were.
+} vl_rigid_piles;
+
 /// The arrays of bodies are by solver index.
 typedef struct vl_solver {
     vl_world *world;
@@ -96,6 +113,7 @@ typedef struct vl_solver {
     unsigned stride; ///< Substeps in each row of the traces. It divides their number.
     float h;         ///< The length of a substep, s.
     float softening; ///< Its square over that of the last step's.
+    float sag_share; ///< Of the way to its sag, how far a contact's offset goes in this step.
     vl_softness between_dynamic, against_fixed;
     uint32_t partition_count;
     uint64_t against_kinematic;           ///< A bit for each partition that has such a manifold.
@@ -110,6 +128,7 @@ typedef struct vl_solver {
     vl_array(vl_solver_body) bodies;
     vl_array(vl_solver_body) traces; ///< A row for each stride, if there are joints.
     vl_array(vl_solver_mass) masses;
+    vl_array(vl_loan) loans; ///< Empty if there is no hub.
     vl_array(struct vl_solver_forces) forces;
     vl_array(struct vl_solver_extras) extras;
     vl_array(uint8_t) constrained;
@@ -120,7 +139,8 @@ typedef struct vl_solver {
     vl_array(struct vl_embedded_push) pushes; ///< For each of those, in each substep.
     vl_array(struct vl_solver_shot) shots;    ///< Those that nets have caught.
     vl_array(struct vl_shot_contact) shot_contacts;
-    vl_partition partitions[VL_MAX_PARTITIONS + 1];
+    vl_rigid_piles rigid;
+    vl_partition partitions[VL_MAX_PARTITIONS + 2];
 } vl_solver;
 
 /// Now and then, as a step begins, sorts the moving bodies and their contacts by where they are.
@@ -139,6 +159,8 @@ bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker);
 void vl_solver_finish(vl_world *world);
 
 void vl_solver_reserve(vl_solver *solver);
+/// Then sets `loans`. It reads the contacts of hubs.
+void vl_hubs_borrow(vl_solver *solver);
 
 // These work on the dynamic bodies whose solver indices are from `begin` up to `end`.
 
@@ -152,6 +174,9 @@ void vl_solver_integrate_positions(const vl_solver *solver, uint32_t begin, uint
 /// alone, which is given `gain`.
 void vl_solver_replace_forces(const vl_solver *solver, uint32_t index, vl_f32x8 velocity,
                               vl_f32x8 gain);
+
+/// That much of its velocity is not to be gained again by the next warm start.
+void vl_solver_discount(const vl_solver *solver, uint32_t index, const vl_f32x8 *gain);
 
 // Traces, of the bodies that are VL_AMONG_JOINTS.
 
@@ -191,6 +216,14 @@ void vl_caught_prepare(const vl_solver *solver);
 void vl_caught_solve(const vl_solver *solver);
 void vl_caught_relax(const vl_solver *solver, bool last);
 
+// Piles whose contacts are rigid in this step. One thread sees to them all.
+
+void vl_rigid_reserve(vl_solver *solver);
+void vl_rigid_prepare(vl_solver *solver);
+void vl_rigid_solve(vl_solver *solver);
+/// Once their bodies have moved. After the `last` substep, it stores the impulses.
+void vl_rigid_relax(vl_solver *solver, bool last);
+
 // Any partition may read a kinematic body, so one thread sees to them all.
 
 void vl_solver_load_kinematic_bodies(const vl_solver *solver);
@@ -219,6 +252,12 @@ void vl_partition_relax_joints(const vl_solver *solver, vl_partition *partition,
 void vl_partition_store_joints(const vl_solver *solver, vl_partition *partition);
 
 void vl_partition_report_hits(vl_world *world, vl_partition *partition);
+
+/// It is the last.
+static inline vl_partition *vl_rigid_partition(vl_solver *solver)
+{
+    return &solver->partitions[solver->partition_count + 1];
+}
 
 static inline const vl_batch *vl_batch_at(const vl_partition *partition, uint32_t solver_index)
 {

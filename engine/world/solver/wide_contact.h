@@ -6,6 +6,10 @@
 #include "base/wide.h"
 #include "world/solver/solver.h"
 
+static const size_t VELOCITY = offsetof(vl_solver_body, velocity);
+static const size_t SHIFT = offsetof(vl_solver_body, shift);
+static const float TINY = 1e-30F;
+
 /// A constraint's angular Jacobian for each body, times M^T.
 typedef struct wide_jacobian {
     wide3 a, b;
@@ -80,7 +84,7 @@ typedef struct wide_motion {
     wide3 linear, angular;
 } wide_motion;
 
-/// The velocities of eight pairs of bodies.
+/// The velocities, or the shifts, of eight pairs of bodies.
 typedef struct wide_pair {
     wide_motion a, b;
     wide is_dynamic;
@@ -112,24 +116,25 @@ VL_LANES_INLINE bool wide_twists(const vl_wide_contact *c)
     return c->point_count > 1 || c->rolls;
 }
 
-/// `offset` is that of a member of vl_solver_body.
+/// `offset` is VELOCITY or SHIFT.
 VL_LANES_INLINE wide_motion wide_load(char *const bodies[VL_LANES], size_t offset)
 {
     return (wide_motion){wide_gather(bodies, offset).v,
                          wide_gather(bodies, offset + sizeof(vl_f32x4)).v};
 }
 
-VL_LANES_INLINE wide_pair wide_load_pair(const vl_wide_contact *c)
+VL_LANES_INLINE wide_pair wide_load_pair(const vl_wide_contact *c, size_t offset)
 {
-    return (wide_pair){wide_load(c->bodies[0], 0), wide_load(c->bodies[1], 0), c->is_dynamic};
+    return (wide_pair){wide_load(c->bodies[0], offset), wide_load(c->bodies[1], offset),
+                       c->is_dynamic};
 }
 
-VL_LANES_INLINE void wide_store_pair(const vl_wide_contact *c, const wide_pair *pair)
+VL_LANES_INLINE void wide_store_pair(const vl_wide_contact *c, size_t offset, const wide_pair *pair)
 {
-    wide_scatter(c->bodies[0], 0, pair->a.linear, wide_of(0));
-    wide_scatter(c->bodies[0], sizeof(vl_f32x4), pair->a.angular, wide_of(0));
-    wide_scatter(c->targets, 0, pair->b.linear, wide_of(0));
-    wide_scatter(c->targets, sizeof(vl_f32x4), pair->b.angular, wide_of(0));
+    wide_scatter(c->bodies[0], offset, pair->a.linear, wide_of(0));
+    wide_scatter(c->bodies[0], offset + sizeof(vl_f32x4), pair->a.angular, wide_of(0));
+    wide_scatter(c->targets, offset, pair->b.linear, wide_of(0));
+    wide_scatter(c->targets, offset + sizeof(vl_f32x4), pair->b.angular, wide_of(0));
 }
 
 VL_LANES_INLINE wide wide_angular_speed(const wide_jacobian *jacobian, const wide_motion *a,

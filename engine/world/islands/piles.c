@@ -1,0 +1,48 @@
+#include "world/islands/piles.h"
+
+// Soft contacts would ring if a pile were jolted, or were given its weight all at once. The passes
+// that prevent it go with its layers, and in a heap that is astir they would not converge.
+bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s)
+{
+    static const double MOST_WORK = 6e5;    // Layers times bodies.
+    static const double FAINT_JOLT = 0.015; // m/s, if all of the pile shared it.
+    if (s->count <= VL_FEW_BODIES || s->mechanism || s->has_soft_joints || s->is_deep ||
+        s->stirring > VL_FEW_STIRRING || s->astray > VL_FEW_STIRRING)
+        return false;
+    return vl_layers_of(world, s) * s->count < MOST_WORK &&
+           (!s->was_soft || s->was_jolted || s->jolt > s->mass * FAINT_JOLT * FAINT_JOLT);
+}
+
+// A soft contact's give goes with the square of the substep. These two say how many times shorter
+// than usual that should be.
+
+// Small bodies are to give by no greater share of their size, which a sample tells.
+static double for_size(const vl_world *world, const vl_island_search *search,
+                       const vl_island_summary *s)
+{
+    enum { SAMPLE = 32 };
+    static const double USUAL_EXTENT = 0.1; // m
+    double sum = 0;
+    int count = 0;
+    for (uint32_t i = s->first; i > 0 && count < SAMPLE; i = search->next.items[i], count++)
+        sum += vl_listed_body(world, i)->min_extent;
+    return floor(sqrt(USUAL_EXTENT * count / sum));
+}
+
+// What stands is not to buckle, as a column on springs does when its layers times its sag reach 3.
+static double for_height(const vl_world *world, const vl_island_summary *s)
+{
+    static const double BUDGET = 2.5e6; // Bodies times substeps a second.
+    if (!vl_is_calm(s)) return 1;
+    return vl_min(ceil(sqrt(vl_layers_of(world, s) * vl_sag_of(world, s))),
+                  floor(BUDGET / (VL_SOFT_RATE * world->state->bodies->awake.count)));
+}
+
+double vl_pile_rate(const vl_world *world, const vl_island_search *search,
+                    const vl_island_summary *s)
+{
+    enum { MOST_TIMES = 6 };
+    if (s->count <= VL_FEW_BODIES || s->has_soft_joints) return 0;
+    return VL_SOFT_RATE *
+           vl_clamp(vl_max(for_size(world, search, s), for_height(world, s)), 1, MOST_TIMES);
+}

@@ -1,0 +1,10 @@
+// How the soft solver is to treat a pile.
+#pragma once
+
+#include "world/islands/summary.h"
+
+/// Whether its contacts are to be rigid in this step.
+bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s);
+/// The substeps a second that it needs.
+double vl_pile_rate(const vl_world *world, const vl_island_search *search,
+                    const vl_island_summary *s);

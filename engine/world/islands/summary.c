@@ -1,0 +1,103 @@
+#include "world/islands/summary.h"
+
+static const double TURNING = 0.05, STIRRING = 0.2, TUMBLING = 2; // rad/s
+enum { MOST_NEIGHBOURS = 14 };                                    // In a heap of like bodies.
+
+static bool was_soft(const vl_world *world, const vl_body *body)
+{
+    return body->solver.island == VL_SOFT &&
+           body->jumped_after + 1 != (uint32_t)world->state->bodies->steps;
+}
+
+static void note_velocity(vl_island_summary *s, vl_vec3 velocity)
+{
+    for (unsigned i = 0; i < s->velocity_count; i++)
+        if (vl_distance(velocity, s->velocities[i]) <= VL_JOLT_SPEED) return;
+    if (s->velocity_count < vl_count_of(s->velocities))
+        s->velocities[s->velocity_count++] = velocity;
+    else
+        s->astray++;
+}
+
+bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
+                         vl_island_summary *s)
+{
+    if (vl_others_in(s) == 0 || s->has_net) return false;
+    const bool is_large = vl_others_in(s) > VL_MANY_BODIES;
+    for (uint32_t i = s->first; i > 0; i = search->next.items[i]) {
+        const vl_body *body = vl_listed_body(world, i);
+        const double mass = 1 / body->inverse_mass;
+        const double spin = body->angular_extent > 0 ? vl_length(body->spin) : 0;
+        const double height = vl_dot(body->pose.position, world->air.gravity);
+        s->mass += mass;
+        s->lightest = vl_min(s->lightest, mass);
+        s->heaviest = vl_max(s->heaviest, mass);
+        s->thickness += 2 * body->min_extent;
+        s->weakest = vl_min(s->weakest, mass * body->min_extent);
+        s->low = vl_min(s->low, height);
+        s->high = vl_max(s->high, height);
+        s->turns |= spin > TURNING;
+        note_velocity(s, body->velocity);
+        s->was_taken |= body->solver.island != VL_SOFT;
+        s->was_soft |= was_soft(world, body);
+        s->was_jolted |= body->solver.jolted;
+        s->is_deep |= body->solver.depenetration > 0;
+        if (search->link_counts.items[i] > MOST_NEIGHBOURS)
+            s->busiest = vl_max(s->busiest, search->link_counts.items[i] * body->inverse_mass);
+        if (s->mechanism && search->mechanisms.items[i] == s->mechanism) continue;
+        s->stirring += spin > STIRRING;
+        s->tumbling += spin > TUMBLING;
+        if (is_large && !vl_is_calm(s)) return false;
+    }
+    return !is_large || s->is_abrupt;
+}
+
+static bool is_sloped(const vl_world *world, const vl_contact_manifold *manifold)
+{
+    static const double LEAST = 0.01; // rad from level or upright.
+    const vl_vec3 down = vl_direction_or(world->air.gravity, VL_ZERO);
+    const double cosine = fabs(vl_dot(down, vl_vec3_of(manifold->normal)));
+    return cosine > LEAST && cosine < 1 - LEAST * LEAST / 2;
+}
+
+// Twice the energy with which the heavier body runs into the other.
+static double jolt_of(const vl_world *world, const vl_contact_constraint *link)
+{
+    const vl_body *a = vl_listed_body(world, link->bodies[0]);
+    const vl_body *b = link->bodies[1] ? vl_listed_body(world, link->bodies[1]) : NULL;
+    const double closing =
+        vl_dot(vl_sub(a->velocity, b ? b->velocity : VL_ZERO), vl_vec3_of(link->manifolds->normal));
+    const bool is_heavier = link->against == VL_DYNAMIC && b->inverse_mass < a->inverse_mass;
+    return closing > 0 ? closing * closing / (is_heavier ? b : a)->inverse_mass : 0;
+}
+
+void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summary *s,
+                       const vl_contact_constraint *link)
+{
+    if (link->abrupt && s->count > VL_FEW_BODIES) s->jolt += jolt_of(world, link);
+    if (vl_others_in(s) > VL_MANY_BODIES) return;
+    s->on_curve |= link->curved;
+    s->is_costly |= link->costly;
+    if (link->against != VL_DYNAMIC || vl_others_in(s) <= VL_FEW_BODIES) return;
+    s->leans = s->leans || (!s->was_soft && link->solved && is_sloped(world, link->manifolds));
+    *vl_array_push(world->scratch, &search->links) =
+        (vl_island_link){{link->bodies[0], link->bodies[1]}, s->first_link};
+    s->first_link = search->links.count - 1;
+    s->link_count++;
+}
+
+double vl_layers_of(const vl_world *world, const vl_island_summary *s)
+{
+    const double g = vl_length(world->air.gravity);
+    return g > 0 ? vl_min(1 + (s->high - s->low) * s->count / (s->thickness * g), s->count) : 1;
+}
+
+// A soft contact gives by about g h^2 for each of its lighter body's weights that it bears. This
+// takes one for each layer, and the weakest body to bear a whole column and the heaviest.
+double vl_sag_of(const vl_world *world, const vl_island_summary *s)
+{
+    const double g = vl_length(world->air.gravity), h = 1 / VL_SOFT_RATE;
+    const double layers = vl_layers_of(world, s);
+    const double load = vl_min(s->mass, (layers - 1) * s->mass / s->count + s->heaviest);
+    return g * h * h * load * layers / s->weakest;
+}

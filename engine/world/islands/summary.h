@@ -1,0 +1,65 @@
+// What the choice of a solver needs to know about an island.
+#pragma once
+
+#include "world/bodies/narrow_phase.h"
+#include "world/islands/island_search.h"
+
+/// These count the bodies besides its largest mechanism. Up to the first, the island solver takes
+/// an island for the least reason, and past the second never.
+enum { VL_FEW_BODIES = 8, VL_MANY_BODIES = 400 };
+
+/// So many bodies may stir in an island that is otherwise at rest.
+enum { VL_FEW_STIRRING = 3 };
+
+typedef struct vl_island_summary {
+    uint32_t first, first_link; ///< The heads of its lists.
+    uint32_t count, stirring, tumbling;
+    uint32_t link_count;                ///< In its list.
+    uint32_t mechanism, mechanism_size; ///< Its largest that the soft solver cannot take.
+    bool has_soft_joints, has_net, has_hub, is_grounded;
+    bool was_soft; ///< The soft solver has had one of its bodies where it is now.
+    bool leans;    ///< Two of its bodies meet at a slope.
+    bool was_taken, was_jolted, turns, on_curve, is_abrupt, is_deep, is_costly;
+    /// The first that its bodies have, each to within VL_JOLT_SPEED; and how many have another.
+    vl_vec3 velocities[3];
+    uint32_t velocity_count, astray;
+    double mass, lightest, heaviest, low, high;
+    double thickness; ///< Of all its bodies together, m.
+    double weakest;   ///< The least product of mass and min extent.
+    double busiest;   ///< The most contacts for its mass of any body that has many, 1/kg.
+    double jolt;      ///< Twice the energy with which its abrupt contacts close, J.
+} vl_island_summary;
+
+/// Adds what its bodies tell, or for a large one only enough to show that it is not calm. False if
+/// its links need not be added.
+bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
+                         vl_island_summary *s);
+void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summary *s,
+                       const vl_contact_constraint *link);
+
+static inline vl_body *vl_listed_body(const vl_world *world, uint32_t index)
+{
+    return vl_body_at(world, world->state->bodies->moving.items[index - 1]);
+}
+
+static inline uint32_t vl_others_in(const vl_island_summary *s)
+{
+    return s->count - s->mechanism_size;
+}
+
+static inline bool vl_moves_as_one(const vl_island_summary *s)
+{
+    return s->velocity_count == 1;
+}
+
+/// Whether nearly all of it is at rest, or moves as a few blocks.
+static inline bool vl_is_calm(const vl_island_summary *s)
+{
+    const uint32_t few = s->count / 32 > VL_FEW_STIRRING ? s->count / 32 : VL_FEW_STIRRING;
+    return s->stirring <= few && s->astray <= few;
+}
+
+/// How many bodies high it is.
+double vl_layers_of(const vl_world *world, const vl_island_summary *s);
+/// How far it would give in all on soft contacts, in min extents of its thinnest body.
+double vl_sag_of(const vl_world *world, const vl_island_summary *s);

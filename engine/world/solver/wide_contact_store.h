@@ -1,0 +1,107 @@
+// Gives a batch's impulses back to its manifolds, from which the next step starts.
+#pragma once
+
+#include "world/solver/wide_contact.h"
+
+static const float MAX_SAG_OFFSET = 0.1F; // m
+
+VL_LANES_INLINE wide by_side(const vl_wide_contact *c, float dynamic, float fixed)
+{
+    return fixed + c->is_dynamic * (dynamic - fixed);
+}
+
+static inline void mark_constrained(const vl_solver *solver, uint32_t body)
+{
+    if (solver->masses.items[body].is_dynamic > 0 && !solver->constrained.items[body])
+        solver->constrained.items[body] = true;
+}
+
+// How far a point's spring gives for each m/s by which its impulse would open it, s.
+VL_LANES_INLINE wide give_of(const vl_solver *solver, const vl_wide_contact *c)
+{
+    const vl_softness *dynamic = &solver->between_dynamic, *fixed = &solver->against_fixed;
+    return by_side(c, (1 / dynamic->share - 1) / dynamic->rate,
+                   (1 / fixed->share - 1) / fixed->rate);
+}
+
+// How far the springs of a manifold give under its present load, weighted by what each point bears.
+VL_LANES_INLINE wide sag_of(const vl_solver *solver, const vl_wide_contact *c)
+{
+    wide speeds = wide_of(0), load = wide_of(TINY);
+    for (unsigned i = 0; i < c->point_count; i++) {
+        const wide_point *point = &c->points[i];
+        speeds += point->impulse * (point->impulse * point->inverse_mass);
+        load += point->impulse;
+    }
+    return speeds / load * give_of(solver, c);
+}
+
+// A light body under a heavy one would sink by centimetres. The offset follows the sag slowly, and
+// is the same at every point, so that it takes no part in how a stack sways.
+VL_LANES_INLINE wide next_sag_offset(const vl_solver *solver, const vl_wide_contact *c,
+                                     wide sag_offset)
+{
+    const wide sag = sag_of(solver, c);
+    const wide next = wide_min(sag_offset + (sag - sag_offset) * solver->sag_share, 2 * sag);
+    return wide_min(next, wide_of(MAX_SAG_OFFSET));
+}
+
+// With this, the springs bear their load just where a rigid solution has left the bodies. That may
+// have loaded some of the points that touch, but springs will share it among them all.
+VL_LANES_INLINE wide balanced_sag_offset(const vl_solver *solver, const vl_wide_contact *c)
+{
+    wide least = c->points[0].gap, load = wide_of(0), mass = wide_of(TINY), gaps = wide_of(0);
+    for (unsigned i = 1; i < c->point_count; i++)
+        least = wide_min(least, c->points[i].gap);
+    for (unsigned i = 0; i < c->point_count; i++) {
+        const wide_point *point = &c->points[i];
+        const wide touching =
+            wide_if_less(point->gap - least, wide_of(VL_CONTACT_SLOP), point->mass, wide_of(0));
+        load += point->impulse;
+        mass += touching;
+        gaps += touching * point->gap;
+    }
+    const wide offset = (load * give_of(solver, c) + gaps) / mass;
+    return wide_min(offset, wide_if_less(wide_of(0), load, wide_of(MAX_SAG_OFFSET), wide_of(0)));
+}
+
+VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_partition *partition,
+                                 uint32_t position, const vl_wide_contact *c, bool was_rigid)
+{
+    const vl_batch *batch = vl_batch_at(partition, position);
+    char *manifolds[VL_LANES];
+
+    for (unsigned lane = 0; lane < VL_LANES; lane++)
+        manifolds[lane] = (char *)batch->manifolds[lane < batch->count ? lane : 0];
+    const wide sag_offset =
+        was_rigid
+            ? balanced_sag_offset(solver, c)
+            : next_sag_offset(solver, c,
+                              wide_gather(manifolds, offsetof(vl_contact_manifold, total)).v.y);
+    for (unsigned lane = 0; lane < batch->count; lane++) {
+        vl_contact_manifold *manifold = batch->manifolds[lane];
+        const bool constrained = c->biased_total[lane] + c->total[lane] > 0;
+        manifold->total = c->total[lane];
+        manifold->sag_offset = sag_offset[lane];
+        if (manifold->pending & (constrained | manifold->closed))
+            partition->begun.items[partition->begun.count++] = position * VL_LANES + lane;
+        if (!constrained) continue;
+        mark_constrained(solver, batch->bodies[0][lane]);
+        mark_constrained(solver, batch->bodies[1][lane]);
+    }
+
+    const float rate = 1 / solver->h;
+    wide forces[VL_MAX_MANIFOLD_POINTS] = {0};
+    for (unsigned i = 0; i < c->point_count; i++)
+        forces[i] = c->points[i].impulse * rate;
+    wide_scatter(manifolds, offsetof(vl_contact_manifold, forces),
+                 (wide3){forces[0], forces[1], forces[2]}, forces[3]);
+    const wide *sliding = c->sliding.impulses, *rolling = c->rolling.impulses;
+    wide_scatter(manifolds, offsetof(vl_contact_manifold, sliding),
+                 wide_mix(c->tangents[0], sliding[0] * rate, c->tangents[1], sliding[1] * rate),
+                 (wide_twists(c) ? c->twist_impulse : wide_of(0)) * rate);
+    if (c->rolls)
+        wide_scatter(manifolds, offsetof(vl_contact_manifold, rolling),
+                     wide_mix(c->tangents[0], rolling[0] * rate, c->tangents[1], rolling[1] * rate),
+                     wide_of(0));
+}
