@@ -102,15 +102,18 @@ volley.test("a loose net catches a ball, and they keep their momentum", RATES, f
    near(hits[1].time, (2 - math.sqrt(0.14 ^ 2 - 0.013 ^ 2 - 0.01 ^ 2)) / 25, 1e-3 / 25)
 end)
 
-volley.test("a net's joints hold as it stops a hundred times a knot's mass", function()
-   local _, joints = net("distance", rail("static"))
-   local ball = throw(5, 30)
-   local gap = mechanics.peaks(0.15, function()
-      return widest_gap("distance", joints)
+for _, case in ipairs { { "distance", 5 }, { "distance", 50 }, { "ball", 5 } } do
+   local type, mass = table.unpack(case)
+   volley.test(("a net of %s joints holds as it stops %d kg"):format(type, mass), function()
+      local _, joints = net(type, rail("static"))
+      local ball = throw(mass, 30)
+      local gap = mechanics.peaks(0.15, function()
+         return widest_gap(type, joints)
+      end)
+      at_most(gap, 0.001, "the widest gap")
+      assert(ball.velocity.z > -15, "it has been slowed")
    end)
-   at_most(gap, 0.001, "the widest gap")
-   assert(ball.velocity.z > -15, "it has been slowed")
-end)
+end
 
 volley.test("a loose net catches a projectile as it does a ball", RATES, function()
    mechanics.weightless()
@@ -239,12 +242,12 @@ volley.test("a net that is pulled past its reach stretches, and stays calm", fun
 end)
 
 local function hammock()
-   local knots = net("distance", rail("static"))
+   local knots, joints = net("distance", rail("static"))
    for _ = 1, SIDE do
       table.remove(knots).motion = "static"
    end
    volley.world.gravity = Z * -g
-   return knots
+   return knots, joints
 end
 
 volley.test("a hammock bears a projectile of a hundred times a knot's mass", function()
@@ -288,14 +291,15 @@ for _, motion in ipairs { "projectile", "dynamic" } do
    end)
 end
 
-volley.test("a heavy ball in a hammock gains no energy", RATES, function()
-   local knots = hammock()
+volley.test("a heavy ball in a hammock opens no joint, and gains no energy", RATES, function()
+   local knots, joints = hammock()
    local ball = throw(30, 0)
    ball.position, ball.restitution = vec3(0, -1.3, 0.2), 0
    local all = { ball, table.unpack(knots) }
    local before = mechanics.energy(all)
-   local function gain()
-      return mechanics.energy(all) - before
-   end
-   at_most(mechanics.peaks(0.8, gain), 1e-6, "the gain in energy")
+   local gain, gap = mechanics.peaks(0.8, function()
+      return mechanics.energy(all) - before, widest_gap("distance", joints)
+   end)
+   at_most(gain, 1e-6, "the gain in energy")
+   at_most(gap, 0.001, "the widest gap")
 end)

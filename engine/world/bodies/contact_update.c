@@ -70,6 +70,8 @@ static void load_pair(const vl_world *world, const vl_active_contact *entry, pai
     p->min_extent = b->motion == VL_DYNAMIC ? vl_min(a->min_extent, b->min_extent) : a->min_extent;
     p->travel = vl_distance(a->start.velocity, b->start.velocity) * world->dt + a->turning +
                 b->turning + world->body_work->fall;
+    // A net that moves along with a body may be pulled up short.
+    if (a->in_net != b->in_net) p->travel = vl_max(p->travel, a->travel + b->travel);
     p->is_new = !contact->measured && !contact->touching;
     if (!contact->measured) {
         const vl_material material =

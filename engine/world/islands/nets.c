@@ -3,10 +3,6 @@
 #include "world/bodies/caught_shot.h"
 #include "world/islands/summary.h"
 
-// A joint is a spring of about m / h^2, for a knot of mass m. So a mass M that it stops from a
-// speed v opens it by some v h sqrt(M / m), and one that it bears by some g h^2 M / m. These
-// factors are measured; the second is large because a taut net multiplies its load.
-static const double CATCHING = 0.25, BEARING = 16;
 static const double TRAVEL = 0.25; // Of a knot's min extent, what may come nearer in a substep.
 // Shorter substeps do not take back what a net has already given, so a small one has short ones
 // from the start: up to so many a second, and so many times its knots.
@@ -20,7 +16,7 @@ static const double LONE_FLIGHT = 0.5, FASTEST_STEPS = 1920;
 double vl_survey_net(const vl_world *world, const vl_island_search *search, uint32_t first)
 {
     vl_joints *joints = world->state->bodies->joints;
-    double fastest = 0, heaviest = 0, lightest = INFINITY, thinnest = INFINITY;
+    double fastest = 0, lightest = INFINITY, thinnest = INFINITY;
     for (uint32_t i = first; i > 0; i = search->next.items[i]) {
         const vl_body *body = vl_listed_body(world, i);
         if (search->settings.items[i] & VL_IN_NET) {
@@ -29,20 +25,13 @@ double vl_survey_net(const vl_world *world, const vl_island_search *search, uint
             joints->net_bounds = vl_aabb_union(joints->net_bounds, body->fat_aabb);
         } else {
             fastest = vl_max(fastest, vl_length(body->velocity));
-            heaviest = vl_max(heaviest, 1 / body->inverse_mass);
         }
     }
-    for (uint32_t i = 0; i < joints->caught.count; i++) {
+    for (uint32_t i = 0; i < joints->caught.count; i++)
         fastest = vl_max(fastest, vl_length(joints->caught.items[i].velocity));
-        heaviest = vl_max(heaviest, joints->caught.items[i].mass);
-    }
     joints->lightest_knot = vl_min(joints->lightest_knot, lightest);
-    const double ratio = heaviest / lightest;
-    const double catching =
-        fastest * vl_max(1 / (TRAVEL * thinnest), CATCHING * sqrt(ratio) / VL_PART_GAP);
-    const double bearing = sqrt(BEARING * vl_length(world->air.gravity) * ratio / VL_PART_GAP);
     const double early = vl_min(EARLY_BUDGET / world->body_work->jointed.count, EARLY_RATE);
-    return vl_max(vl_max(catching, bearing), early);
+    return vl_max(fastest / (TRAVEL * thinnest), early);
 }
 
 vl_nets vl_nets_so_far(const vl_world *world)

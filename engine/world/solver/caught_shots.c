@@ -10,8 +10,8 @@ typedef struct vl_solver_shot {
 } vl_solver_shot;
 
 typedef struct vl_shot_contact {
-    vl_knot_contact *contact;
-    uint32_t shot, knot; ///< Indices into the solver's.
+    vl_knot_contact contact, *kept; ///< A copy, until the step is accepted.
+    uint32_t shot, knot;            ///< Indices into the solver's.
 } vl_shot_contact;
 
 void vl_caught_start(vl_solver *solver)
@@ -26,7 +26,7 @@ void vl_caught_start(vl_solver *solver)
             const uint32_t knot = vl_solver_index(world, vl_entity_at(world, c->knot.index)->slot);
             if (solver->roles.items[knot] != VL_ROLE_NONE)
                 *vl_array_push(world->scratch, &solver->shot_contacts) =
-                    (vl_shot_contact){c, solver->shots.count, knot};
+                    (vl_shot_contact){*c, c, solver->shots.count, knot};
         }
         const vl_vec3 velocity = vl_add_scaled(shot->velocity, shot->acceleration, solver->h);
         if (solver->shot_contacts.count > first)
@@ -44,7 +44,7 @@ uint32_t vl_caught_index(const vl_solver *solver, uint32_t i)
 static vl_vec3 turning_of(const vl_solver *solver, const vl_shot_contact *c, vl_vec3 along)
 {
     const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[c->knot]);
-    return vl_mat3_apply_transposed(&root, vl_cross(c->contact->arm, along));
+    return vl_mat3_apply_transposed(&root, vl_cross(c->contact.arm, along));
 }
 
 static void push(const vl_solver *solver, const vl_shot_contact *c, vl_vec3 impulse)
@@ -62,7 +62,7 @@ static vl_vec3 relative(const vl_solver *solver, const vl_shot_contact *c, vl_ve
 {
     const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[c->knot]);
     const vl_vec3 turn = vl_mat3_apply(&root, vl_angular_part(knot));
-    return vl_sub(own, vl_add(vl_linear_part(knot), vl_cross(turn, c->contact->arm)));
+    return vl_sub(own, vl_add(vl_linear_part(knot), vl_cross(turn, c->contact.arm)));
 }
 
 static vl_vec3 slip_of(const vl_solver *solver, const vl_shot_contact *c)
@@ -80,9 +80,9 @@ static double force_per_speed(const vl_solver *solver, const vl_shot_contact *c,
     return 1 / ((linear + vl_dot(turning, turning)) * solver->h);
 }
 
-static void solve_normal(const vl_solver *solver, const vl_shot_contact *c, bool biased)
+static void solve_normal(const vl_solver *solver, vl_shot_contact *c, bool biased)
 {
-    vl_knot_contact *contact = c->contact;
+    vl_knot_contact *contact = &c->contact;
     const vl_vec3 normal = contact->normal;
     const vl_vec3 shift = relative(solver, c, solver->shots.items[c->shot].shift,
                                    &solver->bodies.items[c->knot].shift);
@@ -96,9 +96,9 @@ static void solve_normal(const vl_solver *solver, const vl_shot_contact *c, bool
     contact->force = force;
 }
 
-static void solve_friction(const vl_solver *solver, const vl_shot_contact *c)
+static void solve_friction(const vl_solver *solver, vl_shot_contact *c)
 {
-    vl_knot_contact *contact = c->contact;
+    vl_knot_contact *contact = &c->contact;
     const vl_vec3 slip = vl_reject(slip_of(solver, c), contact->normal);
     vl_vec3 sliding = vl_add_scaled(contact->sliding, slip,
                                     -force_per_speed(solver, c, vl_direction_or(slip, VL_ZERO)));
@@ -112,7 +112,7 @@ void vl_caught_prepare(const vl_solver *solver)
 {
     for (uint32_t i = 0; i < solver->shot_contacts.count; i++) {
         const vl_shot_contact *c = &solver->shot_contacts.items[i];
-        const vl_knot_contact *contact = c->contact;
+        const vl_knot_contact *contact = &c->contact;
         push(solver, c,
              vl_scale(vl_add_scaled(contact->sliding, contact->normal, contact->force), solver->h));
     }
@@ -130,22 +130,27 @@ void vl_caught_solve(const vl_solver *solver)
 void vl_caught_relax(const vl_solver *solver, bool last)
 {
     for (uint32_t i = 0; i < solver->shot_contacts.count; i++) {
-        const vl_shot_contact *c = &solver->shot_contacts.items[i];
+        vl_shot_contact *c = &solver->shot_contacts.items[i];
         solve_normal(solver, c, false);
         solve_friction(solver, c);
-        c->contact->impulse += c->contact->force * solver->h;
+        c->contact.impulse += c->contact.force * solver->h;
     }
-    for (vl_solver_shot *s = solver->shots.items; s < solver->shots.items + solver->shots.count;
-         s++) {
-        vl_caught_shot *shot = s->shot;
-        if (last) {
-            const vl_vec3 gain = vl_sub(s->velocity, shot->velocity);
-            shot->pull = vl_sub(vl_scale(gain, 1 / solver->world->dt), shot->acceleration);
-            if (!vl_is_finite(shot->pull)) shot->pull = VL_ZERO;
-            continue;
-        }
+    for (uint32_t i = 0; i < solver->shots.count && !last; i++) {
+        vl_solver_shot *s = &solver->shots.items[i];
         const vl_vec3 held = vl_sub(s->velocity, s->unconstrained);
-        s->unconstrained = vl_add_scaled(s->velocity, shot->acceleration, solver->h);
+        s->unconstrained = vl_add_scaled(s->velocity, s->shot->acceleration, solver->h);
         s->velocity = vl_add(s->unconstrained, held);
+    }
+}
+
+void vl_caught_store(const vl_solver *solver)
+{
+    for (uint32_t i = 0; i < solver->shot_contacts.count; i++)
+        *solver->shot_contacts.items[i].kept = solver->shot_contacts.items[i].contact;
+    for (uint32_t i = 0; i < solver->shots.count; i++) {
+        vl_caught_shot *shot = solver->shots.items[i].shot;
+        const vl_vec3 gain = vl_sub(solver->shots.items[i].velocity, shot->velocity);
+        shot->pull = vl_sub(vl_scale(gain, 1 / solver->world->dt), shot->acceleration);
+        if (!vl_is_finite(shot->pull)) shot->pull = VL_ZERO;
     }
 }

@@ -69,7 +69,7 @@ VL_LANES_INLINE void relax_batches(const vl_solver *solver, vl_partition *partit
         solve_friction(c, &pair, normal_impulse);
         wide_prefetch_quarter(c, 3);
         wide_store_pair(c, VELOCITY, &pair);
-        if (last) store_batch(solver, partition, position, c, false);
+        if (last && !solver->is_trial) store_batch(solver, partition, position, c, false);
     }
 }
 
@@ -84,12 +84,14 @@ void vl_partition_solve(const vl_solver *solver, vl_partition *partition)
     solve(solver, partition);
 }
 
-void vl_partition_relax(const vl_solver *solver, vl_partition *partition)
+void vl_partition_relax(const vl_solver *solver, vl_partition *partition, bool last)
 {
-    relax(solver, partition, false);
+    relax(solver, partition, last);
 }
 
-void vl_partition_finish(const vl_solver *solver, vl_partition *partition)
+void vl_partition_store(const vl_solver *solver, vl_partition *partition)
 {
-    relax(solver, partition, true);
+    vl_wide_contact *c = partition->wides;
+    for (uint32_t position = 0; position < partition->batches.count; position++, c = wide_after(c))
+        store_batch(solver, partition, position, c, false);
 }

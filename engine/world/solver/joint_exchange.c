@@ -4,13 +4,6 @@
 #include "world/islands/island_search.h"
 #include "world/solver/wide_joint.h"
 
-// Of its link, how far a joint may open in a substep, unless that is under VL_PART_GAP.
-static const float GAP_SHARE = 0.009F;
-
-// A net's substeps allow for what its load would grow to in so many seconds, up to so many times as
-// much again, since shorter ones later would not take back what it has given by then.
-static const float FORESIGHT = 0.15F, MOST_GROWTH = 2;
-
 static const vl_awake_joint *joint_in(const vl_solver *solver, const vl_joint_batch *batch,
                                       unsigned lane)
 {
@@ -110,23 +103,22 @@ static double stretch_of(const vl_wide_joint *j, unsigned lane, double length)
     return stretch;
 }
 
-// A net's joint is a spring whose give goes with the square of the substep. If it grew stiffer
-// while stretched it would gain energy. So it keeps its force, and the gap that this no longer
-// accounts for becomes a permanent set. That goes as the gap closes, so that the joint never gives
-// more than it would at the longest substep, and a wide gap is closed regardless. Returns `apart`
-// without the set.
-static vl_vec3 take_set(const vl_solver *solver, const vl_wide_joint *j, unsigned lane,
-                        vl_joint *joint, vl_vec3 apart)
+// A net's joint is a spring whose give goes with the square of the substep, and a change in that
+// must add no energy. So one that grows stiffer keeps its force, and the gap that this no longer
+// accounts for becomes a permanent set. One that grows softer keeps its impulse, and so its energy.
+// The set goes as the gap closes, so that the joint never gives more than it would at the longest
+// substep, and a wide gap is closed regardless. Returns `apart` without the set.
+static vl_vec3 take_set(const vl_solver *solver, vl_wide_joint *j, unsigned lane,
+                        const vl_joint *joint, vl_vec3 apart)
 {
-    if (joint->permanent_set == 0 && solver->softening >= 1) return apart;
+    const double longer = solver->lengthening;
+    if (joint->permanent_set == 0 && longer >= 1) return apart;
     const double length = vl_length(apart), least = solver->h * VL_SOFT_RATE;
     const double stretch = j->batch->is_tether ? stretch_of(j, lane, length) : length;
-    const double gap = fabs(stretch), elastic = (gap - joint->permanent_set) * solver->softening;
-    if (lane < j->batch->count)
-        joint->permanent_set =
-            (float)vl_clamp(gap - vl_max(elastic, gap * least * least), 0, VL_PART_GAP);
-    return vl_add_scaled(apart, vl_direction_or(apart, VL_ZERO),
-                         -copysign(joint->permanent_set, stretch));
+    const double gap = fabs(stretch);
+    const double elastic = (gap - joint->permanent_set) * longer * vl_min(longer, 1);
+    j->set[lane] = (float)vl_clamp(gap - vl_max(elastic, gap * least * least), 0, VL_PART_GAP);
+    return vl_add_scaled(apart, vl_direction_or(apart, VL_ZERO), -copysign(j->set[lane], stretch));
 }
 
 static void load_lane(const vl_solver *solver, vl_partition *partition, vl_wide_joint *j,
@@ -190,12 +182,13 @@ VL_LANES_INLINE void load_masses(wide_end *end, char *const masses[VL_LANES])
     end->reaim = end->turned = zeroes();
 }
 
-VL_LANES_INLINE void warm_start(vl_wide_joint *j)
+VL_LANES_INLINE void warm_start(vl_wide_joint *j, float lengthening)
 {
     wide_row *const end = j->rows + j->batch->row_count;
     for (const wide_row *row = j->rows; row < end; row++)
         j->impulse = wide_add(j->impulse, wide_scale(j->direction, row->impulse));
-    const wide share = wide_allowed_share(j, j->impulse);
+    const wide kept = 1 - j->is_soft * (1 - 1 / fmaxf(lengthening, 1)); // See take_set().
+    const wide share = kept * wide_allowed_share(j, wide_scale(j->impulse, kept));
     j->impulse = wide_scale(j->impulse, share);
     j->first_load = wide_sqrt(wide_dot(j->impulse, j->impulse));
     wide_ends m = wide_load_ends(j, VELOCITY);
@@ -224,6 +217,7 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
     vl_wide_joint *j = partition->wide_joints;
     for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j)) {
         j->batch = &solver->joint_batches.items[partition->first_joint_batch + i];
+        j->set = wide_of(0);
         const vl_joint_batch *next = j->batch + (i + 1 < partition->joint_batch_count);
         memset(j->rows, 0, j->batch->row_count * sizeof *j->rows);
         char *masses[2][VL_LANES];
@@ -235,7 +229,9 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
         j->intact = wide_of(1);
         j->totals[0] = j->totals[1] = j->reaim = j->direction = zeroes();
         wide_aim_joint(j, (wide3[]){j->ends[0].arm, j->ends[1].arm}, j->first_apart, solver->h);
-        warm_start(j);
+        j->first_gap = wide_gap_of(j);
+        j->first_bend = wide_bend_of(j);
+        warm_start(j, solver->lengthening);
     }
 }
 
@@ -250,6 +246,7 @@ static void store_lane(const vl_solver *solver, const vl_wide_joint *j, unsigned
         joint->forces[i] = vl_component(lane_of(&j->impulse, lane), (int)i) / solver->h;
     for (unsigned i = first; i < awake->term_count; i++)
         joint->forces[i] = j->rows[i - first].impulse[lane] / solver->h;
+    joint->permanent_set = j->set[lane];
     if (!vl_is_finite(vl_add(total.linear, total.angular))) {
         memset(joint->forces, 0, sizeof joint->forces);
         total = (vl_joint_impulse){0};
@@ -262,45 +259,7 @@ static void store_lane(const vl_solver *solver, const vl_wide_joint *j, unsigned
         vl_joint_foresee(world, joint, solver->first_sample + j->batch->joints[lane], &total);
 }
 
-// By how many times a substep is too long, squared. A joint gives under its load, and an anchor
-// that turns leaves its tangent by half of its arm times the square of the turn.
-VL_LANES_INLINE wide overstep(const vl_wide_joint *j, float h, float dt)
-{
-    wide link = wide_abs(wide_dot(j->first_apart, j->direction)), gap = wide_of(0);
-    const wide impulse = wide_sqrt(wide_dot(j->impulse, j->impulse));
-    const wide growth = j->is_soft * wide_max(impulse - j->first_load, wide_of(0));
-    const wide coming = impulse + wide_min(growth * (FORESIGHT / dt), MOST_GROWTH * impulse);
-    WIDE_EACH(side, 2)
-    {
-        const wide_end *end = &j->ends[side];
-        const wide arm = wide_sqrt(wide_dot(end->arm, end->arm)) * end->is_dynamic;
-        link += arm;
-        gap += coming * (h * VL_NET_GIVE) * end->inverse_mass + arm * end->turn_square / 2;
-    }
-    return wide_max(VL_WIDEST_SWING * impulse / j->most_impulse,
-                    gap / wide_max(link * GAP_SHARE, wide_of(VL_PART_GAP)));
-}
-
-VL_LANES_INLINE void store_batches(const vl_solver *solver, vl_partition *partition)
-{
-    wide most = wide_of(0);
-    vl_wide_joint *j = partition->wide_joints;
-    for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j)) {
-        const vl_joint_batch *next = j->batch + (i + 1 < partition->joint_batch_count);
-        most = wide_max(overstep(j, solver->h, (float)solver->world->dt), most);
-        for (unsigned lane = 0; lane < j->batch->count; lane++) {
-            prefetch_joint(solver, next, lane);
-            store_lane(solver, j, lane);
-        }
-    }
-    partition->joint_rate = 0;
-    for (unsigned lane = 0; lane < VL_LANES; lane++)
-        partition->joint_rate = fmaxf(partition->joint_rate, sqrtf(most[lane]) / solver->h);
-}
-
 VL_LANES_DISPATCH(prepare, prepare_batches, (const vl_solver *solver, vl_partition *partition),
-                  (solver, partition))
-VL_LANES_DISPATCH(store, store_batches, (const vl_solver *solver, vl_partition *partition),
                   (solver, partition))
 
 void vl_partition_prepare_joints(const vl_solver *solver, vl_partition *partition)
@@ -310,5 +269,12 @@ void vl_partition_prepare_joints(const vl_solver *solver, vl_partition *partitio
 
 void vl_partition_store_joints(const vl_solver *solver, vl_partition *partition)
 {
-    store(solver, partition);
+    vl_wide_joint *j = partition->wide_joints;
+    for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j)) {
+        const vl_joint_batch *next = j->batch + (i + 1 < partition->joint_batch_count);
+        for (unsigned lane = 0; lane < j->batch->count; lane++) {
+            prefetch_joint(solver, next, lane);
+            store_lane(solver, j, lane);
+        }
+    }
 }

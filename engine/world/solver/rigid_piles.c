@@ -267,11 +267,8 @@ VL_LANES_INLINE void relax_piles(vl_solver *solver, bool last)
     for (vl_rigid_batch *b = piles->batches.items; b < batches_end(piles); b++)
         mend(b, solver->h);
     if (last) solve(solver, true);
-    for (uint32_t i = 0; i < piles->batches.count; i++) {
-        vl_wide_contact *c = piles->batches.items[i].contact;
-        c->total += load_of(c);
-        if (last) store_batch(solver, vl_rigid_partition(solver), i, c, true);
-    }
+    for (vl_rigid_batch *b = piles->batches.items; b < batches_end(piles); b++)
+        b->contact->total += load_of(b->contact);
 }
 
 VL_LANES_DISPATCH(relax, relax_piles, (vl_solver * solver, bool last), (solver, last))
@@ -284,4 +281,11 @@ void vl_rigid_solve(vl_solver *solver)
 void vl_rigid_relax(vl_solver *solver, bool last)
 {
     if (solver->rigid.batches.count > 0) relax(solver, last);
+}
+
+void vl_rigid_store(vl_solver *solver)
+{
+    for (uint32_t i = 0; i < solver->rigid.batches.count; i++)
+        store_batch(solver, vl_rigid_partition(solver), i, solver->rigid.batches.items[i].contact,
+                    true);
 }

@@ -5,6 +5,9 @@
 
 enum { MIN_SUBSTEPS = 4, MAX_SUBSTEPS = 64, MAX_SUBSTEPS_WITH_NET = 512 };
 
+// A step that is taken again has at least so many times the substeps that it had, and at most so
+// many times those that any other may have.
+static const double LEAST_RISE = 1.4, RETRY_ALLOWANCE = 3;
 static const float RATE_SECONDS = 0.6F; // Over which a net's substeps lengthen again.
 
 // Bytes of contacts that may be counted on to stay in the last level of cache, for each worker.
@@ -21,8 +24,8 @@ static vl_softness softness(double pace, double damping_ratio, double h)
 // afford for all that it solves.
 static double most_substeps(const vl_world *world)
 {
-    static const double BUDGET = 1.5e7; // Bodies times substeps a second.
-    enum { EMBEDDED_COST = 500 };       // Of a mechanism, in bodies.
+    static const double BUDGET = 2e7; // Bodies times substeps a second.
+    enum { EMBEDDED_COST = 500 };     // Of a mechanism, in bodies.
     const vl_island_search *search = world->body_work->island_search;
     const double cost =
         world->state->bodies->awake.count + (double)EMBEDDED_COST * search->embedded.count;
@@ -38,16 +41,15 @@ static double sag_seconds(const vl_world *world)
     return vl_max(0.3, world->body_work->island_search->largest_pile / 2000.0);
 }
 
-static void choose_substeps(vl_solver *solver, double dt)
+static void set_substeps(vl_solver *solver, double count)
 {
     vl_joints *joints = solver->world->state->bodies->joints;
-    const double rate =
-        vl_max(solver->world->body_work->island_search->soft_rate, joints->soft_rate);
-    solver->substeps =
-        (unsigned)vl_clamp(ceil(dt * rate - 1e-6), MIN_SUBSTEPS, most_substeps(solver->world));
+    const double dt = solver->world->dt;
+    solver->substeps = (unsigned)count;
     solver->stride = (solver->substeps + MAX_SUBSTEPS - 1) / MAX_SUBSTEPS;
     solver->substeps -= solver->substeps % solver->stride;
     solver->h = (float)(dt / solver->substeps);
+    solver->lengthening = solver->h / (solver->last_h > 0 ? solver->last_h : solver->h);
     const float longer = joints->soft_h > 0 ? solver->h / joints->soft_h : 1;
     solver->softening = longer * longer;
     joints->soft_h = solver->h;
@@ -83,12 +85,10 @@ static void solve(const vl_solver *solver, vl_partition *partition)
 static void relax(const vl_solver *solver, vl_partition *partition, unsigned turn)
 {
     vl_partition_relax_joints(solver, partition, turn / 2);
-    if (turn / 2 < solver->substeps) {
-        vl_partition_relax(solver, partition);
-        return;
-    }
-    vl_partition_finish(solver, partition);
-    vl_partition_store_joints(solver, partition);
+    vl_partition_relax(solver, partition, turn / 2 == solver->substeps);
+    if (turn / 2 < solver->substeps) return;
+    vl_partition_judge_joints(solver, partition);
+    if (!solver->is_trial) vl_partition_store_joints(solver, partition);
 }
 
 // For even partitions. All others have made their biased pass over these bodies, so they can move.
@@ -209,6 +209,56 @@ static void run_substeps(vl_solver *solver)
     vl_wavefront_run(solver->world->pool, &wavefront);
 }
 
+static void store_partition(void *context, uint32_t index, uint32_t end, int worker)
+{
+    (void)end, (void)worker;
+    vl_solver *solver = context;
+    vl_partition_store(solver, &solver->partitions[index]);
+    vl_partition_store_joints(solver, &solver->partitions[index]);
+}
+
+// Shorter substeps later would not take back what a net has given, so a step in which it gives too
+// much is taken again. False if this one must be, with the substeps that it has set.
+static bool try_step(vl_solver *solver)
+{
+    vl_world *world = solver->world;
+    vl_island_notices *notices = &world->body_work->island_workers->output.notices;
+    const double most = RETRY_ALLOWANCE * most_substeps(world);
+    const uint32_t notice_count = notices->count;
+    // A kinematic body may pull a net past its reach. A stiffer one would only bear more load.
+    solver->is_trial = world->body_work->island_search->has_net && !solver->dragged &&
+                       solver->substeps * LEAST_RISE <= most;
+    vl_solver_reserve(solver);
+    vl_rigid_reserve(solver);
+    vl_traces_reserve(solver);
+    vl_hubs_borrow(solver);
+    vl_caught_start(solver);
+    vl_embedded_start(solver);
+    run_substeps(solver);
+    if (!solver->is_trial) return true;
+
+    float excess = 0;
+    for (unsigned i = 0; i <= solver->partition_count; i++)
+        excess = fmaxf(excess, solver->partitions[i].joint_excess);
+    if (excess <= 1) {
+        vl_pool_run(world->pool, solver->partition_count + 1, 1, store_partition, solver);
+        return true;
+    }
+    notices->count = notice_count;
+    set_substeps(solver, vl_min(solver->substeps * vl_max(excess, LEAST_RISE), most));
+    world->state->bodies->joints->soft_rate =
+        (float)(vl_min(solver->substeps, most_substeps(world)) / world->dt);
+    return false;
+}
+
+// A net that has used up its gap has none left for a blow, so a small one keeps most of it in hand.
+static float with_margin(const vl_world *world, float rate)
+{
+    static const float MARGIN = 2, BUDGET = 4e6F; // Bodies times substeps a second.
+    if (!world->body_work->island_search->has_net) return rate;
+    return fmaxf(rate, fminf(MARGIN * rate, BUDGET / (float)world->state->bodies->awake.count));
+}
+
 void vl_solver_run(vl_world *world)
 {
     VL_ASSERT(world->state->bodies->awake.count > 0);
@@ -216,9 +266,12 @@ void vl_solver_run(vl_world *world)
     solver->constrained.count = 0;
     vl_colour_contacts(solver);
     vl_colour_joints(solver);
-    choose_substeps(solver, world->dt);
     const vl_island_search *search = world->body_work->island_search;
     vl_joints *joints = world->state->bodies->joints;
+    const double rate = vl_max(search->soft_rate, joints->soft_rate);
+    solver->last_h = joints->soft_h;
+    set_substeps(solver,
+                 vl_clamp(ceil(world->dt * rate - 1e-6), MIN_SUBSTEPS, most_substeps(world)));
     if (search->soft_joints.count > joints->soft_count)
         world->state->bodies->contacts->churn += search->soft_joints.count - joints->soft_count;
     joints->soft_count = search->soft_joints.count;
@@ -227,20 +280,17 @@ void vl_solver_run(vl_world *world)
     const bool embeds = search->embedded.count > 0;
     if (solver->wides.count == 0 && joints->soft_count == 0 && !embeds) return;
 
-    vl_solver_reserve(solver);
-    vl_rigid_reserve(solver);
-    vl_traces_reserve(solver);
     solver->first_sample = vl_joints_reserve_samples(world, joints->soft_count);
     // Those read the contacts, which are being pruned.
     if (embeds || search->hubs.count > 0) vl_pool_finish(world->pool);
-    vl_hubs_borrow(solver);
-    vl_caught_start(solver);
-    vl_embedded_start(solver);
-    run_substeps(solver);
+    while (!try_step(solver)) {
+    }
+    vl_rigid_store(solver);
+    vl_caught_store(solver);
     vl_embedded_finish(solver);
     for (unsigned i = 0; i <= solver->partition_count; i++)
-        joints->soft_rate = fmaxf(joints->soft_rate, solver->partitions[i].joint_rate);
-    // A kinematic body may pull a net past its reach. A stiffer one would only bear more load.
+        joints->soft_rate =
+            fmaxf(joints->soft_rate, with_margin(world, solver->partitions[i].joint_rate));
     if (solver->dragged)
         joints->soft_rate = fminf(joints->soft_rate, MAX_SUBSTEPS * VL_SLOWEST_STEPS);
 }

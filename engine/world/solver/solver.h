@@ -83,7 +83,8 @@ typedef struct vl_partition {
     vl_indices begun; ///< New touches, as VL_LANES times the position in `order`, plus the lane.
     uint32_t first_joint_batch, joint_batch_count;
     struct vl_wide_joint *wide_joints;
-    float joint_rate; ///< Substeps a second that its joints' latest loads call for.
+    float joint_rate;   ///< Substeps a second that its joints' latest loads call for.
+    float joint_excess; ///< How many times too far a net's joints have opened in this step.
     char own_cache_line[64];
     vl_solver_body sink; ///< Written, and never read.
     char next_cache_line[64];
@@ -110,9 +111,11 @@ typedef struct vl_rigid_piles {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
-    unsigned stride; ///< Substeps in each row of the traces. It divides their number.
-    float h;         ///< The length of a substep, s.
-    float softening; ///< Its square over that of the last step's.
+    unsigned stride;           ///< Substeps in each row of the traces. It divides their number.
+    bool is_trial;             ///< The step may be taken again, so its last pass stores nothing.
+    float h;                   ///< The length of a substep, s.
+    float last_h, lengthening; ///< That in the last step, or 0; and how many times that this is.
+    float softening;           ///< Its square over that of the last try at a step.
     float sag_share; ///< Of the way to its sag, how far a contact's offset goes in this step.
     vl_softness between_dynamic, against_fixed;
     uint32_t partition_count;
@@ -215,14 +218,16 @@ uint32_t vl_caught_index(const vl_solver *solver, uint32_t i);
 void vl_caught_prepare(const vl_solver *solver);
 void vl_caught_solve(const vl_solver *solver);
 void vl_caught_relax(const vl_solver *solver, bool last);
+void vl_caught_store(const vl_solver *solver);
 
 // Piles whose contacts are rigid in this step. One thread sees to them all.
 
 void vl_rigid_reserve(vl_solver *solver);
 void vl_rigid_prepare(vl_solver *solver);
 void vl_rigid_solve(vl_solver *solver);
-/// Once their bodies have moved. After the `last` substep, it stores the impulses.
+/// Once their bodies have moved.
 void vl_rigid_relax(vl_solver *solver, bool last);
+void vl_rigid_store(vl_solver *solver);
 
 // Any partition may read a kinematic body, so one thread sees to them all.
 
@@ -237,9 +242,10 @@ void vl_partitions_reserve(vl_solver *solver);
 /// Turns manifolds into lanes, and applies their last impulses.
 void vl_partition_prepare(const vl_solver *solver, vl_partition *partition);
 void vl_partition_solve(const vl_solver *solver, vl_partition *partition);
-void vl_partition_relax(const vl_solver *solver, vl_partition *partition);
-/// Relaxes, and writes the impulses back to the manifolds.
-void vl_partition_finish(const vl_solver *solver, vl_partition *partition);
+/// The `last` stores as it goes, unless this is a trial.
+void vl_partition_relax(const vl_solver *solver, vl_partition *partition, bool last);
+/// Writes the impulses back to the manifolds.
+void vl_partition_store(const vl_solver *solver, vl_partition *partition);
 
 // The same for joints, whose passes come before those of the contacts.
 
@@ -249,6 +255,8 @@ void vl_partition_prepare_joints(const vl_solver *solver, vl_partition *partitio
 void vl_partition_solve_joints(const vl_solver *solver, vl_partition *partition);
 /// `substep` counts from 1.
 void vl_partition_relax_joints(const vl_solver *solver, vl_partition *partition, unsigned substep);
+/// Sets `joint_rate` and `joint_excess`.
+void vl_partition_judge_joints(const vl_solver *solver, vl_partition *partition);
 void vl_partition_store_joints(const vl_solver *solver, vl_partition *partition);
 
 void vl_partition_report_hits(vl_world *world, vl_partition *partition);

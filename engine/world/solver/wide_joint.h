@@ -59,17 +59,19 @@ typedef struct vl_wide_joint {
     char padding[24]; ///< Keeps the lanes from straddling cache lines.
     wide_end ends[2];
     wide_symmetric pin_mass;
-    wide3 impulse;     ///< Of the pin or the tether.
-    wide3 totals[2];   ///< Linear and angular, since the step began.
-    wide3 reaim;       ///< As in wide_end, for a tether's turn.
-    wide3 direction;   ///< Of a tether; otherwise zero.
-    wide3 first_apart; ///< From the second anchor to the first, as the step began.
-    wide first_load;   ///< The size of `impulse` then.
-    wide most_impulse; ///< With more it would be unstable, so it stretches instead.
-    wide is_soft;      ///< 1 in a net, or 0.
-    wide3 apart;       ///< From the second anchor to the first.
-    wide most_mending; ///< In a substep, m.
-    wide intact;       ///< 1 or 0.
+    wide3 impulse;              ///< Of the pin or the tether.
+    wide3 totals[2];            ///< Linear and angular, since the step began.
+    wide3 reaim;                ///< As in wide_end, for a tether's turn.
+    wide3 direction;            ///< Of a tether; otherwise zero.
+    wide3 first_apart;          ///< From the second anchor to the first, as the step began.
+    wide first_load;            ///< The size of `impulse` then.
+    wide first_gap, first_bend; ///< Likewise, wide_gap_of() and wide_bend_of().
+    wide set;                   ///< Its permanent set, which `apart` leaves out, m.
+    wide most_impulse;          ///< With more it would be unstable, so it stretches instead.
+    wide is_soft;               ///< 1 in a net, or 0.
+    wide3 apart;                ///< From the second anchor to the first.
+    wide most_mending;          ///< In a substep, m.
+    wide intact;                ///< 1 or 0.
     // The rest are set only if the batch can break.
     wide earlier[2];   ///< Its linear and angular loads in the VL_LOAD_SECONDS before the step.
     wide strengths[2]; ///< The impulses in such a time that break it.
@@ -228,6 +230,38 @@ VL_LANES_INLINE void wide_aim_joint(vl_wide_joint *j, const wide3 arms[2], wide3
         row->position = length - row->value;
         wide_weigh_row(j, row, h);
     }
+}
+
+/// How far a row is past its stop, m or rad.
+VL_LANES_INLINE wide wide_violation(const wide_row *row)
+{
+    const wide within = wide_min(wide_max(row->position, row->free_low), row->free_high);
+    return row->is_stop * wide_abs(row->position - within);
+}
+
+/// m
+VL_LANES_INLINE wide wide_gap_of(const vl_wide_joint *j)
+{
+    if (!j->batch->is_tether) return j->set + wide_sqrt(wide_dot(j->apart, j->apart));
+    wide gap = j->set;
+    for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++)
+        gap += wide_violation(row);
+    return gap;
+}
+
+/// How far it is bent past a stop, as a share of what is allowed. The bends of locks add up across
+/// a sheet, so they are allowed less than limits.
+VL_LANES_INLINE wide wide_bend_of(const vl_wide_joint *j)
+{
+    static const float LOCK = 1e-3F, LIMIT = 0.02F; // rad
+    wide most = wide_of(0);
+    for (unsigned i = 0; i < j->batch->row_count && !j->batch->is_tether; i++) {
+        const wide_row *row = &j->rows[i];
+        const wide allowed =
+            wide_if_less(row->free_low, row->free_high, wide_of(LIMIT), wide_of(LOCK));
+        most = wide_max(most, wide_violation(row) / allowed);
+    }
+    return most;
 }
 
 /// How much of that impulse it may give, up to 1.
