@@ -266,6 +266,12 @@ bool vl_joint_set(vl_world *world, vl_id id, const vl_joint_settings *settings, 
                     spring->damping == was->damping && old->has_spring;
     joint->is_reeled |= settings->length != old->length || settings->lower != old->lower ||
                         settings->upper != old->upper;
+    const bool lurches =
+        settings->has_motor &&
+        (!old->has_motor || fabs(settings->motor.speed - old->motor.speed) > VL_JOLT_SPEED);
+    for (unsigned side = 0; side < 2 && lurches; side++)
+        if (joint->link.bodies[side] != VL_NONE)
+            vl_body_at(world, joint->link.bodies[side])->solver.jolted = true;
     vl_joint_term terms[VL_MAX_JOINT_TERMS];
     const unsigned count = vl_joint_terms(joint, terms);
     joint->settings = *settings;

@@ -169,8 +169,10 @@ static unsigned make_path(vl_world *world, vl_body *body, int worker)
     if (!vl_body_is_awake(body)) return vl_ccd_needs_query(world, body) ? CCD_QUERY : 0;
     const vl_solver *solver = world->body_work->solver;
     const uint32_t index = body->list_index + 1;
-    body->solver.in_pile = body->solver.island < VL_EMBEDDED &&
-                           (world->body_work->island_search->settings.items[index] & VL_IN_PILE);
+    const vl_island_search *search = world->body_work->island_search;
+    body->solver.in_pile =
+        body->solver.island < VL_EMBEDDED && (search->settings.items[index] & VL_IN_PILE);
+    body->solver.jolted = solver->rigid.jolts > 0 && search->groups.items[index] == VL_RIGID_GROUP;
     const bool stored =
         !body->solver.constrained &&
         (vl_solver_has_moved(solver, index) ? vl_solver_store_body(solver, index, worker)
@@ -294,7 +296,7 @@ void vl_bodies_begin_step(vl_world *world)
     vl_narrow_phase_start_pruning(world);
     const bool solving = bodies->awake.count > 0;
     work->island_search->crowd = VL_EMPTY_AABB;
-    work->solver->embedded.count = 0;
+    work->solver->embedded.count = work->island_search->loans.count = 0;
     if (solving) {
         vl_islands_find(world);
         vl_solver_run(world);

@@ -99,6 +99,25 @@ volley.test("a ball that spins on the spot comes to rest", function()
    equal(sphere.asleep, true)
 end)
 
+-- Under even pressure the mean arm of a disc is 2 r / 3, and that of a square of side a is
+-- a (sqrt(2) + asinh(1)) / 6. The slowest is left to the soft solver.
+for _, case in ipairs {
+   { "disc", volley.cylinder(0.5, 1), arm = 1 / 3, inertia = 1 / 8 },
+   { "square", cube, arm = (2 ^ 0.5 + math.log(1 + 2 ^ 0.5)) / 6, inertia = 1 / 6 },
+} do
+   for _, spin in ipairs { 5, 0.04 } do
+      volley.test(("friction slows a %s that spins at %g rad/s"):format(case[1], spin), function()
+         local friction = spin / 50
+         floor { friction = friction }
+         local body =
+            crate { shape = case[2], friction = friction, angular_velocity = { 0, spin, 0 } }
+         testing.run_until(0.5)
+         local lost = friction * g * case.arm / case.inertia * 0.5
+         near(spin - body.angular_velocity.y, lost, 0.005 * lost)
+      end)
+   end
+end
+
 volley.test("a body in contact feels damping, wind and drag", function()
    floor { friction = 0 }
    volley.world.wind = { 0, 0, 2 }

@@ -212,3 +212,42 @@ for _, side in ipairs { 10, 21 } do
       near(mechanics.momentum(crates) / (2 * #crates), X * 0.2, 0.005)
    end)
 end
+
+volley.test("a dense block with a hinged pair on it does not hop", function()
+   props.floor { position = Y * -0.7 }
+   local cubes = block(7, 7, 7, {})
+   volley.joint { type = "hinge", a = cubes[#cubes], b = cubes[#cubes - 1], axis = X }
+   testing.run_until(0.22)
+   local off = mechanics.peaks(0.2, function()
+      return math.abs(cubes[#cubes].position.y - 1.75)
+   end)
+   near(off, 0, 0.003)
+end)
+
+local function platform(mass, fields)
+   local shape, position = volley.box(2.6, 0.2, 2.6), vec3(-0.9, -0.1, 0.9)
+   fields.type, fields.a = "slider", props.crate { shape = shape, position = position, mass = mass }
+   return volley.joint(fields)
+end
+
+volley.test("a dense block swings on a light platform with a spring", function()
+   local spring = platform(2, { spring = { stiffness = 345 * 40 } })
+   local cubes = block(7, 7, 7, { mass = 1 })
+   local off = mechanics.peaks(1, function()
+      local drop = 9.81 / 40 * (1 - math.cos(math.sqrt(40) * volley.time))
+      return cubes[#cubes].position:distance(vec3(-1.8, 1.95 - drop, 1.8))
+   end)
+   near(off, 0, 0.01)
+   near(spring.distance, 0, 0.01)
+end)
+
+volley.test("a dense block rises with a platform whose motor starts at once", function()
+   local lift = platform(2000, { motor = 0 })
+   local cubes = block(7, 7, 7, { mass = 1 })
+   testing.run_until(0.05)
+   lift.motor = 1.5
+   local off = mechanics.peaks(0.2, function()
+      return math.abs(cubes[#cubes].position.y - lift.distance - 1.95)
+   end)
+   near(off, 0, 0.003)
+end)

@@ -78,21 +78,27 @@ volley.test("a door on two hinges swings freely, and they share its weight", RAT
    near(lower.force.y, 15 * g, 0.15 * g)
 end)
 
-volley.test("a light crank coasts on with a heavy rocker", function()
-   mechanics.weightless()
-   local corners = { ORIGIN, Y * 0.1, vec3(0.35, 0.3, 0), X * 0.4 }
-   local bars = {}
-   for i, mass in ipairs { 1, 1, 100 } do
-      bars[i] = bar(corners[i], corners[i + 1], mass)
-      volley.joint { type = "hinge", a = bars[i], b = bars[i - 1], anchor = corners[i], axis = Z }
-   end
-   volley.joint { type = "hinge", a = bars[3], anchor = corners[4], axis = Z }
-   bars[3].angular_velocity = Z * 20
-   testing.steps(1)
-   local before = mechanics.kinetic_energy(bars)
-   testing.run_until(6)
-   near(mechanics.kinetic_energy(bars) / before, 1, 0.001)
-end)
+-- The second flings its crank through the dead points at thousands of rad/s.
+for _, case in ipairs {
+   { mass = 100, spin = 20, seconds = 6 },
+   { mass = 1000, spin = 70, seconds = 0.2 },
+} do
+   volley.test(("a light crank coasts on with a rocker of %d kg"):format(case.mass), function()
+      mechanics.weightless()
+      local corners = { ORIGIN, Y * 0.1, vec3(0.35, 0.3, 0), X * 0.4 }
+      local bars = {}
+      for i, mass in ipairs { 1, 1, case.mass } do
+         bars[i] = bar(corners[i], corners[i + 1], mass)
+         pin(bars[i], bars[i - 1], corners[i])
+      end
+      pin(bars[3], nil, corners[4])
+      bars[3].angular_velocity = Z * case.spin
+      testing.steps(1)
+      local before = mechanics.kinetic_energy(bars)
+      testing.run_until(case.seconds)
+      near(mechanics.kinetic_energy(bars) / before, 1, case.seconds / 6000)
+   end)
+end
 
 volley.test("a parallelogram coasts through its dead centres", RATES, function()
    mechanics.weightless()

@@ -25,11 +25,12 @@ typedef struct vl_contact_manifold {
     float max_force;  ///< At each point, N.
     float total;      ///< The impulse along the normal over the whole of the last step.
     float sag_offset; ///< Extra separation that makes up for the softness of the contact, m.
-    uint32_t count;
-    bool pending;  ///< Its touch has not begun, so no hit has been reported.
-    bool closed;   ///< One of its gaps is at most VL_TOUCH_GAP.
-    bool conveyed; ///< As in its contact, or its bodies turn together.
-    bool anew;     ///< It is pending although its contact touches, since it is another surface.
+    float mean_arm;   ///< vl_mean_arm()
+    uint8_t count;
+    bool pending : 1;  ///< Its touch has not begun, so no hit has been reported.
+    bool closed : 1;   ///< One of its gaps is at most VL_TOUCH_GAP.
+    bool conveyed : 1; ///< As in its contact, or its bodies turn together.
+    bool anew : 1;     ///< It is pending although its contact touches, since it is another surface.
 
     float normal[3];      ///< From the first body towards the second.
     float friction;       ///< The coefficient.
@@ -104,6 +105,14 @@ VL_PREFETCHING void vl_prefetch_contact(const vl_contact *contact)
 static inline double vl_contact_slop(double min_extent)
 {
     return vl_min(VL_CONTACT_SLOP, min_extent * VL_CONTACT_SLOP_SHARE);
+}
+
+/// Pressure is spread over a face, not gathered at a manifold's points. This is its mean arm about
+/// its middle, as a share of theirs: 2/3 for a disc, 0.541 for a square and 1/2 for a line.
+static inline double vl_mean_arm(const vl_body *a, const vl_body *b, unsigned points)
+{
+    if (points == 2) return 0.5;
+    return (a->max_extent <= b->max_extent ? a : b)->shape.type == VL_BOX ? 0.541 : 2.0 / 3;
 }
 
 static inline vl_vec3 vl_vec3_of(const float *floats)

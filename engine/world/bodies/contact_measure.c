@@ -307,6 +307,7 @@ unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl
         fill(&manifolds[i], &found.items[i], a->start.centre);
         vl_floats_set(manifolds[i].offset, contact->offset);
         manifolds[i].friction = contact->friction;
+        manifolds[i].mean_arm = (float)vl_mean_arm(first, second, manifolds[i].count);
         if (contact->rolling_resistance > 0)
             manifolds[i].rolling_radius =
                 contact->rolling_resistance * vl_max(first->rolling_radius, second->rolling_radius);

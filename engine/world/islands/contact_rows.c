@@ -7,8 +7,6 @@
 
 // Bodies that overlap are moved apart no faster than this, m/s.
 static const double MENDING_SPEED = 2;
-// Pressure is spread over a face, not gathered at its rim: for a disc the mean arm is 2/3 of that.
-static const double MEAN_ARM = 2.0 / 3;
 // A body has stopped slipping or rolling under this, m/s or rad/s, plus a share of its speed.
 static const double STILL = 1e-4, SLIP = 0.01;
 
@@ -98,10 +96,12 @@ static void find_centre_of_pressure(const builder *b, vl_vec3 arms[2])
         for (unsigned side = 0; side < 2; side++)
             arms[side] =
                 vl_add_scaled(arms[side], arms_of(b, &m->points[i])[side], weights[i] / sum);
+    const double mean_arm = vl_mean_arm(vl_pair_body(b->island, b->pair, 0)->body,
+                                        vl_pair_body(b->island, b->pair, 1)->body, m->count);
     m->twist_radius = 0;
     for (unsigned i = 0; i < m->count; i++)
         m->twist_radius +=
-            MEAN_ARM * vl_distance(arms_of(b, &m->points[i])[0], arms[0]) * weights[i] / sum;
+            mean_arm * vl_distance(arms_of(b, &m->points[i])[0], arms[0]) * weights[i] / sum;
     if (m->twist_radius < vl_pair_slop(b->pair)) m->twist_radius = 0;
 }
 

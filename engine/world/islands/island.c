@@ -69,14 +69,19 @@ void vl_island_add_body(vl_island *island, uint32_t slot, const vl_body_state *s
     vl_island_body *added = append_body(island, slot, state);
     const vl_body *body = added->body;
     if (role == VL_BODY_FIXED) return;
-    added->node = vl_system_add_body(&island->system, body->inverse_mass);
-    island->mass += 1 / body->inverse_mass;
+    // A lender that an impact brings here has left its hub.
+    added->loan = body->first_joint != VL_NONE
+                      ? vl_loan_of(island->world, vl_solver_index(island->world, slot))
+                      : VL_NO_LOAN;
+    const double inverse_mass = body->inverse_mass / added->loan.scale;
+    added->node = vl_system_add_body(&island->system, inverse_mass);
+    island->mass += 1 / inverse_mass;
     added->role = role;
     added->isotropic = body->angular_extent == 0 && body->first_joint == VL_NONE;
     added->constrained = body->first_joint != VL_NONE;
-    added->linear_root = sqrt(body->inverse_mass);
+    added->linear_root = sqrt(inverse_mass);
     added->gyroscopic = vl_body_gyroscopic(body);
-    added->start_root = vl_body_inertia_root(body, state->rotation);
+    added->start_root = vl_root_with_loan(body, &added->loan, state->rotation);
     added->scaled = vl_vec6_of(vl_scale(state->velocity, 1 / added->linear_root),
                                vl_scaled_spin(&added->start_root, state->spin));
 }

@@ -13,6 +13,7 @@
 #include "world/bodies/joint_geometry.h"
 #include "world/constraints/system.h"
 #include "world/core/listener.h"
+#include "world/islands/hubs.h"
 
 /// In an island of up to so many, every first touch is left to CCD. Each has the whole island
 /// solved again, so a larger one begins its slow touches itself, to within a substep.
@@ -39,8 +40,9 @@ typedef struct vl_island_body {
     uint32_t node;       ///< In the system; 0 if it is fixed.
     uint32_t first_pair; ///< Twice its index plus this body's side, or VL_NONE. Not if it is fixed.
     vl_island_role role;
-    bool isotropic;     ///< A sphere with no joints, which is the same however it is turned.
-    bool constrained;   ///< A contact or a joint has acted on it.
+    bool isotropic;   ///< A sphere with no joints, which is the same however it is turned.
+    bool constrained; ///< A contact or a joint has acted on it.
+    vl_loan loan;
     double linear_root; ///< Of its inverse mass.
     vl_vec3 gyroscopic; ///< The coefficients of Euler's equations, for its scaled spin.
 

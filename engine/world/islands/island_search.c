@@ -60,11 +60,17 @@ static void join(vl_world *world, vl_island_search *search, const vl_contact_con
     vl_unite(search->islands.items, link->bodies[0], link->bodies[1]);
 }
 
+static bool is_soft_jointed(const vl_island_search *search, uint32_t index)
+{
+    const uint32_t root = search->mechanisms.items[index];
+    return root > 0 && vl_mechanism_is_soft(search, root);
+}
+
 // A cube in a block of its like has 26 neighbours.
 static bool is_hub(const vl_island_search *search, uint32_t index)
 {
     enum { MANY = 32 };
-    return search->link_counts.items[index] > MANY && search->mechanisms.items[index] == 0;
+    return search->link_counts.items[index] > MANY && !is_soft_jointed(search, index);
 }
 
 static void list_bodies(vl_world *world, vl_island_search *search)
@@ -168,13 +174,13 @@ static void set_groups(vl_world *world, vl_island_search *search)
     search->sizes = old;
     uint32_t *groups = search->groups.items;
     memset(groups, 0, search->groups.count * sizeof *groups);
+    for (uint32_t k = 0; k < search->rigid.count; k++)
+        groups[search->rigid.items[k]] = VL_RIGID_GROUP;
     const vl_indices *const lists[] = {&search->whole, &search->embedded};
     for (unsigned list = 0; list < vl_count_of(lists); list++)
         for (uint32_t k = 0; k < lists[list]->count; k++)
             for (uint32_t i = lists[list]->items[k]; i > 0; i = search->next.items[i])
                 groups[i] = lists[list]->items[k];
-    for (uint32_t k = 0; k < search->rigid.count; k++)
-        groups[search->rigid.items[k]] = VL_RIGID_GROUP;
     world->body_work->narrow_phase->changed |=
         old.count != search->groups.count ||
         memcmp(old.items, groups, old.count * sizeof *groups) != 0;

@@ -60,9 +60,11 @@ typedef struct vl_island_search {
     /// The first bodies of what the island solver has: whole islands, and the mechanisms that are
     /// embedded in the soft solver's.
     vl_indices whole, embedded;
-    vl_indices rigid;  ///< The bodies of the piles whose contacts the soft solver makes rigid.
-    vl_indices hubs;   ///< The bodies in its piles that touch many others.
-    vl_indices groups; ///< The first body of the list that it is in, VL_RIGID_GROUP, or 0.
+    vl_indices rigid; ///< The bodies of the piles whose contacts the soft solver makes rigid.
+    vl_indices hubs;  ///< The bodies in its piles that touch many others.
+    vl_array(vl_loan) loans;    ///< Empty if there is no hub.
+    vl_indices lenders;         ///< Of one hub.
+    vl_indices groups;          ///< The first body of the list that it is in, VL_RIGID_GROUP, or 0.
     vl_array(uint8_t) settings; ///< Sets of vl_setting.
     vl_aabb crowd; ///< Where, in this step, loose bodies get the island solver only if they must.
     bool has_room; ///< Few must.
@@ -90,7 +92,7 @@ bool vl_mechanism_is_net(const vl_island_search *search, uint32_t root);
 /// Once the groups are known.
 void vl_list_soft_joints(vl_world *world, vl_island_search *search);
 
-/// Whether the island solver or the rigid partition has a contact between those solver indices.
+/// Whether the island solver has a contact between those solver indices.
 static inline bool vl_is_within_island(const uint32_t *groups, const uint32_t bodies[2],
                                        bool both_dynamic)
 {

@@ -6,7 +6,7 @@ bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s)
 {
     static const double MOST_WORK = 6e5;    // Layers times bodies.
     static const double FAINT_JOLT = 0.015; // m/s, if all of the pile shared it.
-    if (s->count <= VL_FEW_BODIES || s->mechanism || s->has_soft_joints || s->is_deep ||
+    if (s->count <= VL_FEW_BODIES || s->has_soft_joints || s->is_deep ||
         s->stirring > VL_FEW_STIRRING || s->astray > VL_FEW_STIRRING)
         return false;
     return vl_layers_of(world, s) * s->count < MOST_WORK &&

@@ -40,6 +40,9 @@ static const double BRAKING_ERROR[2] = {5e-5, 1e-3};
 // enough.
 static const double BUDGET = 2.4e6, LAST_BUDGET = 4 * BUDGET;
 static const double FASTEST_RATE = 2e5;
+// An island with no friction may exceed those by so many times for a moment, as when a light crank
+// is flung through a dead point.
+static const double BURST = 64;
 // Likewise for the rows that its solutions visit, since some take many steps. One visit takes about
 // a tenth of a microsecond. Past that it gets this many substeps a second.
 static const double WORK_BUDGET = 3e7, SPENT_RATE = 2 * FINE_RATE;
@@ -58,6 +61,13 @@ static double fastest_rate(const vl_island *island)
     const double seconds = vl_max(island->world->dt - island->began, 1 / SLOWEST_RATE);
     if ((double)island->system.work > WORK_BUDGET * seconds) return SPENT_RATE;
     return vl_clamp(LAST_BUDGET / rows_of(island), SPENT_RATE, FASTEST_RATE);
+}
+
+// As a mean over the step so far, with half of the step in hand.
+static bool is_within_budget(const vl_island *island)
+{
+    return rows_of(island) * island->substeps <
+           BUDGET * (island->time - island->began + island->world->dt / 2);
 }
 
 // For one substep that is to end where something happens.
@@ -186,8 +196,9 @@ double vl_island_smooth_step(vl_island *island, bool mean)
     else if (r.accurate > SLOWEST_RATE && is_lossless(island))
         r.accurate *= LOSSLESS;
     r.accurate = vl_max(r.accurate, island->keeping);
-    const double affordable = vl_max(BUDGET / rows_of(island), FINE_RATE);
-    const double fastest = fastest_rate(island);
+    const double burst = island->keeping > 0 && is_within_budget(island) ? BURST : 1;
+    const double affordable = burst * vl_max(BUDGET / rows_of(island), FINE_RATE);
+    const double fastest = burst * fastest_rate(island);
     island->overstepped = r.stable > 2 * fastest;
     return 1 / vl_min(vl_max(r.stable, vl_min(r.accurate, affordable)), fastest);
 }

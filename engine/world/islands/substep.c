@@ -41,8 +41,8 @@ static void see_at_end(vl_island_body *body, bool moving)
     body->known_velocity = moving ? body->end.velocity : VL_ZERO;
     body->known_spin = moving ? body->end.spin : VL_ZERO;
     if (body->node == 0) return;
-    body->root =
-        body->isotropic ? body->start_root : vl_body_inertia_root(body->body, body->end.rotation);
+    body->root = body->isotropic ? body->start_root
+                                 : vl_root_with_loan(body->body, &body->loan, body->end.rotation);
 }
 
 // With R for the rotation at the start, R + (h / 2) w x R is the inverse transpose of the mean of
@@ -155,15 +155,16 @@ static vl_vec6 unconstrained_mean(const vl_island *island, vl_island_body *body)
     const vl_vec3 spin = vl_vec6_angular(&body->scaled);
     vl_vec3 linear = VL_ZERO, angular = vl_scale(gyroscopic_rate(body), h);
     if (vl_has_path(body)) {
-        const vl_external_load load = vl_body_external_load(island->world, body->body,
-                                                            body->start.velocity, body->start.spin);
+        const vl_external_load load = vl_load_with_loan(island->world, body->body, &body->loan,
+                                                        body->start.velocity, body->start.spin);
         body->resistance[0] = load.resistance;
         body->resistance[1] = load.angular_resistance;
         linear = vl_scale(vl_add(load.acceleration, body->push),
                           vl_faded_time(load.resistance, h) / body->linear_root);
-        const vl_vec3 rate = vl_add_scaled(
-            vl_mat3_apply_transposed(&body->root, vl_add(body->body->torque, body->push_torque)),
-            spin, -load.angular_resistance);
+        const vl_vec3 torque =
+            vl_add(vl_add(body->body->torque, body->push_torque), body->loan.torque);
+        const vl_vec3 rate = vl_add_scaled(vl_mat3_apply_transposed(&body->root, torque), spin,
+                                           -load.angular_resistance);
         angular = vl_add_scaled(angular, rate, vl_faded_time(load.angular_resistance, h));
     }
     return vl_vec6_of(vl_add_scaled(vl_vec6_linear(&body->scaled), linear, 0.5),

@@ -67,9 +67,11 @@ static void colour_against_fixed(colourer *p, const vl_contact_constraint *const
 
 static bool belongs(const colourer *p, const vl_contact_constraint *constraint, unsigned partition)
 {
-    if (partition == RIGID) return p->groups[constraint->bodies[0]] == VL_RIGID_GROUP;
+    const uint32_t *bodies = constraint->bodies;
+    if (p->groups[bodies[0]] == VL_RIGID_GROUP || p->groups[bodies[1]] == VL_RIGID_GROUP)
+        return partition == RIGID;
     return constraint->partition == partition &&
-           !vl_is_within_island(p->groups, constraint->bodies, constraint->against == VL_DYNAMIC);
+           !vl_is_within_island(p->groups, bodies, constraint->against == VL_DYNAMIC);
 }
 
 static void colour_chunk(colourer *p, const vl_contact_chunk *chunk, unsigned partition,
@@ -176,7 +178,7 @@ void vl_colour_contacts(vl_solver *solver)
     reserve_batches(solver, phase);
     vl_pool_run(world->pool, solver->partition_count, 1, colour_partition, solver);
     colour_partition(solver, solver->partition_count, 0, 0);
-    // It shares no body with the overflow partition.
+    // It never runs beside the overflow partition.
     colour(solver, vl_rigid_partition(solver), RIGID, solver->colours[0].items);
     vl_partitions_reserve(solver);
 }

@@ -3,14 +3,12 @@
 
 // A point counts towards the middle of a manifold less and less, until it is this far off, m.
 static const float BEARING_GAP = 2e-3F;
-// Pressure is spread over a face, not gathered at its rim: for a disc the mean radius is 2/3 of
-// that.
-static const float MEAN_RADIUS = 2.0F / 3;
 
 /// What eight lanes read from their manifolds and bodies, and need no more once they are prepared.
 typedef struct sources {
     char *manifolds[VL_LANES];
     wide3 roots[2][3];
+    wide mean_arm;
     wide3 offset, anchors[VL_MAX_MANIFOLD_POINTS];
     float h;
 } sources;
@@ -112,7 +110,9 @@ VL_LANES_INLINE void prepare_points(vl_wide_contact *c, sources *s)
     const wide4 z = wide_gather(s->manifolds, offsetof(vl_contact_manifold, anchors[2]));
     const wide4 gaps = wide_gather(s->manifolds, offsetof(vl_contact_manifold, gaps));
     const wide4 forces = wide_gather(s->manifolds, offsetof(vl_contact_manifold, forces));
-    const wide sag_offset = wide_gather(s->manifolds, offsetof(vl_contact_manifold, total)).v.y;
+    const wide3 rest = wide_gather(s->manifolds, offsetof(vl_contact_manifold, total)).v;
+    const wide sag_offset = rest.y;
+    s->mean_arm = rest.z;
     const wide linear = c->inverse_masses[0] + c->inverse_masses[1];
     for (unsigned i = 0; i < c->point_count; i++) {
         wide_point *point = &c->points[i];
@@ -150,7 +150,7 @@ VL_LANES_INLINE wide3 friction_centre(vl_wide_contact *c, const sources *s)
         const wide3 out = wide_sub(s->anchors[i], middle);
         c->twist_radius += wide_sqrt(wide_dot(out, out)) * weights[i];
     }
-    c->twist_radius *= share * c->friction * MEAN_RADIUS;
+    c->twist_radius *= share * c->friction * s->mean_arm;
     return middle;
 }
 

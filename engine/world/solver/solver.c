@@ -231,7 +231,6 @@ static bool try_step(vl_solver *solver)
     vl_solver_reserve(solver);
     vl_rigid_reserve(solver);
     vl_traces_reserve(solver);
-    vl_hubs_borrow(solver);
     vl_caught_start(solver);
     vl_embedded_start(solver);
     run_substeps(solver);
@@ -283,6 +282,7 @@ void vl_solver_run(vl_world *world)
     solver->first_sample = vl_joints_reserve_samples(world, joints->soft_count);
     // Those read the contacts, which are being pruned.
     if (embeds || search->hubs.count > 0) vl_pool_finish(world->pool);
+    if (search->hubs.count > 0) vl_hubs_borrow(world);
     while (!try_step(solver)) {
     }
     vl_rigid_store(solver);

@@ -90,14 +90,6 @@ typedef struct vl_partition {
     char next_cache_line[64];
 } vl_partition;
 
-/// How a body's mass is changed for a hub's sake.
-typedef struct vl_loan {
-    double scale;
-    vl_vec3 torque; ///< Of the weight that it has borrowed, N m.
-} vl_loan;
-
-#define VL_NO_LOAN ((vl_loan){.scale = 1})
-
 /// What the rigid partition needs besides.
 typedef struct vl_rigid_piles {
     vl_array(struct vl_rigid_batch) batches;
@@ -131,7 +123,6 @@ typedef struct vl_solver {
     vl_array(vl_solver_body) bodies;
     vl_array(vl_solver_body) traces; ///< A row for each stride, if there are joints.
     vl_array(vl_solver_mass) masses;
-    vl_array(vl_loan) loans; ///< Empty if there is no hub.
     vl_array(struct vl_solver_forces) forces;
     vl_array(struct vl_solver_extras) extras;
     vl_array(uint8_t) constrained;
@@ -162,8 +153,6 @@ bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker);
 void vl_solver_finish(vl_world *world);
 
 void vl_solver_reserve(vl_solver *solver);
-/// Then sets `loans`. It reads the contacts of hubs.
-void vl_hubs_borrow(vl_solver *solver);
 
 // These work on the dynamic bodies whose solver indices are from `begin` up to `end`.
 

@@ -44,22 +44,6 @@ void vl_solver_reserve(vl_solver *solver)
     memcpy(solver->constrained.items, solver->roles.items, count);
 }
 
-static vl_loan loan_of(const vl_solver *solver, uint32_t index)
-{
-    return index < solver->loans.count ? solver->loans.items[index] : VL_NO_LOAN;
-}
-
-// Only its weight goes with a body's mass.
-static vl_external_load load_after(const vl_world *world, const vl_body *body, vl_loan loan,
-                                   vl_external_load load)
-{
-    const vl_vec3 gravity = vl_scale(world->air.gravity, body->gravity_scale);
-    load.acceleration = vl_lerp(gravity, load.acceleration, 1 / loan.scale);
-    load.resistance /= loan.scale;
-    load.angular_resistance /= loan.scale;
-    return load;
-}
-
 static void set_forces(const vl_solver *solver, uint32_t index, const vl_mat3 *root,
                        vl_vec3 velocity, vl_vec3 spin)
 {
@@ -67,9 +51,8 @@ static void set_forces(const vl_solver *solver, uint32_t index, const vl_mat3 *r
     const uint32_t slot = world->state->bodies->moving.items[index - 1];
     const vl_body *body = vl_body_at(world, slot);
     const double h = world->dt / solver->substeps;
-    const vl_loan loan = loan_of(solver, index);
-    vl_external_load load = vl_body_external_load(world, body, velocity, spin);
-    if (loan.scale != 1) load = load_after(world, body, loan, load);
+    const vl_loan loan = vl_loan_of(world, index);
+    const vl_external_load load = vl_load_with_loan(world, body, &loan, velocity, spin);
     const double time = vl_faded_time(load.resistance, h), loss = load.resistance * time;
     const double spin_time = vl_faded_time(load.angular_resistance, h);
     const double spin_loss = load.angular_resistance * spin_time;
@@ -102,13 +85,9 @@ static void load_body(const vl_solver *solver, uint32_t index)
     *extras = (vl_solver_extras){0};
     vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const bool is_dynamic = vl_body_is_awake(body);
-    const double scale = loan_of(solver, index).scale;
+    const vl_loan loan = vl_loan_of(world, index);
     if (is_dynamic) {
-        m = vl_body_inertia_root(body, body->pose.rotation);
-        if (scale != 1) {
-            const double k = 1 / sqrt(scale);
-            m = (vl_mat3){vl_scale(m.x, k), vl_scale(m.y, k), vl_scale(m.z, k)};
-        }
+        m = vl_root_with_loan(body, &loan, body->pose.rotation);
         set_forces(solver, index, &m, body->velocity, body->spin);
     }
     vl_add_parts(&extras->first, body->velocity,
@@ -116,7 +95,7 @@ static void load_body(const vl_solver *solver, uint32_t index)
     forces->unconstrained = extras->first + (forces->gain - extras->loss * extras->first);
     solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
     solver->masses.items[index] =
-        (vl_solver_mass){{m.x.x, m.x.y, m.x.z}, is_dynamic ? body->inverse_mass / scale : 0,
+        (vl_solver_mass){{m.x.x, m.x.y, m.x.z}, is_dynamic ? body->inverse_mass / loan.scale : 0,
                          {m.y.x, m.y.y, m.y.z}, is_dynamic,
                          {m.z.x, m.z.y, m.z.z}, 0};
     if (!is_dynamic) return;
@@ -270,13 +249,11 @@ bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker)
     const vl_solver_body *solver_body = &solver->bodies.items[index];
     const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[index]);
     const vl_body_state start = vl_state_of(body);
-    const vl_island_search *search = world->body_work->island_search;
-    const unsigned setting = search->settings.items[index];
+    const unsigned setting = world->body_work->island_search->settings.items[index];
     body->solver.constrained = true;
     body->solver.ungrounded = setting & VL_UNGROUNDED;
     body->solver.with_net = setting & VL_WITH_NET;
     body->solver.in_net = setting & VL_IN_NET;
-    body->solver.jolted = solver->rigid.jolts > 0 && search->groups.items[index] == VL_RIGID_GROUP;
 
     // Only the changes come from floats, so what the solver left alone keeps all of its digits.
     const vl_f32x8 change = solver_body->velocity - solver->extras.items[index].first;

@@ -1,0 +1,41 @@
+// A light body that bears many, like a pallet, is thrown about by each in turn. Passes then
+// converge so slowly that warm starting makes them diverge. So, in the soft solver's islands, such
+// a hub borrows some mass from each body that touches it. The whole keeps its mass and its weight,
+// so this shows only while those bodies speed up or slow down against the hub.
+#pragma once
+
+#include "world/bodies/free_flight.h"
+
+/// How a body's mass is changed for that.
+typedef struct vl_loan {
+    double scale;
+    vl_vec3 torque; ///< Of the weight that it has borrowed, N m.
+} vl_loan;
+
+#define VL_NO_LOAN ((vl_loan){.scale = 1})
+
+/// Once the islands have been found. It reads the hubs' contacts.
+void vl_hubs_borrow(const vl_world *world);
+/// By solver index, in this step.
+vl_loan vl_loan_of(const vl_world *world, uint32_t index);
+
+/// Only its weight goes with a body's mass.
+static inline vl_external_load vl_load_with_loan(const vl_world *world, const vl_body *body,
+                                                 const vl_loan *loan, vl_vec3 velocity,
+                                                 vl_vec3 spin)
+{
+    const vl_external_load load = vl_body_external_load(world, body, velocity, spin);
+    if (loan->scale == 1) return load;
+    const vl_vec3 gravity = vl_scale(world->air.gravity, body->gravity_scale);
+    return (vl_external_load){vl_lerp(gravity, load.acceleration, 1 / loan->scale),
+                              load.resistance / loan->scale, load.angular_resistance / loan->scale};
+}
+
+/// Likewise for vl_body_inertia_root().
+static inline vl_mat3 vl_root_with_loan(const vl_body *body, const vl_loan *loan, vl_quat rotation)
+{
+    const vl_mat3 m = vl_body_inertia_root(body, rotation);
+    if (loan->scale == 1) return m;
+    const double k = 1 / sqrt(loan->scale);
+    return (vl_mat3){vl_scale(m.x, k), vl_scale(m.y, k), vl_scale(m.z, k)};
+}
