@@ -175,17 +175,21 @@ static bool has_bouncy_constraint(const vl_toi_island *island)
     return false;
 }
 
-// Opens all that those links lead to from the open bodies. False, with none opened, if too many.
+static bool is_involved(const vl_toi_body *b)
+{
+    return b->slot != VL_NONE && (b->opened || (b->in_pile && b->movable));
+}
+
+// Opens all that those links lead to from such bodies. False, with none opened, if too many.
 static bool open_group(vl_world *world, vl_link_chooser *choose)
 {
     const vl_toi_island *island = world->ccd->island;
     const vl_indices *group = vl_group_begin(world);
     for (const vl_toi_body *b = island->bodies.items;
          b < island->bodies.items + island->bodies.count; b++)
-        if (b->opened && b->slot != VL_NONE) vl_group_add(world, b->slot);
-    const uint32_t known = group->count;
+        if (is_involved(b)) vl_group_add(world, b->slot);
     if (!vl_group_grow(world, choose, VL_MOST_REROUTED)) return false;
-    for (uint32_t i = known; i < group->count; i++)
+    for (uint32_t i = 0; i < group->count; i++)
         vl_toi_open_body(world, vl_toi_add_body(world, group->items[i]));
     return true;
 }
@@ -298,7 +302,7 @@ static bool may_float(const vl_world *world)
     if (!island->in_pile) return true;
     for (const vl_toi_body *b = island->bodies.items;
          b < island->bodies.items + island->bodies.count && !island->is_rough; b++)
-        if (b->opened && b->slot != VL_NONE && vl_body_at(world, b->slot)->solver.ungrounded)
+        if (is_involved(b) && vl_body_at(world, b->slot)->solver.ungrounded)
             return true;
     return false;
 }
