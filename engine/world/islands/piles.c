@@ -20,29 +20,30 @@ bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s)
 static double for_size(const vl_world *world, const vl_island_search *search,
                        const vl_island_summary *s)
 {
-    enum { SAMPLE = 32 };
+    enum { SAMPLE = 32, MOST_TIMES = 6 };
     static const double USUAL_EXTENT = 0.1; // m
     double sum = 0;
     int count = 0;
     for (uint32_t i = s->first; i > 0 && count < SAMPLE; i = search->next.items[i], count++)
         sum += vl_listed_body(world, i)->min_extent;
-    return floor(sqrt(USUAL_EXTENT * count / sum));
+    return vl_min(floor(sqrt(USUAL_EXTENT * count / sum)), MOST_TIMES);
 }
 
 // What stands is not to buckle, as a column on springs does when its layers times its sag reach 3.
 static double for_height(const vl_world *world, const vl_island_summary *s)
 {
     static const double BUDGET = 2.5e6; // Bodies times substeps a second.
-    if (!vl_is_calm(s)) return 1;
+    static const double JOINTED_COST = 50;
+    if (!vl_stands(s)) return 1;
+    const double cost =
+        world->state->bodies->awake.count + JOINTED_COST * world->body_work->jointed.count;
     return vl_min(ceil(sqrt(vl_layers_of(world, s) * vl_sag_of(world, s))),
-                  floor(BUDGET / (VL_SOFT_RATE * world->state->bodies->awake.count)));
+                  floor(BUDGET / (VL_SOFT_RATE * cost)));
 }
 
 double vl_pile_rate(const vl_world *world, const vl_island_search *search,
                     const vl_island_summary *s)
 {
-    enum { MOST_TIMES = 6 };
     if (s->count <= VL_FEW_BODIES || s->has_soft_joints) return 0;
-    return VL_SOFT_RATE *
-           vl_clamp(vl_max(for_size(world, search, s), for_height(world, s)), 1, MOST_TIMES);
+    return VL_SOFT_RATE * vl_max(for_size(world, search, s), for_height(world, s));
 }

@@ -47,7 +47,7 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
         if (s->mechanism && search->mechanisms.items[i] == s->mechanism) continue;
         s->stirring += spin > STIRRING;
         s->tumbling += spin > TUMBLING;
-        if (is_large && !vl_is_calm(s)) return false;
+        if (is_large && !vl_stands(s)) return false;
     }
     return !is_large || s->is_abrupt;
 }

@@ -30,7 +30,7 @@ typedef struct vl_island_summary {
     double jolt;      ///< Twice the energy with which its abrupt contacts close, J.
 } vl_island_summary;
 
-/// Adds what its bodies tell, or for a large one only enough to show that it is not calm. False if
+/// Adds what its bodies tell, or for a large one only enough to show that it does not stand. False if
 /// its links need not be added.
 bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
                          vl_island_summary *s);
@@ -52,11 +52,10 @@ static inline bool vl_moves_as_one(const vl_island_summary *s)
     return s->velocity_count == 1;
 }
 
-/// Whether nearly all of it is at rest, or moves as a few blocks.
-static inline bool vl_is_calm(const vl_island_summary *s)
+/// Otherwise it is falling down, or being stirred.
+static inline bool vl_stands(const vl_island_summary *s)
 {
-    const uint32_t few = s->count / 32 > VL_FEW_STIRRING ? s->count / 32 : VL_FEW_STIRRING;
-    return s->stirring <= few && s->astray <= few;
+    return s->tumbling <= VL_FEW_STIRRING || s->tumbling <= s->count / 32;
 }
 
 /// How many bodies high it is.

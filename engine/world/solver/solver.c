@@ -20,8 +20,8 @@ static vl_softness softness(double pace, double damping_ratio, double h)
     return (vl_softness){pace / (damped * h), pace * damped / (1 + pace * damped)};
 }
 
-// A net gives in proportion to the substep, so while one is awake they go on to what the step can
-// afford for all that it solves.
+// A net gives in proportion to the substep, and a tall pile with its square. So they go on to what
+// the step can afford for all that it solves.
 static double most_substeps(const vl_world *world)
 {
     static const double BUDGET = 2e7; // Bodies times substeps a second.
@@ -29,9 +29,7 @@ static double most_substeps(const vl_world *world)
     const vl_island_search *search = world->body_work->island_search;
     const double cost =
         world->state->bodies->awake.count + (double)EMBEDDED_COST * search->embedded.count;
-    return search->has_net
-               ? vl_clamp(BUDGET * world->dt / cost, MAX_SUBSTEPS, MAX_SUBSTEPS_WITH_NET)
-               : MAX_SUBSTEPS;
+    return vl_clamp(BUDGET * world->dt / cost, MAX_SUBSTEPS, search->has_net ? MAX_SUBSTEPS_WITH_NET : 2 * MAX_SUBSTEPS);
 }
 
 // An offset that lags behind its load feeds a pile's slowest vibration. Damping outweighs that if
