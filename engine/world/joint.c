@@ -252,6 +252,18 @@ vl_joint_settings vl_joint_get(const vl_world *world, vl_id id)
     return vl_joint_at(world, id.index)->settings;
 }
 
+// A motor that changes its speed at once jolts what its bodies carry.
+static void note_lurch(const vl_world *world, const vl_joint *joint, const vl_joint_settings *next)
+{
+    const vl_joint_settings *old = &joint->settings;
+    if (!next->has_motor ||
+        (old->has_motor && fabs(next->motor.speed - old->motor.speed) <= VL_JOLT_SPEED))
+        return;
+    for (unsigned side = 0; side < 2; side++)
+        if (joint->link.bodies[side] != VL_NONE)
+            vl_body_at(world, joint->link.bodies[side])->solver.jolted = true;
+}
+
 bool vl_joint_set(vl_world *world, vl_id id, const vl_joint_settings *settings, vl_error *error)
 {
     vl_joint *joint = vl_joint_at(world, id.index);
@@ -266,12 +278,7 @@ bool vl_joint_set(vl_world *world, vl_id id, const vl_joint_settings *settings, 
                     spring->damping == was->damping && old->has_spring;
     joint->is_reeled |= settings->length != old->length || settings->lower != old->lower ||
                         settings->upper != old->upper;
-    const bool lurches =
-        settings->has_motor &&
-        (!old->has_motor || fabs(settings->motor.speed - old->motor.speed) > VL_JOLT_SPEED);
-    for (unsigned side = 0; side < 2 && lurches; side++)
-        if (joint->link.bodies[side] != VL_NONE)
-            vl_body_at(world, joint->link.bodies[side])->solver.jolted = true;
+    note_lurch(world, joint, settings);
     vl_joint_term terms[VL_MAX_JOINT_TERMS];
     const unsigned count = vl_joint_terms(joint, terms);
     joint->settings = *settings;

@@ -278,3 +278,57 @@ volley.test("a pyramid of 70 layers that is kept awake does not start to shake",
    near(off, 0, 0.003)
    near(top.velocity, vec3(), 0.005)
 end)
+
+volley.test("a round tower of 800 bricks settles from gaps of 1 mm, and sleeps", RATES, function()
+   props.floor()
+   volley.define("brick", { shape = volley.box(0.4, 0.2, 0.2) })
+   local bricks = {}
+   for row = 0, 39 do
+      for i = 0, 19 do
+         local rotation = quat.axis_angle(Y, (i + row / 2) * math.pi / 10)
+         local position = rotation * Z * 1.45 + Y * (0.101 + 0.201 * row)
+         table.insert(bricks, volley.spawn("brick", { rotation = rotation, position = position }))
+      end
+   end
+   local place = bricks[800].position - Y * 0.04
+   sleep_within(2, bricks)
+   near(bricks[800].position, place, 0.003)
+end)
+
+volley.test("a tower of 120 layers of toy planks stands", RATES, function()
+   props.floor()
+   volley.define("plank", { shape = volley.box(0.12, 0.008, 0.024) })
+   local planks = {}
+   for layer = 0, 119 do
+      local rotation = quat.axis_angle(Y, layer * math.pi / 2)
+      for i = -1.5, 1.5 do
+         local position = rotation * Z * (0.03 * i) + Y * (0.004 + 0.008 * layer)
+         table.insert(planks, volley.spawn("plank", { rotation = rotation, position = position }))
+      end
+   end
+   local place = planks[480].position
+   sleep_within(1.5, planks)
+   near(planks[480].position, place, 0.001)
+end)
+
+volley.test("a stack that wakes beside a tall tower does not jump", function()
+   props.floor()
+   local function block(side, height, size, at, sleep)
+      local cubes = {}
+      for i = 0, side * side * height - 1 do
+         local place = vec3(i % side, math.floor(i / side ^ 2) + 0.5, math.floor(i / side) % side)
+         cubes[i + 1] =
+            volley.spawn { shape = volley.box(size), position = at + place * size, sleep = sleep }
+      end
+      return cubes
+   end
+   local stack = block(7, 9, 1, X * 20, true)
+   sleep_within(1, stack)
+   block(3, 50, 0.1, vec3(), false)
+   testing.steps(2)
+   stack[1]:apply_impulse(X * 1e-3)
+   local fastest = peaks(0.2, function()
+      return stack[#stack].velocity:length()
+   end)
+   at_most(fastest, 0.03, "the top's speed")
+end)

@@ -51,7 +51,7 @@ typedef struct vl_solver_flags {
     bool ungrounded : 1; ///< If constrained: in one that is near nothing static.
     bool with_net : 1;   ///< Likewise, in one that has a net.
     bool in_net : 1;     ///< If it has joints: it is in a net, and so the soft solver has those.
-    bool jolted : 1;     ///< Its last step was rigid, and ended in a jolt: its forces are unknown.
+    bool jolted : 1;     ///< A jolt has left its pile's forces unknown, or a motor is about to.
     /// VL_IN_INITIAL_OVERLAP if one of its contacts is one, and one less for each step or contact
     /// away from that. While this is above 0, being pushed apart leaves the body no speed.
     uint8_t depenetration;

@@ -2,7 +2,7 @@
 
 #include "world/ccd/impulses.h"
 
-enum { LEAST_BODIES = 32, MOST_BODIES = 8000 };
+enum { MOST_BODIES = 8000 };
 
 // A block is stopped as a whole by what has this share of its mass.
 static const double LEAST_SHARE = 0.25;
@@ -32,15 +32,22 @@ static bool find_block(vl_world *world, uint32_t slot, double most)
     vl_group_add(world, slot);
     return is_undisturbed(world, slot) &&
            vl_group_grow(world, through_block, (uint32_t)vl_min(most, MOST_BODIES)) &&
-           group->count >= LEAST_BODIES;
+           group->count >= VL_BLOCK_BODIES;
 }
 
-// With all that moves with it, as far as that matters.
-static double mass_behind(vl_world *world, const vl_toi_body *striker)
+// The striker's mass, with all that moves with it, in those of the struck body. A kinematic one
+// that does the running reaches only as many as its size suggests.
+static double strength_of(vl_world *world, const vl_toi_body *striker, const vl_toi_body *struck)
 {
-    if (!striker->movable) return INFINITY;
-    find_block(world, striker->slot, LEAST_BODIES);
-    return world->ccd->group.slots.count > LEAST_BODIES ? INFINITY : 1 / striker->inverse_mass;
+    if (striker->movable) {
+        find_block(world, striker->slot, VL_BLOCK_BODIES);
+        const bool is_block = world->ccd->group.slots.count > VL_BLOCK_BODIES;
+        return is_block ? INFINITY : struck->inverse_mass / striker->inverse_mass;
+    }
+    if (vl_length(struck->before.velocity) > VL_JOLT_SPEED) return INFINITY;
+    const double sizes =
+        vl_body_at(world, striker->slot)->max_extent / vl_body_at(world, struck->slot)->max_extent;
+    return sizes * sizes * sizes;
 }
 
 static void open_block(vl_world *world, uint32_t constraint, int side)
@@ -49,9 +56,8 @@ static void open_block(vl_world *world, uint32_t constraint, int side)
     const vl_toi_constraint *c = &island->constraints.items[constraint];
     const vl_toi_body *struck = vl_toi_body_at(island, c, side);
     if (!struck->movable || struck->in_block || !is_undisturbed(world, struck->slot)) return;
-    const double most =
-        mass_behind(world, vl_toi_body_at(island, c, !side)) * struck->inverse_mass / LEAST_SHARE;
-    if (most < LEAST_BODIES || !find_block(world, struck->slot, most)) return;
+    const double most = strength_of(world, vl_toi_body_at(island, c, !side), struck) / LEAST_SHARE;
+    if (most < VL_BLOCK_BODIES || !find_block(world, struck->slot, most)) return;
     const vl_indices *group = &world->ccd->group.slots;
     for (uint32_t i = 0; i < group->count; i++) {
         const uint32_t index = vl_toi_add_body(world, group->items[i]);

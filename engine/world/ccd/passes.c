@@ -1,5 +1,7 @@
 #include "world/ccd/passes.h"
 
+#include "world/ccd/blocks.h"
+
 enum { ROUGH_PASSES = 8, FINE_PASSES = 64, MAX_PASSES = 512, MAX_ROW_VISITS = 1 << 15 };
 enum { PASSES_PER_SEARCH = 8, WALL_PASSES = 16 };
 enum { MOST_DIRECT = 128 }; // Bodies.
@@ -274,9 +276,8 @@ void vl_relax(const vl_world *world, double closing, bool fine)
     vl_toi_island *island = world->ccd->island;
     const bool jointed = has_chosen_joint(island);
     fine &= !island->is_rough;
-    if ((jointed || (island->has_block && island->chosen.count > MOST_DIRECT / 4)) &&
-        vl_solve_directly(world, true))
-        return;
+    const bool is_block = island->has_block && island->chosen.count >= VL_BLOCK_BODIES;
+    if ((jointed || is_block) && vl_solve_directly(world, true)) return;
     for (uint32_t i = 0; i < island->chosen.count; i++)
         share_out(island, vl_chosen_constraint(island, i));
     const int usual = fine ? FINE_PASSES : ROUGH_PASSES;

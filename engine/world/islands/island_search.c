@@ -15,6 +15,7 @@ static vl_island_summary *summary_of(vl_world *world, vl_island_search *search, 
         *place = search->summaries.count;
         *vl_array_push(world->scratch, &search->summaries) =
             (vl_island_summary){.first_link = VL_NONE,
+                                .bounds = VL_EMPTY_AABB,
                                 .lightest = INFINITY,
                                 .weakest = INFINITY,
                                 .low = INFINITY,
@@ -128,9 +129,11 @@ static void list_for_soft_solver(vl_world *world, vl_island_search *search,
     if (s->count > search->largest_pile) search->largest_pile = s->count;
     for (uint32_t i = s->first; i > 0 && s->has_hub; i = search->next.items[i])
         if (is_hub(search, i)) *vl_array_push(world->scratch, &search->hubs) = i;
-    if (vl_pile_is_rigid(world, s))
+    if (vl_pile_is_rigid(world, s)) {
+        search->rigid_passes = vl_max(search->rigid_passes, vl_pile_passes(s));
         for (uint32_t i = s->first; i > 0; i = search->next.items[i])
             *vl_array_push(world->scratch, &search->rigid) = i;
+    }
     if (s->mechanism) list_mechanisms(world, search, s);
 }
 
@@ -205,6 +208,7 @@ void vl_islands_find(vl_world *world)
     search->soft_rate = VL_SOFT_RATE;
     search->has_net = false;
     search->largest_pile = 0;
+    search->rigid_passes = 0;
     vl_array_resize(world->scratch, &search->settings, search->next.count);
     for (uint32_t i = 0; i < search->settings.count; i++)
         search->settings.items[i] = search->link_kinds.items[i] ? VL_IN_PILE : 0;

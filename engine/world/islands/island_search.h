@@ -11,6 +11,7 @@ typedef struct vl_island_link {
     uint32_t bodies[2], next;
 } vl_island_link;
 
+/// In place of a first body, for the loose bodies of a rigid pile.
 #define VL_RIGID_GROUP VL_NONE
 
 /// What a body has, of contacts and joints.
@@ -69,6 +70,7 @@ typedef struct vl_island_search {
     vl_aabb crowd; ///< Where, in this step, loose bodies get the island solver only if they must.
     bool has_room; ///< Few must.
     bool has_net;  ///< Some net is awake in this step.
+    double rigid_passes;   ///< The most that are worth making over the rigid piles in this step.
     uint32_t largest_pile; ///< The bodies of the largest island that the soft solver has.
     double soft_rate;      ///< Substeps a second that the soft solver needs in this step.
 } vl_island_search;

@@ -13,6 +13,16 @@ bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s)
            (!s->was_soft || s->was_jolted || s->jolt > s->mass * FAINT_JOLT * FAINT_JOLT);
 }
 
+// What rings converges in about six for each body across, and a jolt takes a few solutions.
+// Friction may take far longer to settle, but that does not show. A heavy body slows it like a
+// longer pile.
+double vl_pile_passes(const vl_island_summary *s)
+{
+    const vl_vec3 size = vl_sub(s->bounds.high, s->bounds.low);
+    const double across = 1 + vl_max(size.x, vl_max(size.y, size.z)) * s->count / s->thickness;
+    return 32 * sqrt(across * (across + s->heaviest * s->count / s->mass));
+}
+
 // A soft contact's give goes with the square of the substep. These two say how many times shorter
 // than usual that should be.
 

@@ -5,6 +5,8 @@
 
 /// Whether its contacts are to be rigid in this step.
 bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s);
+/// If so, the passes that a step is worth.
+double vl_pile_passes(const vl_island_summary *s);
 /// The substeps a second that it needs.
 double vl_pile_rate(const vl_world *world, const vl_island_search *search,
                     const vl_island_summary *s);

@@ -9,14 +9,17 @@ static bool was_soft(const vl_world *world, const vl_body *body)
            body->jumped_after + 1 != (uint32_t)world->state->bodies->steps;
 }
 
-static void note_velocity(vl_island_summary *s, vl_vec3 velocity)
+static void note_velocity(vl_island_summary *s, vl_vec3 velocity, double mass)
 {
-    for (unsigned i = 0; i < s->velocity_count; i++)
-        if (vl_distance(velocity, s->velocities[i]) <= VL_JOLT_SPEED) return;
-    if (s->velocity_count < vl_count_of(s->velocities))
-        s->velocities[s->velocity_count++] = velocity;
-    else
+    unsigned i = 0;
+    while (i < s->block_count && vl_distance(velocity, s->blocks[i].velocity) > VL_JOLT_SPEED)
+        i++;
+    if (i == vl_count_of(s->blocks)) {
         s->astray++;
+        return;
+    }
+    if (i == s->block_count) s->blocks[s->block_count++].velocity = velocity;
+    s->blocks[i].mass += mass;
 }
 
 bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
@@ -37,7 +40,8 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
         s->low = vl_min(s->low, height);
         s->high = vl_max(s->high, height);
         s->turns |= spin > TURNING;
-        note_velocity(s, body->velocity);
+        note_velocity(s, body->velocity, mass);
+        s->bounds = vl_aabb_union(s->bounds, (vl_aabb){body->pose.position, body->pose.position});
         s->was_taken |= body->solver.island != VL_SOFT;
         s->was_soft |= was_soft(world, body);
         s->was_jolted |= body->solver.jolted;
@@ -60,6 +64,15 @@ static bool is_sloped(const vl_world *world, const vl_contact_manifold *manifold
     return cosine > LEAST && cosine < 1 - LEAST * LEAST / 2;
 }
 
+// Whether more than a little of its mass moves against the rest.
+static bool is_divided(const vl_island_summary *s)
+{
+    static const double LITTLE = 0.02;
+    for (unsigned i = 0; i < s->block_count; i++)
+        if (s->blocks[i].mass > (1 - LITTLE) * s->mass) return false;
+    return true;
+}
+
 // Twice the energy with which the heavier body runs into the other.
 static double jolt_of(const vl_world *world, const vl_contact_constraint *link)
 {
@@ -74,7 +87,8 @@ static double jolt_of(const vl_world *world, const vl_contact_constraint *link)
 void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summary *s,
                        const vl_contact_constraint *link)
 {
-    if (link->abrupt && s->count > VL_FEW_BODIES) s->jolt += jolt_of(world, link);
+    if (link->abrupt && (link->against != VL_DYNAMIC || is_divided(s)))
+        s->jolt += jolt_of(world, link);
     if (vl_others_in(s) > VL_MANY_BODIES) return;
     s->on_curve |= link->curved;
     s->is_costly |= link->costly;

@@ -20,18 +20,22 @@ typedef struct vl_island_summary {
     bool was_soft; ///< The soft solver has had one of its bodies where it is now.
     bool leans;    ///< Two of its bodies meet at a slope.
     bool was_taken, was_jolted, turns, on_curve, is_abrupt, is_deep, is_costly;
-    /// The first that its bodies have, each to within VL_JOLT_SPEED; and how many have another.
-    vl_vec3 velocities[3];
-    uint32_t velocity_count, astray;
+    /// Its bodies by velocity, to within VL_JOLT_SPEED; and how many fit in none of those.
+    struct {
+        vl_vec3 velocity;
+        double mass;
+    } blocks[3];
+    uint32_t block_count, astray;
+    vl_aabb bounds; ///< Of its bodies' positions.
     double mass, lightest, heaviest, low, high;
     double thickness; ///< Of all its bodies together, m.
     double weakest;   ///< The least product of mass and min extent.
     double busiest;   ///< The most contacts for its mass of any body that has many, 1/kg.
-    double jolt;      ///< Twice the energy with which its abrupt contacts close, J.
+    double jolt;      ///< Twice the energy with which abrupt contacts stop much of it, J.
 } vl_island_summary;
 
-/// Adds what its bodies tell, or for a large one only enough to show that it does not stand. False if
-/// its links need not be added.
+/// Adds what its bodies tell, or for a large one only enough to show that it does not stand. False
+/// if its links need not be added.
 bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
                          vl_island_summary *s);
 void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summary *s,
@@ -49,7 +53,7 @@ static inline uint32_t vl_others_in(const vl_island_summary *s)
 
 static inline bool vl_moves_as_one(const vl_island_summary *s)
 {
-    return s->velocity_count == 1;
+    return s->block_count == 1;
 }
 
 /// Otherwise it is falling down, or being stirred.

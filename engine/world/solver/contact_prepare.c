@@ -103,7 +103,7 @@ VL_LANES_INLINE wide column(const wide4 *rows, unsigned i)
     return i == 0 ? rows->v.x : (i == 1 ? rows->v.y : (i == 2 ? rows->v.z : rows->w));
 }
 
-VL_LANES_INLINE void prepare_points(vl_wide_contact *c, sources *s)
+VL_LANES_INLINE void prepare_points(const vl_solver *solver, vl_wide_contact *c, sources *s)
 {
     const wide4 x = wide_gather(s->manifolds, offsetof(vl_contact_manifold, anchors[0]));
     const wide4 y = wide_gather(s->manifolds, offsetof(vl_contact_manifold, anchors[1]));
@@ -111,7 +111,6 @@ VL_LANES_INLINE void prepare_points(vl_wide_contact *c, sources *s)
     const wide4 gaps = wide_gather(s->manifolds, offsetof(vl_contact_manifold, gaps));
     const wide4 forces = wide_gather(s->manifolds, offsetof(vl_contact_manifold, forces));
     const wide3 rest = wide_gather(s->manifolds, offsetof(vl_contact_manifold, total)).v;
-    const wide sag_offset = rest.y;
     s->mean_arm = rest.z;
     const wide linear = c->inverse_masses[0] + c->inverse_masses[1];
     for (unsigned i = 0; i < c->point_count; i++) {
@@ -124,8 +123,11 @@ VL_LANES_INLINE void prepare_points(vl_wide_contact *c, sources *s)
             c->couplings[wide_pair_index(i, j)] =
                 linear + coupling(c, &point->jacobian, &c->points[j].jacobian);
         point->impulse = column(&forces, i) * s->h;
-        point->first_gap = point->gap = column(&gaps, i) - sag_offset;
     }
+    // A pile that has slept may wake to far shorter substeps than its offsets were for.
+    const wide sag_offset = wide_min(rest.y, 2 * sag_of(solver, c));
+    for (unsigned i = 0; i < c->point_count; i++)
+        c->points[i].first_gap = c->points[i].gap = column(&gaps, i) - sag_offset;
 }
 
 // Returns the centre of the points that bear load, and sets the radius for twisting friction.
@@ -269,7 +271,7 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
         s.offset = offset.v;
         c->total = c->biased_total = wide_of(0);
         wide_prefetch_quarter(c, 0);
-        prepare_points(c, &s);
+        prepare_points(solver, c, &s);
         wide_prefetch_quarter(c, 1);
         prepare_friction(c, &s);
         wide_prefetch_quarter(c, 2);

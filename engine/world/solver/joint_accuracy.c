@@ -1,8 +1,8 @@
 // Whether the substeps have been short enough for the joints, and how short the next must be.
 #include "world/solver/wide_joint.h"
 
-// Of its link, how far a joint may open, unless that is under so many m. Both are a
-// tenth short of the promise.
+// Of its link, how far a joint may open, unless that is under so many m. Both are a tenth short of
+// the promise.
 static const float GAP_SHARE = 0.009F, LEAST_GAP = 9e-4F;
 
 // A net's substeps allow for what its load would grow to in so many seconds, up to so many times as

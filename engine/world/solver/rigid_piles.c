@@ -9,7 +9,7 @@
 
 // Passes times batches in a step, each of about 0.3 microseconds. A solution may use half of what
 // is left.
-static const float BUDGET = 3e5F;
+static const double BUDGET = 3e5;
 
 // What a solution may leave undone, as an acceleration of the whole pile, m/s^2.
 static const double TOLERANCE = 1;
@@ -101,7 +101,8 @@ void vl_rigid_prepare(vl_solver *solver)
             (vl_rigid_body){.velocity = &solver->bodies.items[index].velocity, .index = index};
         piles->mass += 1 / solver->masses.items[index].inverse_mass;
     }
-    piles->passes_left = (uint32_t)(BUDGET / (float)piles->batches.count);
+    piles->passes_left = (uint32_t)vl_min(solver->world->body_work->island_search->rigid_passes,
+                                          BUDGET / piles->batches.count);
 }
 
 // Along the normal.

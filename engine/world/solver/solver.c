@@ -3,59 +3,8 @@
 #include "base/wavefront.h"
 #include "world/islands/island_search.h"
 
-enum { MIN_SUBSTEPS = 4, MAX_SUBSTEPS = 64, MAX_SUBSTEPS_WITH_NET = 512 };
-
-// A step that is taken again has at least so many times the substeps that it had, and at most so
-// many times those that any other may have.
-static const double LEAST_RISE = 1.4, RETRY_ALLOWANCE = 3;
-static const float RATE_SECONDS = 0.6F; // Over which a net's substeps lengthen again.
-
 // Bytes of contacts that may be counted on to stay in the last level of cache, for each worker.
 static const double CACHED = 4e6;
-
-// An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
-static vl_softness softness(double pace, double damping_ratio, double h)
-{
-    const double damped = 2 * damping_ratio + pace;
-    return (vl_softness){pace / (damped * h), pace * damped / (1 + pace * damped)};
-}
-
-// A net gives in proportion to the substep, and a tall pile with its square. So they go on to what
-// the step can afford for all that it solves.
-static double most_substeps(const vl_world *world)
-{
-    static const double BUDGET = 2e7; // Bodies times substeps a second.
-    enum { EMBEDDED_COST = 500 };     // Of a mechanism, in bodies.
-    const vl_island_search *search = world->body_work->island_search;
-    const double cost =
-        world->state->bodies->awake.count + (double)EMBEDDED_COST * search->embedded.count;
-    return vl_clamp(BUDGET * world->dt / cost, MAX_SUBSTEPS, search->has_net ? MAX_SUBSTEPS_WITH_NET : 2 * MAX_SUBSTEPS);
-}
-
-// An offset that lags behind its load feeds a pile's slowest vibration. Damping outweighs that if
-// it takes over n^2 / 12000 s for n layers, and a pile that stands has at least n^2 / 2 bodies.
-static double sag_seconds(const vl_world *world)
-{
-    return vl_max(0.3, world->body_work->island_search->largest_pile / 2000.0);
-}
-
-static void set_substeps(vl_solver *solver, double count)
-{
-    vl_joints *joints = solver->world->state->bodies->joints;
-    const double dt = solver->world->dt;
-    solver->substeps = (unsigned)count;
-    solver->stride = (solver->substeps + MAX_SUBSTEPS - 1) / MAX_SUBSTEPS;
-    solver->substeps -= solver->substeps % solver->stride;
-    solver->h = (float)(dt / solver->substeps);
-    solver->lengthening = solver->h / (solver->last_h > 0 ? solver->last_h : solver->h);
-    const float longer = joints->soft_h > 0 ? solver->h / joints->soft_h : 1;
-    solver->softening = longer * longer;
-    joints->soft_h = solver->h;
-    // Any stiffer, and one pass a substep would no longer damp a tall stack or a heavy load.
-    solver->between_dynamic = softness(0.85, 10, solver->h);
-    solver->against_fixed = softness(1.7, 10, solver->h);
-    solver->sag_share = (float)(dt / (dt + sag_seconds(solver->world)));
-}
 
 // A partition integrates its own bodies and the next partition's: from its first solver index up to
 // the first of the partition after that. Partitions 0 and 1 start from the first body.
@@ -216,64 +165,41 @@ static void store_partition(void *context, uint32_t index, uint32_t end, int wor
 }
 
 // Shorter substeps later would not take back what a net has given, so a step in which it gives too
-// much is taken again. False if this one must be, with the substeps that it has set.
-static bool try_step(vl_solver *solver)
+// much is taken again.
+static void take_step(vl_solver *solver)
 {
-    vl_world *world = solver->world;
+    const vl_world *world = solver->world;
     vl_island_notices *notices = &world->body_work->island_workers->output.notices;
-    const double most = RETRY_ALLOWANCE * most_substeps(world);
     const uint32_t notice_count = notices->count;
-    // A kinematic body may pull a net past its reach. A stiffer one would only bear more load.
-    solver->is_trial = world->body_work->island_search->has_net && !solver->dragged &&
-                       solver->substeps * LEAST_RISE <= most;
-    vl_solver_reserve(solver);
-    vl_rigid_reserve(solver);
-    vl_traces_reserve(solver);
-    vl_caught_start(solver);
-    vl_embedded_start(solver);
-    run_substeps(solver);
-    if (!solver->is_trial) return true;
-
-    float excess = 0;
-    for (unsigned i = 0; i <= solver->partition_count; i++)
-        excess = fmaxf(excess, solver->partitions[i].joint_excess);
-    if (excess <= 1) {
+    do {
+        notices->count = notice_count;
+        vl_solver_reserve(solver);
+        vl_rigid_reserve(solver);
+        vl_traces_reserve(solver);
+        vl_caught_start(solver);
+        vl_embedded_start(solver);
+        run_substeps(solver);
+    } while (vl_substeps_shorten(solver));
+    if (solver->is_trial)
         vl_pool_run(world->pool, solver->partition_count + 1, 1, store_partition, solver);
-        return true;
-    }
-    notices->count = notice_count;
-    set_substeps(solver, vl_min(solver->substeps * vl_max(excess, LEAST_RISE), most));
-    world->state->bodies->joints->soft_rate =
-        (float)(vl_min(solver->substeps, most_substeps(world)) / world->dt);
-    return false;
-}
-
-// A net that has used up its gap has none left for a blow, so a small one keeps most of it in hand.
-static float with_margin(const vl_world *world, float rate)
-{
-    static const float MARGIN = 2, BUDGET = 4e6F; // Bodies times substeps a second.
-    if (!world->body_work->island_search->has_net) return rate;
-    return fmaxf(rate, fminf(MARGIN * rate, BUDGET / (float)world->state->bodies->awake.count));
+    vl_rigid_store(solver);
+    vl_caught_store(solver);
+    vl_embedded_finish(solver);
 }
 
 void vl_solver_run(vl_world *world)
 {
     VL_ASSERT(world->state->bodies->awake.count > 0);
     vl_solver *solver = world->body_work->solver;
-    solver->constrained.count = 0;
+    solver->constrained.count = solver->rigid.jolts = 0;
     vl_colour_contacts(solver);
     vl_colour_joints(solver);
+    vl_substeps_choose(solver);
     const vl_island_search *search = world->body_work->island_search;
     vl_joints *joints = world->state->bodies->joints;
-    const double rate = vl_max(search->soft_rate, joints->soft_rate);
-    solver->last_h = joints->soft_h;
-    set_substeps(solver,
-                 vl_clamp(ceil(world->dt * rate - 1e-6), MIN_SUBSTEPS, most_substeps(world)));
     if (search->soft_joints.count > joints->soft_count)
         world->state->bodies->contacts->churn += search->soft_joints.count - joints->soft_count;
     joints->soft_count = search->soft_joints.count;
-    // A net that has been loaded is likely to be again, as it swings.
-    joints->soft_rate *= search->has_net ? 1 - (float)world->dt / RATE_SECONDS : 0;
     const bool embeds = search->embedded.count > 0;
     if (solver->wides.count == 0 && joints->soft_count == 0 && !embeds) return;
 
@@ -281,16 +207,8 @@ void vl_solver_run(vl_world *world)
     // Those read the contacts, which are being pruned.
     if (embeds || search->hubs.count > 0) vl_pool_finish(world->pool);
     if (search->hubs.count > 0) vl_hubs_borrow(world);
-    while (!try_step(solver)) {
-    }
-    vl_rigid_store(solver);
-    vl_caught_store(solver);
-    vl_embedded_finish(solver);
-    for (unsigned i = 0; i <= solver->partition_count; i++)
-        joints->soft_rate =
-            fmaxf(joints->soft_rate, with_margin(world, solver->partitions[i].joint_rate));
-    if (solver->dragged)
-        joints->soft_rate = fminf(joints->soft_rate, MAX_SUBSTEPS * VL_SLOWEST_STEPS);
+    take_step(solver);
+    vl_substeps_plan_next(solver);
 }
 
 void vl_solver_finish(vl_world *world)

@@ -103,12 +103,12 @@ typedef struct vl_rigid_piles {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
-    unsigned stride;           ///< Substeps in each row of the traces. It divides their number.
-    bool is_trial;             ///< The step may be taken again, so its last pass stores nothing.
-    float h;                   ///< The length of a substep, s.
-    float last_h, lengthening; ///< That in the last step, or 0; and how many times that this is.
-    float softening;           ///< Its square over that of the last try at a step.
-    float sag_share; ///< Of the way to its sag, how far a contact's offset goes in this step.
+    unsigned stride;   ///< Substeps in each row of the traces. It divides their number.
+    bool is_trial;     ///< The step may be taken again, so its last pass stores nothing.
+    float h;           ///< The length of a substep, s.
+    float lengthening; ///< That over the last step's.
+    float softening;   ///< Its square over that of the last try, at this step or the last.
+    float sag_share;   ///< Of the way to its sag, how far a contact's offset goes in this step.
     vl_softness between_dynamic, against_fixed;
     uint32_t partition_count;
     uint64_t against_kinematic;           ///< A bit for each partition that has such a manifold.
@@ -153,6 +153,12 @@ bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker);
 void vl_solver_finish(vl_world *world);
 
 void vl_solver_reserve(vl_solver *solver);
+
+/// Once the joints are in batches.
+void vl_substeps_choose(vl_solver *solver);
+/// After a try at the step. False if that is to stand.
+bool vl_substeps_shorten(vl_solver *solver);
+void vl_substeps_plan_next(const vl_solver *solver);
 
 // These work on the dynamic bodies whose solver indices are from `begin` up to `end`.
 

@@ -156,3 +156,29 @@ VL_LANES_INLINE void wide_apply_linear(wide_pair *pair, const vl_wide_contact *c
     pair->a.linear = wide_sub(pair->a.linear, wide_scale(impulse, c->inverse_masses[0]));
     pair->b.linear = wide_add(pair->b.linear, wide_scale(impulse, c->inverse_masses[1]));
 }
+
+VL_LANES_INLINE wide by_side(const vl_wide_contact *c, float dynamic, float fixed)
+{
+    return fixed + c->is_dynamic * (dynamic - fixed);
+}
+
+/// How far a point's spring gives for each m/s by which its impulse would open it, s.
+VL_LANES_INLINE wide give_of(const vl_solver *solver, const vl_wide_contact *c)
+{
+    const vl_softness *dynamic = &solver->between_dynamic, *fixed = &solver->against_fixed;
+    return by_side(c, (1 / dynamic->share - 1) / dynamic->rate,
+                   (1 / fixed->share - 1) / fixed->rate);
+}
+
+/// How far the springs of a manifold give under its present load, weighted by what each point
+/// bears.
+VL_LANES_INLINE wide sag_of(const vl_solver *solver, const vl_wide_contact *c)
+{
+    wide speeds = wide_of(0), load = wide_of(TINY);
+    for (unsigned i = 0; i < c->point_count; i++) {
+        const wide_point *point = &c->points[i];
+        speeds += point->impulse * (point->impulse * point->inverse_mass);
+        load += point->impulse;
+    }
+    return speeds / load * give_of(solver, c);
+}

@@ -5,35 +5,10 @@
 
 static const float MAX_SAG_OFFSET = 0.1F; // m
 
-VL_LANES_INLINE wide by_side(const vl_wide_contact *c, float dynamic, float fixed)
-{
-    return fixed + c->is_dynamic * (dynamic - fixed);
-}
-
 static inline void mark_constrained(const vl_solver *solver, uint32_t body)
 {
     if (solver->masses.items[body].is_dynamic > 0 && !solver->constrained.items[body])
         solver->constrained.items[body] = true;
-}
-
-// How far a point's spring gives for each m/s by which its impulse would open it, s.
-VL_LANES_INLINE wide give_of(const vl_solver *solver, const vl_wide_contact *c)
-{
-    const vl_softness *dynamic = &solver->between_dynamic, *fixed = &solver->against_fixed;
-    return by_side(c, (1 / dynamic->share - 1) / dynamic->rate,
-                   (1 / fixed->share - 1) / fixed->rate);
-}
-
-// How far the springs of a manifold give under its present load, weighted by what each point bears.
-VL_LANES_INLINE wide sag_of(const vl_solver *solver, const vl_wide_contact *c)
-{
-    wide speeds = wide_of(0), load = wide_of(TINY);
-    for (unsigned i = 0; i < c->point_count; i++) {
-        const wide_point *point = &c->points[i];
-        speeds += point->impulse * (point->impulse * point->inverse_mass);
-        load += point->impulse;
-    }
-    return speeds / load * give_of(solver, c);
 }
 
 // A light body under a heavy one would sink by centimetres. The offset follows the sag slowly, and

@@ -362,6 +362,11 @@ TEST(bodies_in_a_crowd_make_few_contacts)
 
 TEST(bodies_of_any_size_and_mass_stay_finite)
 {
+#ifdef VL_ASSERTIONS
+    enum { STEPS = 6 }; // Each spends its whole budget, and the sanitizers are ten times slower.
+#else
+    enum { STEPS = 20 };
+#endif
     for (uint64_t seed = 1; seed <= 30; seed++) {
         vl_world *world = new_world(1);
         dice d = {seed};
@@ -386,7 +391,7 @@ TEST(bodies_of_any_size_and_mass_stay_finite)
             joint.settings.spring.frequency = vl_exp(roll(&d, -3, 12));
             if (seed % 2) assert_true(vl_id_is_set(vl_joint_create(world, &joint, &error)));
         }
-        run(world, 20);
+        run(world, STEPS);
         for (unsigned i = 0; i < vl_count_of(ids); i++) {
             if (!vl_entity_alive(world, ids[i])) continue;
             assert_true(vl_is_finite(vl_entity_position(world, ids[i])));

@@ -1,0 +1,98 @@
+// How many substeps the soft solver takes, and the springs that go with their length.
+#include "world/islands/island_search.h"
+#include "world/solver/solver.h"
+
+enum { MIN_SUBSTEPS = 4, USUAL_MOST = 64, MOST_FOR_PILE = 128, MOST_FOR_NET = 512 };
+
+// A step that is taken again has at least so many times the substeps that it had, and at most so
+// many times those that any other may have.
+static const double LEAST_RISE = 1.4, RETRY_ALLOWANCE = 3;
+static const float RATE_SECONDS = 0.6F; // Over which a net's substeps lengthen again.
+
+// An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
+static vl_softness softness(double pace, double damping_ratio, double h)
+{
+    const double damped = 2 * damping_ratio + pace;
+    return (vl_softness){pace / (damped * h), pace * damped / (1 + pace * damped)};
+}
+
+// A net gives in proportion to the substep, and a tall pile with its square. So they go on to what
+// the step can afford for all that it solves.
+static double most_substeps(const vl_world *world)
+{
+    static const double BUDGET = 2e7; // Bodies times substeps a second.
+    enum { EMBEDDED_COST = 500 };     // Of a mechanism, in bodies.
+    const vl_island_search *search = world->body_work->island_search;
+    const double cost =
+        world->state->bodies->awake.count + (double)EMBEDDED_COST * search->embedded.count;
+    return vl_clamp(BUDGET * world->dt / cost, USUAL_MOST,
+                    search->has_net ? MOST_FOR_NET : MOST_FOR_PILE);
+}
+
+// An offset that lags behind its load feeds a pile's slowest vibration. Damping outweighs that if
+// it takes over n^2 / 12000 s for n layers, and a pile that stands has at least n^2 / 2 bodies.
+static double sag_seconds(const vl_world *world)
+{
+    return vl_max(0.3, world->body_work->island_search->largest_pile / 2000.0);
+}
+
+static void set_substeps(vl_solver *solver, double count)
+{
+    const vl_world *world = solver->world;
+    vl_joints *joints = world->state->bodies->joints;
+    solver->substeps = (unsigned)count;
+    solver->stride = (solver->substeps + USUAL_MOST - 1) / USUAL_MOST;
+    solver->substeps -= solver->substeps % solver->stride;
+    solver->h = (float)(world->dt / solver->substeps);
+    const float longer = joints->soft_h > 0 ? solver->h / joints->soft_h : 1;
+    solver->lengthening *= longer;
+    solver->softening = longer * longer;
+    joints->soft_h = solver->h;
+    // Any stiffer, and one pass a substep would no longer damp a tall stack or a heavy load.
+    solver->between_dynamic = softness(0.85, 10, solver->h);
+    solver->against_fixed = softness(1.7, 10, solver->h);
+    // A kinematic body may pull a net past its reach. A stiffer one would only bear more load.
+    solver->is_trial = world->body_work->island_search->has_net && !solver->dragged &&
+                       solver->substeps * LEAST_RISE <= RETRY_ALLOWANCE * most_substeps(world);
+}
+
+void vl_substeps_choose(vl_solver *solver)
+{
+    const vl_world *world = solver->world;
+    const vl_island_search *search = world->body_work->island_search;
+    vl_joints *joints = world->state->bodies->joints;
+    const double wanted = ceil(world->dt * vl_max(search->soft_rate, joints->soft_rate) - 1e-6);
+    solver->lengthening = 1;
+    solver->sag_share = (float)(world->dt / (world->dt + sag_seconds(world)));
+    set_substeps(solver, vl_clamp(wanted, MIN_SUBSTEPS, most_substeps(world)));
+    // A net that has been loaded is likely to be again, as it swings.
+    joints->soft_rate *= search->has_net ? 1 - (float)world->dt / RATE_SECONDS : 0;
+}
+
+bool vl_substeps_shorten(vl_solver *solver)
+{
+    float excess = 0;
+    for (unsigned i = 0; i <= solver->partition_count; i++)
+        excess = fmaxf(excess, solver->partitions[i].joint_excess);
+    if (!solver->is_trial || excess <= 1) return false;
+    const vl_world *world = solver->world;
+    const double most = most_substeps(world);
+    set_substeps(solver,
+                 vl_min(solver->substeps * vl_max(excess, LEAST_RISE), RETRY_ALLOWANCE * most));
+    world->state->bodies->joints->soft_rate = (float)(vl_min(solver->substeps, most) / world->dt);
+    return true;
+}
+
+// A net that has used up its gap has none left for a blow, so a small one keeps most of it in hand.
+void vl_substeps_plan_next(const vl_solver *solver)
+{
+    static const float MARGIN = 2, BUDGET = 4e6F; // Bodies times substeps a second.
+    const vl_bodies *bodies = solver->world->state->bodies;
+    float rate = 0;
+    for (unsigned i = 0; i <= solver->partition_count; i++)
+        rate = fmaxf(rate, solver->partitions[i].joint_rate);
+    if (solver->world->body_work->island_search->has_net)
+        rate = fmaxf(rate, fminf(MARGIN * rate, BUDGET / (float)bodies->awake.count));
+    rate = fmaxf(rate, bodies->joints->soft_rate);
+    bodies->joints->soft_rate = solver->dragged ? fminf(rate, USUAL_MOST * VL_SLOWEST_STEPS) : rate;
+}
