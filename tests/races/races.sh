@@ -16,7 +16,7 @@ run() {
     "${fixed[@]}" build/races/volley run "$1" --headless --steps 20 --script-timeout 300 \
         --threads "$2"
 }
-for scene in tests/races tests/cli/physics/struck_chains.lua; do
+for scene in tests/races tests/cli/physics/{struck_chains,jolts}.lua; do
     two=$(run "$scene" 2)
     five=$(run "$scene" 5)
     echo "2 threads: $two"

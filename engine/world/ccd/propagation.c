@@ -302,8 +302,7 @@ static bool may_float(const vl_world *world)
     if (!island->in_pile) return true;
     for (const vl_toi_body *b = island->bodies.items;
          b < island->bodies.items + island->bodies.count && !island->is_rough; b++)
-        if (is_involved(b) && vl_body_at(world, b->slot)->solver.ungrounded)
-            return true;
+        if (is_involved(b) && vl_body_at(world, b->slot)->solver.ungrounded) return true;
     return false;
 }
 

@@ -83,10 +83,10 @@ static double load_of(const vl_row *rows, uint32_t count)
     return load;
 }
 
-static vl_progress pass(vl_system *system, double share)
+static vl_pass_sums pass(vl_system *system, double share)
 {
     extrapolate(system, share);
-    vl_progress made = {0};
+    vl_pass_sums made = {0};
     const vl_constraint *first = system->constraints.items,
                         *end = first + system->constraints.count;
     for (const vl_constraint *c = first; c < end; c++) {
@@ -124,7 +124,7 @@ vl_outcome vl_system_converge(vl_system *system, double tolerance, uint64_t most
     memset(system->earlier_impulses.items, 0, system->rows.count * sizeof(double));
     const uint64_t limit = system->work + most_work;
     for (vl_momentum m = {0}; system->work < limit;) {
-        const vl_progress made = pass(system, m.share);
+        const vl_pass_sums made = pass(system, m.share);
         vl_momentum_update(&m, made);
         if (vl_has_converged(&m, made, system->mass, tolerance)) return VL_NEAR;
     }

@@ -6,10 +6,10 @@
 #include "base/vec.h"
 
 /// Sums over a pass, each term weighted by an inverse mass.
-typedef struct vl_progress {
+typedef struct vl_pass_sums {
     double residual; ///< Of the squares of its changes to the impulses, J.
     double slope;    ///< Of those changes times the whole step, momentum included, J.
-} vl_progress;
+} vl_pass_sums;
 
 /// All zeroes is that of the first pass.
 typedef struct vl_momentum {
@@ -19,7 +19,7 @@ typedef struct vl_momentum {
 } vl_momentum;
 
 /// Friction makes it no true minimisation, so a residual that grows ends a run too.
-static inline void vl_momentum_update(vl_momentum *m, vl_progress made)
+static inline void vl_momentum_update(vl_momentum *m, vl_pass_sums made)
 {
     const bool restarts = m->passes++ == 0 || made.slope < 0 || made.residual > 2 * m->least;
     m->run = restarts ? 0 : m->run + 1;
@@ -30,7 +30,7 @@ static inline void vl_momentum_update(vl_momentum *m, vl_progress made)
 /// Whether bodies of that whole mass are within about `tolerance`, m/s, of their solution. An error
 /// that is spread over n layers shows only an n-th of itself at each contact, and the number of
 /// passes tells how large n may be. Friction leaves a little noise that never settles.
-static inline bool vl_has_converged(const vl_momentum *m, vl_progress made, double mass,
+static inline bool vl_has_converged(const vl_momentum *m, vl_pass_sums made, double mass,
                                     double tolerance)
 {
     static const double NOISE = 3e-5; // m/s

@@ -80,7 +80,7 @@ static double jolt_of(const vl_world *world, const vl_contact_constraint *link)
     const vl_body *b = link->bodies[1] ? vl_listed_body(world, link->bodies[1]) : NULL;
     const double closing =
         vl_dot(vl_sub(a->velocity, b ? b->velocity : VL_ZERO), vl_vec3_of(link->manifolds->normal));
-    const bool is_heavier = link->against == VL_DYNAMIC && b->inverse_mass < a->inverse_mass;
+    const bool is_heavier = b && b->motion == VL_DYNAMIC && b->inverse_mass < a->inverse_mass;
     return closing > 0 ? closing * closing / (is_heavier ? b : a)->inverse_mass : 0;
 }
 

@@ -130,7 +130,7 @@ VL_LANES_INLINE void visit(const vl_rigid_batch *b)
 }
 
 // Velocities are linear in the impulses, so the same momentum keeps the two in step.
-VL_LANES_INLINE vl_progress pass(const vl_rigid_piles *piles, float momentum)
+VL_LANES_INLINE vl_pass_sums pass(const vl_rigid_piles *piles, float momentum)
 {
     for (vl_rigid_body *body = piles->bodies.items; body < bodies_end(piles); body++) {
         const vl_f32x8 now = *body->velocity;
@@ -155,13 +155,13 @@ VL_LANES_INLINE vl_progress pass(const vl_rigid_piles *piles, float momentum)
     }
     for (uint32_t i = piles->batches.count; i-- > 0;)
         visit(&piles->batches.items[i]);
-    return (vl_progress){wide_sum(residual), wide_sum(slope)};
+    return (vl_pass_sums){wide_sum(residual), wide_sum(slope)};
 }
 
 VL_LANES_INLINE void converge(vl_rigid_piles *piles, float h, uint32_t spare_passes)
 {
     for (vl_momentum m = {0};; piles->passes_left--) {
-        const vl_progress made = pass(piles, (float)m.share);
+        const vl_pass_sums made = pass(piles, (float)m.share);
         vl_momentum_update(&m, made);
         if (vl_has_converged(&m, made, piles->mass, TOLERANCE * h) ||
             piles->passes_left <= spare_passes)

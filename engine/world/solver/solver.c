@@ -156,12 +156,19 @@ static void run_substeps(vl_solver *solver)
     vl_wavefront_run(solver->world->pool, &wavefront);
 }
 
-static void store_partition(void *context, uint32_t index, uint32_t end, int worker)
+static void store_joints(void *context, uint32_t index, uint32_t end, int worker)
 {
     (void)end, (void)worker;
     vl_solver *solver = context;
-    vl_partition_store(solver, &solver->partitions[index]);
     vl_partition_store_joints(solver, &solver->partitions[index]);
+}
+
+// Contacts mark their bodies, which neighbouring partitions share.
+static void store_trial(vl_solver *solver)
+{
+    vl_pool_run(solver->world->pool, solver->partition_count + 1, 1, store_joints, solver);
+    for (unsigned i = 0; i <= solver->partition_count; i++)
+        vl_partition_store(solver, &solver->partitions[i]);
 }
 
 // Shorter substeps later would not take back what a net has given, so a step in which it gives too
@@ -180,8 +187,7 @@ static void take_step(vl_solver *solver)
         vl_embedded_start(solver);
         run_substeps(solver);
     } while (vl_substeps_shorten(solver));
-    if (solver->is_trial)
-        vl_pool_run(world->pool, solver->partition_count + 1, 1, store_partition, solver);
+    if (solver->is_trial) store_trial(solver);
     vl_rigid_store(solver);
     vl_caught_store(solver);
     vl_embedded_finish(solver);

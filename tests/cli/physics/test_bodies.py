@@ -1,5 +1,7 @@
 """Both solvers give the same bits with any threads and lanes."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import headless
@@ -39,13 +41,17 @@ end)
 volley.on("quit", function() print(volley.hash(), #volley.contacts()) end)
 """
 
+JOLTS = Path(__file__).with_name("jolts.lua").read_text()
+
 
 @pytest.mark.parametrize(
-    ("scene", "contacts"), [(HEAP, 300), (CHAINS, 8)], ids=["bodies", "chains"]
+    ("scene", "steps", "contacts"),
+    [(HEAP, 50, 300), (CHAINS, 50, 8), (JOLTS, 20, 1000)],
+    ids=["bodies", "chains", "jolts"],
 )
-def test_a_heap_repeats_without_avx2_and_on_other_threads(tmp_path, scene, contacts):
+def test_a_heap_repeats_without_avx2_and_on_other_threads(tmp_path, scene, steps, contacts):
     def output(threads, **options):
-        return headless(tmp_path, scene, "--steps", 50, "--threads", threads, **options).stdout
+        return headless(tmp_path, scene, "--steps", steps, "--threads", threads, **options).stdout
 
     first = output(1)
     assert int(first.split()[1]) > contacts
