@@ -21,8 +21,8 @@ local function block(length, height, width, fields)
    return cubes
 end
 
--- At 1 m/s it meets the wall just as a step ends. At 5 it is fast enough to be swept. The last three
--- are too much for the direct solver.
+-- At 1 m/s it meets the wall just as a step ends. At 5 it is fast enough to be swept. The last
+-- three are too much for the direct solver.
 for _, case in ipairs {
    { 4, 1, 4, speed = 3 },
    { 6, 1, 6, speed = 1 },
@@ -251,3 +251,20 @@ volley.test("a dense block rises with a platform whose motor starts at once", fu
    end)
    near(off, 0, 0.003)
 end)
+
+for _, type in ipairs { "weld", "hinge", "distance" } do
+   volley.test(("a dense block rests on pairs that have a %s joint"):format(type), RATES, function()
+      props.floor()
+      local cubes = block(11, 4, 10, { friction = 1, sleep = false })
+      for i = 1, 10 do
+         volley.joint { type = type, a = cubes[i], b = cubes[i + 40] }
+      end
+      testing.run_until(0.2)
+      local fastest = mechanics.peaks(0.1, function()
+         return mechanics.largest(cubes, function(cube)
+            return cube.velocity:length()
+         end)
+      end)
+      near(fastest, 0, 0.005)
+   end)
+end

@@ -7,7 +7,7 @@
 
 /// A body of a mechanism, in the lanes of vl_solver_body.
 typedef struct vl_embedded_body {
-    vl_f32x8 velocity, shift; ///< As the island last left them.
+    vl_f32x8 velocity; ///< As the island last left it.
     vl_f32x8 expected; ///< The gain in a substep that is not from the soft solver's contacts.
     vl_island_body *body;
     uint32_t index;
@@ -92,18 +92,15 @@ static vl_vec3 torque_for(const vl_mat3 *root, vl_vec3 change)
     return torque;
 }
 
-// The velocity with which the soft solver has just moved it.
-static vl_f32x8 moved_at(const vl_solver *solver, const vl_embedded_body *e)
-{
-    return (solver->bodies.items[e->index].shift - e->shift) * (1 / solver->h);
-}
-
+// It answers all that has been applied, relaxing passes too. If it answered those a substep late,
+// friction and the mechanism would overshoot by turns.
 void vl_embedded_advance(const vl_solver *solver, unsigned substep)
 {
     const double dt = solver->world->dt;
     for (uint32_t i = 0; i < solver->embedded.count; i++) {
         const vl_embedded_body *e = &solver->embedded.items[i];
-        const vl_f32x8 pushed = (moved_at(solver, e) - e->velocity - e->expected) * (1 / solver->h);
+        const vl_f32x8 pushed =
+            (solver->bodies.items[e->index].velocity - e->velocity - e->expected) * (1 / solver->h);
         const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[e->index]);
         e->body->push = vl_linear_part(&pushed);
         e->body->push_torque = torque_for(&root, vl_angular_part(&pushed));
@@ -117,14 +114,13 @@ void vl_embedded_advance(const vl_solver *solver, unsigned substep)
         const vl_island_body *body = e->body;
         vl_solver_body *lanes = &solver->bodies.items[e->index];
         e->velocity = in_lanes(solver, e->index, body->start.velocity, body->start.spin);
-        const vl_f32x8 correction = e->velocity - moved_at(solver, e);
-        lanes->velocity += correction;
-        e->expected += correction;
+        e->expected += e->velocity - lanes->velocity;
+        lanes->velocity = e->velocity;
         // The soft solver moves a body by its new velocity, and the island by the mean of the old
         // and the new. Without the difference, a contact would answer late and feed a vibration.
         const double half = solver->h / 2;
         const vl_vec3 moved = vl_sub(body->start.centre, body->initial.centre);
-        lanes->shift = e->shift = in_lanes(
+        lanes->shift = in_lanes(
             solver, e->index,
             vl_add_scaled(moved, vl_sub(body->start.velocity, body->initial.velocity), half),
             vl_add_scaled(body->turned, vl_sub(body->start.spin, body->initial.spin), half));
