@@ -149,14 +149,17 @@ TEST(bodies_repeat_from_a_snapshot_whatever_the_caches_hold)
     vl_world_destroy(world);
 }
 
+// Boxes whose edges only graze have no manifold, so that stacks do not catch on each other.
 static bool overlap(const vl_world *world, uint32_t a, uint32_t b)
 {
     const vl_body *first = vl_body_at(world, a), *second = vl_body_at(world, b);
+    const bool are_boxes = first->shape.type == VL_BOX && second->shape.type == VL_BOX;
     vl_gap gap;
     return vl_aabb_overlaps(vl_box_of(first), vl_box_of(second)) &&
            vl_bodies_collide(world, a, b) &&
            vl_shapes_gap(&first->archetype->properties.shape, first->pose,
-                         &second->archetype->properties.shape, second->pose, 0, &gap);
+                         &second->archetype->properties.shape, second->pose, 0, &gap) &&
+           (!are_boxes || gap.distance < -VL_GRAZE_DEPTH);
 }
 
 // What the narrow phase skips or recycles must agree with a fresh look at every pair.
