@@ -41,7 +41,7 @@ typedef struct vl_joint {
     uint8_t density;          ///< A vl_density.
     vl_load_history *history; ///< NULL unless it can break.
     bool is_reeled;           ///< A script has changed its length, which it has yet to reach.
-    float permanent_set;      ///< In a net: the part of its gap that does not pull, m.
+    float permanent_set;      ///< In a net or a taut loop: the part of its gap that stays, m.
     uint64_t loaded_in;
     vl_joint_impulse load; ///< Its mean force and torque in the tick `loaded_in`.
     /// In the frames of the two shapes: at the anchor, with X along the axis. They start out alike,

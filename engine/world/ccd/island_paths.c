@@ -32,7 +32,7 @@ static vl_path path_in(const vl_island_output *output, const vl_long_path *path)
     return (vl_path){&output->segments.items[path->first], path->count};
 }
 
-static void report_if_coarse(vl_world *world, const vl_long_path *path)
+static void report_if_held(vl_world *world, const vl_long_path *path)
 {
     if (path->held) vl_report_bound(world, vl_body_entity(world, path->slot), VL_BOUND_SUBSTEPS);
 }
@@ -44,7 +44,7 @@ void vl_ccd_take_first_islands(vl_world *world)
         for (uint32_t i = 0; i < output->paths.count; i++) {
             const vl_long_path *path = &output->paths.items[i];
             vl_body_set_path(world, path->slot, path_in(output, path), &path->end);
-            report_if_coarse(world, path);
+            report_if_held(world, path);
         }
         take_requests_and_notices(world, output);
     }
@@ -202,7 +202,7 @@ static void follow_solution(vl_world *world, const vl_island_job *job, vl_island
         }
         VL_ASSERT(path->slot == slot);
         vl_ccd_follow(world, slot, &body->initial, path_in(output, path), &path->end);
-        report_if_coarse(world, path++);
+        report_if_held(world, path++);
         if (vl_ccd_body_find(world, slot)->until < world->dt)
             vl_ccd_queue_resweep(world, slot, island->time);
     }

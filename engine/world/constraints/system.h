@@ -65,6 +65,9 @@ typedef struct vl_system {
     vl_array(vl_constraint) constraints;
     vl_array(vl_row) rows;
     double mass; ///< Of all its bodies, kg.
+    /// By how many times the rows' errors are magnified in the bodies' speeds, if that is known,
+    /// and otherwise 1. The direct solver's tolerance is as much finer.
+    double leverage;
     vl_method method;
     bool planned, has_joints, has_loops;
     vl_indices roots; ///< For finding loops.

@@ -246,7 +246,8 @@ static void handle_bound(vl_world *world, uint32_t index)
     static const char *const texts[] = {
         [VL_BOUND_IMPACTS] = "had more impacts than one step can follow, and was held for the rest "
                              "of it",
-        [VL_BOUND_SUBSTEPS] = "moved more finely than one step can follow, and was solved coarsely",
+        [VL_BOUND_SUBSTEPS] = "moved more finely than one step can follow, and was held for the "
+                              "rest of it",
         [VL_BOUND_CROSSINGS] = "crossed more sensors than one step can follow; the rest waited",
         [VL_BOUND_CROWD] = "overlaps so many others that some were passed over for a step",
         [VL_BOUND_FLIGHT] = "had more hits than one step can follow, and was held for the rest of "

@@ -27,8 +27,9 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->arena = island->system.arena = world->worker_scratch[worker->index];
     island->worker = worker;
     island->time = island->began = time;
-    island->h = island->mass = island->keeping = 0;
-    island->held = island->coarse = island->may_bounce = false;
+    island->h = island->mass = island->keeping = island->fluidity = 0;
+    island->held = island->is_strained = island->may_bounce = false;
+    island->highest_frequency = INFINITY;
     island->substeps = island->samples.count = 0;
     island->bodies.count = island->joints.count = island->terms.count = 0;
     island->histories.count = island->pairs.count = island->segments.count = 0;
@@ -216,8 +217,7 @@ static void store_paths(vl_island *island)
         column++;
         body->constrained |= island->held;
         if (!body->constrained) continue;
-        vl_long_path path = {body->slot, output->segments.count, 0, body->start,
-                             island->held || island->coarse};
+        vl_long_path path = {body->slot, output->segments.count, 0, body->start, island->held};
         vl_limit_speeds(&path.end);
         for (uint32_t k = 0; k < substeps; k++)
             *vl_array_push(island->arena, &output->segments) =

@@ -58,6 +58,8 @@ typedef struct vl_island_body {
     double resistance[2];      ///< How fast the air changes its velocity and its spin, 1/s.
     vl_vec6 unconstrained;     ///< Its mean velocities, scaled, if nothing held it.
     double stiffness;          ///< The squared frequency at which tension would swing it, 1/s^2.
+    double damping;            ///< Of that swing, N m s.
+    vl_vec3 net_force;         ///< Of its joints, if those form loops.
 
     // As the rows that are being built see it.
     vl_mat3 root;
@@ -81,6 +83,8 @@ typedef struct vl_island_joint {
     uint32_t history; ///< Its copy among the island's, or VL_NONE if it cannot break.
     bool broken;
     double twist;
+    double set;     ///< As vl_joint.permanent_set.
+    double damping; ///< Of its swing as a tether, N s/m.
     vl_joint_frame start[2], end[2];
     vl_joint_term terms[VL_MAX_JOINT_TERMS];
     vl_joint_impulse impulse; ///< So far in this substep.
@@ -171,12 +175,14 @@ typedef struct vl_island {
     struct vl_island_worker *worker;
     double began, until; ///< Seconds into the step.
     uint32_t substeps;
-    bool held;        ///< Its arithmetic has overflowed, and it goes no further.
-    bool overstepped; ///< Its motion calls for far shorter substeps than it may have,
-    bool coarse;      ///< and in one of those the means have not settled.
-    double time, h;   ///< The substep: when it begins, and its length.
-    double horizon;   ///< The longest that the next could be.
-    double keeping;   ///< Substeps a second at which the last would have kept its energy.
+    bool held;                ///< It has run out of work or overflowed, and goes no further.
+    double time, h;           ///< The substep: when it begins, and its length.
+    double horizon;           ///< The longest that the next could be.
+    double keeping;           ///< Substeps a second at which the last would have kept its energy.
+    double stable_rate;       ///< Substeps a second at which its means are sure to settle.
+    double highest_frequency; ///< Of the swings that it follows, rad/s, or INFINITY for all.
+    double fluidity;  ///< How far its joints open in a substep, m/N. It is 0 unless a loop is taut.
+    bool is_strained; ///< A loop has yielded, and is not yet slack.
     double mass;      ///< Of all that it moves, kg.
     bool may_bounce;  ///< A bouncy contact of one of its bodies is left to CCD.
     bool in_crowd;    ///< It has joints, all of them damped, and vl_has_many_jointed().

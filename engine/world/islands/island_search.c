@@ -8,6 +8,8 @@
 #include "world/islands/piles.h"
 #include "world/islands/solver_choice.h"
 
+enum { MANY_LINKS = 32 }; // A cube in a block of its like has 26 neighbours.
+
 static vl_island_summary *summary_of(vl_world *world, vl_island_search *search, uint32_t index)
 {
     uint32_t *place = &search->summary_of.items[vl_find_root(search->islands.items, index)];
@@ -67,11 +69,9 @@ static bool is_soft_jointed(const vl_island_search *search, uint32_t index)
     return root > 0 && vl_mechanism_is_soft(search, root);
 }
 
-// A cube in a block of its like has 26 neighbours.
 static bool is_hub(const vl_island_search *search, uint32_t index)
 {
-    enum { MANY = 32 };
-    return search->link_counts.items[index] > MANY && !is_soft_jointed(search, index);
+    return search->link_counts.items[index] > MANY_LINKS && !is_soft_jointed(search, index);
 }
 
 static void list_bodies(vl_world *world, vl_island_search *search)
@@ -120,6 +120,24 @@ static void list_mechanisms(vl_world *world, vl_island_search *search, const vl_
     }
 }
 
+// A mechanism with loops, such as a bridge, may be as stiff as one body.
+static bool is_deck(const vl_island_search *search, const vl_island_summary *s)
+{
+    if (!s->mechanism || !vl_mechanism_has_loops(search, s->mechanism)) return false;
+    uint32_t links = 0;
+    for (uint32_t i = s->first; i > 0; i = search->next.items[i])
+        if (search->mechanisms.items[i] == s->mechanism) links += search->link_counts.items[i];
+    return links > MANY_LINKS;
+}
+
+static void list_hubs(vl_world *world, vl_island_search *search, const vl_island_summary *s)
+{
+    const bool has_deck = is_deck(search, s);
+    for (uint32_t i = s->first; i > 0 && (s->has_hub || has_deck); i = search->next.items[i])
+        if (is_hub(search, i) || (has_deck && search->mechanisms.items[i] == s->mechanism))
+            *vl_array_push(world->scratch, &search->hubs) = i;
+}
+
 static void list_for_soft_solver(vl_world *world, vl_island_search *search,
                                  const vl_island_summary *s)
 {
@@ -127,8 +145,7 @@ static void list_for_soft_solver(vl_world *world, vl_island_search *search,
         vl_max(search->soft_rate, s->has_net ? vl_survey_net(world, search, s->first)
                                              : vl_pile_rate(world, search, s));
     if (s->count > search->largest_pile) search->largest_pile = s->count;
-    for (uint32_t i = s->first; i > 0 && s->has_hub; i = search->next.items[i])
-        if (is_hub(search, i)) *vl_array_push(world->scratch, &search->hubs) = i;
+    list_hubs(world, search, s);
     if (vl_pile_is_rigid(world, s)) {
         search->rigid_passes = vl_max(search->rigid_passes, vl_pile_passes(s));
         for (uint32_t i = s->first; i > 0; i = search->next.items[i])

@@ -62,7 +62,7 @@ typedef struct vl_island_search {
     /// embedded in the soft solver's.
     vl_indices whole, embedded;
     vl_indices rigid; ///< The bodies of the piles whose contacts the soft solver makes rigid.
-    vl_indices hubs;  ///< The bodies in its piles that touch many others.
+    vl_indices hubs;  ///< The bodies in its piles that bear many others, alone or as a deck.
     vl_array(vl_loan) loans;    ///< Empty if there is no hub.
     vl_indices lenders;         ///< Of one hub.
     vl_indices groups;          ///< The first body of the list that it is in, VL_RIGID_GROUP, or 0.
@@ -91,6 +91,8 @@ void vl_mechanisms_find(vl_world *world, vl_island_search *search);
 /// Whether the soft solver may have its joints.
 bool vl_mechanism_is_soft(const vl_island_search *search, uint32_t root);
 bool vl_mechanism_is_net(const vl_island_search *search, uint32_t root);
+/// Whether it has more joints than bodies, as when it is fixed at two places.
+bool vl_mechanism_has_loops(const vl_island_search *search, uint32_t root);
 /// Once the groups are known.
 void vl_list_soft_joints(vl_world *world, vl_island_search *search);
 

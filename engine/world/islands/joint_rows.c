@@ -22,9 +22,12 @@ void vl_island_add_joint(vl_island *island, uint32_t index)
     vl_joint *joint = vl_joint_at(island->world, index);
     vl_joint_catch_up(island->world, joint, island->time);
     vl_island_joint *added = vl_array_push(island->arena, &island->joints);
-    *added = (vl_island_joint){joint, index, .first_term = island->terms.count,
+    *added = (vl_island_joint){joint,
+                               index,
+                               .first_term = island->terms.count,
                                .history = joint->history ? island->histories.count : VL_NONE,
-                               .twist = joint->twist};
+                               .twist = joint->twist,
+                               .set = joint->permanent_set};
     added->term_count = vl_joint_terms(joint, added->terms);
     if (joint->history) *vl_array_push(island->arena, &island->histories) = *joint->history;
     for (uint32_t i = 0; i < added->term_count; i++)
@@ -50,11 +53,12 @@ bool vl_place_joints(vl_island *island, bool measure)
         double positions[VL_MAX_JOINT_TERMS];
         vl_terms_positions(j->terms, j->term_count, j->end, j->twist, positions);
         vl_island_term *terms = terms_of(island, j);
+        const double leeway = vl_joint_leeway(island, j);
         for (vl_island_term *t = terms; t < terms + j->term_count; t++) {
             t->end_position = positions[t - terms];
             if (island->h == 0) t->position = t->end_position;
             open |= vl_term_error(&t->term, t->end_position) >
-                    (vl_term_is_linear(&t->term) ? slop : VL_JOINT_SLOP);
+                    (vl_term_is_linear(&t->term) ? slop + leeway : VL_JOINT_SLOP);
         }
     }
     return open;
@@ -66,6 +70,7 @@ typedef struct builder {
     vl_island_joint *joint;
     vl_stage stage;
     vl_vec3 arms[2];
+    double leeway; ///< vl_joint_leeway()
     bool whole;
 } builder;
 
@@ -77,8 +82,19 @@ static vl_row *add_row(const builder *b, vl_island_term *term, double rate)
     return row;
 }
 
-static double mending(builder *b, double wanted)
+// It slows to a stop as the joint's leeway is used up.
+static void let_yield(const builder *b, const vl_island_term *term, vl_row *row)
 {
+    const double duration = vl_stage_duration(b->island, b->stage);
+    if (b->island->fluidity == 0 || duration == 0 || !vl_may_yield(&term->term)) return;
+    const double left = 1 - vl_term_error(&term->term, term->position) / b->leeway;
+    row->compliance = b->island->fluidity * vl_clamp(left, 0, 1) / (b->island->h * duration);
+}
+
+static double mending(builder *b, const vl_island_term *term, double error)
+{
+    const double leeway = vl_term_is_linear(&term->term) ? b->leeway : 0;
+    const double wanted = error - vl_clamp(error, -leeway, leeway);
     const double most = VL_JOINT_MENDING_SPEED * b->island->h + LEAST_MENDING;
     b->whole &= fabs(wanted) <= most;
     return vl_clamp(wanted, -most, most);
@@ -87,7 +103,8 @@ static double mending(builder *b, double wanted)
 static void add_lock(builder *b, vl_island_term *term)
 {
     const bool mends = b->stage == VL_STAGE_MEND && term->term.kind == VL_TERM_LOCK;
-    add_row(b, term, mends ? mending(b, term->term.value - term->end_position) : 0);
+    const double error = term->term.value - term->end_position;
+    let_yield(b, term, add_row(b, term, mends ? mending(b, term, error) : 0));
 }
 
 // A limit that is not yet reached may be reached in this substep, and no more.
@@ -100,13 +117,14 @@ static void add_limit(builder *b, vl_island_term *term)
         opening = gap > VL_JOINT_SLOP ? -gap / b->island->h : 0;
     } else if (b->stage == VL_STAGE_MEND) {
         if (gap > NEAR_LIMIT) return;
-        opening = gap > 0 ? -gap : mending(b, -gap);
+        opening = gap > 0 ? -gap : mending(b, term, -gap);
     } else if (gap > VL_JOINT_SLOP && (term->force == 0 || b->stage == VL_STAGE_START)) {
         return;
     }
     const bool lower = term->term.kind == VL_TERM_LOWER;
     vl_row *row = add_row(b, term, lower ? opening : -opening);
     *(lower ? &row->lower : &row->upper) = 0;
+    let_yield(b, term, row);
 }
 
 // It stops at the joint's own limits, so that one of great force does not fight them.
@@ -192,6 +210,7 @@ bool vl_add_joint_rows(vl_island *island, vl_stage stage)
          b.joint++) {
         if (b.joint->broken) continue;
         aim_terms(&b);
+        b.leeway = vl_joint_leeway(island, b.joint);
         vl_island_constrain(island, b.joint->bodies, true);
         vl_island_term *terms = terms_of(island, b.joint);
         for (vl_island_term *t = terms; t < terms + b.joint->term_count; t++) {

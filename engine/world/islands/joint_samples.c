@@ -56,6 +56,7 @@ void vl_accept_joints(vl_island *island)
         vl_island_term *terms = &island->terms.items[j->first_term];
         for (vl_island_term *t = terms; t < terms + j->term_count; t++)
             t->position = t->end_position;
+        vl_joint_take_set(island, j);
         j->twist = vl_joint_twist(j->joint, j->end, j->twist);
         if (j->history != VL_NONE)
             vl_load_add(&island->histories.items[j->history], vl_max(now - island->h, 0), now,
@@ -87,6 +88,7 @@ void vl_store_joints(vl_island *island)
             is_open |= vl_term_error(&term->term, term->position) > VL_PART_GAP;
         }
         joint->is_reeled &= is_open;
+        joint->permanent_set = (float)from->set;
         begin_tick(island->world, joint);
         *vl_array_push(island->arena, &output->sampled_joints) = from->index;
         joint->pending = (vl_pending_samples){island->began, island->worker->index,

@@ -201,6 +201,11 @@ bool vl_mechanism_is_net(const vl_island_search *search, uint32_t root)
     return search->by_root.items[root].is_soft && search->sizes.items[root] > SMALL_MECHANISM;
 }
 
+bool vl_mechanism_has_loops(const vl_island_search *search, uint32_t root)
+{
+    return search->by_root.items[root].joint_count > search->sizes.items[root];
+}
+
 void vl_list_soft_joints(vl_world *world, vl_island_search *search)
 {
     for (uint32_t i = 0; i < search->joints.count; i++) {

@@ -55,6 +55,8 @@ double vl_island_smooth_step(vl_island *island, bool mean);
 bool vl_island_keeps_energy(vl_island *island, double loss, double energy);
 /// False if it must be shorter, since a motor or a damper has brought a joint to its speed in it.
 bool vl_island_follows_brakes(vl_island *island);
+/// For a substep whose means have not settled. False if it must be shorter, or the island is held.
+bool vl_island_is_stable(vl_island *island);
 /// Sets `h` and `horizon`.
 void vl_island_choose_step(vl_island *island);
 
@@ -101,6 +103,38 @@ bool vl_break_joints(vl_island *island);
 void vl_accept_joints(vl_island *island);
 /// Hands the forces and the samples to the world's joints.
 void vl_store_joints(vl_island *island);
+
+// Tension.
+
+/// How far the phase of a swing may go in a substep whose means are to settle, rad.
+static const double VL_WIDEST_PHASE = 1.2;
+
+/// Adds the joint's part to its bodies' stiffnesses and `tether`. Returns how fast it swings as a
+/// tether, rad/s, at the start of the substep or by its means.
+double vl_weigh_tension(const vl_island *island, const vl_island_joint *joint, bool mean);
+
+static inline bool vl_damps_swings(const vl_island *island)
+{
+    return island->is_strained || island->highest_frequency < INFINITY;
+}
+
+/// The dampers.
+void vl_add_tension_rows(vl_island *island, vl_stage stage);
+
+// Taut loops.
+
+/// Whether it holds two anchors together, or within reach.
+static inline bool vl_may_yield(const vl_joint_term *term)
+{
+    return vl_term_is_linear(term) && (term->kind == VL_TERM_LOCK || vl_is_limit(term));
+}
+
+/// Before a substep: sets `fluidity` and `is_strained`.
+void vl_island_judge_loops(vl_island *island);
+/// How far such terms of the joint may be out in this substep without being mended, m.
+double vl_joint_leeway(const vl_island *island, const vl_island_joint *joint);
+/// After the substep.
+void vl_joint_take_set(const vl_island *island, vl_island_joint *joint);
 
 // Contacts.
 

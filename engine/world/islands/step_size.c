@@ -6,7 +6,7 @@
 // one's square, and the second is as far as the means are sure to settle.
 static const double TURN = 0.06, WIDEST_TURN = 0.5;
 // Likewise for the phase of a spring, or of a body that tension swings about its anchors.
-static const double PHASE = 0.12, WIDEST_PHASE = 1.2;
+static const double PHASE = 0.12;
 
 // A spring of over so many rad/s is followed only if it rings by more than this: m, and rad.
 static const double STIFF_SPRING = 2000, RINGING[2] = {1e-3, 1e-2};
@@ -35,9 +35,8 @@ static const double LATE = 0.25, SHORT_OF = 0.85;
 // How far out a joint may be left by a substep in which it reaches a motor's speed: m, and rad.
 static const double BRAKING_ERROR[2] = {5e-5, 1e-3};
 
-// Rows times substeps a second, past which accuracy gives way, and then past which the means may
-// not settle. That loses energy and opens joints, which are mended, until the motion is slow
-// enough.
+// Rows times substeps a second, past which accuracy gives way, and then past which the fastest
+// swings are damped. Both lose energy, until the motion is slow enough.
 static const double BUDGET = 2.4e6, LAST_BUDGET = 4 * BUDGET;
 static const double FASTEST_RATE = 2e5;
 // An island with no friction may exceed those by so many times for a moment, as when a light crank
@@ -46,9 +45,12 @@ static const double BURST = 64;
 // Likewise for the rows that its solutions visit, since some take many steps. One visit takes about
 // a tenth of a microsecond. Past that it gets this many substeps a second.
 static const double WORK_BUDGET = 3e7, SPENT_RATE = 2 * FINE_RATE;
+// A substep of over so many times the stable length is still taken again if it does not settle,
+// until this much work is done. Then the island is held.
+static const double OVERRUN = 2, LAST_WORK_BUDGET = 8 * WORK_BUDGET;
 
 typedef struct rates {
-    double accurate, stable;
+    double accurate, stable, for_tension;
 } rates;
 
 static double rows_of(const vl_island *island)
@@ -56,10 +58,15 @@ static double rows_of(const vl_island *island)
     return 1.0 + island->terms.count + 6.0 * island->start_manifolds.count;
 }
 
-static double fastest_rate(const vl_island *island)
+static bool is_past(const vl_island *island, double work_budget)
 {
     const double seconds = vl_max(island->world->dt - island->began, 1 / SLOWEST_RATE);
-    if ((double)island->system.work > WORK_BUDGET * seconds) return SPENT_RATE;
+    return (double)island->system.work > work_budget * seconds;
+}
+
+static double fastest_rate(const vl_island *island)
+{
+    if (is_past(island, WORK_BUDGET)) return SPENT_RATE;
     return vl_clamp(LAST_BUDGET / rows_of(island), SPENT_RATE, FASTEST_RATE);
 }
 
@@ -80,12 +87,6 @@ static void allow_for_turn(rates *r, double spin)
 {
     r->accurate = vl_max(r->accurate, spin / TURN);
     r->stable = vl_max(r->stable, spin / WIDEST_TURN);
-}
-
-static double squared_across(const vl_mat3 *m, vl_vec3 v)
-{
-    const vl_vec3 x = vl_cross(v, m->x), y = vl_cross(v, m->y), z = vl_cross(v, m->z);
-    return vl_dot(x, x) + vl_dot(y, y) + vl_dot(z, z);
 }
 
 // How fast a spring rings, rad/s: with the bodies at its ends if that is not stiff, and otherwise
@@ -121,35 +122,13 @@ static void allow_for_spring(const vl_island *island, const vl_island_joint *joi
         vl_max(r->accurate, vl_min(term->term.damping * term->inverse_mass / PHASE, FINE_RATE));
 }
 
-// A force F at the end of an arm r resists a turn with a stiffness of up to |r| |F|, though it is
-// no spring. A rod or a rope of length L resists being swung with F / L.
 static void allow_for_joint(const vl_island *island, const vl_island_joint *joint, bool mean,
                             rates *r)
 {
     vl_island_term *terms = &island->terms.items[joint->first_term];
-    vl_vec3 force = VL_ZERO, slip = VL_ZERO;
-    double length = INFINITY;
-    for (vl_island_term *t = terms; t < terms + joint->term_count; t++) {
-        force = vl_add_scaled(force, t->direction.linear, t->force);
-        if (t->term.coordinate == VL_LENGTH) length = vl_max(t->position, VL_PART_GAP);
+    for (vl_island_term *t = terms; t < terms + joint->term_count; t++)
         if (t->term.kind == VL_TERM_SPRING) allow_for_spring(island, joint, t, mean, r);
-    }
-    for (unsigned side = 0; side < 2; side++) {
-        vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
-        const vl_vec3 arm =
-            vl_sub(joint->start[side && length < INFINITY].anchor, body->start.centre);
-        const vl_vec3 velocity = mean ? body->mean_velocity : body->start.velocity;
-        const vl_vec3 swing = vl_cross(mean ? body->mean_spin : body->start.spin, arm);
-        slip = vl_sub(vl_add(velocity, swing), slip);
-        if (body->node == 0) continue;
-        body->tether = vl_min(body->tether, length);
-        body->stiffness +=
-            sqrt(squared_across(&body->start_root, arm) * squared_across(&body->start_root, force));
-        if (length < INFINITY)
-            body->stiffness += vl_length(force) * body->body->inverse_mass / length;
-    }
-    if (length == INFINITY || vl_is_zero(force)) return;
-    allow_for_turn(r, vl_length(vl_reject(slip, vl_direction_or(force, VL_ZERO))) / length);
+    allow_for_turn(r, vl_weigh_tension(island, joint, mean));
 }
 
 static void allow_for_body(const vl_island *island, const vl_island_body *body, bool mean, rates *r)
@@ -159,7 +138,7 @@ static void allow_for_body(const vl_island *island, const vl_island_body *body, 
     if (body->body->angular_extent > 0 || body->body->first_joint != VL_NONE)
         allow_for_turn(r, spin);
     const double frequency = sqrt(body->stiffness);
-    r->stable = vl_max(r->stable, frequency / WIDEST_PHASE);
+    r->for_tension = vl_max(r->for_tension, frequency / VL_WIDEST_PHASE);
     r->accurate = vl_max(r->accurate, vl_min(frequency / PHASE, FINE_RATE));
     if (speed + spin * body->body->max_extent <= vl_min(CALM_SPEED, body->body->max_extent)) return;
     if (island->pairs.count > 0) r->accurate = vl_max(r->accurate, CONTACT_RATE);
@@ -169,7 +148,7 @@ static void allow_for_body(const vl_island *island, const vl_island_body *body, 
 
 static bool is_lossless(const vl_island *island)
 {
-    if (island->start_manifolds.count > 0) return false;
+    if (island->start_manifolds.count > 0 || vl_damps_swings(island)) return false;
     for (uint32_t i = 0; i < island->terms.count; i++) {
         const vl_joint_term *term = &island->terms.items[i].term;
         if (term->kind == VL_TERM_MOTOR || term->damping > 0) return false;
@@ -179,16 +158,21 @@ static bool is_lossless(const vl_island *island)
 
 double vl_island_smooth_step(vl_island *island, bool mean)
 {
-    rates r = {island->system.method == VL_DIRECT ? SLOWEST_RATE : FINE_RATE, 0};
+    rates r = {island->system.method == VL_DIRECT ? SLOWEST_RATE : FINE_RATE, 0, 0};
     for (uint32_t i = 1; i < island->bodies.count; i++) {
-        vl_island_body_at(island, i)->stiffness = 0;
-        vl_island_body_at(island, i)->tether = INFINITY;
+        vl_island_body *body = vl_island_body_at(island, i);
+        body->stiffness = 0;
+        body->tether = INFINITY;
     }
     for (uint32_t i = 0; i < island->joints.count; i++)
         if (!island->joints.items[i].broken)
             allow_for_joint(island, &island->joints.items[i], mean, &r);
     for (uint32_t i = 1; i < island->bodies.count; i++)
         allow_for_body(island, vl_island_body_at(island, i), mean, &r);
+    const double burst = island->keeping > 0 && is_within_budget(island) ? BURST : 1;
+    const double fastest = burst * fastest_rate(island);
+    island->highest_frequency = r.for_tension > fastest ? fastest * VL_WIDEST_PHASE : INFINITY;
+    island->stable_rate = r.stable = vl_max(r.stable, vl_min(r.for_tension, fastest));
     if (island->in_crowd)
         r.accurate = vl_max(r.stable * IN_CROWD, CONTACT_RATE);
     else if (island->may_bounce)
@@ -196,10 +180,7 @@ double vl_island_smooth_step(vl_island *island, bool mean)
     else if (r.accurate > SLOWEST_RATE && is_lossless(island))
         r.accurate *= LOSSLESS;
     r.accurate = vl_max(r.accurate, island->keeping);
-    const double burst = island->keeping > 0 && is_within_budget(island) ? BURST : 1;
     const double affordable = burst * vl_max(BUDGET / rows_of(island), FINE_RATE);
-    const double fastest = burst * fastest_rate(island);
-    island->overstepped = r.stable > 2 * fastest;
     return 1 / vl_min(vl_max(r.stable, vl_min(r.accurate, affordable)), fastest);
 }
 
@@ -208,6 +189,14 @@ static bool shorten_to(vl_island *island, double h)
 {
     if (h > 0.9 * island->h) return true;
     island->h = h;
+    return false;
+}
+
+bool vl_island_is_stable(vl_island *island)
+{
+    if (island->h * island->stable_rate <= OVERRUN) return true;
+    island->held = is_past(island, LAST_WORK_BUDGET);
+    island->h = vl_max(1 / island->stable_rate, island->h / 16);
     return false;
 }
 

@@ -87,6 +87,7 @@ static bool solve(vl_island *island, vl_stage stage)
     vl_system_clear(&island->system);
     bool whole = vl_add_joint_rows(island, stage);
     if (stage != VL_STAGE_START) whole &= vl_add_contact_rows(island, stage);
+    vl_add_tension_rows(island, stage);
     if (stage == VL_STAGE_MEAN) warm_start(island);
     island->outcome = vl_system_solve(&island->system);
     if (stage == VL_STAGE_MEND) return whole;
@@ -347,6 +348,7 @@ static bool follows_contacts(vl_island *island, bool solved)
 
 bool vl_island_substep(vl_island *island)
 {
+    vl_island_judge_loops(island);
     guess_means(island);
     vl_begin_contacts(island);
     const double settled = island->in_crowd ? SETTLED_IN_CROWD : SETTLED;
@@ -363,7 +365,7 @@ bool vl_island_substep(vl_island *island)
         // Each inexact solution is a little different, so those would never settle.
         if (island->outcome != VL_SOLVED && change < ROUGHLY_SETTLED) break;
     }
-    island->coarse |= island->overstepped && !(change < ROUGHLY_SETTLED);
+    if (!(change < ROUGHLY_SETTLED) && !vl_island_is_stable(island)) return false;
     mend(island);
     return find_end_velocities(island) && (island->in_crowd || follows_contacts(island, true)) &&
            vl_island_follows_brakes(island) && !vl_break_joints(island);

@@ -1,0 +1,92 @@
+// A chain that is stretched straight between two fixed points, as a bridge is usually built, could
+// bear a load only with infinite tension. Near that, no solution converges and no substep is short
+// enough. So its joints yield, as a real one's would, by far less than their tolerance.
+#include "world/islands/stages.h"
+
+// A loop's leverage is its tension over the net forces of the joints on all of its bodies, which is
+// the inverse of the sum of its bends, in rad. It yields above the first of these. Below the second
+// a set goes again, in about so many seconds.
+static const double TAUT = 40, SLACK = 2, RECOVERY_SECONDS = 0.5;
+// Of its link, how far a joint opens in a substep under an unchanging tension. A chain that is
+// longer than its span by a share e bends by sqrt(24 e), so it is no longer taut after some thirty.
+static const double STRAIN = 1e-6;
+// Of how far a force would move the whole island in a substep, the most that it opens a joint by.
+// So one that had almost no tension still stops a blow.
+static const double MOST_GIVE = 0.01;
+static const double LEAST_SET = 1e-9, MOST_SET = 4e-4; // m
+static const double MOST_SET_SHARE = 2e-3;             // Of the link.
+
+// From the first body's centre to the second's. An anchor stands for a body that is fixed.
+static vl_vec3 link_of(const vl_island *island, const vl_island_joint *joint)
+{
+    vl_vec3 ends[2];
+    for (unsigned side = 0; side < 2; side++) {
+        const vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
+        ends[side] = body->node > 0 ? body->start.centre : joint->start[side].anchor;
+    }
+    return vl_sub(ends[1], ends[0]);
+}
+
+// Adds it to the bodies' net forces, and returns its tension. A spring or a motor counts as a load,
+// since it can pay out. Across a link that has a set, the force is that of the dampers, and says
+// nothing of the bends.
+static double add_force(const vl_island *island, const vl_island_joint *joint)
+{
+    const vl_vec3 along = vl_direction_or(link_of(island, joint), VL_ZERO);
+    const vl_island_term *terms = &island->terms.items[joint->first_term];
+    vl_vec3 whole = VL_ZERO;
+    for (const vl_island_term *t = terms; t < terms + joint->term_count; t++)
+        if (vl_may_yield(&t->term)) whole = vl_add_scaled(whole, t->direction.linear, t->force);
+    const double tension = vl_dot(whole, along);
+    const vl_vec3 force = joint->set > 0 ? vl_scale(along, tension) : whole;
+    for (unsigned side = 0; side < 2; side++) {
+        vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
+        body->net_force = vl_add_scaled(body->net_force, force, side ? -1 : 1);
+    }
+    return tension;
+}
+
+void vl_island_judge_loops(vl_island *island)
+{
+    island->fluidity = 0;
+    island->is_strained = false;
+    if (!island->system.has_loops) return;
+    for (uint32_t i = 0; i < island->bodies.count; i++)
+        vl_island_body_at(island, i)->net_force = VL_ZERO;
+    const vl_island_joint *tightest = NULL;
+    double tension = 0, load = 0;
+    for (const vl_island_joint *j = island->joints.items;
+         j < island->joints.items + island->joints.count; j++) {
+        const double own = j->broken ? 0 : add_force(island, j);
+        if (own > tension) tightest = j, tension = own;
+    }
+    if (!tightest) return;
+    for (uint32_t i = 1; i < island->bodies.count; i++) {
+        const vl_island_body *body = vl_island_body_at(island, i);
+        if (body->node > 0) load += vl_length(body->net_force);
+    }
+    const double leverage = tension / load;
+    island->system.leverage = vl_clamp(leverage, 1, TAUT);
+    island->is_strained = leverage > (tightest->set > 0 ? SLACK : TAUT);
+    if (leverage > TAUT)
+        island->fluidity = vl_min(STRAIN * vl_length(link_of(island, tightest)) / tension,
+                                  MOST_GIVE * island->h * island->h / island->mass);
+}
+
+double vl_joint_leeway(const vl_island *island, const vl_island_joint *joint)
+{
+    if (island->fluidity == 0) return joint->set;
+    return vl_clamp(MOST_SET_SHARE * vl_length(link_of(island, joint)), LEAST_SET, MOST_SET);
+}
+
+void vl_joint_take_set(const vl_island *island, vl_island_joint *joint)
+{
+    if (island->fluidity == 0 && joint->set == 0) return;
+    const vl_island_term *terms = &island->terms.items[joint->first_term];
+    double error = 0;
+    for (const vl_island_term *t = terms; t < terms + joint->term_count; t++)
+        if (vl_may_yield(&t->term)) error = vl_max(error, vl_term_error(&t->term, t->position));
+    joint->set = vl_min(error, vl_joint_leeway(island, joint));
+    if (!island->is_strained) joint->set *= 1 - island->h / RECOVERY_SECONDS;
+    if (joint->set < LEAST_SET) joint->set = 0;
+}

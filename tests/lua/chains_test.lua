@@ -1,0 +1,178 @@
+-- Chains under great tension: stretched straight, or snapped taut by something heavy and fast.
+local mechanics = require("mechanics")
+local testing = require("volley.testing")
+local near, RATES = testing.near, testing.RATES
+local peaks, at_most = mechanics.peaks, mechanics.at_most
+
+local g = 9.81
+local X, Y, Z = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
+
+-- Planks of 10 kg and 0.5 m, along a parabola whose ends are fixed.
+local function bridge(count, sag)
+   local function at(i)
+      return vec3(i / 2, -4 * sag * i / count * (1 - i / count), 0)
+   end
+   local planks, hinges = {}, {}
+   for i = 1, count do
+      local span = at(i) - at(i - 1)
+      planks[i] = volley.spawn {
+         shape = volley.box(0.48, 0.08, 2),
+         mass = 10,
+         position = at(i) - span / 2,
+         rotation = quat.axis_angle(Z, math.atan(span.y, span.x)),
+      }
+      hinges[i] = volley.joint {
+         type = "hinge",
+         a = planks[i],
+         b = planks[i - 1],
+         anchor = at(i - 1),
+         axis = Z,
+      }
+   end
+   hinges[count + 1] =
+      volley.joint { type = "hinge", a = planks[count], anchor = at(count), axis = Z }
+   return planks, hinges
+end
+
+-- Runs for that long, and checks that the joints stay closed and that energy never rises by more
+-- than that many joules.
+local function hold(seconds, bodies, joints, most_gain)
+   local least = mechanics.energy(bodies)
+   local gap, gain = peaks(seconds, function()
+      local energy = mechanics.energy(bodies)
+      least = math.min(least, energy)
+      return mechanics.gap(joints), energy - least
+   end)
+   at_most(gap, 1e-3, "the gap")
+   at_most(gain, most_gain, "the gain of energy")
+end
+
+for _, mass in ipairs { 80, 10000 } do
+   volley.test(("a straight bridge catches %d kg, and sleeps"):format(mass), RATES, function()
+      local bodies, hinges = bridge(9, 0)
+      local crate = volley.spawn { shape = volley.box(0.4), mass = mass, position = { 2.25, 1, 0 } }
+      table.insert(bodies, crate)
+      hold(1, bodies, hinges, mass * g * 1e-3)
+      mechanics.sleep_within(5, bodies)
+      near(crate.position.y, 0.24, 0.03)
+      -- By moments about the fifth hinge, for the four planks before it.
+      local weight, sag = (mass + 90) * g, -hinges[5].anchor.y
+      near(hinges[1].force.y, weight / 2, 0.01 * weight)
+      local thrust = (weight / 2 * 2 - 40 * g * 1) / sag
+      near(-hinges[1].force.x, thrust, 0.02 * thrust)
+   end)
+end
+
+volley.test("a straight rope stops a bead at 100 m/s, and holds it", RATES, function()
+   local beads, ropes = {}, {}
+   for i = 1, 7 do
+      beads[i] = volley.spawn { shape = volley.sphere(0.05), mass = 0.1, position = X * i }
+      local anchor = i == 1 and vec3() or nil
+      ropes[i] = volley.joint {
+         type = "distance",
+         a = beads[i],
+         b = beads[i - 1],
+         anchor = anchor,
+         limits = 1,
+      }
+   end
+   ropes[8] = volley.joint { type = "distance", a = beads[7], anchor = X * 8, limits = 1 }
+   beads[3].mass, beads[3].velocity = 100, vec3(0, -80, 60)
+   local longest = peaks(0.5, function()
+      return mechanics.largest(ropes, function(rope)
+         return rope.distance
+      end)
+   end)
+   near(longest, 1, 1e-3)
+   mechanics.sleep_within(10, beads)
+end)
+
+volley.test("a string that a spring keeps taut rings on", RATES, function()
+   mechanics.weightless()
+   local tension, stiffness = 400, 100
+   local bead = volley.spawn { shape = volley.sphere(0.02), mass = 1, position = X }
+   local tail = volley.spawn { shape = volley.sphere(0.02), mass = 0.01, position = X * 2 }
+   volley.joint { type = "distance", a = bead, anchor = vec3() }
+   volley.joint { type = "distance", a = tail, b = bead }
+   volley.joint {
+      type = "slider",
+      a = tail,
+      axis = X,
+      spring = { stiffness = stiffness, rest = tension / stiffness },
+   }
+   bead.velocity = Y * 0.1
+   testing.run_until(2)
+   local amplitude = peaks(1, function()
+      return math.abs(bead.position.y)
+   end)
+   near(amplitude, 0.1 / math.sqrt(2 * tension), 1e-4)
+end)
+
+for _, case in ipairs { { 10, 300 }, { 100, 1000 } } do
+   local mass, speed = table.unpack(case)
+   volley.test(("%d kg at %d m/s snaps a slack chain taut"):format(mass, speed), RATES, function()
+      local function at(i)
+         return vec3(i % 2 * 0.1, -0.17 * i, i % 3 * 0.01)
+      end
+      local bodies, joints = {}, {}
+      for i = 1, 10 do
+         local span = at(i) - at(i - 1)
+         local along = span:normalized()
+         bodies[i] = volley.spawn {
+            shape = volley.box(span:length(), 0.03, 0.03),
+            mass = 0.1,
+            position = at(i) - span / 2,
+            rotation = quat.axis_angle(X:cross(along):normalized(), math.acos(along.x)),
+            only = {},
+         }
+      end
+      bodies[11] = volley.spawn {
+         shape = volley.sphere(0.15),
+         mass = mass,
+         position = at(10) - Y * 0.15,
+         velocity = vec3(0.3, -1, 0) * speed,
+         only = {},
+      }
+      for i, body in ipairs(bodies) do
+         joints[i] = volley.joint { type = "ball", a = body, b = bodies[i - 1], anchor = at(i - 1) }
+      end
+      hold(0.1, bodies, joints, 1e-4 * mass * speed ^ 2 / 2)
+   end)
+end
+
+volley.test("a ball of ten tons at 300 m/s does not open a bridge", RATES, function()
+   local bodies, hinges = bridge(20, 0.1)
+   table.insert(
+      bodies,
+      volley.spawn {
+         shape = volley.sphere(0.5),
+         mass = 10000,
+         position = { 4.75, 0.6, 0.1 },
+         velocity = Y * -300,
+         restitution = 0,
+      }
+   )
+   hold(0.1, bodies, hinges, 1e-4 * 10000 * 300 ^ 2 / 2)
+   at_most(-bodies[#bodies].position.y, -0.3, "the ball's depth")
+end)
+
+volley.test("480 crates come to rest on a bridge", function()
+   local bodies, hinges = bridge(20, 0.1)
+   for i = 1, 20 do
+      for k = 0, 23 do
+         local place = vec3(0, 0.24 + 0.4 * math.floor(k / 4), (k % 4 - 1.5) * 0.45)
+         table.insert(
+            bodies,
+            volley.spawn {
+               shape = volley.box(0.4),
+               mass = 10,
+               position = bodies[i].position + bodies[i].rotation * place,
+               rotation = bodies[i].rotation,
+            }
+         )
+      end
+   end
+   mechanics.sleep_within(3, bodies)
+   at_most(mechanics.gap(hinges), 1e-3, "the gap")
+   near(hinges[1].force.y, 2500 * g, 50 * g)
+end)
