@@ -4,20 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import SANITIZED, volley
+from harness import volley
 
 LIMITS = ("--seconds", 600, "--script-timeout", 120)
-# Long runs that measure accuracy, through code that shorter tests take under the sanitizers.
-LONG = (
-    "conservation_test",
-    "random_mechanisms_test",
-    "rolling_test",
-    "stacks_test",
-    "nets_test: a heavy ball in a hammock",
-    "nets_test: a loose net catches a projectile",
-    "nets_test: a net of distance joints holds",
-    "jolts_test: a ton that falls 3 m",
-)
 
 
 def cases():
@@ -28,7 +17,5 @@ def cases():
 
 @pytest.mark.parametrize(("path", "name"), cases())
 def test_lua(path, name):
-    if SANITIZED and f"{path.stem}: {name}".startswith(LONG):
-        pytest.skip("it runs in the release build")
     done = volley("test", path, f"--only={name}", *LIMITS)
     assert done.stdout.endswith(" passed, 0 failed\n")

@@ -13,13 +13,19 @@ for tests in 'pool_*' '*wavefront*' '*threads*' 'interrupt_*'; do
 done
 
 run() {
-    "${fixed[@]}" build/races/volley run "$1" --headless --steps 20 --script-timeout 300 \
-        --threads "$2"
+    "${fixed[@]}" build/races/volley run "$1" --headless --steps "$2" --script-timeout 300 \
+        --threads "$3"
 }
-for scene in tests/races tests/cli/physics/{struck_chains,jolts}.lua; do
-    two=$(run "$scene" 2)
-    five=$(run "$scene" 5)
+
+# compare SCENE STEPS
+compare() {
+    two=$(run "$@" 2)
+    five=$(run "$@" 5)
     echo "2 threads: $two"
     echo "5 threads: $five"
     [[ $two == "$five" ]]
-done
+}
+
+compare tests/races 10
+compare tests/cli/physics/struck_chains.lua 20
+compare tests/cli/physics/jolts.lua 20

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from harness import SANITIZED, volley
+from harness import volley
 
 
-@pytest.mark.skipif(SANITIZED, reason="the next test takes the same code for less time")
 @pytest.mark.parametrize("hz", [30, 240])
 def test_each_machine_keeps_its_energy_for_a_minute(hz):
     options = ("--headless", "--seconds", 60, "--hz", hz, "--stats", "/dev/stdout")
