@@ -12,6 +12,7 @@ LONG = (
     "rolling_test",
     "stacks_test",
     "aiming_test: a thousand solved shots",
+    "chains_test: bolas",
     "chains_test: 100 kg at 1000 m/s",
     "joint_loads_test: a ragdoll that clips a post",
     "joint_loads_test: hanging beads",

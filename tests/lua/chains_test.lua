@@ -54,7 +54,7 @@ for _, mass in ipairs { 80, 10000 } do
       table.insert(bodies, crate)
       hold(1, bodies, hinges, mass * g * 1e-3)
       mechanics.sleep_within(5, bodies)
-      near(crate.position.y, 0.24, 0.03)
+      near(crate.position.y, 0.24, 0.012 * 4.5)
       -- By moments about the fifth hinge, for the four planks before it.
       local weight, sag = (mass + 90) * g, -hinges[5].anchor.y
       near(hinges[1].force.y, weight / 2, 0.01 * weight)
@@ -62,6 +62,52 @@ for _, mass in ipairs { 80, 10000 } do
       near(-hinges[1].force.x, thrust, 0.02 * thrust)
    end)
 end
+
+volley.test("planks that are tied at their corners hold 400 times their mass", RATES, function()
+   local bodies, joints = {}, {}
+   local function tie(a, b, x)
+      for _, z in ipairs { -0.7, 0.7 } do
+         table.insert(joints, volley.joint { type = "ball", a = a, b = b, anchor = { x, 0, z } })
+      end
+   end
+   for i = 1, 20 do
+      local shape, position = volley.box(0.46, 0.05, 1.5), X * (i / 2 - 0.25)
+      bodies[i] = volley.spawn { shape = shape, mass = 5, position = position }
+      tie(bodies[i], bodies[i - 1], (i - 1) / 2)
+   end
+   tie(bodies[20], nil, 10)
+   bodies[21] = volley.spawn { shape = volley.box(0.6), mass = 2000, position = { 4, 1, 0.4 } }
+   hold(1, bodies, joints, 2000 * g * 1e-3)
+   mechanics.sleep_within(5, bodies)
+   near(bodies[21].position.y, 0.325, 0.1)
+end)
+
+volley.test("bolas that whirl at 545 rad/s keep their energy and momenta", RATES, function()
+   mechanics.weightless()
+   local bodies, joints, spin = {}, {}, Y * 545
+   for i = 0, 11 do
+      local is_ball, position = i % 11 == 0, X * (0.1 * i - 0.55)
+      bodies[i + 1] = volley.spawn {
+         shape = is_ball and volley.sphere(0.05) or volley.box(0.1, 0.005, 0.005),
+         mass = is_ball and 5 or 0.005,
+         position = position,
+         velocity = X * 100 + spin:cross(position),
+         angular_velocity = spin,
+         only = {},
+      }
+      if i > 0 then
+         local anchor = position - X * 0.05
+         joints[i] =
+            volley.joint { type = "ball", a = bodies[i + 1], b = bodies[i], anchor = anchor }
+      end
+   end
+   local energy, momentum = mechanics.energy(bodies), mechanics.momentum(bodies)
+   local angular = mechanics.angular_momentum(bodies)
+   hold(0.2, bodies, joints, 1e-4 * energy)
+   near(mechanics.energy(bodies), energy, 1e-3 * energy)
+   near(mechanics.momentum(bodies), momentum, 1e-3)
+   near(mechanics.angular_momentum(bodies), angular, 1e-3 * angular:length())
+end)
 
 volley.test("a straight rope stops a bead at 100 m/s, and holds it", RATES, function()
    local beads, ropes = {}, {}

@@ -43,6 +43,23 @@ for _, mass in ipairs { 1, 1000 } do
    end)
 end
 
+-- When it folds flat it could also turn as a whole, with the slider at rest.
+volley.test("a crank as long as its rod swings on through its dead centre", RATES, function()
+   local knee = vec3(1, 0.6, 0)
+   local slider = volley.spawn { shape = volley.box(0.1), mass = 1, position = X * 2, only = {} }
+   local bodies = { bar(ORIGIN, knee, 1), bar(knee, X * 2, 1), slider }
+   pin(bodies[1], nil, ORIGIN)
+   pin(bodies[1], bodies[2], knee)
+   pin(slider, bodies[2], slider.position)
+   volley.joint { type = "slider", a = slider, axis = X }
+   local start = mechanics.energy(bodies)
+   local farthest = peaks(10, function()
+      return -slider.position.x
+   end)
+   near(farthest, 2 * knee:length(), 0.01)
+   near(mechanics.energy(bodies), start, 1e-3 * g * (knee:length() + knee.y))
+end)
+
 volley.test("a piston follows its crank at 300 rad/s", RATES, function()
    local throw, length = 0.05, 0.15
    local crank, rod = bar(ORIGIN, X * throw, 2), bar(X * throw, X * (throw + length), 0.5)

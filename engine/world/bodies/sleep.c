@@ -92,11 +92,12 @@ static bool is_resting(const vl_world *world, const vl_body *body, const vl_body
 }
 
 // Whether it is slowing too little to stop near where it is, like a door that coasts or a pole that
-// has begun to fall. If it slows in proportion to its speed, it has v^2 / a to go. A pile's creep
-// does not count.
+// has begun to fall. If it slows in proportion to its speed, it has v^2 / a to go. The creep of a
+// pile or of a taut loop does not count.
 static bool keeps_going(const vl_world *world, const vl_body *body, const vl_body_state *start)
 {
     if (body->solver.in_pile || body->shaken > 0) return false;
+    if (body->solver.island == VL_IN_ISLAND && body->solver.strained) return false;
     const double speed = surface_speed(body, body->velocity, body->spin);
     const double slowing = (surface_speed(body, start->velocity, start->spin) - speed) / world->dt;
     return vl_min(speed, vl_distance_gone(body, start) / world->dt) > STILL * rest_speed(body) &&

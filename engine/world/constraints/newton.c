@@ -87,7 +87,7 @@ void vl_newton_move(vl_system *system, double fraction)
 static vl_outcome solve_from(vl_system *system, double residual)
 {
     const double error = vl_min(residual, GREATEST_ERROR);
-    const double tolerance = TOLERANCE / system->leverage + error * RELATIVE_TOLERANCE;
+    const double tolerance = TOLERANCE / system->fineness + error * RELATIVE_TOLERANCE;
     if (vl_solve_active_set(system, tolerance, residual)) return VL_SOLVED;
     const double rough = ROUGH_TOLERANCE + error * ROUGH_RELATIVE_TOLERANCE;
     return vl_solve_multipliers(system, rough, residual) ? VL_NEAR : VL_UNFINISHED;
@@ -98,7 +98,7 @@ vl_outcome vl_newton_solve(vl_system *system)
     vl_newton_load(system);
     system->work += system->rows.count;
     const double residual = vl_newton_residual(system);
-    if (residual <= TOLERANCE / system->leverage) return VL_SOLVED;
+    if (residual <= TOLERANCE / system->fineness) return VL_SOLVED;
     if (!isfinite(residual)) return VL_UNFINISHED;
     const uint32_t count = system->velocities.count;
     vl_array_resize(system->arena, &system->steps, count);

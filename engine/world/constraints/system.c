@@ -13,7 +13,7 @@ void vl_system_begin(vl_system *system)
     system->velocities.count = system->inverse_masses.count = 0;
     system->mass = 0;
     system->work = 0;
-    system->leverage = 1;
+    system->fineness = 1;
     system->method = VL_DIRECT;
     system->has_loops = false;
     vl_system_add_body(system, 0);

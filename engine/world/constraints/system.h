@@ -64,10 +64,8 @@ typedef struct vl_system {
     vl_array(double) inverse_masses;
     vl_array(vl_constraint) constraints;
     vl_array(vl_row) rows;
-    double mass; ///< Of all its bodies, kg.
-    /// By how many times the rows' errors are magnified in the bodies' speeds, if that is known,
-    /// and otherwise 1. The direct solver's tolerance is as much finer.
-    double leverage;
+    double mass;     ///< Of all its bodies, kg.
+    double fineness; ///< The direct solver's tolerance is so many times finer than usual.
     vl_method method;
     bool planned, has_joints, has_loops;
     vl_indices roots; ///< For finding loops.

@@ -30,6 +30,7 @@ void vl_island_finish_step(vl_island *island, vl_island_mark mark)
         vl_body *body = vl_body_at(world, solved->slot);
         body->solver.island = mark;
         body->solver.constrained = solved->constrained;
+        body->solver.strained = island->is_strained;
         body->solver.with_net = body->solver.in_net = false;
         world->body_work->start_states.items[body->list_index].start = solved->initial;
     }

@@ -58,8 +58,9 @@ typedef struct vl_island_body {
     double resistance[2];      ///< How fast the air changes its velocity and its spin, 1/s.
     vl_vec6 unconstrained;     ///< Its mean velocities, scaled, if nothing held it.
     double stiffness;          ///< The squared frequency at which tension would swing it, 1/s^2.
-    double damping;            ///< Of that swing, N m s.
+    double damping;            ///< Of that swing, times the duration of a solution: kg m^2.
     vl_vec3 net_force;         ///< Of its joints, if those form loops.
+    vl_vec3 net_pull;          ///< The same, but only along the links that have a set.
 
     // As the rows that are being built see it.
     vl_mat3 root;
@@ -84,7 +85,7 @@ typedef struct vl_island_joint {
     bool broken;
     double twist;
     double set;     ///< As vl_joint.permanent_set.
-    double damping; ///< Of its swing as a tether, N s/m.
+    double damping; ///< Of its swing as a tether, times the duration of a solution: kg.
     vl_joint_frame start[2], end[2];
     vl_joint_term terms[VL_MAX_JOINT_TERMS];
     vl_joint_impulse impulse; ///< So far in this substep.
@@ -181,12 +182,14 @@ typedef struct vl_island {
     double keeping;           ///< Substeps a second at which the last would have kept its energy.
     double stable_rate;       ///< Substeps a second at which its means are sure to settle.
     double highest_frequency; ///< Of the swings that it follows, rad/s, or INFINITY for all.
-    double fluidity;  ///< How far its joints open in a substep, m/N. It is 0 unless a loop is taut.
-    bool is_strained; ///< A loop has yielded, and is not yet slack.
-    double mass;      ///< Of all that it moves, kg.
-    bool may_bounce;  ///< A bouncy contact of one of its bodies is left to CCD.
-    bool in_crowd;    ///< It has joints, all of them damped, and vl_has_many_jointed().
-    double size;      ///< Across all of its bodies, m.
+    double fluidity; ///< How far its joints open in a substep, m/N. It is 0 unless a loop is taut.
+    double leverage; ///< How many times its loops magnify an error of a joint, from 1.
+    bool mends_stiffly; ///< Its links resist being turned by the next displacement.
+    bool is_strained;   ///< A loop has yielded, and is not yet slack.
+    double mass;        ///< Of all that it moves, kg.
+    bool may_bounce;    ///< A bouncy contact of one of its bodies is left to CCD.
+    bool in_crowd;      ///< It has joints, all of them damped, and vl_has_many_jointed().
+    double size;        ///< Across all of its bodies, m.
     vl_system system;
     vl_outcome outcome; ///< Of its last solution.
     vl_array(vl_island_body) bodies;

@@ -3,8 +3,7 @@
 
 // What a substep may itself have opened a joint by is mended at any speed, m or rad.
 static const double LEAST_MENDING = 2e-3;
-// m. A linkage that is open by d could take another branch within sqrt(d L) of a dead centre.
-static const double LOOP_SLOP = 1e-6;
+static const double LOOP_SLOP = 1e-6; // m
 // A limit this near is minded while errors are mended, m or rad.
 static const double NEAR_LIMIT = 0.1;
 // A motor with no limit to its force would wedge things into walls. It gets what brings the whole
@@ -43,7 +42,8 @@ void vl_island_add_joint(vl_island *island, uint32_t index)
 bool vl_place_joints(vl_island *island, bool measure)
 {
     const double usual = VL_JOINT_SLOP * vl_min(island->size, 1);
-    const double slop = island->system.has_loops ? vl_min(usual, LOOP_SLOP) : usual;
+    double slop = island->system.has_loops ? vl_min(usual, LOOP_SLOP) : usual;
+    if (vl_is_bare_linkage(island)) slop /= VL_LINKAGE_FINENESS;
     bool open = false;
     for (vl_island_joint *j = island->joints.items; j < island->joints.items + island->joints.count;
          j++) {

@@ -45,6 +45,8 @@ static const double BURST = 64;
 // Likewise for the rows that its solutions visit, since some take many steps. One visit takes about
 // a tenth of a microsecond. Past that it gets this many substeps a second.
 static const double WORK_BUDGET = 3e7, SPENT_RATE = 2 * FINE_RATE;
+static const double TENSE_WORK_BUDGET =
+    1.5 * WORK_BUDGET; // Where tension calls for more than that.
 // A substep of over so many times the stable length is still taken again if it does not settle,
 // until this much work is done. Then the island is held.
 static const double OVERRUN = 2, LAST_WORK_BUDGET = 8 * WORK_BUDGET;
@@ -58,16 +60,25 @@ static double rows_of(const vl_island *island)
     return 1.0 + island->terms.count + 6.0 * island->start_manifolds.count;
 }
 
-static bool is_past(const vl_island *island, double work_budget)
+static double work_left(const vl_island *island, double budget)
 {
     const double seconds = vl_max(island->world->dt - island->began, 1 / SLOWEST_RATE);
-    return (double)island->system.work > work_budget * seconds;
+    return budget * seconds - (double)island->system.work;
 }
 
-static double fastest_rate(const vl_island *island)
+static double fastest_rate(const vl_island *island, double work_budget)
 {
-    if (is_past(island, WORK_BUDGET)) return SPENT_RATE;
+    if (work_left(island, work_budget) < 0) return SPENT_RATE;
     return vl_clamp(LAST_BUDGET / rows_of(island), SPENT_RATE, FASTEST_RATE);
+}
+
+// For tension. Past the usual work it is what would use up the rest in half a step, so a tension
+// that lasts leaves some for the motion.
+static double lasting_rate(const vl_island *island)
+{
+    if (work_left(island, WORK_BUDGET) > 0) return INFINITY;
+    const double cost = (double)island->system.work / (island->substeps + 1);
+    return vl_max(work_left(island, TENSE_WORK_BUDGET) / cost * 2 / island->world->dt, SPENT_RATE);
 }
 
 // As a mean over the step so far, with half of the step in hand.
@@ -80,7 +91,7 @@ static bool is_within_budget(const vl_island *island)
 // For one substep that is to end where something happens.
 static double shortest_step(const vl_island *island)
 {
-    return vl_max(rows_of(island) / BUDGET, 1 / fastest_rate(island));
+    return vl_max(rows_of(island) / BUDGET, 1 / fastest_rate(island, WORK_BUDGET));
 }
 
 static void allow_for_turn(rates *r, double spin)
@@ -170,9 +181,11 @@ double vl_island_smooth_step(vl_island *island, bool mean)
     for (uint32_t i = 1; i < island->bodies.count; i++)
         allow_for_body(island, vl_island_body_at(island, i), mean, &r);
     const double burst = island->keeping > 0 && is_within_budget(island) ? BURST : 1;
-    const double fastest = burst * fastest_rate(island);
-    island->highest_frequency = r.for_tension > fastest ? fastest * VL_WIDEST_PHASE : INFINITY;
-    island->stable_rate = r.stable = vl_max(r.stable, vl_min(r.for_tension, fastest));
+    const double fastest =
+        burst * fastest_rate(island, r.for_tension > SPENT_RATE ? TENSE_WORK_BUDGET : WORK_BUDGET);
+    const double followed = vl_min(fastest, lasting_rate(island));
+    island->highest_frequency = r.for_tension > followed ? followed * VL_WIDEST_PHASE : INFINITY;
+    island->stable_rate = r.stable = vl_max(r.stable, vl_min(r.for_tension, followed));
     if (island->in_crowd)
         r.accurate = vl_max(r.stable * IN_CROWD, CONTACT_RATE);
     else if (island->may_bounce)
@@ -195,7 +208,7 @@ static bool shorten_to(vl_island *island, double h)
 bool vl_island_is_stable(vl_island *island)
 {
     if (island->h * island->stable_rate <= OVERRUN) return true;
-    island->held = is_past(island, LAST_WORK_BUDGET);
+    island->held = work_left(island, LAST_WORK_BUDGET) < 0;
     island->h = vl_max(1 / island->stable_rate, island->h / 16);
     return false;
 }

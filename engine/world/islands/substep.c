@@ -89,6 +89,9 @@ static bool solve(vl_island *island, vl_stage stage)
     if (stage != VL_STAGE_START) whole &= vl_add_contact_rows(island, stage);
     vl_add_tension_rows(island, stage);
     if (stage == VL_STAGE_MEAN) warm_start(island);
+    island->system.fineness = stage == VL_STAGE_MEND && vl_is_bare_linkage(island)
+                                  ? 10 * VL_LINKAGE_FINENESS
+                                  : island->leverage;
     island->outcome = vl_system_solve(&island->system);
     if (stage == VL_STAGE_MEND) return whole;
     vl_read_joint_rows(island, stage);
@@ -271,17 +274,27 @@ static bool place_constraints(vl_island *island, bool measure)
     return vl_place_contacts(island) || open;
 }
 
+static bool solve_errors(vl_island *island)
+{
+    for (uint32_t i = 1; i < island->bodies.count; i++) {
+        see_at_end(vl_island_body_at(island, i), false);
+        *velocity_of(island, vl_island_body_at(island, i)) = (vl_vec6){0};
+    }
+    return solve(island, VL_STAGE_MEND);
+}
+
 // Closes joints and undoes overlaps by the least displacement, which gives no body any speed.
 static void mend(vl_island *island)
 {
     const int rounds = island->system.method == VL_DIRECT ? MENDING_ROUNDS : 1;
     bool whole = true;
+    island->mends_stiffly = false;
     for (int round = 0; place_constraints(island, true) && whole && round < rounds; round++) {
-        for (uint32_t i = 1; i < island->bodies.count; i++) {
-            see_at_end(vl_island_body_at(island, i), false);
-            *velocity_of(island, vl_island_body_at(island, i)) = (vl_vec6){0};
+        whole = solve_errors(island);
+        if (!island->mends_stiffly && vl_mending_overshoots(island)) {
+            island->mends_stiffly = true;
+            solve_errors(island);
         }
-        whole = solve(island, VL_STAGE_MEND);
         vl_reel_joints(island);
         displace_bodies(island);
     }

@@ -13,8 +13,7 @@ static const double STRAIN = 1e-6;
 // Of how far a force would move the whole island in a substep, the most that it opens a joint by.
 // So one that had almost no tension still stops a blow.
 static const double MOST_GIVE = 0.01;
-static const double LEAST_SET = 1e-9, MOST_SET = 4e-4; // m
-static const double MOST_SET_SHARE = 2e-3;             // Of the link.
+static const double LEAST_SET = 1e-9, MOST_SET = 5e-4; // m, and a share of the link.
 
 // From the first body's centre to the second's. An anchor stands for a body that is fixed.
 static vl_vec3 link_of(const vl_island *island, const vl_island_joint *joint)
@@ -27,23 +26,43 @@ static vl_vec3 link_of(const vl_island *island, const vl_island_joint *joint)
     return vl_sub(ends[1], ends[0]);
 }
 
-// Adds it to the bodies' net forces, and returns its tension. A spring or a motor counts as a load,
-// since it can pay out. Across a link that has a set, the force is that of the dampers, and says
-// nothing of the bends.
-static double add_force(const vl_island *island, const vl_island_joint *joint)
+// On the first body. A spring or a motor is left out, and so counts as a load, since it can pay
+// out.
+static vl_vec3 rigid_force(const vl_island *island, const vl_island_joint *joint)
+{
+    const vl_island_term *terms = &island->terms.items[joint->first_term];
+    vl_vec3 force = VL_ZERO;
+    for (const vl_island_term *t = terms; t < terms + joint->term_count && !joint->broken; t++)
+        if (vl_may_yield(&t->term)) force = vl_add_scaled(force, t->direction.linear, t->force);
+    return force;
+}
+
+// Adds it to the bodies' net forces, and returns its tension.
+static double add_force(const vl_island *island, const vl_island_joint *joint, vl_vec3 force)
 {
     const vl_vec3 along = vl_direction_or(link_of(island, joint), VL_ZERO);
-    const vl_island_term *terms = &island->terms.items[joint->first_term];
-    vl_vec3 whole = VL_ZERO;
-    for (const vl_island_term *t = terms; t < terms + joint->term_count; t++)
-        if (vl_may_yield(&t->term)) whole = vl_add_scaled(whole, t->direction.linear, t->force);
-    const double tension = vl_dot(whole, along);
-    const vl_vec3 force = joint->set > 0 ? vl_scale(along, tension) : whole;
+    const double tension = vl_dot(force, along);
+    const vl_vec3 pull = joint->set > 0 ? vl_scale(along, tension) : force;
     for (unsigned side = 0; side < 2; side++) {
         vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
         body->net_force = vl_add_scaled(body->net_force, force, side ? -1 : 1);
+        body->net_pull = vl_add_scaled(body->net_pull, pull, side ? -1 : 1);
     }
     return tension;
+}
+
+// Of either body, unless that is much the heavier: it may be a frame that holds the loop.
+static double compression_of(const vl_island *island, const vl_island_joint *joint, vl_vec3 force)
+{
+    double most = 0;
+    for (unsigned side = 0; side < 2; side++) {
+        const vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
+        if (2 * body->linear_root < vl_island_body_at(island, joint->bodies[!side])->linear_root)
+            continue;
+        const vl_vec3 arm = vl_sub(joint->start[!side].anchor, body->start.centre);
+        most = vl_max(most, vl_dot(force, vl_direction_or(arm, VL_ZERO)) * (side ? 1 : -1));
+    }
+    return most;
 }
 
 void vl_island_judge_loops(vl_island *island)
@@ -52,21 +71,27 @@ void vl_island_judge_loops(vl_island *island)
     island->is_strained = false;
     if (!island->system.has_loops) return;
     for (uint32_t i = 0; i < island->bodies.count; i++)
-        vl_island_body_at(island, i)->net_force = VL_ZERO;
+        vl_island_body_at(island, i)->net_force = vl_island_body_at(island, i)->net_pull = VL_ZERO;
     const vl_island_joint *tightest = NULL;
-    double tension = 0, load = 0;
+    double tension = 0, compression = 0, load = 0;
     for (const vl_island_joint *j = island->joints.items;
          j < island->joints.items + island->joints.count; j++) {
-        const double own = j->broken ? 0 : add_force(island, j);
+        const vl_vec3 force = rigid_force(island, j);
+        const double own = add_force(island, j, force);
+        compression = vl_max(compression, compression_of(island, j, force));
         if (own > tension) tightest = j, tension = own;
     }
     if (!tightest) return;
+    // The net force says too much where dampers bear a part of the load, and the net pull where the
+    // anchors are off the line of the centres.
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         const vl_island_body *body = vl_island_body_at(island, i);
-        if (body->node > 0) load += vl_length(body->net_force);
+        if (body->node > 0) load += vl_min(vl_length(body->net_force), vl_length(body->net_pull));
     }
     const double leverage = tension / load;
-    island->system.leverage = vl_clamp(leverage, 1, TAUT);
+    island->leverage = vl_clamp(leverage, 1, TAUT);
+    // A linkage at a dead centre has as much leverage, but a link in compression too.
+    if (compression > tension / 4) return;
     island->is_strained = leverage > (tightest->set > 0 ? SLACK : TAUT);
     if (leverage > TAUT)
         island->fluidity = vl_min(STRAIN * vl_length(link_of(island, tightest)) / tension,
@@ -76,7 +101,7 @@ void vl_island_judge_loops(vl_island *island)
 double vl_joint_leeway(const vl_island *island, const vl_island_joint *joint)
 {
     if (island->fluidity == 0) return joint->set;
-    return vl_clamp(MOST_SET_SHARE * vl_length(link_of(island, joint)), LEAST_SET, MOST_SET);
+    return vl_max(MOST_SET * vl_length(link_of(island, joint)), LEAST_SET);
 }
 
 void vl_joint_take_set(const vl_island *island, vl_island_joint *joint)

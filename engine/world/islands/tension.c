@@ -4,8 +4,9 @@
 // Teichmann and Kry, "Geometric Stiffness for Real-time Constrained Multibody Dynamics", 2017.
 #include "world/islands/stages.h"
 
-// rad/s. The links of a loop that has yielded are damped above this, so that it comes to rest.
-static const double STRAINED_FREQUENCY = 72;
+// The links of a loop that has yielded are damped above this, so that it comes to rest. It is in
+// rad/s for a span of 1 m, and a few times that of the slowest swing, sqrt(g / sag).
+static const double STRAINED_FREQUENCY = 230;
 
 static double squared_across(const vl_mat3 *m, vl_vec3 v)
 {
@@ -31,48 +32,81 @@ static double tether_of(const vl_island *island, const vl_island_joint *joint)
     return INFINITY;
 }
 
-// A force F at the end of an arm r resists a turn with a stiffness of up to |r| |F|. A tether of
-// length L resists being swung with F / L.
+// From that side's body. A tether pulls at both anchors, and any other joint at the first.
+static vl_vec3 arm_of(const vl_island *island, const vl_island_joint *joint, unsigned side,
+                      double tether)
+{
+    return vl_sub(joint->start[side && tether < INFINITY].anchor,
+                  vl_island_body_at(island, joint->bodies[side])->start.centre);
+}
+
+// Over the body's inertia. A force F at the end of an arm r resists a turn with a stiffness of up
+// to |r| |F|. A tether of length L resists being swung with F / L.
+static double stiffness_of(const vl_island_body *body, vl_vec3 arm, vl_vec3 force, double tether)
+{
+    const vl_mat3 *root = &body->start_root;
+    const double turning = sqrt(squared_across(root, arm) * squared_across(root, force));
+    if (tether == INFINITY) return turning;
+    return turning + vl_length(force) * body->body->inverse_mass / tether;
+}
+
+static vl_vec3 velocity_at(const vl_island_body *body, vl_vec3 arm, bool mean)
+{
+    return mean ? vl_add(body->mean_velocity, vl_cross(body->mean_spin, arm))
+                : vl_add(body->start.velocity, vl_cross(body->start.spin, arm));
+}
+
 double vl_weigh_tension(const vl_island *island, const vl_island_joint *joint, bool mean)
 {
     const vl_vec3 force = force_of(island, joint);
-    const double length = tether_of(island, joint);
+    const double tether = tether_of(island, joint);
     vl_vec3 slip = VL_ZERO;
     for (unsigned side = 0; side < 2; side++) {
         vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
-        const vl_vec3 arm =
-            vl_sub(joint->start[side && length < INFINITY].anchor, body->start.centre);
-        const vl_vec3 velocity = mean ? body->mean_velocity : body->start.velocity;
-        const vl_vec3 swing = vl_cross(mean ? body->mean_spin : body->start.spin, arm);
-        slip = vl_sub(vl_add(velocity, swing), slip);
+        const vl_vec3 arm = arm_of(island, joint, side, tether);
+        slip = vl_sub(velocity_at(body, arm, mean), slip);
         if (body->node == 0) continue;
-        body->tether = vl_min(body->tether, length);
-        body->stiffness +=
-            sqrt(squared_across(&body->start_root, arm) * squared_across(&body->start_root, force));
-        if (length < INFINITY)
-            body->stiffness += vl_length(force) * body->body->inverse_mass / length;
+        body->tether = vl_min(body->tether, tether);
+        body->stiffness += stiffness_of(body, arm, force, tether);
     }
-    if (length == INFINITY || vl_is_zero(force)) return 0;
-    return vl_length(vl_reject(slip, vl_direction_or(force, VL_ZERO))) / length;
+    if (tether == INFINITY || vl_is_zero(force)) return 0;
+    return vl_length(vl_reject(slip, vl_direction_or(force, VL_ZERO))) / tether;
+}
+
+// The impulses of a displacement turn a link by its bend times their stiffness. So where that is
+// over 1, they bend it more the other way. Each link has two joints.
+bool vl_mending_overshoots(const vl_island *island)
+{
+    for (const vl_island_joint *j = island->joints.items;
+         j < island->joints.items + island->joints.count; j++) {
+        const vl_island_term *terms = &island->terms.items[j->first_term];
+        vl_vec3 impulse = VL_ZERO;
+        for (const vl_island_term *t = terms; t < terms + j->term_count && !j->broken; t++)
+            if (t->row != VL_NONE)
+                impulse = vl_add_scaled(impulse, t->direction.linear,
+                                        island->system.rows.items[t->row].impulse);
+        const double tether = tether_of(island, j);
+        for (unsigned side = 0; side < 2; side++) {
+            const vl_island_body *body = vl_island_body_at(island, j->bodies[side]);
+            if (body->node > 0 &&
+                stiffness_of(body, arm_of(island, j, side, tether), impulse, tether) > 0.5)
+                return true;
+        }
+    }
+    return false;
 }
 
 // What the joint's stiffnesses are multiplied by to give its damping, s. With two substeps' worth,
 // each solution for the means takes at least two thirds from their error.
 static double damping_time(const vl_island *island, const vl_island_joint *joint)
 {
-    if (joint->broken) return 0;
-    const bool is_strained = island->is_strained && (joint->set > 0 || island->fluidity > 0);
-    const double frequency = is_strained ? STRAINED_FREQUENCY : island->highest_frequency;
+    double frequency = island->highest_frequency;
+    if (island->is_strained && (joint->set > 0 || island->fluidity > 0))
+        frequency = vl_min(frequency, STRAINED_FREQUENCY / sqrt(island->size));
     const double stiffness = vl_max(vl_island_body_at(island, joint->bodies[0])->stiffness,
                                     vl_island_body_at(island, joint->bodies[1])->stiffness);
     if (stiffness <= frequency * frequency) return 0;
     return 2 * VL_WIDEST_PHASE / frequency * (1 - frequency * frequency / stiffness);
-}
-
-static vl_vec3 arm_of(const vl_island *island, const vl_island_joint *joint, unsigned side)
-{
-    return vl_sub(joint->start[side].anchor,
-                  vl_island_body_at(island, joint->bodies[side])->start.centre);
 }
 
 static vl_vec3 span_of(const vl_island_joint *joint)
@@ -82,7 +116,8 @@ static vl_vec3 span_of(const vl_island_joint *joint)
 
 // Sets the dampers' strengths, and returns the spin that they draw everything to. That is the mean
 // of what they damp, so that a chain is free to turn as a whole, and keeps its angular momentum.
-static vl_vec3 weigh_dampers(vl_island *island)
+// Against a displacement they are inertia, as of the island's whole mass at each anchor.
+static vl_vec3 weigh_dampers(vl_island *island, vl_stage stage)
 {
     for (uint32_t i = 0; i < island->bodies.count; i++)
         vl_island_body_at(island, i)->damping = 0;
@@ -90,25 +125,32 @@ static vl_vec3 weigh_dampers(vl_island *island)
     double total = 0;
     for (vl_island_joint *j = island->joints.items; j < island->joints.items + island->joints.count;
          j++) {
-        const double impulse = damping_time(island, j) * vl_length(force_of(island, j));
+        j->damping = 0;
+        if (j->broken) continue;
+        const double tether = tether_of(island, j);
+        const double pull = vl_stage_duration(island, stage) * damping_time(island, j) *
+                            vl_length(force_of(island, j));
+        const double mass = stage == VL_STAGE_MEND ? island->mass : 0;
         vl_vec3 slip = VL_ZERO;
         for (unsigned side = 0; side < 2; side++) {
             vl_island_body *body = vl_island_body_at(island, j->bodies[side]);
-            const vl_vec3 arm = arm_of(island, j, side);
-            slip = vl_sub(vl_add(body->mean_velocity, vl_cross(body->mean_spin, arm)), slip);
-            const double damping = body->node > 0 ? impulse * vl_length(arm) : 0;
+            const vl_vec3 arm = arm_of(island, j, side, tether);
+            slip = vl_sub(velocity_at(body, arm, true), slip);
+            if (body->node == 0) continue;
+            const double damping = pull * vl_length(arm) + mass * vl_dot(arm, arm);
             body->damping += damping;
             total += damping;
             sum = vl_add_scaled(sum, body->mean_spin, damping);
         }
-        j->damping = impulse / tether_of(island, j);
+        if (tether == INFINITY) continue;
+        j->damping = pull / tether + mass;
         total += j->damping * vl_dot(span_of(j), span_of(j));
         sum = vl_add_scaled(sum, vl_cross(slip, span_of(j)), j->damping);
     }
-    return total > 0 ? vl_scale(sum, 1 / total) : VL_ZERO;
+    return total > 0 && stage != VL_STAGE_MEND ? vl_scale(sum, 1 / total) : VL_ZERO;
 }
 
-static void damp_body(vl_island *island, uint32_t index, vl_vec3 spin, double duration)
+static void damp_body(vl_island *island, uint32_t index, vl_vec3 spin)
 {
     const uint32_t bodies[2] = {index, 0};
     const vl_vec3 axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, arms[2] = {VL_ZERO, VL_ZERO};
@@ -116,15 +158,14 @@ static void damp_body(vl_island *island, uint32_t index, vl_vec3 spin, double du
     for (unsigned i = 0; i < 3; i++) {
         const vl_term_direction direction = {VL_ZERO, axes[i]};
         vl_row *row = vl_island_add_row(island, bodies, arms, direction, vl_dot(spin, axes[i]));
-        row->compliance = 1 / (vl_island_body_at(island, index)->damping * duration);
+        row->compliance = 1 / vl_island_body_at(island, index)->damping;
     }
 }
 
-static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_vec3 spin,
-                        double duration)
+static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_vec3 spin)
 {
-    const vl_vec3 arms[2] = {arm_of(island, joint, 0), arm_of(island, joint, 1)};
-    const vl_vec3 along = vl_direction_or(force_of(island, joint), VL_ZERO);
+    const vl_vec3 arms[2] = {arm_of(island, joint, 0, 0), arm_of(island, joint, 1, 0)};
+    const vl_vec3 along = vl_direction_or(span_of(joint), (vl_vec3){1, 0, 0});
     const vl_vec3 across[2] = {vl_perpendicular(along), vl_cross(along, vl_perpendicular(along))};
     const vl_vec3 swing = vl_cross(spin, span_of(joint));
     vl_island_constrain(island, joint->bodies, true);
@@ -132,18 +173,17 @@ static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_vec3
         const vl_term_direction direction = {across[i], VL_ZERO};
         vl_row *row =
             vl_island_add_row(island, joint->bodies, arms, direction, vl_dot(swing, across[i]));
-        row->compliance = 1 / (joint->damping * duration);
+        row->compliance = 1 / joint->damping;
     }
 }
 
 void vl_add_tension_rows(vl_island *island, vl_stage stage)
 {
-    const double duration = vl_stage_duration(island, stage);
-    if (!vl_damps_swings(island) || duration == 0) return;
-    const vl_vec3 spin = weigh_dampers(island);
+    if (stage == VL_STAGE_MEND ? !island->mends_stiffly : !vl_damps_swings(island)) return;
+    const vl_vec3 spin = weigh_dampers(island, stage);
     for (uint32_t i = 1; i < island->bodies.count; i++)
-        if (vl_island_body_at(island, i)->damping > 0) damp_body(island, i, spin, duration);
+        if (vl_island_body_at(island, i)->damping > 0) damp_body(island, i, spin);
     for (uint32_t i = 0; i < island->joints.count; i++)
         if (island->joints.items[i].damping > 0)
-            damp_tether(island, &island->joints.items[i], spin, duration);
+            damp_tether(island, &island->joints.items[i], spin);
 }
