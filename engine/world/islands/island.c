@@ -30,7 +30,7 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->h = island->mass = island->keeping = island->fluidity = 0;
     island->held = island->is_strained = island->may_bounce = false;
     island->highest_frequency = INFINITY;
-    island->leverage = 1;
+    island->leverage = island->exactness = 1;
     island->substeps = island->samples.count = 0;
     island->bodies.count = island->joints.count = island->terms.count = 0;
     island->histories.count = island->pairs.count = island->segments.count = 0;

@@ -42,8 +42,8 @@ void vl_island_add_joint(vl_island *island, uint32_t index)
 bool vl_place_joints(vl_island *island, bool measure)
 {
     const double usual = VL_JOINT_SLOP * vl_min(island->size, 1);
-    double slop = island->system.has_loops ? vl_min(usual, LOOP_SLOP) : usual;
-    if (vl_is_bare_linkage(island)) slop /= VL_LINKAGE_FINENESS;
+    const double slop =
+        island->system.has_loops ? vl_min(usual, LOOP_SLOP) / island->exactness : usual;
     bool open = false;
     for (vl_island_joint *j = island->joints.items; j < island->joints.items + island->joints.count;
          j++) {

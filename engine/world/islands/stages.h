@@ -62,15 +62,6 @@ void vl_island_choose_step(vl_island *island);
 
 // Joints.
 
-/// A linkage that is open by d loses energy, or takes another branch, within sqrt(d L) of a dead
-/// centre. So it is closed so many times more exactly, unless contacts would make that costly.
-static const double VL_LINKAGE_FINENESS = 1e3;
-
-static inline bool vl_is_bare_linkage(const vl_island *island)
-{
-    return island->system.has_loops && island->start_manifolds.count == 0 && !island->is_strained;
-}
-
 void vl_island_add_joint(vl_island *island, uint32_t index);
 /// Moves the joints' `end` frames to where the bodies end. With `measure`, it sets their positions,
 /// and returns whether any is to be mended.
