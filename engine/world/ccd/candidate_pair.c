@@ -127,7 +127,7 @@ static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_b
 {
     const vl_world *world = s->world;
     const vl_ccd_contact *ccd_contact = vl_ccd_contact_find(world, pair);
-    if (ccd_contact && ccd_contact->crushing) return;
+    if ((ccd_contact && ccd_contact->crushing) || (contact && contact->passing)) return;
     const bool touching =
         ccd_contact ? s->time < ccd_contact->parted : contact && contact->touching;
     const bool needs_ccd = contact && contact->needs_ccd;

@@ -155,6 +155,7 @@ static void gather(vl_island *island, vl_pair_filter *filter)
             if (takes_link(island, w.other, w.joint->link.bodies[0] == slot))
                 vl_island_add_joint(island, w.index);
         for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
+            if (w.contact->passing) continue;
             island->may_bounce |= w.contact->needs_ccd && w.contact->restitution > 0;
             bool touching;
             if (takes_link(island, w.other, w.contact->bodies[0] == slot) &&

@@ -185,6 +185,7 @@ typedef struct vl_island {
     double fluidity;  ///< How far its joints open in a substep, m/N. It is 0 unless a loop is taut.
     double leverage;  ///< How many times its loops magnify an error of a joint, from 1.
     double exactness; ///< Its joints are closed to so many times less than their usual slop.
+    bool mends_joints_alone; ///< The next displacement ignores contacts.
     bool mends_stiffly; ///< Its links resist being turned by the next displacement.
     bool is_strained;   ///< A loop has yielded, and is not yet slack.
     double mass;        ///< Of all that it moves, kg.

@@ -86,7 +86,7 @@ static bool solve(vl_island *island, vl_stage stage)
 {
     vl_system_clear(&island->system);
     bool whole = vl_add_joint_rows(island, stage);
-    if (stage != VL_STAGE_START) whole &= vl_add_contact_rows(island, stage);
+    if (stage != VL_STAGE_START && !island->mends_joints_alone) whole &= vl_add_contact_rows(island, stage);
     vl_add_tension_rows(island, stage);
     if (stage == VL_STAGE_MEAN) warm_start(island);
     island->system.fineness =
@@ -298,6 +298,16 @@ static double exactness_for(const vl_island *island)
     return 1;
 }
 
+// Where an overlap cannot be undone without opening a joint, the joint holds.
+static void mend_joints_alone(vl_island *island)
+{
+    if (island->system.method != VL_DIRECT || !vl_place_joints(island, true)) return;
+    island->mends_joints_alone = true;
+    solve_errors(island);
+    island->mends_joints_alone = false;
+    displace_bodies(island);
+}
+
 // Closes joints and undoes overlaps by the least displacement, which gives no body any speed.
 static void mend(vl_island *island)
 {
@@ -313,6 +323,7 @@ static void mend(vl_island *island)
         }
         vl_reel_joints(island);
         displace_bodies(island);
+        if (island->outcome == VL_UNFINISHED) mend_joints_alone(island);
     }
 }
 
