@@ -55,8 +55,8 @@ double vl_island_smooth_step(vl_island *island, bool mean);
 bool vl_island_keeps_energy(vl_island *island, double loss, double energy);
 /// False if it must be shorter, since a motor or a damper has brought a joint to its speed in it.
 bool vl_island_follows_brakes(vl_island *island);
-/// For a substep whose means have not settled. False if it must be shorter, or the island is held.
-bool vl_island_is_stable(vl_island *island);
+/// Once its means have been found. False if it must be shorter, or the island is held.
+bool vl_island_is_stable(vl_island *island, bool settled);
 /// Sets `h` and `horizon`.
 void vl_island_choose_step(vl_island *island);
 

@@ -47,9 +47,9 @@ static const double BURST = 64;
 static const double WORK_BUDGET = 3e7, SPENT_RATE = 2 * FINE_RATE;
 static const double TENSE_WORK_BUDGET =
     1.5 * WORK_BUDGET; // Where tension calls for more than that.
-// A substep of over so many times the stable length is still taken again if it does not settle,
-// until this much work is done. Then the island is held.
-static const double OVERRUN = 2, LAST_WORK_BUDGET = 8 * WORK_BUDGET;
+// Even then a substep is taken again if it is so many times the stable length: when it does not
+// settle, and when it does but has joints. Once this much work is done, the island is held instead.
+static const double OVERRUN[2] = {1.1, 4}, LAST_WORK_BUDGET = 8 * WORK_BUDGET;
 
 typedef struct rates {
     double accurate, stable, for_tension;
@@ -205,9 +205,9 @@ static bool shorten_to(vl_island *island, double h)
     return false;
 }
 
-bool vl_island_is_stable(vl_island *island)
+bool vl_island_is_stable(vl_island *island, bool settled)
 {
-    if (island->h * island->stable_rate <= OVERRUN) return true;
+    if (island->h * island->stable_rate <= OVERRUN[settled] || (settled && island->joints.count == 0)) return true;
     island->held = work_left(island, LAST_WORK_BUDGET) < 0;
     island->h = vl_max(1 / island->stable_rate, island->h / 16);
     return false;

@@ -405,7 +405,7 @@ bool vl_island_substep(vl_island *island)
         // Each inexact solution is a little different, so those would never settle.
         if (island->outcome != VL_SOLVED && change < ROUGHLY_SETTLED) break;
     }
-    if (!(change < ROUGHLY_SETTLED) && !vl_island_is_stable(island)) return false;
+    if (!vl_island_is_stable(island, change < ROUGHLY_SETTLED)) return false;
     mend(island);
     return find_end_velocities(island) && (island->in_crowd || follows_contacts(island, true)) &&
            vl_island_follows_brakes(island) && !vl_break_joints(island);

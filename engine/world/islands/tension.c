@@ -109,9 +109,24 @@ static double damping_time(const vl_island *island, const vl_island_joint *joint
     return 2 * VL_WIDEST_PHASE / frequency * (1 - frequency * frequency / stiffness);
 }
 
-static vl_vec3 span_of(const vl_island_joint *joint)
+/// A joint as a solution sees it.
+typedef struct reach {
+    vl_vec3 arms[2]; ///< From each centre to its own anchor.
+    vl_vec3 span;    ///< From the second anchor to the first.
+} reach;
+
+// At that share of the substep.
+static reach reach_of(const vl_island *island, const vl_island_joint *joint, double share)
 {
-    return vl_sub(joint->start[0].anchor, joint->start[1].anchor);
+    reach r;
+    vl_vec3 anchors[2];
+    for (unsigned side = 0; side < 2; side++) {
+        const vl_island_body *body = vl_island_body_at(island, joint->bodies[side]);
+        anchors[side] = vl_lerp(joint->start[side].anchor, joint->end[side].anchor, share);
+        r.arms[side] = vl_sub(anchors[side], vl_lerp(body->start.centre, body->end.centre, share));
+    }
+    r.span = vl_sub(anchors[0], anchors[1]);
+    return r;
 }
 
 // Sets the dampers' strengths, and returns the spin that they draw everything to. That is the mean
@@ -131,10 +146,11 @@ static vl_vec3 weigh_dampers(vl_island *island, vl_stage stage)
         const double pull = vl_stage_duration(island, stage) * damping_time(island, j) *
                             vl_length(force_of(island, j));
         const double mass = stage == VL_STAGE_MEND ? island->mass : 0;
+        const reach r = reach_of(island, j, 0.5);
         vl_vec3 slip = VL_ZERO;
         for (unsigned side = 0; side < 2; side++) {
             vl_island_body *body = vl_island_body_at(island, j->bodies[side]);
-            const vl_vec3 arm = arm_of(island, j, side, tether);
+            const vl_vec3 arm = r.arms[side];
             slip = vl_sub(velocity_at(body, arm, true), slip);
             if (body->node == 0) continue;
             const double damping = pull * vl_length(arm) + mass * vl_dot(arm, arm);
@@ -144,8 +160,8 @@ static vl_vec3 weigh_dampers(vl_island *island, vl_stage stage)
         }
         if (tether == INFINITY) continue;
         j->damping = pull / tether + mass;
-        total += j->damping * vl_dot(span_of(j), span_of(j));
-        sum = vl_add_scaled(sum, vl_cross(slip, span_of(j)), j->damping);
+        total += j->damping * vl_dot(r.span, r.span);
+        sum = vl_add_scaled(sum, vl_cross(slip, r.span), j->damping);
     }
     return total > 0 && stage != VL_STAGE_MEND ? vl_scale(sum, 1 / total) : VL_ZERO;
 }
@@ -162,28 +178,31 @@ static void damp_body(vl_island *island, uint32_t index, vl_vec3 spin)
     }
 }
 
-static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_vec3 spin)
+static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_stage stage, vl_vec3 spin)
 {
-    const vl_vec3 arms[2] = {arm_of(island, joint, 0, 0), arm_of(island, joint, 1, 0)};
-    const vl_vec3 along = vl_direction_or(span_of(joint), (vl_vec3){1, 0, 0});
+    const reach r = reach_of(island, joint, stage == VL_STAGE_MEAN ? 0.5 : 1);
+    const vl_vec3 along = vl_direction_or(r.span, (vl_vec3){1, 0, 0});
     const vl_vec3 across[2] = {vl_perpendicular(along), vl_cross(along, vl_perpendicular(along))};
-    const vl_vec3 swing = vl_cross(spin, span_of(joint));
+    const vl_vec3 swing = vl_cross(spin, r.span);
     vl_island_constrain(island, joint->bodies, true);
     for (unsigned i = 0; i < 2; i++) {
         const vl_term_direction direction = {across[i], VL_ZERO};
         vl_row *row =
-            vl_island_add_row(island, joint->bodies, arms, direction, vl_dot(swing, across[i]));
+            vl_island_add_row(island, joint->bodies, r.arms, direction, vl_dot(swing, across[i]));
         row->compliance = 1 / joint->damping;
     }
 }
 
+// At the end of a substep they stop what the means have only reflected. There they could drive a
+// fast chain, whose spin is no longer the mean.
 void vl_add_tension_rows(vl_island *island, vl_stage stage)
 {
-    if (stage == VL_STAGE_MEND ? !island->mends_stiffly : !vl_damps_swings(island)) return;
+    const bool acts[] = {[VL_STAGE_MEAN] = vl_damps_swings(island), [VL_STAGE_MEND] = island->mends_stiffly, [VL_STAGE_END] = island->is_strained};
+    if (!acts[stage]) return;
     const vl_vec3 spin = weigh_dampers(island, stage);
     for (uint32_t i = 1; i < island->bodies.count; i++)
         if (vl_island_body_at(island, i)->damping > 0) damp_body(island, i, spin);
     for (uint32_t i = 0; i < island->joints.count; i++)
         if (island->joints.items[i].damping > 0)
-            damp_tether(island, &island->joints.items[i], spin);
+            damp_tether(island, &island->joints.items[i], stage, spin);
 }
