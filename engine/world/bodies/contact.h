@@ -54,7 +54,7 @@ typedef struct vl_contact {
     bool touching : 1;        ///< Its touch has begun, and has not ended.
     bool needs_ccd : 1;       ///< The solver leaves it, or a manifold of it, to CCD in this step.
     bool initial_overlap : 1; ///< Its bodies overlap because some were spawned inside others.
-    bool passing : 1; ///< Its bodies pass through each other; see self_overlap.h.
+    bool passing : 1;         ///< Its bodies pass through each other; see self_overlap.h.
     bool costly : 1;          ///< It took many pairs of parts to measure.
     bool measured : 1;        ///< The cached pose, manifolds and material are valid.
     bool conveyed : 1;        ///< One of its bodies has a surface velocity.

@@ -31,7 +31,8 @@ static bool share_mechanism(const vl_world *world, uint32_t a, uint32_t b)
 }
 
 // Where it is pinned to something that is not dynamic. False if that joint is not such a pin.
-static bool fixed_pivot(const vl_world *world, uint32_t slot, const vl_joint_walk *w, vl_vec3 *pivot)
+static bool fixed_pivot(const vl_world *world, uint32_t slot, const vl_joint_walk *w,
+                        vl_vec3 *pivot)
 {
     if ((w->joint->traits & VL_JOINT_TETHERED) || w->joint->settings.type == VL_AXIS_LOCK ||
         w->joint->settings.type == VL_SLIDER ||
@@ -62,9 +63,9 @@ void vl_contact_check_passing(const vl_world *world, vl_contact *contact, double
     for (unsigned i = 0; i < contact->manifold_count; i++)
         gap = vl_min(gap, vl_row_min(vl_manifolds_of(contact)[i].gaps));
     const uint32_t a = contact->bodies[0], b = contact->bodies[1];
-    contact->passing =
-        contact->passing ? gap <= VL_PART_GAP
-                         : gap < -depth && (share_mechanism(world, a, b) || share_pivot(world, a, b));
+    contact->passing = contact->passing ? gap <= VL_PART_GAP
+                                        : gap < -depth && (share_mechanism(world, a, b) ||
+                                                           share_pivot(world, a, b));
     if (!contact->passing) return;
     contact->manifold_count = 0;
     contact->clearance = 0;

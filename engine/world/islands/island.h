@@ -186,12 +186,12 @@ typedef struct vl_island {
     double leverage;  ///< How many times its loops magnify an error of a joint, from 1.
     double exactness; ///< Its joints are closed to so many times less than their usual slop.
     bool mends_joints_alone; ///< The next displacement ignores contacts.
-    bool mends_stiffly; ///< Its links resist being turned by the next displacement.
-    bool is_strained;   ///< A loop has yielded, and is not yet slack.
-    double mass;        ///< Of all that it moves, kg.
-    bool may_bounce;    ///< A bouncy contact of one of its bodies is left to CCD.
-    bool in_crowd;      ///< It has joints, all of them damped, and vl_has_many_jointed().
-    double size;        ///< Across all of its bodies, m.
+    bool mends_stiffly;      ///< Its links resist being turned by the next displacement.
+    bool is_strained;        ///< A loop has yielded, and is not yet slack.
+    double mass;             ///< Of all that it moves, kg.
+    bool may_bounce;         ///< A bouncy contact of one of its bodies is left to CCD.
+    bool in_crowd;           ///< It has joints, all of them damped, and vl_has_many_jointed().
+    double size;             ///< Across all of its bodies, m.
     vl_system system;
     vl_outcome outcome; ///< Of its last solution.
     vl_array(vl_island_body) bodies;

@@ -123,6 +123,9 @@ static inline bool vl_damps_swings(const vl_island *island)
 bool vl_mending_overshoots(const vl_island *island);
 /// The dampers.
 void vl_add_tension_rows(vl_island *island, vl_stage stage);
+/// Once those rows, which are the last, have been solved. False if they have added energy: then
+/// they damp towards rest instead, and are to be solved again.
+bool vl_keep_dampers_passive(vl_island *island, uint32_t first_row);
 
 // Taut loops.
 

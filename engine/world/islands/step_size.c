@@ -207,7 +207,9 @@ static bool shorten_to(vl_island *island, double h)
 
 bool vl_island_is_stable(vl_island *island, bool settled)
 {
-    if (island->h * island->stable_rate <= OVERRUN[settled] || (settled && island->joints.count == 0)) return true;
+    if (island->h * island->stable_rate <= OVERRUN[settled] ||
+        (settled && island->joints.count == 0))
+        return true;
     island->held = work_left(island, LAST_WORK_BUDGET) < 0;
     island->h = vl_max(1 / island->stable_rate, island->h / 16);
     return false;

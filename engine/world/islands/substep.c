@@ -86,13 +86,17 @@ static bool solve(vl_island *island, vl_stage stage)
 {
     vl_system_clear(&island->system);
     bool whole = vl_add_joint_rows(island, stage);
-    if (stage != VL_STAGE_START && !island->mends_joints_alone) whole &= vl_add_contact_rows(island, stage);
+    if (stage != VL_STAGE_START && !island->mends_joints_alone)
+        whole &= vl_add_contact_rows(island, stage);
+    const uint32_t first_damper = island->system.rows.count;
     vl_add_tension_rows(island, stage);
     if (stage == VL_STAGE_MEAN) warm_start(island);
     island->system.fineness =
         stage == VL_STAGE_MEND ? vl_max(island->leverage, island->exactness) : island->leverage;
     island->outcome = vl_system_solve(&island->system);
     if (stage == VL_STAGE_MEND) return whole;
+    if (first_damper < island->system.rows.count && !vl_keep_dampers_passive(island, first_damper))
+        island->outcome = vl_system_solve(&island->system);
     vl_read_joint_rows(island, stage);
     if (stage != VL_STAGE_START) vl_read_contact_rows(island, stage);
     return whole;

@@ -178,7 +178,8 @@ static void damp_body(vl_island *island, uint32_t index, vl_vec3 spin)
     }
 }
 
-static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_stage stage, vl_vec3 spin)
+static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_stage stage,
+                        vl_vec3 spin)
 {
     const reach r = reach_of(island, joint, stage == VL_STAGE_MEAN ? 0.5 : 1);
     const vl_vec3 along = vl_direction_or(r.span, (vl_vec3){1, 0, 0});
@@ -197,7 +198,9 @@ static void damp_tether(vl_island *island, const vl_island_joint *joint, vl_stag
 // fast chain, whose spin is no longer the mean.
 void vl_add_tension_rows(vl_island *island, vl_stage stage)
 {
-    const bool acts[] = {[VL_STAGE_MEAN] = vl_damps_swings(island), [VL_STAGE_MEND] = island->mends_stiffly, [VL_STAGE_END] = island->is_strained};
+    const bool acts[] = {[VL_STAGE_MEAN] = vl_damps_swings(island),
+                         [VL_STAGE_MEND] = island->mends_stiffly,
+                         [VL_STAGE_END] = island->is_strained};
     if (!acts[stage]) return;
     const vl_vec3 spin = weigh_dampers(island, stage);
     for (uint32_t i = 1; i < island->bodies.count; i++)
@@ -205,4 +208,23 @@ void vl_add_tension_rows(vl_island *island, vl_stage stage)
     for (uint32_t i = 0; i < island->joints.count; i++)
         if (island->joints.items[i].damping > 0)
             damp_tether(island, &island->joints.items[i], stage, spin);
+}
+
+// Their spin is that of the last solution, so it can act as a flywheel when the bodies slow at
+// once.
+bool vl_keep_dampers_passive(vl_island *island, uint32_t first_row)
+{
+    static const double MOST_GAIN = 1e-7; // Of the kinetic energy.
+    vl_system *system = &island->system;
+    vl_row *first = system->rows.items + first_row, *end = system->rows.items + system->rows.count;
+    double work = 0, energy = 0;
+    for (const vl_row *row = first; row < end; row++)
+        work += row->impulse * (row->target - row->compliance * row->impulse);
+    if (work <= 0) return true;
+    for (uint32_t i = 1; i < system->velocities.count; i++)
+        energy += vl_vec6_dot(&system->velocities.items[i], &system->velocities.items[i]) / 2;
+    if (work <= MOST_GAIN * energy) return true;
+    for (vl_row *row = first; row < end; row++)
+        row->target = 0;
+    return false;
 }
