@@ -178,6 +178,8 @@ typedef struct vl_cpu_timer {
     void *context;
     bool running;
     timer_t id;
+    int64_t waiting;  ///< Ticks that `tick` has not been told of.
+    double next_call; ///< The earliest, on that clock, s.
     const void *signal_frame;
 } vl_cpu_timer;
 

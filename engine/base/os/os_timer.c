@@ -7,15 +7,30 @@
 
 enum { SIGNAL = SIGVTALRM, MOST_FRAMES = 24 };
 
+static double processor_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+// A call that outlasts the period would be followed by the next at once, and so for ever. So ticks
+// wait until the thread has had as long to itself as the last call took.
 static void on_signal(int number, siginfo_t *signal, void *context)
 {
     (void)number, (void)context;
     if (signal->si_code != SI_TIMER) return;
     const int reason = errno;
     vl_cpu_timer *timer = signal->si_value.sival_ptr;
-    timer->signal_frame = __builtin_return_address(0);
-    timer->tick(timer->context,
-                signal->si_overrun < INT32_MAX ? signal->si_overrun + 1 : INT32_MAX);
+    const double start = processor_seconds();
+    timer->waiting += signal->si_overrun + (int64_t)1;
+    if (start >= timer->next_call) {
+        const int ticks = timer->waiting < INT32_MAX ? (int)timer->waiting : INT32_MAX;
+        timer->waiting = 0;
+        timer->signal_frame = __builtin_return_address(0);
+        timer->tick(timer->context, ticks);
+        timer->next_call = 2 * processor_seconds() - start;
+    }
     errno = reason;
 }
 
