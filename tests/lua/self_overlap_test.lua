@@ -1,4 +1,4 @@
--- Mechanisms whose parts are built inside one another, as they are wherever solid bars meet at a pin.
+-- Mechanisms whose parts are built inside one another, as wherever solid bars meet at a pin.
 local mechanics = require("mechanics")
 local testing = require("volley.testing")
 local near, RATES = testing.near, testing.RATES
