@@ -4,42 +4,64 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "screen")
 
-# Long runs that measure accuracy, through code that shorter tests take under the sanitizers. Each
-# is a part of the names of some tests.
+# Long runs through code that shorter tests take under the sanitizers. Each is a part of the paths
+# and names of some tests.
 LONG = (
+    "aiming_test: a thousand solved shots",
+    "chains_test: 10 kg at 300 m/s",
+    "chains_test: 100 kg at 1000 m/s",
+    "chains_test: bolas",
+    "chains_test: planks that are tied",
     "conservation_test",
+    "joint_loads_test: a ragdoll that clips a post",
+    "joint_loads_test: hanging beads",
+    "jolts_test: 410 by 1 by 1",
+    "jolts_test: 441 crates",
+    "jolts_test: a ton that falls 0.2 m",
+    "jolts_test: a ton that falls 3 m",
+    "linkages_test",
+    "lock_test: a heap stays in its plane",
+    "nets_test: a hammock bears a projectile",
+    "nets_test: a hammock stops a projectile",
+    "nets_test: a heavy ball in a hammock",
+    "nets_test: a light dynamic ball",
+    "nets_test: a loose net catches a ball",
+    "nets_test: a loose net catches a projectile",
+    "nets_test: a net of ball joints holds",
+    "nets_test: a net of distance joints holds",
+    "nets_test: a net of springs keeps",
+    "nets_test: a net of weld joints hangs",
+    "nets_test: a net that is pulled",
+    "order_of_time_test: no brick leaves",
+    "pressing_shots_test: a heavy shot and the chain",
+    "pressing_shots_test: a slow piston pushes a crate",
     "random_mechanisms_test",
     "rolling_test",
     "stacks_test",
-    "aiming_test: a thousand solved shots",
-    "chains_test: bolas",
-    "chains_test: 100 kg at 1000 m/s",
-    "joint_loads_test: a ragdoll that clips a post",
-    "joint_loads_test: hanging beads",
-    "jolts_test: 441 crates",
-    "jolts_test: a ton that falls 3 m",
-    "lock_test: a heap stays in its plane",
-    "nets_test: a hammock bears a projectile",
-    "nets_test: a heavy ball in a hammock",
-    "nets_test: a loose net catches a projectile",
-    "nets_test: a net of distance joints holds",
-    "nets_test: a net of springs keeps",
-    "order_of_time_test: no brick leaves",
-    "pressing_shots_test: a slow piston pushes a crate",
-    "vehicle_test: it corners on rolling ground",
-    "confinement_holds_in_a_turning_drum",
+    "test_a_heap_repeats_without_avx2_and_on_other_threads[chains]",
+    "test_a_heap_repeats_without_avx2_and_on_other_threads[jolts]",
+    "test_any_tick_comes_back_within_any_budget[0]",
+    "test_completion_offers",
+    "test_convoy.py",
     "test_demolition_brings_down",
     "test_each_machine_keeps_its_energy",
-    "test_leading_completes_clearly_more",
+    "test_pellets_that_are_wedged_in_a_pile",
     "test_pool_clears_a_rack",
-    "test_trying_passes_in_a_copy_completes",
+    "test_random_calls_crash_nothing[2]",
+    "test_random_calls_repeat_on_any_threads",
+    "test_random_steps_edits_and_rewinds[4]",
+    "test_soccer.py",
+    "test_the_same_bits_on_any_thread_count_and_cpu",
+    "test_unit[bodies_in_many_slabs",
+    "test_unit[confinement_",
+    "vehicle_test",
 )
 
 
 def pytest_runtest_setup(item):
     from harness import SANITIZED  # Not before its assertions are to be rewritten.
 
-    if SANITIZED and any(part in item.name for part in LONG):
+    if SANITIZED and any(part in item.nodeid for part in LONG):
         pytest.skip("it runs in the release build")
 
 

@@ -7,7 +7,7 @@ import zlib
 import pytest
 from PIL import Image
 
-from harness import ROOT, SANITIZED, run, volley, write
+from harness import ROOT, run, volley, write
 from screen import places
 
 pytest_plugins = ["screen"]
@@ -166,7 +166,6 @@ def test_the_overlay_draws_the_best_pass_and_changes_nothing(tmp_path, display):
     assert shown > hidden + 50 and shown_hash == hidden_hash
 
 
-@pytest.mark.skipif(SANITIZED, reason="it does not run the binary")
 def test_the_pictures_are_what_their_generator_draws(tmp_path):
     def pixels(path):
         png = path.read_bytes()

@@ -366,11 +366,12 @@ TEST(bodies_in_a_crowd_make_few_contacts)
 TEST(bodies_of_any_size_and_mass_stay_finite)
 {
 #ifdef VL_ASSERTIONS
-    enum { STEPS = 6 }; // Each spends its whole budget, and the sanitizers are ten times slower.
+    // Each step spends its whole budget, and the sanitizers are ten times slower.
+    enum { STEPS = 6, SEEDS = 8 };
 #else
-    enum { STEPS = 20 };
+    enum { STEPS = 20, SEEDS = 30 };
 #endif
-    for (uint64_t seed = 1; seed <= 30; seed++) {
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         vl_world *world = new_world(1);
         dice d = {seed};
         lay_floor(world);
