@@ -9,7 +9,8 @@ local SIDE, MESH, KNOT = 26, 0.1, 0.05 -- Knots, m and kg.
 local RATES = { hz = { 30, 240 } }
 
 -- In the plane z = 0, below the origin. Its top row is joined to `rail`, if there is one.
-local function net(type, rail, fields)
+local function net(type, rail, fields, side)
+   side = side or SIDE
    volley.define("knot", { shape = volley.sphere(0.03), mass = KNOT, layer = "net" })
    local knots, joints, hangers = {}, {}, {}
    local function join(list, a, b, there)
@@ -22,12 +23,12 @@ local function net(type, rail, fields)
       end
       table.insert(list, volley.joint(def))
    end
-   for i = 0, SIDE * SIDE - 1 do
-      local column, row = i % SIDE, math.floor(i / SIDE)
-      local at = (X * (column - SIDE / 2) - Y * (row + 1)) * MESH
+   for i = 0, side * side - 1 do
+      local column, row = i % side, math.floor(i / side)
+      local at = (X * (column - side / 2) - Y * (row + 1)) * MESH
       local knot = volley.spawn("knot", { position = at, ignores = { "net" } })
       if column > 0 then join(joints, knot, knots[i], at - X * MESH) end
-      if row > 0 then join(joints, knot, knots[i + 1 - SIDE], at + Y * MESH) end
+      if row > 0 then join(joints, knot, knots[i + 1 - side], at + Y * MESH) end
       if row == 0 and rail then join(hangers, knot, rail, at + Y * MESH) end
       knots[i + 1] = knot
    end
@@ -171,6 +172,55 @@ volley.test("a net of springs keeps its energy", function()
       energy = energy + 100 * (joint.anchor:distance(joint.anchor_b) - MESH) ^ 2
    end
    near(energy / before, 1, 0.02)
+end)
+
+-- About its middle, which flies at `velocity`.
+local function spun_net(type, spin, velocity, side)
+   mechanics.weightless()
+   local knots = net(type, nil, nil, side)
+   local middle = (knots[1].position + knots[#knots].position) / 2
+   for _, knot in ipairs(knots) do
+      knot.velocity, knot.angular_velocity = velocity + spin:cross(knot.position - middle), spin
+   end
+   return knots
+end
+
+for _, type in ipairs { "ball", "distance", "weld" } do
+   volley.test("a spinning net of " .. type .. " joints does not slow down", function()
+      local knots = spun_net(type, Z * 30, vec3())
+      local momentum = mechanics.angular_momentum(knots)
+      testing.run_until(0.5) -- It has stretched by then.
+      local energy = mechanics.kinetic_energy(knots)
+      testing.run_until(1.5)
+      near(mechanics.kinetic_energy(knots) / energy, 1, 0.01 / 60)
+      near(mechanics.angular_momentum(knots), momentum, momentum:length() * 0.01 / 60)
+   end)
+end
+
+volley.test("a net spins alike however fast it flies", function()
+   local flight = vec3(60, 80, 0)
+   local knots = spun_net("distance", vec3(2, 1, 3), flight, 12)
+   local function energy_of_spin()
+      local sum = 0
+      for _, knot in ipairs(knots) do
+         sum = sum + KNOT * knot.velocity:distance(flight) ^ 2 / 2
+      end
+      return sum
+   end
+   local before = energy_of_spin()
+   testing.run_until(4)
+   near(energy_of_spin() / before, 1, 0.002)
+end)
+
+volley.test("a weight that swings on a net gains no energy", function()
+   local knots = net("distance", rail("static"), nil, 12)
+   knots[#knots - 5].mass = 1000 * KNOT
+   volley.world.gravity = quat.axis_angle(X, 0.5) * (Y * -g)
+   local before = mechanics.energy(knots)
+   local gain = mechanics.peaks(8, function()
+      return mechanics.energy(knots) - before
+   end)
+   at_most(gain, 0, "the gain in energy")
 end)
 
 volley.test("a net tears under a cannonball, and not under its own weight", RATES, function()

@@ -6,7 +6,7 @@
 static const double TRAVEL = 0.25; // Of a knot's min extent, what may come nearer in a substep.
 // Shorter substeps do not take back what a net has already given, so a small one has short ones
 // from the start: up to so many a second, and so many times its knots.
-static const double EARLY_RATE = 8 * VL_SOFT_RATE, EARLY_BUDGET = 1e6;
+static const double EARLY_RATE = 8 * VL_SOFT_RATE, EARLY_BUDGET = 4e6;
 
 // A knot that has an impact flies on alone until the step ends, and a projectile that is caught has
 // one force in each step. It may go this far in one, in the knot's min extents, up to so many steps

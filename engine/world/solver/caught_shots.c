@@ -47,13 +47,24 @@ static vl_vec3 turning_of(const vl_solver *solver, const vl_shot_contact *c, vl_
     return vl_mat3_apply_transposed(&root, vl_cross(c->contact.arm, along));
 }
 
+static void push_knot(const vl_solver *solver, const vl_shot_contact *c, vl_f32x8 *lanes,
+                      vl_vec3 impulse)
+{
+    vl_add_parts(lanes, vl_scale(impulse, -solver->masses.items[c->knot].inverse_mass),
+                 vl_neg(turning_of(solver, c, impulse)));
+}
+
 static void push(const vl_solver *solver, const vl_shot_contact *c, vl_vec3 impulse)
 {
     vl_solver_shot *s = &solver->shots.items[c->shot];
     s->velocity = vl_add_scaled(s->velocity, impulse, 1 / s->shot->mass);
-    vl_add_parts(&solver->bodies.items[c->knot].velocity,
-                 vl_scale(impulse, -solver->masses.items[c->knot].inverse_mass),
-                 vl_neg(turning_of(solver, c, impulse)));
+    push_knot(solver, c, &solver->bodies.items[c->knot].velocity, impulse);
+}
+
+static vl_vec3 impulse_of(const vl_solver *solver, const vl_shot_contact *c)
+{
+    return vl_scale(vl_add_scaled(c->contact.sliding, c->contact.normal, c->contact.force),
+                    solver->h);
 }
 
 // A velocity or a shift of the projectile, against that of the knot's surface.
@@ -112,9 +123,7 @@ void vl_caught_prepare(const vl_solver *solver)
 {
     for (uint32_t i = 0; i < solver->shot_contacts.count; i++) {
         const vl_shot_contact *c = &solver->shot_contacts.items[i];
-        const vl_knot_contact *contact = &c->contact;
-        push(solver, c,
-             vl_scale(vl_add_scaled(contact->sliding, contact->normal, contact->force), solver->h));
+        push(solver, c, impulse_of(solver, c));
     }
 }
 
@@ -134,6 +143,8 @@ void vl_caught_relax(const vl_solver *solver, bool last)
         solve_normal(solver, c, false);
         solve_friction(solver, c);
         c->contact.impulse += c->contact.force * solver->h;
+        if (solver->warm_starts.count > 0)
+            push_knot(solver, c, &solver->warm_starts.items[c->knot], impulse_of(solver, c));
     }
     for (uint32_t i = 0; i < solver->shots.count && !last; i++) {
         vl_solver_shot *s = &solver->shots.items[i];

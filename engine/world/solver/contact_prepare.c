@@ -229,20 +229,7 @@ VL_LANES_INLINE void prepare_belts(const vl_solver *solver, vl_wide_contact *c, 
 VL_LANES_INLINE void warm_start(const vl_wide_contact *c)
 {
     wide_pair pair = wide_load_pair(c, VELOCITY);
-    wide normal_impulse = wide_of(0);
-    for (unsigned i = 0; i < c->point_count; i++) {
-        wide_apply_angular(&pair, &c->points[i].jacobian, c->points[i].impulse);
-        normal_impulse += c->points[i].impulse;
-    }
-    const wide *sliding = c->sliding.impulses;
-    wide_apply_linear(&pair, c,
-                      wide_add(wide_scale(c->normal, normal_impulse),
-                               wide_mix(c->tangents[0], sliding[0], c->tangents[1], sliding[1])));
-    for (unsigned k = 0; k < 2; k++) {
-        wide_apply_angular(&pair, &c->sliding.jacobian[k], sliding[k]);
-        if (c->rolls) wide_apply_angular(&pair, &c->rolling.jacobian[k], c->rolling.impulses[k]);
-    }
-    if (wide_twists(c)) wide_apply_angular(&pair, &c->twist, c->twist_impulse);
+    wide_apply_contact(c, &pair);
     wide_store_pair(c, VELOCITY, &pair);
 }
 

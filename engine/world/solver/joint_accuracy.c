@@ -24,7 +24,7 @@ VL_LANES_INLINE wide allowed_gap(const vl_wide_joint *j)
 VL_LANES_INLINE wide room_for_give(const vl_wide_joint *j)
 {
     const wide allowed = allowed_gap(j);
-    return wide_min(wide_max(1.5F * (allowed - j->set), allowed / 8), allowed);
+    return wide_min(wide_max(1.5F * (allowed - wide_abs(j->set)), allowed / 8), allowed);
 }
 
 // By how many times a substep is too long, squared. A joint gives under its load, and an anchor

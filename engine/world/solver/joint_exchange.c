@@ -107,7 +107,8 @@ static double stretch_of(const vl_wide_joint *j, unsigned lane, double length)
 // must add no energy. So one that grows stiffer keeps its force, and the gap that this no longer
 // accounts for becomes a permanent set. One that grows softer keeps its impulse, and so its energy.
 // The set goes as the gap closes, so that the joint never gives more than it would at the longest
-// substep, and a wide gap is closed regardless. Returns `apart` without the set.
+// substep, and a wide gap is closed regardless. The set must turn with the bodies, so a pin's is
+// taken out of the `apart` that is returned, and put in the arms.
 static vl_vec3 take_set(const vl_solver *solver, vl_wide_joint *j, unsigned lane,
                         const vl_joint *joint, vl_vec3 apart)
 {
@@ -117,8 +118,24 @@ static vl_vec3 take_set(const vl_solver *solver, vl_wide_joint *j, unsigned lane
     const double stretch = j->batch->is_tether ? stretch_of(j, lane, length) : length;
     const double gap = fabs(stretch);
     const double elastic = (gap - joint->permanent_set) * longer * vl_min(longer, 1);
-    j->set[lane] = (float)vl_clamp(gap - vl_max(elastic, gap * least * least), 0, VL_PART_GAP);
-    return vl_add_scaled(apart, vl_direction_or(apart, VL_ZERO), -copysign(j->set[lane], stretch));
+    const double set = vl_clamp(gap - vl_max(elastic, gap * least * least), 0, VL_PART_GAP);
+    j->set[lane] = (float)copysign(set, stretch);
+    if (j->batch->is_tether) return apart;
+    const vl_vec3 along = vl_scale(vl_direction_or(apart, VL_ZERO), set);
+    for (unsigned side = 0; side < 2; side++) {
+        wide_end *end = &j->ends[side];
+        const vl_vec3 arm = lane_of(&end->first_arm, lane);
+        set_lane(&end->first_arm, lane, vl_add_scaled(arm, along, end->reach[lane]));
+    }
+    return vl_sub(apart, along);
+}
+
+// Impulses at the two anchors of an open pin would make a couple, and take angular momentum from a
+// net that spins. So both act at one point: midway, or at an anchor that is fixed.
+static float reach_of(const vl_awake_joint *joint, unsigned side)
+{
+    if (!joint->in_net || (joint->traits & VL_JOINT_TETHERED) || !joint->bodies[side]) return 0;
+    return (side ? 1.0F : -1.0F) / (joint->bodies[1 - side] ? 2.0F : 1.0F);
 }
 
 static void load_lane(const vl_solver *solver, vl_partition *partition, vl_wide_joint *j,
@@ -151,9 +168,13 @@ static void load_lane(const vl_solver *solver, vl_partition *partition, vl_wide_
         anchors[side] = vl_add(states[side].centre, arm);
         set_lane(&j->ends[side].first_arm, lane, arm);
         masses[side][lane] = (char *)&solver->masses.items[index];
-        j->ends[side].bodies[lane] = (char *)&solver->bodies.items[index];
-        j->ends[side].targets[lane] =
-            awake->bodies[side] > 0 ? j->ends[side].bodies[lane] : (char *)&partition->sink;
+        wide_end *end = &j->ends[side];
+        char *sink = (char *)&partition->sink;
+        const bool moves = awake->bodies[side] > 0;
+        end->bodies[lane] = (char *)&solver->bodies.items[index];
+        end->targets[lane] = moves ? end->bodies[lane] : sink;
+        end->warm_starts[lane] = moves ? (char *)&solver->warm_starts.items[index] : sink;
+        end->reach[lane] = reach_of(awake, side);
     }
     j->most_mending[lane] = mending;
     j->is_soft[lane] = awake->in_net;
@@ -179,7 +200,7 @@ VL_LANES_INLINE void load_masses(wide_end *end, char *const masses[VL_LANES])
     end->root_size = y.w * wide_sqrt(wide_dot(x.v, x.v) + wide_dot(y.v, y.v) +
                                      wide_dot(end->root[2], end->root[2]));
     end->arm = end->first_arm;
-    end->reaim = end->turned = zeroes();
+    end->turned = zeroes();
 }
 
 VL_LANES_INLINE void warm_start(vl_wide_joint *j, float lengthening)
@@ -191,13 +212,10 @@ VL_LANES_INLINE void warm_start(vl_wide_joint *j, float lengthening)
     const wide share = kept * wide_allowed_share(j, wide_scale(j->impulse, kept));
     j->impulse = wide_scale(j->impulse, share);
     j->first_load = wide_sqrt(wide_dot(j->impulse, j->impulse));
-    wide_ends m = wide_load_ends(j, VELOCITY);
-    wide_push_anchors(j, &m, j->impulse);
-    for (wide_row *row = j->rows; row < end; row++) {
+    for (wide_row *row = j->rows; row < end; row++)
         row->impulse *= share;
-        if (!j->batch->is_tether)
-            wide_turn_ends(j, &m, row->jacobian.a, row->jacobian.b, row->impulse);
-    }
+    wide_ends m = wide_load_ends(j, VELOCITY);
+    wide_apply_joint(j, &m);
     wide_store_ends(j, VELOCITY, &m);
 }
 
@@ -227,8 +245,8 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
         }
         WIDE_EACH(side, 2) load_masses(&j->ends[side], masses[side]);
         j->intact = wide_of(1);
-        j->totals[0] = j->totals[1] = j->reaim = j->direction = zeroes();
-        wide_aim_joint(j, (wide3[]){j->ends[0].arm, j->ends[1].arm}, j->first_apart, solver->h);
+        j->totals[0] = j->totals[1] = j->direction = j->curving = zeroes();
+        wide_aim_joint(j, j->first_apart, solver->h);
         j->first_gap = wide_gap_of(j);
         j->first_bend = wide_bend_of(j);
         warm_start(j, solver->lengthening);
@@ -246,7 +264,7 @@ static void store_lane(const vl_solver *solver, const vl_wide_joint *j, unsigned
         joint->forces[i] = vl_component(lane_of(&j->impulse, lane), (int)i) / solver->h;
     for (unsigned i = first; i < awake->term_count; i++)
         joint->forces[i] = j->rows[i - first].impulse[lane] / solver->h;
-    joint->permanent_set = j->set[lane];
+    joint->permanent_set = fabsf(j->set[lane]);
     if (!vl_is_finite(vl_add(total.linear, total.angular))) {
         memset(joint->forces, 0, sizeof joint->forces);
         total = (vl_joint_impulse){0};

@@ -44,13 +44,16 @@ VL_LANES_INLINE wide3 slip_of(const vl_wide_joint *j, const wide_ends *m)
 }
 
 // A limit that is not yet reached may be reached in this substep, and no more. Springs, and a net's
-// softness, act once in a substep: in the biased pass, before the bodies move.
+// softness, act once in a substep: in the biased pass, before the bodies move. A rate is the mean
+// over a substep: the coming one in that pass, and the last in the other.
 VL_LANES_INLINE void solve_velocities(vl_wide_joint *j, wide_ends *m, float h, bool is_tether,
                                       bool biased)
 {
+    const float ahead = biased ? 1 : -1;
     for (wide_row *row = j->rows + j->batch->row_count; row-- > j->rows;) {
         const wide slack = wide_clamp(row->position, row->free_low, row->free_high);
-        wide error = rate_of(j, row, m, is_tether) - row->speed + slack * (1 / h);
+        wide error =
+            rate_of(j, row, m, is_tether) + ahead * row->curving - row->speed + slack * (1 / h);
         wide share = row->share;
         if (biased) {
             error += j->is_soft * row->is_stop *
@@ -69,7 +72,7 @@ VL_LANES_INLINE void solve_velocities(vl_wide_joint *j, wide_ends *m, float h, b
         if (is_tether) j->impulse = wide_add(j->impulse, wide_scale(j->direction, change));
     }
     if (is_tether) return;
-    wide3 error = slip_of(j, m);
+    wide3 error = wide_add(slip_of(j, m), wide_scale(j->curving, wide_of(ahead)));
     if (biased) {
         const wide gap = wide_max(wide_sqrt(wide_dot(j->apart, j->apart)), wide_of(1e-9F));
         const wide rate = wide_min(wide_of(CLOSING / h), FASTEST_CLOSING / gap);
@@ -124,43 +127,44 @@ VL_LANES_INLINE wide3 angular_impulse(const vl_wide_joint *j)
     return sum;
 }
 
-// Returns how far the first anchor is from the second. The warm start is only what the impulses did
-// in the last substep, so it is told what they would now do besides.
+// Returns how far the first anchor is from the second. The impulse turns with the joint.
 VL_LANES_INLINE wide3 follow_bodies(vl_wide_joint *j, const wide_ends *shifts, float h,
                                     bool is_tether)
 {
-    wide3 arms[2], turns[2], before[2];
+    wide3 turns[2];
     wide3 apart = wide_add(j->first_apart, wide_sub(shifts->of[0].linear, shifts->of[1].linear));
     WIDE_EACH(side, 2)
     {
         wide_end *end = &j->ends[side];
         turns[side] = wide_apply(end->root, wide_sub(shifts->of[side].angular, end->turned));
-        arms[side] = end->arm = turned(end->arm, turns[side]);
+        end->arm = turned(end->arm, turns[side]);
         end->turned = shifts->of[side].angular;
         end->turn_square = wide_dot(turns[side], turns[side]);
         const wide3 swung = wide_sub(end->arm, end->first_arm);
         apart = side ? wide_sub(apart, swung) : wide_add(apart, swung);
-        before[side] = wide_apply_transposed(end->levers, j->impulse);
     }
-    if (!is_tether && j->batch->row_count > 0) {
-        const wide3 old = angular_impulse(j);
-        follow_angles(j, turns);
-        const wide3 lost = wide_sub(old, angular_impulse(j));
-        WIDE_EACH(side, 2)
-        before[side] = wide_add(before[side], wide_apply_transposed(j->ends[side].root, lost));
-    }
-    const wide3 old = j->impulse;
-    const wide tension = wide_dot(old, j->direction);
-    wide_aim_joint(j, arms, apart, h);
-    if (is_tether) {
-        j->impulse = wide_scale(j->direction, tension);
-        j->reaim = wide_sub(j->impulse, old);
-    }
-    WIDE_EACH(side, 2)
-    {
-        const wide3 after = wide_apply_transposed(j->ends[side].levers, j->impulse);
-        j->ends[side].reaim = wide_sub(after, before[side]);
-    }
+    if (!is_tether && j->batch->row_count > 0) follow_angles(j, turns);
+    const wide tension = wide_dot(j->impulse, j->direction);
+    wide_aim_joint(j, apart, h);
+    const wide3 mean_turn = wide_mix(turns[0], -j->ends[0].reach, turns[1], j->ends[1].reach);
+    j->impulse = is_tether ? wide_scale(j->direction, tension) : turned(j->impulse, mean_turn);
+    return apart;
+}
+
+// Follows the bodies, and notes how that changes the rates that their velocities `m` give. Bodies
+// that kept to a joint's tangent would open it, and closing that would slow a net that turns.
+VL_LANES_INLINE wide3 follow_curve(vl_wide_joint *j, const wide_ends *shifts, const wide_ends *m,
+                                   float h, bool is_tether)
+{
+    wide_row *const end = j->rows + j->batch->row_count;
+    for (wide_row *row = j->rows; row < end; row++)
+        row->curving = rate_of(j, row, m, is_tether);
+    if (!is_tether) j->curving = slip_of(j, m);
+    const wide3 apart = follow_bodies(j, shifts, h, is_tether);
+    const wide half = j->is_soft / 2;
+    for (wide_row *row = j->rows; row < end; row++)
+        row->curving = (rate_of(j, row, m, is_tether) - row->curving) * half;
+    if (!is_tether) j->curving = wide_scale(wide_sub(slip_of(j, m), j->curving), half);
     return apart;
 }
 
@@ -216,18 +220,15 @@ VL_LANES_INLINE void check_strength(vl_wide_joint *j, float elapsed)
 VL_LANES_INLINE void solve_joint(vl_wide_joint *j, float h, bool is_tether)
 {
     wide_ends m = wide_load_ends(j, VELOCITY);
-    wide_turn_ends(j, &m, j->ends[0].reaim, j->ends[1].reaim, wide_of(1));
-    if (is_tether) wide_push_centres(j, &m, j->reaim);
     solve_velocities(j, &m, h, is_tether, true);
     wide_store_ends(j, VELOCITY, &m);
 }
 
 VL_LANES_INLINE void relax_joint(vl_wide_joint *j, float h, bool is_tether)
 {
-    wide_ends m = wide_load_ends(j, SHIFT);
-    mend(j, &m, follow_bodies(j, &m, h, is_tether), h, is_tether);
-    wide_store_ends(j, SHIFT, &m);
-    m = wide_load_ends(j, VELOCITY);
+    wide_ends shifts = wide_load_ends(j, SHIFT), m = wide_load_ends(j, VELOCITY);
+    mend(j, &shifts, follow_curve(j, &shifts, &m, h, is_tether), h, is_tether);
+    wide_store_ends(j, SHIFT, &shifts);
     solve_velocities(j, &m, h, is_tether, false);
     wide_store_ends(j, VELOCITY, &m);
     j->totals[0] = wide_add(j->totals[0], j->impulse);

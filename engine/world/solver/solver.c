@@ -33,7 +33,10 @@ static void relax(const vl_solver *solver, vl_partition *partition, unsigned tur
 {
     vl_partition_relax_joints(solver, partition, turn / 2);
     vl_partition_relax(solver, partition, turn / 2 == solver->substeps);
-    if (turn / 2 < solver->substeps) return;
+    if (turn / 2 < solver->substeps) {
+        vl_partition_sum_warm_starts(solver, partition);
+        return;
+    }
     vl_partition_judge_joints(solver, partition);
     if (!solver->is_trial) vl_partition_store_joints(solver, partition);
 }

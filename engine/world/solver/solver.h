@@ -56,8 +56,9 @@ typedef struct vl_joint_batch {
 typedef enum vl_role {
     VL_ROLE_NONE,
     VL_ROLE_DYNAMIC,
-    VL_ROLE_DAMPED, ///< Dynamic, with drag or damping.
-    VL_ROLE_BLOWN,  ///< Dynamic, with lift or strong drag, which change within a step.
+    VL_ROLE_EMBEDDED, ///< Dynamic, with forces that the island solver gives it.
+    VL_ROLE_DAMPED,   ///< Dynamic, with drag or damping.
+    VL_ROLE_BLOWN,    ///< Dynamic, with lift or strong drag, which change within a step.
 } vl_role;
 
 typedef enum vl_contact_kind {
@@ -122,6 +123,7 @@ typedef struct vl_solver {
     uint32_t first_sample;  ///< Of the joints' loads.
     vl_array(vl_solver_body) bodies;
     vl_array(vl_solver_body) traces; ///< A row for each stride, if there are joints.
+    vl_array(vl_f32x8) warm_starts;  ///< Likewise only then.
     vl_array(vl_solver_mass) masses;
     vl_array(struct vl_solver_forces) forces;
     vl_array(struct vl_solver_extras) extras;
@@ -253,6 +255,9 @@ void vl_partition_relax_joints(const vl_solver *solver, vl_partition *partition,
 /// Sets `joint_rate` and `joint_excess`.
 void vl_partition_judge_joints(const vl_solver *solver, vl_partition *partition);
 void vl_partition_store_joints(const vl_solver *solver, vl_partition *partition);
+
+/// After both relaxing passes.
+void vl_partition_sum_warm_starts(const vl_solver *solver, vl_partition *partition);
 
 void vl_partition_report_hits(vl_world *world, vl_partition *partition);
 

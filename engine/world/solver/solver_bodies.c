@@ -37,6 +37,7 @@ void vl_solver_reserve(vl_solver *solver)
     solver->masses.items[0] = (vl_solver_mass){0};
     memset(solver->roles.items, VL_ROLE_NONE, count);
     const vl_awake_joints *joints = &solver->world->body_work->island_search->soft_joints;
+    vl_array_resize(arena, &solver->warm_starts, joints->count > 0 ? count : 0);
     for (uint32_t i = 0; i < joints->count; i++)
         for (unsigned side = 0; side < 2; side++)
             solver->roles.items[joints->items[i].bodies[side]] = VL_ROLE_DYNAMIC;
@@ -83,6 +84,7 @@ static void load_body(const vl_solver *solver, uint32_t index)
     vl_solver_extras *extras = &solver->extras.items[index];
     *forces = (vl_solver_forces){0};
     *extras = (vl_solver_extras){0};
+    if (solver->warm_starts.count > 0) solver->warm_starts.items[index] = (vl_f32x8){0};
     vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const bool is_dynamic = vl_body_is_awake(body);
     const vl_loan loan = vl_loan_of(world, index);
@@ -114,7 +116,7 @@ void vl_solver_replace_forces(const vl_solver *solver, uint32_t index, vl_f32x8 
     vl_solver_forces *forces = &solver->forces.items[index];
     solver->bodies.items[index].velocity += velocity + gain - forces->unconstrained;
     *forces = (vl_solver_forces){.unconstrained = velocity};
-    solver->roles.items[index] = VL_ROLE_DYNAMIC;
+    solver->roles.items[index] = VL_ROLE_EMBEDDED;
 }
 
 void vl_solver_discount(const vl_solver *solver, uint32_t index, const vl_f32x8 *gain)
@@ -167,8 +169,14 @@ void vl_solver_integrate_kinematic_bodies(const vl_solver *solver)
     }
 }
 
+static bool has_summed_warm_start(const vl_solver *solver, uint32_t index)
+{
+    return solver->warm_starts.count > 0 && solver->roles.items[index] != VL_ROLE_EMBEDDED &&
+           (solver->world->body_work->island_search->settings.items[index] & VL_AMONG_JOINTS);
+}
+
 // Warm starting applies every constraint's last impulse again. What those add up to on a body is
-// just what they did to it in the last substep, so no pass over the constraints is needed.
+// just what they did to it in the last substep, unless it is among joints (warm_starts.c).
 void vl_solver_integrate_velocities(const vl_solver *solver, uint32_t begin, uint32_t end,
                                     bool last)
 {
@@ -178,7 +186,11 @@ void vl_solver_integrate_velocities(const vl_solver *solver, uint32_t begin, uin
         vl_solver_forces *forces = &solver->forces.items[index];
         vl_solver_extras *extras = &solver->extras.items[index];
         const vl_f32x8 velocity = solver->bodies.items[index].velocity;
-        const vl_f32x8 held = velocity - forces->unconstrained;
+        vl_f32x8 held = velocity - forces->unconstrained;
+        if (has_summed_warm_start(solver, index)) {
+            held = solver->warm_starts.items[index];
+            solver->warm_starts.items[index] = (vl_f32x8){0};
+        }
         if (last) extras->last = velocity;
         if (role == VL_ROLE_BLOWN) {
             const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[index]);
@@ -186,7 +198,7 @@ void vl_solver_integrate_velocities(const vl_solver *solver, uint32_t begin, uin
                        vl_mat3_apply(&root, vl_angular_part(&velocity)));
         }
         vl_f32x8 gain = forces->gain;
-        if (role != VL_ROLE_DYNAMIC) gain -= extras->loss * velocity;
+        if (role >= VL_ROLE_DAMPED) gain -= extras->loss * velocity;
         forces->unconstrained = velocity + gain;
         solver->bodies.items[index].velocity = forces->unconstrained + held;
     }

@@ -123,6 +123,12 @@ VL_LANES_INLINE wide_motion wide_load(char *const bodies[VL_LANES], size_t offse
                          wide_gather(bodies, offset + sizeof(vl_f32x4)).v};
 }
 
+VL_LANES_INLINE void wide_store(char *const bodies[VL_LANES], size_t offset, wide_motion motion)
+{
+    wide_scatter(bodies, offset, motion.linear, wide_of(0));
+    wide_scatter(bodies, offset + sizeof(vl_f32x4), motion.angular, wide_of(0));
+}
+
 VL_LANES_INLINE wide_pair wide_load_pair(const vl_wide_contact *c, size_t offset)
 {
     return (wide_pair){wide_load(c->bodies[0], offset), wide_load(c->bodies[1], offset),
@@ -131,10 +137,8 @@ VL_LANES_INLINE wide_pair wide_load_pair(const vl_wide_contact *c, size_t offset
 
 VL_LANES_INLINE void wide_store_pair(const vl_wide_contact *c, size_t offset, const wide_pair *pair)
 {
-    wide_scatter(c->bodies[0], offset, pair->a.linear, wide_of(0));
-    wide_scatter(c->bodies[0], offset + sizeof(vl_f32x4), pair->a.angular, wide_of(0));
-    wide_scatter(c->targets, offset, pair->b.linear, wide_of(0));
-    wide_scatter(c->targets, offset + sizeof(vl_f32x4), pair->b.angular, wide_of(0));
+    wide_store(c->bodies[0], offset, pair->a);
+    wide_store(c->targets, offset, pair->b);
 }
 
 VL_LANES_INLINE wide wide_angular_speed(const wide_jacobian *jacobian, const wide_motion *a,
@@ -155,6 +159,25 @@ VL_LANES_INLINE void wide_apply_linear(wide_pair *pair, const vl_wide_contact *c
 {
     pair->a.linear = wide_sub(pair->a.linear, wide_scale(impulse, c->inverse_masses[0]));
     pair->b.linear = wide_add(pair->b.linear, wide_scale(impulse, c->inverse_masses[1]));
+}
+
+/// All of its impulses.
+VL_LANES_INLINE void wide_apply_contact(const vl_wide_contact *c, wide_pair *pair)
+{
+    wide normal_impulse = wide_of(0);
+    for (unsigned i = 0; i < c->point_count; i++) {
+        wide_apply_angular(pair, &c->points[i].jacobian, c->points[i].impulse);
+        normal_impulse += c->points[i].impulse;
+    }
+    const wide *sliding = c->sliding.impulses;
+    wide_apply_linear(pair, c,
+                      wide_add(wide_scale(c->normal, normal_impulse),
+                               wide_mix(c->tangents[0], sliding[0], c->tangents[1], sliding[1])));
+    for (unsigned k = 0; k < 2; k++) {
+        wide_apply_angular(pair, &c->sliding.jacobian[k], sliding[k]);
+        if (c->rolls) wide_apply_angular(pair, &c->rolling.jacobian[k], c->rolling.impulses[k]);
+    }
+    if (wide_twists(c)) wide_apply_angular(pair, &c->twist, c->twist_impulse);
 }
 
 VL_LANES_INLINE wide by_side(const vl_wide_contact *c, float dynamic, float fixed)

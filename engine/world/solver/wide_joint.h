@@ -27,16 +27,17 @@ typedef struct wide_symmetric {
 /// One of a joint's two bodies.
 typedef struct wide_end {
     char *bodies[VL_LANES];
-    char *targets[VL_LANES]; ///< Where it is written: a sink unless it is dynamic.
+    char *targets[VL_LANES];     ///< Where it is written: a sink unless it is dynamic.
+    char *warm_starts[VL_LANES]; ///< Likewise, where its warm start is summed.
     wide inverse_mass, is_dynamic;
     wide3 levers[3];      ///< The anchor's velocity for a unit of each part of u.
-    wide3 reaim;          ///< What the latest turn of the levers adds to u in the next warm start.
     wide3 root[3];        ///< The columns of M.
     wide root_size;       ///< Their root sum of squares, or 0 unless it is dynamic.
     wide3 first_arm, arm; ///< From its centre to its anchor: as the step began, and now.
-    wide3 axis;           ///< The X of its frame. Set only if the batch has angular rows.
-    wide3 turned;         ///< The part of its shift by which that has turned.
-    wide turn_square;     ///< In the last substep, rad^2.
+    wide reach;       ///< The share of a pin's gap by which its impulse acts beyond this anchor.
+    wide3 axis;       ///< The X of its frame. Set only if the batch has angular rows.
+    wide3 turned;     ///< The part of its shift by which that has turned.
+    wide turn_square; ///< In the last substep, rad^2.
 } wide_end;
 
 /// A term of a joint. One that a lane lacks is all zeroes.
@@ -44,6 +45,7 @@ typedef struct wide_row {
     wide_jacobian jacobian;
     wide mass, share; ///< The share is that of vl_softness.
     wide impulse;
+    wide curving;             ///< What turning adds to its rate in half a substep, in a net.
     wide value, position;     ///< The position counts from the term's value.
     wide speed, lower, upper; ///< What it asks for, and the bounds of its impulse.
     wide free_low, free_high; ///< The positions between which a limit does nothing.
@@ -60,18 +62,18 @@ typedef struct vl_wide_joint {
     wide_end ends[2];
     wide_symmetric pin_mass;
     wide3 impulse;              ///< Of the pin or the tether.
+    wide3 curving;              ///< As in wide_row, for the pin.
     wide3 totals[2];            ///< Linear and angular, since the step began.
-    wide3 reaim;                ///< As in wide_end, for a tether's turn.
     wide3 direction;            ///< Of a tether; otherwise zero.
     wide3 first_apart;          ///< From the second anchor to the first, as the step began.
     wide first_load;            ///< The size of `impulse` then.
     wide first_gap, first_bend; ///< Likewise, wide_gap_of() and wide_bend_of().
-    wide set;                   ///< Its permanent set, which `apart` leaves out, m.
-    wide most_impulse;          ///< With more it would be unstable, so it stretches instead.
-    wide is_soft;               ///< 1 in a net, or 0.
-    wide3 apart;                ///< From the second anchor to the first.
-    wide most_mending;          ///< In a substep, m.
-    wide intact;                ///< 1 or 0.
+    wide set;          ///< Its permanent set, m. It is in a pin's arms, or a tether's length.
+    wide most_impulse; ///< With more it would be unstable, so it stretches instead.
+    wide is_soft;      ///< 1 in a net, or 0.
+    wide3 apart;       ///< From the second anchor to the first.
+    wide most_mending; ///< In a substep, m.
+    wide intact;       ///< 1 or 0.
     // The rest are set only if the batch can break.
     wide earlier[2];   ///< Its linear and angular loads in the VL_LOAD_SECONDS before the step.
     wide strengths[2]; ///< The impulses in such a time that break it.
@@ -101,12 +103,7 @@ VL_LANES_INLINE wide_ends wide_load_ends(const vl_wide_joint *j, size_t offset)
 
 VL_LANES_INLINE void wide_store_ends(const vl_wide_joint *j, size_t offset, const wide_ends *m)
 {
-    WIDE_EACH(side, 2)
-    {
-        wide_scatter(j->ends[side].targets, offset, m->of[side].linear, wide_of(0));
-        wide_scatter(j->ends[side].targets, offset + sizeof(vl_f32x4), m->of[side].angular,
-                     wide_of(0));
-    }
+    WIDE_EACH(side, 2) wide_store(j->ends[side].targets, offset, m->of[side]);
 }
 
 /// The matrix with those columns, times `v`.
@@ -140,6 +137,15 @@ VL_LANES_INLINE void wide_push_anchors(const vl_wide_joint *j, wide_ends *m, wid
     wide_push_centres(j, m, impulse);
     wide_turn_ends(j, m, wide_apply_transposed(j->ends[0].levers, impulse),
                    wide_apply_transposed(j->ends[1].levers, impulse), wide_of(1));
+}
+
+/// All of its impulses.
+VL_LANES_INLINE void wide_apply_joint(const vl_wide_joint *j, wide_ends *m)
+{
+    wide_push_anchors(j, m, j->impulse);
+    if (j->batch->is_tether) return;
+    for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++)
+        wide_turn_ends(j, m, row->jacobian.a, row->jacobian.b, row->impulse);
 }
 
 VL_LANES_INLINE void wide_add_outer(wide_symmetric *k, wide3 v, wide weight)
@@ -205,11 +211,13 @@ VL_LANES_INLINE wide wide_swinging_impulse(const vl_wide_joint *j, wide length, 
 
 /// Sets all that follows from the arms and the rows' axes, and from how far the first anchor is
 /// from the second.
-VL_LANES_INLINE void wide_aim_joint(vl_wide_joint *j, const wide3 arms[2], wide3 apart, float h)
+VL_LANES_INLINE void wide_aim_joint(vl_wide_joint *j, wide3 apart, float h)
 {
     WIDE_EACH(side, 2)
     {
-        WIDE_EACH(i, 3) j->ends[side].levers[i] = wide_cross(j->ends[side].root[i], arms[side]);
+        wide_end *end = &j->ends[side];
+        const wide3 arm = wide_add(end->arm, wide_scale(apart, end->reach));
+        WIDE_EACH(i, 3) end->levers[i] = wide_cross(end->root[i], arm);
     }
     j->apart = apart;
     const wide length = j->batch->is_tether ? wide_sqrt(wide_dot(apart, apart)) : wide_of(0);
@@ -227,7 +235,7 @@ VL_LANES_INLINE void wide_aim_joint(vl_wide_joint *j, const wide3 arms[2], wide3
     for (wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++) {
         row->jacobian = (wide_jacobian){wide_apply_transposed(j->ends[0].levers, j->direction),
                                         wide_apply_transposed(j->ends[1].levers, j->direction)};
-        row->position = length - row->value;
+        row->position = length - j->set - row->value;
         wide_weigh_row(j, row, h);
     }
 }
@@ -243,7 +251,7 @@ VL_LANES_INLINE wide wide_violation(const wide_row *row)
 VL_LANES_INLINE wide wide_gap_of(const vl_wide_joint *j)
 {
     if (!j->batch->is_tether) return j->set + wide_sqrt(wide_dot(j->apart, j->apart));
-    wide gap = j->set;
+    wide gap = wide_abs(j->set);
     for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++)
         gap += wide_violation(row);
     return gap;
