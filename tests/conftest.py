@@ -38,6 +38,7 @@ LONG = (
     "order_of_time_test: no brick leaves",
     "pressing_shots_test: a heavy shot and the chain",
     "pressing_shots_test: a slow piston pushes a crate",
+    "ragdoll_test: a crowd that falls",
     "random_mechanisms_test",
     "rolling_test",
     "stacks_test",

@@ -222,3 +222,31 @@ volley.test("480 crates come to rest on a bridge", function()
    at_most(mechanics.gap(hinges), 1e-3, "the gap")
    near(hinges[1].force.y, 2500 * g, 50 * g)
 end)
+
+for _, motion in ipairs { "projectile", "dynamic" } do
+   volley.test(("a chain of 400 links holds when a %s ball hits it"):format(motion), function()
+      local links, joints = {}, {}
+      for i = 1, 400 do
+         links[i] =
+            volley.spawn { shape = volley.sphere(0.04), mass = 0.1, position = Y * -0.1 * i }
+         joints[i] = volley.joint {
+            type = "ball",
+            a = links[i],
+            b = links[i - 1],
+            anchor = Y * (0.05 - 0.1 * i),
+         }
+      end
+      volley.spawn {
+         motion = motion,
+         shape = volley.sphere(0.035),
+         mass = 5,
+         position = vec3(0, -20.01, 0.6),
+         velocity = Z * -30,
+      }
+      local gap = peaks(0.05, function()
+         return mechanics.gap(joints)
+      end)
+      at_most(gap, 1e-3, "the gap")
+      at_most(links[200].position.z, -0.05, "the place of the link that was hit")
+   end)
+end

@@ -1,4 +1,5 @@
 local character = require("volley.character")
+local mechanics = require("mechanics")
 local ragdoll = require("volley.ragdoll")
 local testing = require("volley.testing")
 local near, equal = testing.near, testing.equal
@@ -98,6 +99,29 @@ volley.test("a limp figure falls, stays in one piece and comes to rest", testing
    end
    figure:destroy()
    equal(volley.count(), 1)
+end)
+
+volley.test("a crowd that falls in a heap stays in one piece each", function()
+   floor()
+   math.randomseed(20)
+   for i = 0, 119 do
+      local place = vec3(i % 8 * 1.1, 1 + math.floor(i / 40) * 2.3, math.floor(i / 8) % 5 * 0.8)
+      local jitter = vec3(math.random(), 3 * math.random(), 2 * math.random()) / 10
+      local figure = ragdoll.spawn { position = place + jitter }
+      figure:go_limp()
+      for _, limb in pairs(figure.limbs) do
+         limb.velocity = vec3(0, -8, 0)
+      end
+   end
+   local joints = volley.joints()
+   local gap = mechanics.peaks(0.8, function()
+      return mechanics.largest(joints, function(joint)
+         local anchor = joint.anchor
+         local link = anchor:distance(joint.a.position) + anchor:distance(joint.b.position)
+         return anchor:distance(joint.anchor_b) / link
+      end)
+   end)
+   mechanics.at_most(gap, 0.01, "the widest gap, in links")
 end)
 
 volley.test("a character needs the layer of its shots", function()

@@ -115,15 +115,33 @@ static void add_boundary(vl_world *world, uint32_t slot)
         vl_toi_add_body(world, w.other);
 }
 
-// Of one that is too large for that, only what the impact has opened is solved again.
+static vl_link_choice through_joints(vl_world *world, uint32_t slot, uint32_t other,
+                                     const vl_contact *contact)
+{
+    (void)slot;
+    return !contact && vl_is_movable(world, other) ? VL_FOLLOW_LINK : VL_SKIP_LINK;
+}
+
+static const vl_indices *group_of_substepped(vl_world *world)
+{
+    const vl_toi_island *toi = world->ccd->island;
+    const vl_indices *group = vl_group_begin(world);
+    for (const vl_toi_body *b = toi->bodies.items; b < toi->bodies.items + toi->bodies.count; b++)
+        if (b->substepped) vl_group_add(world, b->slot);
+    return group;
+}
+
+// Of one that is too large for that, only the mechanisms that the impact has reached are solved
+// again. Those go whole, since a joint would open if only one of its bodies got a new path.
 static void open_whole_island(vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
-    const vl_indices *group = vl_group_begin(world);
     const uint32_t known = island->bodies.count;
-    for (const vl_toi_body *b = island->bodies.items; b < island->bodies.items + known; b++)
-        if (b->substepped) vl_group_add(world, b->slot);
-    if (!vl_group_grow(world, through_island, VL_MOST_REROUTED)) return;
+    const vl_indices *group = group_of_substepped(world);
+    if (!vl_group_grow(world, through_island, VL_MOST_REROUTED)) {
+        group = group_of_substepped(world);
+        vl_group_grow(world, through_joints, UINT32_MAX);
+    }
     for (uint32_t i = 0; i < group->count; i++) {
         const uint32_t index = vl_toi_add_body(world, group->items[i]);
         vl_toi_body *toi_body = &island->bodies.items[index];

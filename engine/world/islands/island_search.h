@@ -30,6 +30,7 @@ enum vl_setting {
 typedef struct vl_awake_joint {
     uint32_t index, generation;
     uint32_t bodies[2]; ///< Solver indices, or 0 for one that is not an awake dynamic body.
+    float force;        ///< Its latest, N, or 0 in a net.
     uint8_t traits, term_count, density;
     bool is_dragged; ///< That one is kinematic, and moves.
     bool in_net;

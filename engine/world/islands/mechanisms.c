@@ -19,6 +19,9 @@ static const double MASS_RATIO = 50;
 
 // rad in a step. The soft solver follows contacts, and inertia, only to first order in this.
 static const double GENTLE_TURN = 0.5;
+// m/s^2, that a joint's force would give the lightest body. More is the force of a jolt, and the
+// soft solver would throw the bodies apart if it started from that.
+static const double GENTLE_PULL = 4000;
 
 /// A range of what one worker has found.
 typedef struct vl_joint_list {
@@ -29,6 +32,7 @@ typedef struct vl_mechanism {
     uint32_t joint_count;
     uint8_t traits; ///< Of any of its joints.
     bool is_dense, is_unjudged, is_soft;
+    float force;    ///< The greatest in a joint, N.
     double fastest; ///< The greatest square of a spin. These three are for a small one.
     double lightest, heaviest;
 } vl_mechanism;
@@ -49,6 +53,9 @@ static void describe(const vl_world *world, const vl_joint *joint, uint32_t inde
                               .term_count = joint->term_count, .density = joint->density};
     for (unsigned side = 0; side < 2; side++)
         awake->bodies[side] = awake_index(world, joint->link.bodies[side], &awake->is_dragged);
+    if (joint->density != VL_DENSE)
+        awake->force =
+            (float)vl_length((vl_vec3){joint->forces[0], joint->forces[1], joint->forces[2]});
     if ((joint->traits & VL_JOINT_SPRUNG) && !joint->tuned) awake->traits |= VL_JOINT_EXACTING;
 }
 
@@ -132,6 +139,7 @@ static void summarise(vl_world *world, vl_island_search *search)
         vl_mechanism *m = &search->by_root.items[root_of(search, joint)];
         m->joint_count++;
         m->traits |= joint->traits;
+        m->force = fmaxf(m->force, joint->force);
         m->is_dense |= joint->density == VL_DENSE;
         m->is_unjudged |= joint->density == VL_UNJUDGED;
     }
@@ -166,7 +174,7 @@ static bool suits_soft_solver(vl_world *world, vl_island_search *search, uint32_
     if (size <= SMALL_MECHANISM)
         return vl_has_many_jointed(world) &&
                !(m->traits & (VL_JOINT_LIVELY | VL_JOINT_BREAKABLE)) &&
-               m->heaviest <= MASS_RATIO * m->lightest &&
+               m->heaviest <= MASS_RATIO * m->lightest && m->force <= GENTLE_PULL * m->lightest &&
                sqrt(m->fastest) * world->dt <= GENTLE_TURN;
     if (!m->is_dense && m->is_unjudged && m->joint_count >= size + FEW_LOOPS)
         judge_density(world, search, root);
