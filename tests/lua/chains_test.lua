@@ -250,3 +250,23 @@ for _, motion in ipairs { "projectile", "dynamic" } do
       at_most(links[200].position.z, -0.05, "the place of the link that was hit")
    end)
 end
+
+volley.test("a ball bounces off 201 welded cubes as off one rod", function()
+   mechanics.weightless()
+   volley.define("elastic", { restitution = 1, friction = 0 })
+   local last
+   for i = -100, 100 do
+      local cube = volley.spawn(
+         "elastic",
+         { shape = volley.box(0.09), mass = 10 / 201, position = X * i / 10 }
+      )
+      if last then volley.joint { type = "weld", a = cube, b = last } end
+      last = cube
+   end
+   local ball = volley.spawn(
+      "elastic",
+      { shape = volley.sphere(0.02), mass = 2, position = Z * -0.5, velocity = Z * 10 }
+   )
+   testing.run_until(0.1)
+   near(ball.velocity, Z * 10 * (2 - 10) / (2 + 10), 0.02)
+end)

@@ -13,7 +13,6 @@ enum {
     MAX_BREAKS = 16,
     BOUNCES = 256,
     BOUNCES_PER_CONSTRAINT = 16,
-    EAGER_JOINTS = 64, ///< So many are followed whatever the impulse, for a true effective mass.
     HEAP = 64, ///< Constraints. More cannot be stopped exactly in a few passes, so none is tried.
 };
 
@@ -50,7 +49,7 @@ static bool needs_opening(const vl_world *world, const vl_toi_body *toi_body)
 static void follow_joints(vl_world *world)
 {
     const vl_toi_island *island = world->ccd->island;
-    for (uint32_t i = 0; i < island->joints.count && i < EAGER_JOINTS; i++)
+    for (uint32_t i = 0; i < island->joints.count; i++)
         for (int side = 0; side < 2; side++)
             vl_toi_open_body(world,
                              island->constraints.items[island->joints.items[i]].bodies[side]);
