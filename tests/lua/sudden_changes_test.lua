@@ -43,6 +43,20 @@ volley.test("a cradle of touching balls keeps its energy", RATES, function()
    near(mechanics.energy(balls), start, 0.01 * swing)
 end)
 
+volley.test("a cradle of 200 balls passes a blow to the last", function()
+   volley.define("ball", { shape = volley.sphere(0.02), mass = 1, restitution = 1, friction = 0 })
+   local balls = {}
+   for i = 1, 200 do
+      balls[i] = volley.spawn("ball", { position = X * 0.04 * i })
+      volley.joint { type = "distance", a = balls[i], anchor = X * 0.04 * i + Y }
+   end
+   balls[1].velocity = X * 1.5
+   local height = mechanics.peaks(0.7, function()
+      return balls[200].position.y
+   end)
+   near(height, 1.5 ^ 2 / (2 * g), 1e-3)
+end)
+
 volley.test("a cloth drags a box only while it is under it", RATES, function()
    ground(0)
    volley.spawn {

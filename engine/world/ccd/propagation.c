@@ -76,6 +76,25 @@ static void queue_bounce(vl_world *world, uint32_t index)
                      (vl_heap_item){-closing, index, constraint->stamp, index});
 }
 
+// Adds the joints that the chosen constraints lead to. A joint's stamp says whether it has been.
+static void choose_mechanisms(vl_world *world)
+{
+    vl_toi_island *island = world->ccd->island;
+    const uint32_t stamp = island->solution + 1;
+    for (uint32_t k = 0; k < 2 * island->chosen.count && island->joints.count > 0; k++) {
+        const uint32_t toi_body = vl_chosen_constraint(island, k / 2)->bodies[k % 2];
+        if (!island->bodies.items[toi_body].movable) continue;
+        for (uint32_t i = island->bodies.items[toi_body].first_constraint; i != VL_NONE;
+             i = vl_toi_next_constraint(island, i, toi_body)) {
+            vl_toi_constraint *constraint = &island->constraints.items[i];
+            if (constraint->joint == VL_NONE || constraint->broken || constraint->stamp == stamp)
+                continue;
+            constraint->stamp = stamp;
+            *vl_array_push(world->scratch, &island->chosen) = i;
+        }
+    }
+}
+
 static bool choose_fastest(vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
@@ -87,11 +106,8 @@ static bool choose_fastest(vl_world *world)
         least = vl_max(least, -next.time * SAME_SPEED);
         *vl_array_push(world->scratch, &island->chosen) = next.value;
     }
-    if (island->chosen.count == 0) return false;
-    for (uint32_t i = 0; i < island->joints.count; i++)
-        if (!island->constraints.items[island->joints.items[i]].broken)
-            *vl_array_push(world->scratch, &island->chosen) = island->joints.items[i];
-    return true;
+    choose_mechanisms(world);
+    return island->chosen.count > 0;
 }
 
 static void pass_on(vl_world *world, uint32_t toi_body)
