@@ -21,6 +21,8 @@ LONG = (
     "jolts_test: a ton that falls 3 m",
     "linkages_test",
     "lock_test: a heap stays in its plane",
+    "nets_test: a cloth that falls on a table",
+    "nets_test: a flag",
     "nets_test: a hammock bears a projectile",
     "nets_test: a hammock stops a projectile",
     "nets_test: a heavy ball in a hammock",

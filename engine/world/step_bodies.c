@@ -95,8 +95,8 @@ static vl_aabb predicted_bounds(const vl_world *world, const vl_body *body,
     vl_vec3 step = vl_scale(vl_add(body->velocity, fall), dt);
     if (vl_dot(step, step) > most * most) step = vl_scale(step, most / vl_length(step));
     const vl_aabb now = vl_box_of(body), next = {vl_add(now.low, step), vl_add(now.high, step)};
-    return vl_aabb_grown(vl_aabb_union(now, next),
-                         VL_PART_GAP + vl_min(start_state->turning, body->angular_extent / 2));
+    const double turning = vl_min(start_state->turning, body->angular_extent / 2);
+    return vl_aabb_grown(vl_aabb_union(now, next), VL_PART_GAP + turning + vl_knot_leeway(body));
 }
 
 static unsigned fit_fat_aabb(const vl_world *world, vl_body *body, vl_start_state *start_state,

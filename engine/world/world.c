@@ -230,23 +230,15 @@ static double rate_for_nets(vl_world *world, double tick)
 {
     const vl_nets nets = vl_nets_so_far(world);
     if (nets.lightest_knot == INFINITY) return 0;
-    double rate = 0;
+    double rate = vl_net_rate_for_bodies(world, &nets, tick);
     for (uint32_t slot = vl_skip_resting_projectiles(world, 0, nets.bounds);
          slot < vl_projectile_count(world);
          slot = vl_skip_resting_projectiles(world, slot + 1, nets.bounds)) {
         const vl_archetype *archetype = vl_projectile_archetype(world, slot);
         const vl_flight_state state = vl_projectile_state(world, slot);
-        const vl_net_approach shot = {true, archetype->mass, archetype->max_extent, state.position,
-                                      state.velocity};
+        const vl_net_approach shot = {archetype->mass, archetype->max_extent, state.position,
+                                      state.velocity, 0};
         rate = vl_max(rate, vl_net_step_rate(world, &nets, &shot, tick));
-    }
-    const vl_indices *awake = &world->state->bodies->awake;
-    for (uint32_t i = 0; i < awake->count; i++) {
-        const vl_body *body = vl_body_at(world, awake->items[i]);
-        if (body->first_joint != VL_NONE) continue;
-        const vl_net_approach loose = {false, 1 / body->inverse_mass, body->max_extent,
-                                       body->pose.position, body->velocity};
-        rate = vl_max(rate, vl_net_step_rate(world, &nets, &loose, tick));
     }
     return rate;
 }

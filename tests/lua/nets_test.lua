@@ -234,6 +234,71 @@ volley.test("a net tears under a cannonball, and not under its own weight", RATE
    at_most(ball.velocity.z, -35, "the ball's velocity")
 end)
 
+local OBSTACLES = {
+   table = function()
+      return volley.box(0.7)
+   end,
+   hill = function()
+      local rows = {}
+      for r = 1, 15 do
+         rows[r] = {}
+         for c = 1, 15 do
+            rows[r][c] = 0.35 - ((r - 8) ^ 2 + (c - 8) ^ 2) / 50
+         end
+      end
+      return volley.heightfield(rows, 0.15)
+   end,
+}
+
+for _, case in ipairs { { "table", 3 }, { "table", 40 }, { "hill", 3 }, { "hill", 40 } } do
+   local name, speed = table.unpack(case)
+   volley.test(("a cloth that falls on a %s at %d m/s holds"):format(name, speed), RATES, function()
+      local knots, joints = net("distance", nil, nil, 12)
+      volley.world.gravity = Z * -g
+      local front = 0.1 + speed / 20
+      volley.spawn {
+         motion = "static",
+         shape = OBSTACLES[name](),
+         position = vec3(-0.04, -0.63, -front - 0.35),
+         rotation = quat.axis_angle(X, math.pi / 2),
+      }
+      for _, knot in ipairs(knots) do
+         knot.velocity, knot.restitution = Z * -speed, 0.5
+      end
+      local gap = mechanics.peaks(0.05 + 1.5 / speed, function()
+         return widest_gap("distance", joints)
+      end)
+      at_most(gap, 1e-3, "the widest gap")
+      assert(mechanics.momentum(knots).z > -speed * #knots * KNOT, "it has been slowed")
+   end)
+end
+
+volley.test("a net holds when a bat swings through it", RATES, function()
+   local knots, joints = net("distance", rail("static"), nil, 12)
+   volley.spawn {
+      motion = "kinematic",
+      shape = volley.box(0.06, 2, 0.06),
+      position = vec3(0.03, -2, 0),
+      rotation = quat.axis_angle(X, 2),
+      angular_velocity = X * -30,
+   }
+   local gap, speed = mechanics.peaks(0.15, function()
+      return widest_gap("distance", joints), knots[#knots - 5].velocity:length()
+   end)
+   at_most(gap, 1e-3, "the widest gap")
+   assert(speed > 10, "it has been hit")
+end)
+
+volley.test("a flag holds as it is waved", function()
+   local pole = rail("kinematic")
+   local _, joints = net("distance", pole, nil, 14)
+   local gap = mechanics.peaks(2, function()
+      pole.velocity = vec3(5 * math.sin(3 * volley.time), 0, 15 * math.sin(5 * volley.time))
+      return widest_gap("distance", joints)
+   end)
+   at_most(gap, 1e-3, "the widest gap")
+end)
+
 local CROWD = 520
 
 -- Rods of 1 m and 3 kg, each hinged at one end, and so with an inertia of 1.0025 kg m^2.

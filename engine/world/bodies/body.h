@@ -273,6 +273,12 @@ static inline bool vl_is_in_net(const vl_body *body)
     return body->solver.in_net && body->first_joint != VL_NONE;
 }
 
+/// How far its net may pull a knot off its course within a step, m. Its contacts allow for that.
+static inline double vl_knot_leeway(const vl_body *body)
+{
+    return vl_is_in_net(body) ? body->min_extent : 0;
+}
+
 static inline vl_vec3 vl_centre_of(const vl_body *body)
 {
     if (vl_is_zero(body->local_centre)) return body->pose.position;

@@ -14,7 +14,7 @@ void vl_start_state_set(vl_start_state *start_state, const vl_world *world, cons
     start_state->angular_extent = (float)body->angular_extent;
     start_state->min_extent = (float)body->min_extent;
     start_state->turning = (float)turning;
-    start_state->travel = (float)(vl_length(body->velocity) * dt + turning);
+    start_state->travel = (float)(vl_length(body->velocity) * dt + turning + vl_knot_leeway(body));
     start_state->motion = body->motion;
     start_state->partition = 0;
     start_state->depenetration = body->solver.depenetration;

@@ -205,13 +205,13 @@ static void measure_at_impact(const vl_world *world, pair *p, double margin)
     const vl_vec3 velocity = vl_sub(p->a->start.velocity, p->b->start.velocity);
     vl_start_state later = *p->a;
     double time = 0, times[2] = {0}, closings[2] = {0}; // On either side of the nearest approach.
-    bool is_clear = false;
     for (unsigned iteration = 1; contact->manifold_count == 1; iteration++) {
         const double gap = vl_row_min(manifold->gaps);
         const double closing = vl_dot(velocity, vl_vec3_of(manifold->normal));
         times[closing <= 0] = time;
         closings[closing <= 0] = closing;
-        is_clear = gap + closing * time >= 0 && closing * (world->dt - time) <= gap - VL_TOUCH_GAP;
+        const bool is_clear =
+            gap + closing * time >= 0 && closing * (world->dt - time) <= gap - VL_TOUCH_GAP;
         const double aside =
             (vl_dot(velocity, velocity) - closing * closing) * world->dt * world->dt;
         if (is_clear || iteration > MAX_ITERATIONS || aside < p->min_extent * VL_TOUCH_GAP ||
@@ -224,7 +224,7 @@ static void measure_at_impact(const vl_world *world, pair *p, double margin)
         vl_contact_measure(world, contact, &later, p->b, (vl_margin){.most = margin});
     }
     if (time == 0) return;
-    if (times[1] > 0 && !(is_clear && p->approach.absorbed)) contact->manifold_count = 0;
+    if (times[1] > 0 && !p->approach.absorbed) contact->manifold_count = 0;
     contact->clearance = 0;
     find_drift(world, p);
     recycle_manifolds(p);
@@ -371,11 +371,9 @@ static unsigned refresh(const vl_world *world, pair *p)
     // A fast pair that is apart is left to CCD, which needs no manifolds.
     const bool swept = !p->approach.absorbed && !contact->touching &&
                        vl_is_fast(p->approach.travel, p->min_extent);
-    const double speculative =
-        swept ? VL_PART_GAP
-              : (p->approach.absorbed && !contact->touching ? p->travel
-                                                            : vl_min(p->travel, p->min_extent)) +
-                    VL_PART_GAP;
+    const bool with_net = p->approach.absorbed && (p->a->in_net || p->b->in_net);
+    const double reach = with_net ? p->travel : vl_min(p->travel, p->min_extent);
+    const double speculative = VL_PART_GAP + (swept ? 0 : reach);
     const double spare = vl_min(SPARE_MARGIN * p->min_extent, MAX_SPARE_MARGIN);
     unsigned deferred = 0;
     bool recycled = false;

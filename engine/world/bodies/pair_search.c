@@ -50,13 +50,20 @@ static double width_of(vl_aabb fat_aabb)
     return vl_longest_side(vl_sub(fat_aabb.high, fat_aabb.low));
 }
 
+// A cloth that passes through itself may bunch up, and must still meet everything else.
+static bool is_peer(const pair_query *s, const vl_body *own, const vl_body *body)
+{
+    if (width_of(body->fat_aabb) < MUCH_SMALLER * width_of(own->fat_aabb)) return false;
+    if (vl_is_in_net(body) != vl_is_in_net(own)) return false;
+    return !vl_is_in_net(own) || vl_bodies_collide(s->world, own->slot, body->slot);
+}
+
 static bool visit_proxy(void *context, uint32_t other)
 {
     pair_query *s = context;
     const vl_body *own = vl_body_at(s->world, s->slot), *body = vl_body_at(s->world, other);
     if (own->motion != VL_DYNAMIC || body->motion != VL_DYNAMIC) return add_pair(s, other);
-    s->peers += width_of(body->fat_aabb) >= MUCH_SMALLER * width_of(own->fat_aabb) &&
-                vl_is_in_net(body) == vl_is_in_net(own);
+    s->peers += is_peer(s, own, body);
     // If both are in the move buffer, only the lower slot adds the pair.
     if (other > s->slot || !body->proxy.in_move_buffer) add_pair(s, other);
     return s->peers < CROWD;

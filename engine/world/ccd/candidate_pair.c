@@ -122,6 +122,17 @@ static void sweep_pair(const vl_ccd_query *s, vl_pair pair, const vl_contact *co
     if (impact.parted < INFINITY) add_event(s, pair, VL_EVENT_SEPARATION, &impact, rules.sink);
 }
 
+// After an impact a knot would fly on alone, and open its joints. So its contact is left to the
+// solver, unless one of the two has gone so far that it could have passed through the other.
+static bool is_held_with_net(const vl_world *world, vl_pair pair, const vl_contact *contact,
+                             double travel)
+{
+    if (!contact || contact->needs_ccd || contact->manifold_count == 0) return false;
+    const vl_body *a = vl_body_at(world, pair.a), *b = vl_body_at(world, pair.b);
+    if (!vl_is_in_net(a) && !vl_is_in_net(b)) return false;
+    return travel < 2 * vl_pair_min_extent(world, pair);
+}
+
 static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_bound *other,
                            const vl_contact *contact)
 {
@@ -147,6 +158,7 @@ static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_b
     if (touching && !bouncy && vl_swept_bounds_slip(&s->bound, other) < min_extent * ALLOWANCE)
         return;
     if (!a->continuous || !b->continuous) return;
+    if (s->first && is_held_with_net(world, pair, contact, travel)) return;
     if (s->first && contact && !touching &&
         vl_swept_bounds_slip(&s->bound, other) < vl_contact_leeway(world, contact))
         return;

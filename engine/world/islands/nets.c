@@ -1,5 +1,6 @@
 #include "world/islands/nets.h"
 
+#include "world/bodies/broad_phase.h"
 #include "world/bodies/caught_shot.h"
 #include "world/islands/summary.h"
 
@@ -8,10 +9,10 @@ static const double TRAVEL = 0.25; // Of a knot's min extent, what may come near
 // from the start: up to so many a second, and so many times its knots.
 static const double EARLY_RATE = 8 * VL_SOFT_RATE, EARLY_BUDGET = 4e6;
 
-// A knot that has an impact flies on alone until the step ends, and a projectile that is caught has
-// one force in each step. It may go this far in one, in the knot's min extents, up to so many steps
-// a second.
-static const double LONE_FLIGHT = 0.5, FASTEST_STEPS = 1920;
+// Contacts are found once in a step, a knot that has an impact flies on alone until the step ends,
+// and a projectile that is caught has one force in each. So a knot may go this far in a step, in
+// its min extents, up to so many steps a second: if it is struck, or else if it may meet something.
+static const double LONE_FLIGHT = 0.5, FLIGHT = 1, FASTEST_STEPS = 1920;
 
 double vl_survey_net(const vl_world *world, const vl_island_search *search, uint32_t first)
 {
@@ -50,6 +51,12 @@ vl_nets vl_nets_so_far(const vl_world *world)
     return nets;
 }
 
+static bool is_knot(const vl_nets *nets, const vl_body *body)
+{
+    return body->motion == VL_DYNAMIC && body->first_joint != VL_NONE &&
+           (vl_is_in_net(body) || nets->may_be_new);
+}
+
 typedef struct knot_search {
     const vl_world *world;
     const vl_nets *nets;
@@ -62,26 +69,18 @@ static bool note_knot(void *context, uint32_t slot)
     knot_search *s = context;
     const vl_net_approach *a = s->approach;
     const vl_body *body = vl_body_at(s->world, slot);
-    if (body->first_joint == VL_NONE || body->motion != VL_DYNAMIC) return true;
-    if (!vl_is_in_net(body) && !s->nets->may_be_new) return true;
-    const double ratio = a->mass * body->inverse_mass;
-    const double speed = vl_max(vl_length(a->velocity), vl_distance(a->velocity, body->velocity));
-    const double knot_speed = speed * vl_min(2 * ratio / (1 + ratio), 1);
+    if (!is_knot(s->nets, body)) return true;
+    const double ratio = vl_min(a->mass * body->inverse_mass, 1);
+    const double speed =
+        a->turning + vl_max(vl_length(a->velocity), vl_distance(a->velocity, body->velocity));
+    const double knot_speed = speed * 2 * ratio / (1 + ratio);
     s->rate = vl_max(s->rate, knot_speed / (LONE_FLIGHT * body->min_extent));
     return true;
-}
-
-// The solver catches a body, if it has made the contacts beforehand.
-static bool is_caught(const vl_nets *nets, const vl_net_approach *a)
-{
-    return !a->is_projectile && !nets->may_be_new && a->mass >= nets->lightest_knot &&
-           vl_length(a->velocity) <= VL_FASTEST_CATCH;
 }
 
 double vl_net_step_rate(vl_world *world, const vl_nets *nets, const vl_net_approach *a,
                         double seconds)
 {
-    if (is_caught(nets, a)) return 0;
     const vl_vec3 start = a->position, end = vl_add_scaled(start, a->velocity, seconds);
     const double margin =
         a->radius + vl_length(world->air.gravity) * seconds * seconds + VL_PART_GAP;
@@ -91,4 +90,52 @@ double vl_net_step_rate(vl_world *world, const vl_nets *nets, const vl_net_appro
     vl_bodies_index(world);
     vl_bodies_along(world, start, end, margin, note_knot, &search);
     return vl_min(search.rate, FASTEST_STEPS);
+}
+
+typedef struct obstacle_search {
+    const vl_world *world;
+    uint32_t knot; ///< Its filter stands for those of the others.
+    bool found;
+} obstacle_search;
+
+static bool note_obstacle(void *context, uint32_t slot)
+{
+    obstacle_search *s = context;
+    const vl_body *body = vl_body_at(s->world, slot);
+    s->found |= vl_is_in_net(body) ? vl_bodies_collide(s->world, s->knot, slot) : !body->is_sensor;
+    return !s->found;
+}
+
+static double rate_for_knots(vl_world *world, double seconds)
+{
+    const vl_indices *awake = &world->state->bodies->awake;
+    obstacle_search search = {.world = world};
+    vl_aabb reach = VL_EMPTY_AABB;
+    double fastest = 0;
+    for (uint32_t i = 0; i < awake->count; i++) {
+        const vl_body *body = vl_body_at(world, awake->items[i]);
+        if (!vl_is_in_net(body)) continue;
+        const double speed = vl_length(body->velocity), rate = speed / (FLIGHT * body->min_extent);
+        reach = vl_aabb_union(reach, vl_aabb_grown(vl_box_of(body), speed * seconds));
+        if (rate > fastest) fastest = rate, search.knot = awake->items[i];
+    }
+    if (fastest <= VL_SLOWEST_STEPS) return 0;
+    vl_bodies_index(world);
+    vl_fat_aabbs_in_box(world, reach, VL_ANY_MOTION, note_obstacle, &search);
+    return search.found ? vl_min(fastest, FASTEST_STEPS) : 0;
+}
+
+double vl_net_rate_for_bodies(vl_world *world, const vl_nets *nets, double seconds)
+{
+    double rate = rate_for_knots(world, seconds);
+    const vl_indices *moving = &world->state->bodies->moving;
+    for (uint32_t i = 0; i < moving->count; i++) {
+        const vl_body *body = vl_body_at(world, moving->items[i]);
+        if (!vl_body_is_active(body) || body->is_sensor || is_knot(nets, body)) continue;
+        const vl_net_approach approach = {1 / body->inverse_mass, body->max_extent,
+                                          body->pose.position, body->velocity,
+                                          vl_turning_travel(body, body->pose.rotation, body->spin)};
+        rate = vl_max(rate, vl_net_step_rate(world, nets, &approach, seconds));
+    }
+    return rate;
 }

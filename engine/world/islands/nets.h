@@ -16,13 +16,15 @@ typedef struct vl_nets {
 /// Between ticks.
 vl_nets vl_nets_so_far(const vl_world *world);
 
-/// A projectile, or a body with no joints.
+/// A projectile, or a body that is not a knot.
 typedef struct vl_net_approach {
-    bool is_projectile;
     double mass, radius;
     vl_vec3 position, velocity;
+    double turning; ///< The most speed that its spin gives its surface, m/s.
 } vl_net_approach;
 
 /// For what flies on so for `seconds`: the steps a second that any net in its way needs, or 0.
 double vl_net_step_rate(vl_world *world, const vl_nets *nets, const vl_net_approach *approach,
                         double seconds);
+/// Likewise for all the bodies that move, knots too.
+double vl_net_rate_for_bodies(vl_world *world, const vl_nets *nets, double seconds);

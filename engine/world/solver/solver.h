@@ -106,6 +106,7 @@ typedef struct vl_solver {
     unsigned substeps;
     unsigned stride;   ///< Substeps in each row of the traces. It divides their number.
     bool is_trial;     ///< The step may be taken again, so its last pass stores nothing.
+    float last_excess; ///< The greatest `joint_excess` in the last try at this step.
     float h;           ///< The length of a substep, s.
     float lengthening; ///< That over the last step's.
     float softening;   ///< Its square over that of the last try, at this step or the last.

@@ -7,6 +7,7 @@ enum { MIN_SUBSTEPS = 4, USUAL_MOST = 64, MOST_FOR_PILE = 128, MOST_FOR_NET = 51
 // A step that is taken again has at least so many times the substeps that it had, and at most so
 // many times those that any other may have.
 static const double LEAST_RISE = 1.4, RETRY_ALLOWANCE = 6;
+static const float DRAGGED_RATE = USUAL_MOST * VL_SLOWEST_STEPS; // The most that is planned.
 static const float RATE_SECONDS = 0.6F; // Over which a net's substeps lengthen again.
 
 // An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
@@ -51,8 +52,7 @@ static void set_substeps(vl_solver *solver, double count)
     // Any stiffer, and one pass a substep would no longer damp a tall stack or a heavy load.
     solver->between_dynamic = softness(0.85, 10, solver->h);
     solver->against_fixed = softness(1.7, 10, solver->h);
-    // A kinematic body may pull a net past its reach. A stiffer one would only bear more load.
-    solver->is_trial = world->body_work->island_search->has_net && !solver->dragged &&
+    solver->is_trial = world->body_work->island_search->has_net &&
                        solver->substeps * LEAST_RISE <= RETRY_ALLOWANCE * most_substeps(world);
 }
 
@@ -63,23 +63,35 @@ void vl_substeps_choose(vl_solver *solver)
     vl_joints *joints = world->state->bodies->joints;
     const double wanted = ceil(world->dt * vl_max(search->soft_rate, joints->soft_rate) - 1e-6);
     solver->lengthening = 1;
+    solver->last_excess = INFINITY;
     solver->sag_share = (float)(world->dt / (world->dt + sag_seconds(world)));
     set_substeps(solver, vl_clamp(wanted, MIN_SUBSTEPS, most_substeps(world)));
     // A net that has been loaded is likely to be again, as it swings.
     joints->soft_rate *= search->has_net ? 1 - (float)world->dt / RATE_SECONDS : 0;
 }
 
+// A kinematic body may pull a net past its reach, and a stiffer one would only bear more load. So
+// one that is dragged gets shorter substeps only for as long as they close its joints.
 bool vl_substeps_shorten(vl_solver *solver)
 {
+    static const double DRAGGED_RISE = 2, LEAST_FALL = 0.8;
     float excess = 0;
     for (unsigned i = 0; i <= solver->partition_count; i++)
         excess = fmaxf(excess, solver->partitions[i].joint_excess);
     if (!solver->is_trial || excess <= 1) return false;
     const vl_world *world = solver->world;
+    vl_joints *joints = world->state->bodies->joints;
+    if (solver->dragged && excess > LEAST_FALL * solver->last_excess) {
+        set_substeps(solver, vl_max(DRAGGED_RATE * world->dt, MIN_SUBSTEPS));
+        solver->is_trial = false;
+        joints->soft_rate = 0;
+        return true;
+    }
+    solver->last_excess = excess;
     const double most = most_substeps(world);
-    set_substeps(solver,
-                 vl_min(solver->substeps * vl_max(excess, LEAST_RISE), RETRY_ALLOWANCE * most));
-    world->state->bodies->joints->soft_rate = (float)(vl_min(solver->substeps, most) / world->dt);
+    const double rise = solver->dragged ? DRAGGED_RISE : vl_max(excess, LEAST_RISE);
+    set_substeps(solver, vl_min(solver->substeps * rise, RETRY_ALLOWANCE * most));
+    joints->soft_rate = (float)(vl_min(solver->substeps, most) / world->dt);
     return true;
 }
 
@@ -93,6 +105,6 @@ void vl_substeps_plan_next(const vl_solver *solver)
         rate = fmaxf(rate, solver->partitions[i].joint_rate);
     if (solver->world->body_work->island_search->has_net)
         rate = fmaxf(rate, fminf(MARGIN * rate, BUDGET / (float)bodies->awake.count));
-    rate = fmaxf(rate, bodies->joints->soft_rate);
-    bodies->joints->soft_rate = solver->dragged ? fminf(rate, USUAL_MOST * VL_SLOWEST_STEPS) : rate;
+    if (solver->dragged) rate = fminf(rate, DRAGGED_RATE);
+    bodies->joints->soft_rate = fmaxf(rate, bodies->joints->soft_rate);
 }
