@@ -261,3 +261,37 @@ volley.test("a brake stops a flywheel in the angle that its energy pays for", RA
    near(hinge.speed, 0, 1e-6)
    near(hinge.angle, energy / 700, 0.5)
 end)
+
+volley.test("a cannonball takes from a brittle wall only the bricks in its way", function()
+   volley.spawn { motion = "static", shape = volley.box(10, 1, 10), position = Y * -1.9 }
+   local function weld(a, b)
+      local anchor = (a.position + b.position) / 2
+      volley.joint {
+         type = "weld",
+         a = a,
+         b = b,
+         anchor = anchor,
+         break_force = 3000,
+         break_torque = 600,
+      }
+   end
+   local bricks = {}
+   for i = 0, 14 * 14 - 1 do
+      local column, row = i % 14, math.floor(i / 14)
+      local at = vec3(column - 6.5, row - 6.5, 0) * 0.2
+      bricks[i] = volley.spawn { shape = volley.box(0.2), mass = 2, position = at }
+      if column > 0 then weld(bricks[i], bricks[i - 1]) end
+      if row > 0 then weld(bricks[i], bricks[i - 14]) end
+   end
+   testing.steps(2)
+   local ball = volley.spawn {
+      shape = volley.sphere(0.3),
+      mass = 200,
+      position = { 0, 0, -1 },
+      velocity = { 0, 0, 40 },
+   }
+   testing.steps(1)
+   -- It shares its momentum with the four that it meets first, and with at most sixteen.
+   local most, least = 40 * 200 / (200 + 4 * 2), 40 * 200 / (200 + 16 * 2)
+   near(ball.velocity.z, (most + least) / 2, (most - least) / 2)
+end)

@@ -10,7 +10,7 @@
 enum {
     MAX_ROUNDS = 32,
     DEEP_ROUND = 6,
-    MAX_BREAKS = 16,
+    MAX_PRESSES = 16,
     BOUNCES = 256,
     BOUNCES_PER_CONSTRAINT = 16,
     HEAP = 64, ///< Constraints. More cannot be stopped exactly in a few passes, so none is tried.
@@ -326,7 +326,7 @@ void vl_propagate_impact(vl_world *world)
     if (may_float(world)) open_floating_group(world);
     follow_joints(world);
     propagate(world);
-    for (int i = 0; i < MAX_BREAKS && (vl_toi_break_joints(world) || let_press_in(world)); i++) {
+    for (int i = 0; vl_toi_break_joints(world) || (i++ < MAX_PRESSES && let_press_in(world));) {
         vl_toi_start_over(world->ccd->island);
         propagate(world);
     }
