@@ -122,15 +122,25 @@ static void sweep_pair(const vl_ccd_query *s, vl_pair pair, const vl_contact *co
     if (impact.parted < INFINITY) add_event(s, pair, VL_EVENT_SEPARATION, &impact, rules.sink);
 }
 
-// After an impact a knot would fly on alone, and open its joints. So its contact is left to the
-// solver, unless one of the two has gone so far that it could have passed through the other.
-static bool is_held_with_net(const vl_world *world, vl_pair pair, const vl_contact *contact,
-                             double travel)
+// After an impact a knot would fly on alone, and open its joints. So where the solver has had its
+// contact, a sweep only keeps it from passing through, as if the two touched from the start.
+static bool is_solved_with_net(const vl_ccd_query *s, vl_pair pair, const vl_contact *contact)
 {
-    if (!contact || contact->needs_ccd || contact->manifold_count == 0) return false;
-    const vl_body *a = vl_body_at(world, pair.a), *b = vl_body_at(world, pair.b);
-    if (!vl_is_in_net(a) && !vl_is_in_net(b)) return false;
-    return travel < 2 * vl_pair_min_extent(world, pair);
+    return s->first && contact && !contact->needs_ccd && contact->manifold_count > 0 &&
+           (vl_is_in_net(vl_body_at(s->world, pair.a)) ||
+            vl_is_in_net(vl_body_at(s->world, pair.b)));
+}
+
+static void sweep_cores(const vl_ccd_query *s, vl_pair pair, double travel)
+{
+    vl_segment stills[2];
+    const vl_moving_shape a = vl_moving_shape_of(s->world, pair.a, &stills[0]);
+    const vl_moving_shape b = vl_moving_shape_of(s->world, pair.b, &stills[1]);
+    vl_impact_rules rules = rules_for(s->world, pair, true, false);
+    rules.part_gap = 2 * travel;
+    rules.allowance = rules.deepest;
+    const vl_impact impact = vl_time_of_impact(&a, &b, s->time, s->world->dt, &rules);
+    if (impact.kind != VL_NO_IMPACT) add_event(s, pair, VL_EVENT_IMPACT, &impact, rules.sink);
 }
 
 static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_bound *other,
@@ -158,7 +168,10 @@ static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_b
     if (touching && !bouncy && vl_swept_bounds_slip(&s->bound, other) < min_extent * ALLOWANCE)
         return;
     if (!a->continuous || !b->continuous) return;
-    if (s->first && is_held_with_net(world, pair, contact, travel)) return;
+    if (is_solved_with_net(s, pair, contact)) {
+        if (travel > 2 * min_extent) sweep_cores(s, pair, travel);
+        return;
+    }
     if (s->first && contact && !touching &&
         vl_swept_bounds_slip(&s->bound, other) < vl_contact_leeway(world, contact))
         return;

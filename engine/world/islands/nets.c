@@ -11,8 +11,15 @@ static const double EARLY_RATE = 8 * VL_SOFT_RATE, EARLY_BUDGET = 4e6;
 
 // Contacts are found once in a step, a knot that has an impact flies on alone until the step ends,
 // and a projectile that is caught has one force in each. So a knot may go this far in a step, in
-// its min extents, up to so many steps a second: if it is struck, or else if it may meet something.
-static const double LONE_FLIGHT = 0.5, FLIGHT = 1, FASTEST_STEPS = 1920;
+// its min extents: if it is struck, or else if it may meet something.
+static const double LONE_FLIGHT = 0.5, FLIGHT = 1;
+
+static double affordable(const vl_world *world, double rate)
+{
+    static const double ALWAYS = 1920, MOST = 16 * ALWAYS; // Steps a second.
+    static const double BUDGET = 2e6;                      // Bodies times those.
+    return vl_min(rate, vl_clamp(BUDGET / (world->state->bodies->awake.count + 1), ALWAYS, MOST));
+}
 
 double vl_survey_net(const vl_world *world, const vl_island_search *search, uint32_t first)
 {
@@ -89,7 +96,7 @@ double vl_net_step_rate(vl_world *world, const vl_nets *nets, const vl_net_appro
     knot_search search = {world, nets, a, 0};
     vl_bodies_index(world);
     vl_bodies_along(world, start, end, margin, note_knot, &search);
-    return vl_min(search.rate, FASTEST_STEPS);
+    return affordable(world, search.rate);
 }
 
 typedef struct obstacle_search {
@@ -115,14 +122,16 @@ static double rate_for_knots(vl_world *world, double seconds)
     for (uint32_t i = 0; i < awake->count; i++) {
         const vl_body *body = vl_body_at(world, awake->items[i]);
         if (!vl_is_in_net(body)) continue;
-        const double speed = vl_length(body->velocity), rate = speed / (FLIGHT * body->min_extent);
+        const vl_body_state state = vl_state_of(body);
+        const double speed = vl_surface_speed(body, &state),
+                     rate = speed / (FLIGHT * body->min_extent);
         reach = vl_aabb_union(reach, vl_aabb_grown(vl_box_of(body), speed * seconds));
         if (rate > fastest) fastest = rate, search.knot = awake->items[i];
     }
     if (fastest <= VL_SLOWEST_STEPS) return 0;
     vl_bodies_index(world);
     vl_fat_aabbs_in_box(world, reach, VL_ANY_MOTION, note_obstacle, &search);
-    return search.found ? vl_min(fastest, FASTEST_STEPS) : 0;
+    return search.found ? affordable(world, fastest) : 0;
 }
 
 double vl_net_rate_for_bodies(vl_world *world, const vl_nets *nets, double seconds)
