@@ -17,6 +17,7 @@ LONG = (
     "joint_loads_test: hanging beads",
     "jolts_test: 410 by 1 by 1",
     "jolts_test: 441 crates",
+    "jolts_test: a mesh of balls",
     "jolts_test: a ton that falls 0.2 m",
     "jolts_test: a ton that falls 3 m",
     "linkages_test",

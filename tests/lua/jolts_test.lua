@@ -268,3 +268,26 @@ for _, type in ipairs { "weld", "hinge", "distance" } do
       near(fastest, 0, 0.005)
    end)
 end
+
+volley.test("a mesh of balls that is draped over crates gains no energy", function()
+   volley.spawn { motion = "static", shape = volley.box(100, 1, 100), position = { 0, -0.5, 0 } }
+   local bodies = {}
+   for i = 0, 119 do
+      local at = vec3(i % 30 * 0.5 - 7, 1.7, math.floor(i / 30) * 0.5 + 0.7)
+      local ball = volley.spawn { shape = volley.sphere(0.15), mass = 0.5, position = at }
+      if i % 30 > 0 then volley.joint { type = "distance", a = ball, b = bodies[i] } end
+      if i >= 30 then volley.joint { type = "distance", a = ball, b = bodies[i - 29] } end
+      bodies[i + 1] = ball
+   end
+   for i = 0, 99 do
+      local at = vec3(i % 10 - 4.5, 0.5 + math.floor(i / 50), math.floor(i / 10) % 5 - 2) * 0.76
+      table.insert(bodies, volley.spawn { shape = volley.box(0.75), mass = 1.5, position = at })
+   end
+   local least = mechanics.energy(bodies)
+   local gain = mechanics.peaks(1, function()
+      local energy = mechanics.energy(bodies)
+      least = math.min(least, energy)
+      return energy - least
+   end)
+   mechanics.at_most(gain, 210 * 9.81 * 1e-4, "the gain") -- Its weight, over 0.1 mm.
+end)

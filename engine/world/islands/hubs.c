@@ -21,51 +21,86 @@ static vl_vec3 centre_of(const vl_world *world, uint32_t index)
     return world->body_work->start_states.items[index - 1].start.centre;
 }
 
-// Lists the loose bodies that touch it, or only those `above` it. A scale of 0 marks them.
-static void list_lenders(const vl_world *world, vl_island_search *search, uint32_t index,
-                         bool above)
+// Lists the other body of the walk's contact, if it is loose, touches and has not lent yet. A scale
+// of 0 marks it.
+static bool list_lender(const vl_world *world, vl_island_search *search, const vl_contact_walk *w)
 {
-    for (vl_contact_walk w = vl_contacts_of(world, vl_listed_body(world, index)->slot);
-         vl_next_contact(world, &w);) {
-        const vl_body *body = vl_body_at(world, w.other);
-        if (w.contact->manifold_count == 0 || w.contact->needs_ccd || !vl_body_is_awake(body) ||
-            body->first_joint != VL_NONE)
-            continue;
-        const uint32_t other = vl_solver_index(world, w.other);
-        const vl_vec3 rise = vl_sub(centre_of(world, other), centre_of(world, index));
-        if (search->loans.items[other].scale != 1 ||
-            (above && vl_dot(rise, world->air.gravity) >= 0))
-            continue;
-        search->loans.items[other].scale = 0;
-        *vl_array_push(world->scratch, &search->lenders) = other;
+    const vl_body *body = vl_body_at(world, w->other);
+    if (w->contact->manifold_count == 0 || w->contact->needs_ccd || !vl_body_is_awake(body) ||
+        body->first_joint != VL_NONE || vl_row_min(vl_manifolds_of(w->contact)->gaps) > VL_PART_GAP)
+        return false;
+    const uint32_t index = vl_solver_index(world, w->other);
+    if (search->loans.items[index].scale != 1) return false;
+    search->loans.items[index].scale = 0;
+    *vl_array_push(world->scratch, &search->lenders) = index;
+    return true;
+}
+
+// Whether the other body lies on this one, at under 60 degrees.
+static bool is_borne(const vl_world *world, const vl_contact_walk *w)
+{
+    if (w->contact->manifold_count == 0) return false;
+    const vl_vec3 normal = vl_vec3_of(vl_manifolds_of(w->contact)->normal),
+                  down = world->air.gravity;
+    return (w->contact->bodies[0] == w->other ? 2 : -2) * vl_dot(normal, down) > vl_length(down);
+}
+
+// Lists all that the lenders from `first` on bear.
+static void list_burden(const vl_world *world, vl_island_search *search, uint32_t first)
+{
+    for (uint32_t i = first; i < search->lenders.count; i++) {
+        const uint32_t slot = vl_listed_body(world, search->lenders.items[i])->slot;
+        for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
+            if (is_borne(world, &w)) list_lender(world, search, &w);
     }
 }
 
-// The soft solver does not know that joints hold a hub up, and would let a pile rock on it. So such
-// a one borrows from all that it bears.
+static vl_vec3 middle_of(const vl_world *world, vl_contact *contact)
+{
+    const vl_contact_manifold *manifold = vl_manifolds_of(contact);
+    vl_vec3 middle = vl_body_start(world, contact->bodies[0]).centre;
+    for (unsigned i = 0; i < manifold->count; i++)
+        middle = vl_add_scaled(middle, vl_manifold_anchor(manifold, i), 1.0 / manifold->count);
+    return middle;
+}
+
+// Weight changes hands at the contact, which then bears that much less; anywhere else it would turn
+// the hub. The soft solver does not know that joints hold a hub up, and would let a pile rock on
+// it. So such a one borrows from all that it bears.
 static void borrow(const vl_world *world, vl_island_search *search, uint32_t index)
 {
     const vl_body *hub = vl_listed_body(world, index);
+    const vl_vec3 gravity = world->air.gravity;
+    const bool is_jointed = hub->first_joint != VL_NONE;
     const vl_indices *lenders = &search->lenders;
+    vl_loan *loans = search->loans.items;
     search->lenders.count = 0;
-    search->loans.items[index].scale = 0;
-    list_lenders(world, search, index, false);
     double others = 0;
     vl_vec3 moment = VL_ZERO;
-    for (uint32_t i = 0; i < lenders->count; i++) {
-        const uint32_t lender = lenders->items[i];
-        const double mass = 1 / vl_listed_body(world, lender)->inverse_mass;
-        others += mass;
-        moment =
-            vl_add_scaled(moment, vl_sub(centre_of(world, lender), centre_of(world, index)), mass);
-        if (hub->first_joint != VL_NONE) list_lenders(world, search, lender, true);
+    loans[index].scale = 0;
+    for (vl_contact_walk w = vl_contacts_of(world, hub->slot); vl_next_contact(world, &w);) {
+        const uint32_t first = lenders->count;
+        if ((is_jointed && !is_borne(world, &w)) || !list_lender(world, search, &w)) continue;
+        if (is_jointed) list_burden(world, search, first);
+        const vl_vec3 point = middle_of(world, w.contact);
+        vl_vec3 overhang = VL_ZERO;
+        for (uint32_t i = first; i < lenders->count; i++) {
+            const double mass = 1 / vl_listed_body(world, lenders->items[i])->inverse_mass;
+            others += mass;
+            moment = vl_add_scaled(moment, vl_sub(point, centre_of(world, index)), mass);
+            overhang =
+                vl_add_scaled(overhang, vl_sub(centre_of(world, lenders->items[i]), point), mass);
+        }
+        loans[lenders->items[first]].torque = vl_cross(overhang, gravity);
     }
     const double excess = others - MOST_RATIO / hub->inverse_mass;
     const double share = excess > 0 ? excess / ((1 + MOST_RATIO) * others) : 0;
-    for (uint32_t i = 0; i < lenders->count; i++)
-        search->loans.items[lenders->items[i]].scale = 1 - share;
-    search->loans.items[index] = (vl_loan){1 + share * others * hub->inverse_mass,
-                                           vl_scale(vl_cross(moment, world->air.gravity), share)};
+    for (uint32_t i = 0; i < lenders->count; i++) {
+        vl_loan *loan = &loans[lenders->items[i]];
+        *loan = (vl_loan){1 - share, vl_scale(loan->torque, share)};
+    }
+    loans[index] = (vl_loan){1 + share * others * hub->inverse_mass,
+                             vl_scale(vl_cross(moment, gravity), share)};
 }
 
 void vl_hubs_borrow(const vl_world *world)

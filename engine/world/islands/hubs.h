@@ -9,7 +9,7 @@
 /// How a body's mass is changed for that.
 typedef struct vl_loan {
     double scale;
-    vl_vec3 torque; ///< Of the weight that it has borrowed, N m.
+    vl_vec3 torque; ///< From where the weight changes hands, N m.
 } vl_loan;
 
 #define VL_NO_LOAN ((vl_loan){.scale = 1})
