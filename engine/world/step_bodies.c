@@ -31,7 +31,7 @@ void vl_bodies_create(vl_world *world)
     vl_bodies *bodies = world->state->bodies = vl_arena_new(world->arena, sizeof *bodies);
     bodies->contacts = vl_arena_new(world->arena, sizeof(vl_contacts));
     bodies->joints = vl_arena_new(world->arena, sizeof(vl_joints));
-    bodies->joints->lightest_knot = INFINITY;
+    bodies->joints->lightest_knot = bodies->joints->thinnest_knot = INFINITY;
     bodies->joints->net_bounds = VL_EMPTY_AABB;
     bodies->sensors = vl_arena_new(world->arena, sizeof(vl_sensors));
     bodies->attachments = vl_arena_new(world->arena, sizeof(vl_attachments));

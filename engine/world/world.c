@@ -228,7 +228,7 @@ static void run_step(vl_world *world)
 // A net answers an impact only as the next step begins.
 static double rate_for_nets(vl_world *world, double tick)
 {
-    const vl_nets nets = vl_nets_so_far(world);
+    const vl_nets nets = vl_nets_so_far(world, tick);
     if (nets.lightest_knot == INFINITY) return 0;
     double rate = vl_net_rate_for_bodies(world, &nets, tick);
     for (uint32_t slot = vl_skip_resting_projectiles(world, 0, nets.bounds);

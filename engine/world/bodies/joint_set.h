@@ -66,6 +66,7 @@ typedef struct vl_joints {
     float soft_rate;          ///< and how many a second they needed.
     // Of all the nets that there have been, some of which may be asleep.
     double lightest_knot; ///< kg, or INFINITY.
+    double thinnest_knot; ///< Its min extent, m.
     vl_aabb net_bounds;   ///< Round wherever they have been.
     vl_array(struct vl_caught_shot) caught;
 } vl_joints;

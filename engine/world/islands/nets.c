@@ -38,24 +38,9 @@ double vl_survey_net(const vl_world *world, const vl_island_search *search, uint
     for (uint32_t i = 0; i < joints->caught.count; i++)
         fastest = vl_max(fastest, vl_length(joints->caught.items[i].velocity));
     joints->lightest_knot = vl_min(joints->lightest_knot, lightest);
+    joints->thinnest_knot = vl_min(joints->thinnest_knot, thinnest);
     const double early = vl_min(EARLY_BUDGET / world->body_work->jointed.count, EARLY_RATE);
     return vl_max(fastest / (TRAVEL * thinnest), early);
-}
-
-vl_nets vl_nets_so_far(const vl_world *world)
-{
-    const vl_bodies *bodies = world->state->bodies;
-    const vl_joints *joints = bodies->joints;
-    vl_nets nets = {joints->net_bounds, joints->lightest_knot,
-                    .may_be_new =
-                        joints->last_serial - joints->surveyed_serial >= VL_LEAST_NET_JOINTS};
-    for (uint32_t i = 0; nets.may_be_new && i < bodies->awake.count; i++) {
-        const vl_body *body = vl_body_at(world, bodies->awake.items[i]);
-        if (body->first_joint == VL_NONE) continue;
-        nets.bounds = vl_aabb_union(nets.bounds, vl_box_of(body));
-        nets.lightest_knot = vl_min(nets.lightest_knot, 1 / body->inverse_mass);
-    }
-    return nets;
 }
 
 static bool is_knot(const vl_nets *nets, const vl_body *body)
@@ -64,79 +49,90 @@ static bool is_knot(const vl_nets *nets, const vl_body *body)
            (vl_is_in_net(body) || nets->may_be_new);
 }
 
-typedef struct knot_search {
+static double surface_speed_of(const vl_body *body)
+{
+    const vl_body_state state = vl_state_of(body);
+    return vl_surface_speed(body, &state);
+}
+
+vl_nets vl_nets_so_far(const vl_world *world, double seconds)
+{
+    const vl_bodies *bodies = world->state->bodies;
+    const vl_joints *joints = bodies->joints;
+    vl_nets nets = {joints->net_bounds, VL_EMPTY_AABB, joints->lightest_knot, joints->thinnest_knot,
+                    .may_be_new =
+                        joints->last_serial - joints->surveyed_serial >= VL_LEAST_NET_JOINTS};
+    for (uint32_t i = 0; (nets.may_be_new || vl_has_had_net(world)) && i < bodies->awake.count;
+         i++) {
+        const vl_body *body = vl_body_at(world, bodies->awake.items[i]);
+        if (!is_knot(&nets, body)) continue;
+        const double speed = vl_is_in_net(body) ? surface_speed_of(body) : 0;
+        nets.reach = vl_aabb_union(nets.reach, vl_aabb_grown(vl_box_of(body), speed * seconds));
+        nets.lightest_knot = vl_min(nets.lightest_knot, 1 / body->inverse_mass);
+        nets.thinnest_knot = vl_min(nets.thinnest_knot, body->min_extent);
+        nets.speed = vl_max(nets.speed, speed);
+        if (speed <= nets.rate * FLIGHT * body->min_extent) continue;
+        nets.rate = speed / (FLIGHT * body->min_extent);
+        nets.fastest_knot = body->slot;
+    }
+    nets.bounds = vl_aabb_union(nets.bounds, nets.reach);
+    return nets;
+}
+
+typedef struct search {
     const vl_world *world;
     const vl_nets *nets;
-    const vl_net_approach *approach;
-    double rate;
-} knot_search;
+    bool found;
+} search;
 
-static bool note_knot(void *context, uint32_t slot)
+static bool find_knot(void *context, uint32_t slot)
 {
-    knot_search *s = context;
-    const vl_net_approach *a = s->approach;
-    const vl_body *body = vl_body_at(s->world, slot);
-    if (!is_knot(s->nets, body)) return true;
-    const double ratio = vl_min(a->mass * body->inverse_mass, 1);
-    const double speed =
-        a->turning + vl_max(vl_length(a->velocity), vl_distance(a->velocity, body->velocity));
-    const double knot_speed = speed * 2 * ratio / (1 + ratio);
-    s->rate = vl_max(s->rate, knot_speed / (LONE_FLIGHT * body->min_extent));
-    return true;
+    search *s = context;
+    s->found = is_knot(s->nets, vl_body_at(s->world, slot));
+    return !s->found;
 }
 
 double vl_net_step_rate(vl_world *world, const vl_nets *nets, const vl_net_approach *a,
                         double seconds)
 {
+    const double ratio = vl_min(a->mass / nets->lightest_knot, 1);
+    const double closing = vl_length(a->velocity) + a->turning + nets->speed;
+    const double knot_speed = closing * 2 * ratio / (1 + ratio);
+    const double rate = knot_speed / (LONE_FLIGHT * nets->thinnest_knot);
+    if (rate * seconds <= 1) return 0;
     const vl_vec3 start = a->position, end = vl_add_scaled(start, a->velocity, seconds);
     const double margin =
         a->radius + vl_length(world->air.gravity) * seconds * seconds + VL_PART_GAP;
-    const vl_aabb swept = vl_aabb_union((vl_aabb){start, start}, (vl_aabb){end, end});
-    if (!vl_aabb_overlaps(vl_aabb_grown(swept, margin), nets->bounds)) return 0;
-    knot_search search = {world, nets, a, 0};
+    if (!vl_aabb_overlaps(vl_aabb_grown(vl_aabb_between(start, end), margin), nets->bounds))
+        return 0;
+    search s = {world, nets, false};
     vl_bodies_index(world);
-    vl_bodies_along(world, start, end, margin, note_knot, &search);
-    return affordable(world, search.rate);
+    vl_bodies_along(world, start, end, margin + nets->speed * seconds, find_knot, &s);
+    return s.found ? affordable(world, rate) : 0;
 }
 
-typedef struct obstacle_search {
-    const vl_world *world;
-    uint32_t knot; ///< Its filter stands for those of the others.
-    bool found;
-} obstacle_search;
-
-static bool note_obstacle(void *context, uint32_t slot)
+// One knot's filter stands for those of the others.
+static bool find_obstacle(void *context, uint32_t slot)
 {
-    obstacle_search *s = context;
+    search *s = context;
     const vl_body *body = vl_body_at(s->world, slot);
-    s->found |= vl_is_in_net(body) ? vl_bodies_collide(s->world, s->knot, slot) : !body->is_sensor;
+    s->found = vl_is_in_net(body) ? vl_bodies_collide(s->world, s->nets->fastest_knot, slot)
+                                  : !body->is_sensor;
     return !s->found;
 }
 
-static double rate_for_knots(vl_world *world, double seconds)
+static double rate_for_knots(vl_world *world, const vl_nets *nets)
 {
-    const vl_indices *awake = &world->state->bodies->awake;
-    obstacle_search search = {.world = world};
-    vl_aabb reach = VL_EMPTY_AABB;
-    double fastest = 0;
-    for (uint32_t i = 0; i < awake->count; i++) {
-        const vl_body *body = vl_body_at(world, awake->items[i]);
-        if (!vl_is_in_net(body)) continue;
-        const vl_body_state state = vl_state_of(body);
-        const double speed = vl_surface_speed(body, &state),
-                     rate = speed / (FLIGHT * body->min_extent);
-        reach = vl_aabb_union(reach, vl_aabb_grown(vl_box_of(body), speed * seconds));
-        if (rate > fastest) fastest = rate, search.knot = awake->items[i];
-    }
-    if (fastest <= VL_SLOWEST_STEPS) return 0;
+    if (nets->rate <= VL_SLOWEST_STEPS) return 0;
+    search s = {world, nets, false};
     vl_bodies_index(world);
-    vl_fat_aabbs_in_box(world, reach, VL_ANY_MOTION, note_obstacle, &search);
-    return search.found ? affordable(world, fastest) : 0;
+    vl_fat_aabbs_in_box(world, nets->reach, VL_ANY_MOTION, find_obstacle, &s);
+    return s.found ? affordable(world, nets->rate) : 0;
 }
 
 double vl_net_rate_for_bodies(vl_world *world, const vl_nets *nets, double seconds)
 {
-    double rate = rate_for_knots(world, seconds);
+    double rate = rate_for_knots(world, nets);
     const vl_indices *moving = &world->state->bodies->moving;
     for (uint32_t i = 0; i < moving->count; i++) {
         const vl_body *body = vl_body_at(world, moving->items[i]);

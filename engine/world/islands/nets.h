@@ -8,13 +8,18 @@
 double vl_survey_net(const vl_world *world, const vl_island_search *search, uint32_t first);
 
 typedef struct vl_nets {
-    vl_aabb bounds;
-    double lightest_knot; ///< kg, or INFINITY if there are none.
+    vl_aabb bounds;        ///< Round all the knots, asleep or not, and their reach.
+    vl_aabb reach;         ///< Where those that are awake may get to.
+    double lightest_knot;  ///< kg, or INFINITY if there are none.
+    double thinnest_knot;  ///< Its min extent, m.
+    double speed;          ///< Of the fastest knot's surface, m/s.
+    double rate;           ///< The steps a second that a knot needs if it may meet something,
+    uint32_t fastest_knot; ///< and its slot.
     bool may_be_new; ///< Nets are found within a step, so any jointed body is counted as a knot.
 } vl_nets;
 
-/// Between ticks.
-vl_nets vl_nets_so_far(const vl_world *world);
+/// Before a tick of so many seconds.
+vl_nets vl_nets_so_far(const vl_world *world, double seconds);
 
 /// A projectile, or a body that is not a knot.
 typedef struct vl_net_approach {

@@ -103,6 +103,16 @@ static double stretch_of(const vl_wide_joint *j, unsigned lane, double length)
     return stretch;
 }
 
+// What a joint may open by: 1 mm, or 1% of its link.
+static double widest_set(const vl_wide_joint *j, unsigned lane, double length)
+{
+    double link = j->batch->is_tether ? length : 0;
+    for (unsigned side = 0; side < 2; side++)
+        if (j->ends[side].reach[lane] != 0)
+            link += vl_length(lane_of(&j->ends[side].first_arm, lane));
+    return vl_max(link / 100, VL_PART_GAP);
+}
+
 // A net's joint is a spring whose give goes with the square of the substep, and a change in that
 // must add no energy. So one that grows stiffer keeps its force, and the gap that this no longer
 // accounts for becomes a permanent set. One that grows softer keeps its impulse, and so its energy.
@@ -118,7 +128,8 @@ static vl_vec3 take_set(const vl_solver *solver, vl_wide_joint *j, unsigned lane
     const double stretch = j->batch->is_tether ? stretch_of(j, lane, length) : length;
     const double gap = fabs(stretch);
     const double elastic = (gap - joint->permanent_set) * longer * vl_min(longer, 1);
-    const double set = vl_clamp(gap - vl_max(elastic, gap * least * least), 0, VL_PART_GAP);
+    const double set =
+        vl_clamp(gap - vl_max(elastic, gap * least * least), 0, widest_set(j, lane, length));
     j->set[lane] = (float)copysign(set, stretch);
     if (j->batch->is_tether) return apart;
     const vl_vec3 along = vl_scale(vl_direction_or(apart, VL_ZERO), set);
