@@ -295,3 +295,16 @@ volley.test("a cannonball takes from a brittle wall only the bricks in its way",
    local most, least = 40 * 200 / (200 + 4 * 2), 40 * 200 / (200 + 16 * 2)
    near(ball.velocity.z, (most + least) / 2, (most - least) / 2)
 end)
+
+volley.test("a joint of no strength breaks at the first load", function()
+   mechanics.weightless()
+   local joints = {}
+   for i = 1, 2 do
+      local box = volley.spawn { shape = volley.box(1), position = X * 3 * i }
+      joints[i] = volley.joint { type = "weld", a = box, break_force = 0 }
+   end
+   joints[1].a:apply_impulse(X)
+   volley.spawn { shape = volley.sphere(0.1), position = X * 6 + Z * 2, velocity = Z * -100 }
+   testing.steps(2)
+   equal(#volley.joints(), 0)
+end)

@@ -119,7 +119,8 @@ static vl_link_choice through_joints(vl_world *world, uint32_t slot, uint32_t ot
                                      const vl_contact *contact)
 {
     (void)slot;
-    return !contact && vl_is_movable(world, other) ? VL_FOLLOW_LINK : VL_SKIP_LINK;
+    const bool follows = !contact && vl_is_movable(world, other) && is_island_body(world, other);
+    return follows ? VL_FOLLOW_LINK : VL_SKIP_LINK;
 }
 
 static const vl_indices *group_of_substepped(vl_world *world)

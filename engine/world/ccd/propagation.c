@@ -327,6 +327,7 @@ void vl_propagate_impact(vl_world *world)
     follow_joints(world);
     propagate(world);
     for (int i = 0; vl_toi_break_joints(world) || (i++ < MAX_PRESSES && let_press_in(world));) {
+        vl_pool_poll(world->pool);
         vl_toi_start_over(world->ccd->island);
         propagate(world);
     }

@@ -259,7 +259,7 @@ double vl_joint_overload(const vl_world *world, const vl_joint *joint, double ti
 /// The worst overloaded goes first, with those that are as bad, since that may spare the others.
 static inline bool vl_breaks_now(double overload, double worst)
 {
-    return overload > vl_max(0.99 * worst, 1);
+    return overload > 1 && overload >= 0.99 * worst;
 }
 
 /// Has every joint catch up with the end of the step.
