@@ -32,7 +32,7 @@ LONG = (
     "nets_test: a loose net catches a projectile",
     "nets_test: a net of ball joints holds",
     "nets_test: a net of distance joints holds",
-    "nets_test: a net of springs keeps",
+    "nets_test: a net of springs",
     "nets_test: a net of weld joints hangs",
     "nets_test: a net that is pulled",
     "nets_test: a spinning net of distance",

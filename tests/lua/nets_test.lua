@@ -174,6 +174,18 @@ volley.test("a net of springs keeps its energy", function()
    near(energy / before, 1, 0.02)
 end)
 
+for _, stiffness in ipairs { 1e7, 1e9 } do
+   volley.test(("a net of springs of %g N/m gains no energy"):format(stiffness), function()
+      mechanics.weightless()
+      local knots = net("distance", nil, { spring = { stiffness = stiffness } }, 12)
+      knots[66].mass, knots[66].velocity = 1, vec3(30, 0, 40)
+      local energy = mechanics.peaks(0.3, function()
+         return mechanics.kinetic_energy(knots)
+      end)
+      at_most(energy, 50 ^ 2 / 2, "the energy")
+   end)
+end
+
 -- About its middle, which flies at `velocity`.
 local function spun_net(type, spin, velocity, side)
    mechanics.weightless()

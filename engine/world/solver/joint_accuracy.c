@@ -44,6 +44,15 @@ VL_LANES_INLINE wide overstep(const vl_wide_joint *j, float h, float dt)
     return wide_max(VL_WIDEST_SWING * impulse / j->most_impulse, gap / room_for_give(j));
 }
 
+// Likewise for a net's springs to be followed.
+VL_LANES_INLINE wide spring_overstep(const vl_wide_joint *j, float h)
+{
+    wide most = wide_of(0);
+    for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++)
+        most = wide_max(most, row->stiffness * wide_inverse(row->mass));
+    return most * j->is_soft * (h * h / VL_STIFFEST_SPRING);
+}
+
 // An error may use up half of the room that it has left in each step, and always a little.
 VL_LANES_INLINE wide excess_of(wide first, wide now, wide allowed)
 {
@@ -56,6 +65,9 @@ VL_LANES_INLINE void judge_batches(const vl_solver *solver, vl_partition *partit
     vl_wide_joint *j = partition->wide_joints;
     for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j)) {
         most = wide_max(overstep(j, solver->h, (float)solver->world->dt), most);
+        const wide springs = spring_overstep(j, solver->h);
+        most = wide_max(springs, most);
+        excess = wide_max(wide_sqrt(springs * VL_STIFFEST_SPRING), excess); // Past 1 rad it pumps.
         const wide worse = wide_max(excess_of(j->first_gap, wide_gap_of(j), allowed_gap(j)),
                                     excess_of(j->first_bend, wide_bend_of(j), wide_of(1)));
         excess = wide_max(worse * j->is_soft * j->intact, excess);

@@ -55,6 +55,22 @@ static void load_row(wide_row *row, unsigned lane, const vl_joint_term *term, do
     row->damping[lane] = (float)term->damping;
 }
 
+// A spring that no substep could follow would pump a net, so there it is a lock. The lock gives no
+// less than the spring would.
+static double stiffest_spring(const vl_solver *solver, const vl_awake_joint *joint)
+{
+    if (!joint->in_net) return INFINITY;
+    double inverse_mass = 0;
+    for (unsigned side = 0; side < 2; side++) {
+        const vl_solver_mass *mass = &solver->masses.items[joint->bodies[side]];
+        const vl_mat3 m = vl_solver_inertia_root(mass);
+        inverse_mass += joint->traits & VL_JOINT_TETHERED
+                            ? mass->inverse_mass
+                            : vl_dot(m.x, m.x) + vl_dot(m.y, m.y) + vl_dot(m.z, m.z);
+    }
+    return VL_STIFFEST_SPRING * solver->highest_rate * solver->highest_rate / inverse_mass;
+}
+
 static void load_rows(const vl_solver *solver, vl_wide_joint *j, unsigned lane, vl_joint *joint,
                       const vl_body_state states[2])
 {
@@ -74,6 +90,9 @@ static void load_rows(const vl_solver *solver, vl_wide_joint *j, unsigned lane, 
     }
     for (unsigned i = first; i < count; i++) {
         wide_row *row = &j->rows[i - first];
+        if (terms[i].kind == VL_TERM_SPRING &&
+            terms[i].strength > stiffest_spring(solver, joint_in(solver, j->batch, lane)))
+            terms[i].kind = VL_TERM_LOCK;
         load_row(row, lane, &terms[i], positions[i], solver->h);
         row->impulse[lane] = (float)joint->forces[i] * solver->h;
         if (!j->batch->is_tether) set_lane(&row->axis, lane, directions[i].angular);

@@ -85,7 +85,7 @@ typedef struct vl_partition {
     uint32_t first_joint_batch, joint_batch_count;
     struct vl_wide_joint *wide_joints;
     float joint_rate;   ///< Substeps a second that its joints' latest loads call for.
-    float joint_excess; ///< How many times too far a net's joints have opened in this step.
+    float joint_excess; ///< How many times too far a net's joints have opened, or springs swung.
     char own_cache_line[64];
     vl_solver_body sink; ///< Written, and never read.
     char next_cache_line[64];
@@ -104,13 +104,14 @@ typedef struct vl_rigid_piles {
 typedef struct vl_solver {
     vl_world *world;
     unsigned substeps;
-    unsigned stride;   ///< Substeps in each row of the traces. It divides their number.
-    bool is_trial;     ///< The step may be taken again, so its last pass stores nothing.
-    float last_excess; ///< The greatest `joint_excess` in the last try at this step.
-    float h;           ///< The length of a substep, s.
-    float lengthening; ///< That over the last step's.
-    float softening;   ///< Its square over that of the last try, at this step or the last.
-    float sag_share;   ///< Of the way to its sag, how far a contact's offset goes in this step.
+    unsigned stride;    ///< Substeps in each row of the traces. It divides their number.
+    bool is_trial;      ///< The step may be taken again, so its last pass stores nothing.
+    float highest_rate; ///< The most substeps a second that a net can keep up.
+    float last_excess;  ///< The greatest `joint_excess` in the last try at this step.
+    float h;            ///< The length of a substep, s.
+    float lengthening;  ///< That over the last step's.
+    float softening;    ///< Its square over that of the last try, at this step or the last.
+    float sag_share;    ///< Of the way to its sag, how far a contact's offset goes in this step.
     vl_softness between_dynamic, against_fixed;
     uint32_t partition_count;
     uint64_t against_kinematic;           ///< A bit for each partition that has such a manifold.

@@ -19,15 +19,19 @@ static vl_softness softness(double pace, double damping_ratio, double h)
 
 // A net gives in proportion to the substep, and a tall pile with its square. So they go on to what
 // the step can afford for all that it solves.
-static double most_substeps(const vl_world *world)
+static double most_substeps_in(const vl_world *world, double dt)
 {
     static const double BUDGET = 2e7; // Bodies times substeps a second.
     enum { EMBEDDED_COST = 500 };     // Of a mechanism, in bodies.
     const vl_island_search *search = world->body_work->island_search;
     const double cost =
         world->state->bodies->awake.count + (double)EMBEDDED_COST * search->embedded.count;
-    return vl_clamp(BUDGET * world->dt / cost, USUAL_MOST,
-                    search->has_net ? MOST_FOR_NET : MOST_FOR_PILE);
+    return vl_clamp(BUDGET * dt / cost, USUAL_MOST, search->has_net ? MOST_FOR_NET : MOST_FOR_PILE);
+}
+
+static double most_substeps(const vl_world *world)
+{
+    return most_substeps_in(world, world->dt);
 }
 
 // An offset that lags behind its load feeds a pile's slowest vibration. Damping outweighs that if
@@ -64,6 +68,8 @@ void vl_substeps_choose(vl_solver *solver)
     const double wanted = ceil(world->dt * vl_max(search->soft_rate, joints->soft_rate) - 1e-6);
     solver->lengthening = 1;
     solver->last_excess = INFINITY;
+    solver->highest_rate =
+        (float)(most_substeps_in(world, 1.0 / VL_SLOWEST_STEPS) * VL_SLOWEST_STEPS);
     solver->sag_share = (float)(world->dt / (world->dt + sag_seconds(world)));
     set_substeps(solver, vl_clamp(wanted, MIN_SUBSTEPS, most_substeps(world)));
     // A net that has been loaded is likely to be again, as it swings.

@@ -19,6 +19,10 @@
 /// alone give by 0.5.
 #define VL_NET_GIVE 0.8F
 
+/// The square of the phase of a spring in a substep, rad^2, up to which it keeps its energy. It
+/// leaves room for a body to have several.
+#define VL_STIFFEST_SPRING 0.5F
+
 /// A symmetric matrix of three by three.
 typedef struct wide_symmetric {
     wide xx, yy, zz, xy, xz, yz;
@@ -177,7 +181,7 @@ VL_LANES_INLINE void wide_weigh_pin(vl_wide_joint *j)
 }
 
 // A spring's force is -k (x + a h v) - c v. With a = 0 that keeps its energy, but is stable only
-// while a substep is short beside its period, with room here for a body to have several.
+// while a substep is short beside its period.
 VL_LANES_INLINE void wide_weigh_row(const vl_wide_joint *j, wide_row *row, float h)
 {
     const wide_jacobian *turn = &row->jacobian;
@@ -185,7 +189,8 @@ VL_LANES_INLINE void wide_weigh_row(const vl_wide_joint *j, wide_row *row, float
         wide_dot(j->direction, j->direction) * (j->ends[0].inverse_mass + j->ends[1].inverse_mass) +
         wide_dot(turn->a, turn->a) * j->ends[0].is_dynamic +
         wide_dot(turn->b, turn->b) * j->ends[1].is_dynamic;
-    const wide stiff = wide_max(h * h * row->stiffness * inverse_mass - 0.5F, wide_of(0));
+    const wide stiff =
+        wide_max(h * h * row->stiffness * inverse_mass - VL_STIFFEST_SPRING, wide_of(0));
     const wide resistance = h * row->damping * inverse_mass + stiff;
     row->mass = wide_inverse(inverse_mass);
     row->share = 1 - row->is_spring / (1 + resistance);
