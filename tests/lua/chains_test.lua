@@ -37,11 +37,9 @@ end
 -- Runs for that long, and checks that the joints stay closed and that energy never rises by more
 -- than that many joules.
 local function hold(seconds, bodies, joints, most_gain)
-   local least = mechanics.energy(bodies)
+   local rise = mechanics.energy_rise(bodies)
    local gap, gain = peaks(seconds, function()
-      local energy = mechanics.energy(bodies)
-      least = math.min(least, energy)
-      return mechanics.gap(joints), energy - least
+      return mechanics.gap(joints), rise()
    end)
    at_most(gap, 1e-3, "the gap")
    at_most(gain, most_gain, "the gain of energy")

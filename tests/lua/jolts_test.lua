@@ -283,11 +283,6 @@ volley.test("a mesh of balls that is draped over crates gains no energy", functi
       local at = vec3(i % 10 - 4.5, 0.5 + math.floor(i / 50), math.floor(i / 10) % 5 - 2) * 0.76
       table.insert(bodies, volley.spawn { shape = volley.box(0.75), mass = 1.5, position = at })
    end
-   local least = mechanics.energy(bodies)
-   local gain = mechanics.peaks(1, function()
-      local energy = mechanics.energy(bodies)
-      least = math.min(least, energy)
-      return energy - least
-   end)
+   local gain = mechanics.peaks(1, mechanics.energy_rise(bodies))
    mechanics.at_most(gain, 210 * 9.81 * 1e-4, "the gain") -- Its weight, over 0.1 mm.
 end)

@@ -55,6 +55,16 @@ function mechanics.energy(bodies)
    return mechanics.kinetic_energy(bodies) + mechanics.potential_energy(bodies)
 end
 
+-- Gives a function that says how far their energy is above the least that it has found it at.
+function mechanics.energy_rise(bodies)
+   local least = mechanics.energy(bodies)
+   return function()
+      local energy = mechanics.energy(bodies)
+      least = math.min(least, energy)
+      return energy - least
+   end
+end
+
 mechanics.momentum = total(vec3(), function(body)
    return body.velocity * body.mass
 end)

@@ -54,12 +54,7 @@ volley.test("a wrecking ball gives a wall no more than it loses", function()
       table.insert(all, link)
    end
    testing.run_until(1.15)
-   local least = mechanics.energy(all)
-   local rise = mechanics.peaks(0.4, function()
-      local energy = mechanics.energy(all)
-      least = math.min(least, energy)
-      return energy - least
-   end)
+   local rise = mechanics.peaks(0.4, mechanics.energy_rise(all))
    at_most(rise, 0.001 * 800 * g * 3.75, "the rise in energy")
 end)
 

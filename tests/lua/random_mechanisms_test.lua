@@ -191,11 +191,9 @@ property("a chain that falls on a floor gains no energy", function()
    local bodies, joints, length = chain(math.random(2, 6), { "ball", "hinge", "weld" })
    local depth = (#bodies + 1) * length
    props.floor { layer = "shot", position = Y * (-depth - 0.5), restitution = pick { 0, 0.5 } }
-   local least = mechanics.energy(bodies)
+   local rise = mechanics.energy_rise(bodies)
    local gain, fall, gap = peaks(3, function()
-      local energy = mechanics.energy(bodies)
-      least = math.min(least, energy)
-      return energy - least, mechanics.kinetic_energy(bodies), mechanics.gap(joints)
+      return rise(), mechanics.kinetic_energy(bodies), mechanics.gap(joints)
    end)
    at_most(gap, MAX_GAP, "the gap")
    at_most(gain / fall, 0.01, "the gain of energy")

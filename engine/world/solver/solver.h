@@ -87,7 +87,7 @@ typedef struct vl_partition {
     float joint_rate;   ///< Substeps a second that its joints' latest loads call for.
     float joint_excess; ///< How many times too far a net's joints have opened, or springs swung.
     char own_cache_line[64];
-    vl_solver_body sink; ///< Written, and never read.
+    vl_solver_body sink; ///< Stands in for a body that must not change. What it holds is unused.
     char next_cache_line[64];
 } vl_partition;
 
