@@ -194,3 +194,20 @@ volley.test("a heavy bob on a light double pendulum keeps its energy", function(
    testing.run_until(20)
    near(mechanics.energy(bobs), 0, 100.5 * g * 0.01 / 3)
 end)
+
+-- The period of a swing of a rad is longer by a^2 / 16.
+volley.test("a row of pendulums comes back into step after a minute", RATES, function()
+   local bobs, angle = {}, 0.05
+   for i = 1, 4 do
+      local period = 60 / (45 + 5 * i) / (1 + angle ^ 2 / 16)
+      local hook, length = vec3(0, 0, i), 9.81 * (period / (2 * math.pi)) ^ 2
+      local position = hook + vec3(math.sin(angle), -math.cos(angle), 0) * length
+      bobs[i] = volley.spawn { shape = volley.sphere(0.02), position = position }
+      bobs[i].data = { reach = position.x }
+      volley.joint { type = "distance", a = bobs[i], anchor = hook }
+   end
+   testing.run_until(60)
+   for _, bob in ipairs(bobs) do
+      near(bob.position.x / bob.data.reach, 1, 0.01)
+   end
+end)

@@ -139,3 +139,34 @@ volley.test("a parallelogram coasts through its dead centres", RATES, function()
    near(last.angle, hinges[1].angle, 0.01)
    near(last.speed, 3, 0.01)
 end)
+
+-- Its rhombus folds flat twice in each swing, just as its long bars come together.
+for _, mass in ipairs { 1, 200 } do
+   local name = ("a Peaucellier cell with a bar of %d kg swings on, and draws a line"):format(mass)
+   volley.test(name, RATES, function()
+      local long, short, pivot = 1.5, 0.7, X * 0.5
+      local power = long ^ 2 - short ^ 2
+      local input = pivot + quat.axis_angle(Z, 0.6) * pivot
+      local output = input * (power / input:dot(input))
+      local half = math.sqrt(short ^ 2 - (output:distance(input) / 2) ^ 2)
+      local crank = bar(pivot, input, 1)
+      local bars, tips = { crank }, {}
+      pin(crank, nil, pivot)
+      for i, side in ipairs { 1, -1 } do
+         local knee = input:lerp(output, 0.5) + Z:cross(input):normalized() * (side * half)
+         local arm, inner = bar(ORIGIN, knee, 1), bar(input, knee, 1)
+         tips[i] = bar(knee, output, i == 1 and mass or 1)
+         pin(arm, nil, ORIGIN)
+         pin(inner, crank, input)
+         pin(inner, arm, knee)
+         pin(tips[i], arm, knee)
+         table.move({ arm, inner, tips[i] }, 1, 3, #bars + 1, bars)
+      end
+      local pen, start = pin(tips[1], tips[2], output), mechanics.energy(bars)
+      local off, swing = peaks(6, function()
+         return math.abs(pen.anchor.x - power / (2 * pivot.x)), mechanics.kinetic_energy(bars)
+      end)
+      at_most(off, 1e-4, "the pen's distance from its line")
+      near(mechanics.energy(bars), start, 1e-3 * swing)
+   end)
+end

@@ -87,7 +87,7 @@ void vl_newton_move(vl_system *system, double fraction)
 static vl_outcome solve_from(vl_system *system, double residual)
 {
     const double error = vl_min(residual, GREATEST_ERROR);
-    const double tolerance = TOLERANCE / system->fineness + error * RELATIVE_TOLERANCE;
+    const double tolerance = (TOLERANCE + error * RELATIVE_TOLERANCE) / system->fineness;
     if (vl_solve_active_set(system, tolerance, residual)) return VL_SOLVED;
     const double rough = ROUGH_TOLERANCE + error * ROUGH_RELATIVE_TOLERANCE;
     return vl_solve_multipliers(system, rough, residual) ? VL_NEAR : VL_UNFINISHED;

@@ -8,13 +8,16 @@
 // factorisation. Rows that may be redundant get less, times the system's mass over theirs, because
 // they turn any disagreement between them into stress. The next step takes up what they give.
 static const double STIFFEST = 1e10, TREE_PENALTY = 1e9, LOOP_PENALTY = 1e5, CONTACT_PENALTY = 1e4;
+// A finer solution has stiffer loops, up to so many times, or steps would not reach it.
+static const double MOST_STIFFENING = 100;
 
 static double stiffness_of(const vl_system *system, const vl_constraint *c)
 {
     const double *inverse_masses = system->inverse_masses.items;
     const double ratio =
         system->mass * (inverse_masses[c->bodies[0]] + inverse_masses[c->bodies[1]]);
-    return vl_min(ratio * (c->is_joint ? LOOP_PENALTY : CONTACT_PENALTY), STIFFEST);
+    const double loop_penalty = LOOP_PENALTY * vl_min(system->fineness, MOST_STIFFENING);
+    return vl_min(ratio * (c->is_joint ? loop_penalty : CONTACT_PENALTY), STIFFEST);
 }
 
 VL_LANES_INLINE vl_wide_row *add_wide_rows(vl_system *system, unsigned count)

@@ -188,6 +188,7 @@ typedef struct vl_island {
     bool mends_joints_alone; ///< The next displacement ignores contacts.
     bool mends_stiffly;      ///< Its links resist being turned by the next displacement.
     bool is_strained;        ///< A loop has yielded, and is not yet slack.
+    bool at_dead_centre;     ///< It is a linkage that is passing one.
     double mass;             ///< Of all that it moves, kg.
     bool may_bounce;         ///< A bouncy contact of one of its bodies is left to CCD.
     bool in_crowd;           ///< It has joints, all of them damped, and vl_has_many_jointed().

@@ -127,7 +127,7 @@ void vl_add_tension_rows(vl_island *island, vl_stage stage);
 /// they damp towards rest instead, and are to be solved again.
 bool vl_keep_dampers_passive(vl_island *island, uint32_t first_row);
 
-// Taut loops.
+// Taut loops and dead centres.
 
 /// Whether it holds two anchors together, or within reach.
 static inline bool vl_may_yield(const vl_joint_term *term)
@@ -135,7 +135,7 @@ static inline bool vl_may_yield(const vl_joint_term *term)
     return vl_term_is_linear(term) && (term->kind == VL_TERM_LOCK || vl_is_limit(term));
 }
 
-/// Before a substep: sets `fluidity` and `is_strained`.
+/// Before a substep: sets `leverage`, and all that follows from it.
 void vl_island_judge_loops(vl_island *island);
 /// How far such terms of the joint may be out in this substep without being mended, m.
 double vl_joint_leeway(const vl_island *island, const vl_island_joint *joint);

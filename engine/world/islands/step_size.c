@@ -26,6 +26,9 @@ static const double LOSS_RATE = 4e-5, WORST_EXCESS = 3;
 // An island in a crowd gets so many times the substeps that it needs to be stable. Its joints close
 // at any length, and the lag of its phase, up to half a percent, is lost in its damping.
 static const double IN_CROWD = 2;
+// Tension at a dead centre, and a loss of energy, may call for so many times the rate that suits
+// the motion. Both grow without bound there, so substeps that followed them would end on it.
+static const double MOST_TENSE = 4, MOST_KEEPING = 32;
 static const double CALM_SPEED = 0.02; // m/s
 
 // A substep ends when a point of contact, m, or a limit, m or rad, would be this far past its stop.
@@ -169,7 +172,7 @@ static bool is_lossless(const vl_island *island)
 
 double vl_island_smooth_step(vl_island *island, bool mean)
 {
-    rates r = {island->system.method == VL_DIRECT ? SLOWEST_RATE : FINE_RATE, 0, 0};
+    rates r = {island->system.method == VL_DIRECT ? SLOWEST_RATE / LOSSLESS : FINE_RATE, 0, 0};
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         body->stiffness = 0;
@@ -180,6 +183,7 @@ double vl_island_smooth_step(vl_island *island, bool mean)
             allow_for_joint(island, &island->joints.items[i], mean, &r);
     for (uint32_t i = 1; i < island->bodies.count; i++)
         allow_for_body(island, vl_island_body_at(island, i), mean, &r);
+    if (island->at_dead_centre) r.for_tension = vl_min(r.for_tension, MOST_TENSE * r.accurate);
     const double burst = island->keeping > 0 && is_within_budget(island) ? BURST : 1;
     const double fastest =
         burst * fastest_rate(island, r.for_tension > SPENT_RATE ? TENSE_WORK_BUDGET : WORK_BUDGET);
@@ -190,9 +194,10 @@ double vl_island_smooth_step(vl_island *island, bool mean)
         r.accurate = vl_max(r.stable * IN_CROWD, CONTACT_RATE);
     else if (island->may_bounce)
         r.accurate = vl_max(r.accurate * BOUNCING, FINE_RATE);
-    else if (r.accurate > SLOWEST_RATE && is_lossless(island))
+    else if (r.accurate * LOSSLESS > SLOWEST_RATE && is_lossless(island))
         r.accurate *= LOSSLESS;
-    r.accurate = vl_max(r.accurate, island->keeping);
+    r.accurate = vl_max(r.accurate, SLOWEST_RATE);
+    r.accurate = vl_clamp(island->keeping, r.accurate, MOST_KEEPING * r.accurate);
     const double affordable = burst * vl_max(BUDGET / rows_of(island), FINE_RATE);
     return 1 / vl_min(vl_max(r.stable, vl_min(r.accurate, affordable)), fastest);
 }

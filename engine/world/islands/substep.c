@@ -91,8 +91,7 @@ static bool solve(vl_island *island, vl_stage stage)
     const uint32_t first_damper = island->system.rows.count;
     vl_add_tension_rows(island, stage);
     if (stage == VL_STAGE_MEAN) warm_start(island);
-    island->system.fineness =
-        stage == VL_STAGE_MEND ? vl_max(island->leverage, island->exactness) : island->leverage;
+    island->system.fineness = stage == VL_STAGE_MEND ? island->exactness : island->leverage;
     island->outcome = vl_system_solve(&island->system);
     if (stage == VL_STAGE_MEND) return whole;
     if (first_damper < island->system.rows.count && !vl_keep_dampers_passive(island, first_damper))
@@ -286,22 +285,6 @@ static bool solve_errors(vl_island *island)
     return solve(island, VL_STAGE_MEND);
 }
 
-// A linkage that is open by d loses energy, or takes another branch, within sqrt(d L) of a dead
-// centre. So one that is turning is closed more exactly, unless contacts would make that costly.
-static double exactness_for(const vl_island *island)
-{
-    static const double EXACTNESS = 1e3, LEAST_TURN = 3e-4; // rad
-    if (!island->system.has_loops || island->start_manifolds.count > 0 || island->is_strained)
-        return 1;
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        const vl_island_body *body = vl_island_body_at(island, i);
-        const double rate =
-            vl_length(body->mean_spin) + vl_length(body->mean_velocity) / body->tether;
-        if (rate * island->h > LEAST_TURN) return EXACTNESS;
-    }
-    return 1;
-}
-
 // Where an overlap cannot be undone without opening a joint, the joint holds.
 static void mend_joints_alone(vl_island *island)
 {
@@ -318,7 +301,6 @@ static void mend(vl_island *island)
     const int rounds = island->system.method == VL_DIRECT ? MENDING_ROUNDS : 1;
     bool whole = true;
     island->mends_stiffly = false;
-    island->exactness = exactness_for(island);
     for (int round = 0; place_constraints(island, true) && whole && round < rounds; round++) {
         whole = solve_errors(island);
         if (!island->mends_stiffly && vl_mending_overshoots(island)) {

@@ -26,10 +26,8 @@ static vl_vec3 force_of(const vl_island *island, const vl_island_joint *joint)
 // Of a rod, a rope or a spring between two points, or else INFINITY.
 static double tether_of(const vl_island *island, const vl_island_joint *joint)
 {
-    const vl_island_term *terms = &island->terms.items[joint->first_term];
-    for (const vl_island_term *t = terms; t < terms + joint->term_count; t++)
-        if (t->term.coordinate == VL_LENGTH) return vl_max(t->position, VL_PART_GAP);
-    return INFINITY;
+    if (!(joint->joint->traits & VL_JOINT_TETHERED) || joint->term_count == 0) return INFINITY;
+    return vl_max(island->terms.items[joint->first_term].position, VL_PART_GAP);
 }
 
 // From that side's body. A tether pulls at both anchors, and any other joint at the first.

@@ -1,6 +1,11 @@
+// The two ways in which a loop of joints calls for infinite forces. Near either, no solution
+// converges and no substep is short enough.
+//
 // A chain that is stretched straight between two fixed points, as a bridge is usually built, could
-// bear a load only with infinite tension. Near that, no solution converges and no substep is short
-// enough. So its joints yield, as a real one's would, by far less than their tolerance.
+// bear no load. So its joints yield, as a real one's would, by far less than their tolerance.
+//
+// A linkage passes a dead centre in an instant, so a substep goes across it. One that is open by d
+// loses energy, or takes another branch, within sqrt(d L) of it, so it is solved more exactly.
 #include "world/islands/stages.h"
 
 // A loop's leverage is its tension over the net forces of the joints on all of its bodies, which is
@@ -14,6 +19,9 @@ static const double STRAIN = 1e-6;
 // So one that had almost no tension still stops a blow.
 static const double MOST_GIVE = 0.01;
 static const double LEAST_SET = 1e-9, MOST_SET = 5e-4; // m, and a share of the link.
+// How many times more exactly a linkage is closed, and the most leverage that it is then solved
+// for. Together they leave it open by a picometre, which is near the rounding of its place.
+static const double EXACTNESS = 1e3, MOST_LEVERAGE = 1e3;
 
 // From the first body's centre to the second's. An anchor stands for a body that is fixed.
 static vl_vec3 link_of(const vl_island *island, const vl_island_joint *joint)
@@ -65,11 +73,27 @@ static double compression_of(const vl_island *island, const vl_island_joint *joi
     return most;
 }
 
+// Whether it is turning, with no contacts to make an exact solution costly.
+static bool runs_freely(const vl_island *island)
+{
+    static const double LEAST_TURN = 3e-4; // rad
+    for (uint32_t i = 1; i < island->bodies.count && island->start_manifolds.count == 0; i++) {
+        const vl_island_body *body = vl_island_body_at(island, i);
+        const double rate =
+            vl_length(body->mean_spin) + vl_length(body->mean_velocity) / body->tether;
+        if (rate * island->horizon > LEAST_TURN) return true;
+    }
+    return false;
+}
+
 void vl_island_judge_loops(vl_island *island)
 {
     island->fluidity = 0;
-    island->is_strained = false;
+    island->is_strained = island->at_dead_centre = false;
+    island->leverage = island->exactness = 1;
     if (!island->system.has_loops) return;
+    const bool is_free = runs_freely(island);
+    if (is_free) island->exactness = EXACTNESS;
     for (uint32_t i = 0; i < island->bodies.count; i++)
         vl_island_body_at(island, i)->net_force = vl_island_body_at(island, i)->net_pull = VL_ZERO;
     const vl_island_joint *tightest = NULL;
@@ -89,11 +113,13 @@ void vl_island_judge_loops(vl_island *island)
         if (body->node > 0) load += vl_min(vl_length(body->net_force), vl_length(body->net_pull));
     }
     const double leverage = tension / load;
-    island->leverage = vl_clamp(leverage, 1, TAUT);
-    // A linkage at a dead centre has as much leverage, but a link in compression too.
-    if (compression > tension / 4) return;
-    island->is_strained = leverage > (tightest->set > 0 ? SLACK : TAUT);
-    if (leverage > TAUT)
+    const bool is_linkage = compression > tension / 4;
+    island->at_dead_centre = is_linkage && is_free && leverage > TAUT;
+    island->is_strained = !is_linkage && leverage > (tightest->set > 0 ? SLACK : TAUT);
+    island->leverage = vl_clamp(leverage, 1, island->at_dead_centre ? MOST_LEVERAGE : TAUT);
+    if (island->is_strained) island->exactness = 1;
+    island->exactness *= island->leverage;
+    if (island->is_strained && leverage > TAUT)
         island->fluidity = vl_min(STRAIN * vl_length(link_of(island, tightest)) / tension,
                                   MOST_GIVE * island->h * island->h / island->mass);
 }
