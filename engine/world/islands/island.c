@@ -84,8 +84,7 @@ void vl_island_add_body(vl_island *island, uint32_t slot, const vl_body_state *s
     added->linear_root = sqrt(inverse_mass);
     added->gyroscopic = vl_body_gyroscopic(body);
     added->start_root = vl_root_with_loan(body, &added->loan, state->rotation);
-    added->scaled = vl_vec6_of(vl_scale(state->velocity, 1 / added->linear_root),
-                               vl_scaled_spin(&added->start_root, state->spin));
+    added->scaled = vl_scaled_velocities(added, state);
 }
 
 uint32_t vl_island_reach_body(vl_island *island, uint32_t slot)

@@ -239,6 +239,9 @@ void vl_island_run(vl_island *island, double until);
 /// Sets the velocities of its bodies' `end` to what they would be after `h`, if every force stayed
 /// as it last was.
 void vl_island_foresee(vl_island *island, double h);
+/// Once it has been run, and its bodies' `start` velocities have been pushed: has its joints and
+/// contacts answer that, with what their forces could do in `h`.
+void vl_island_answer_push(vl_island *island, double h);
 /// Once it has been run: puts the paths in the worker's output.
 void vl_island_finish(vl_island *island);
 

@@ -66,6 +66,13 @@ void vl_accept_joints(vl_island *island)
     }
 }
 
+void vl_resample_joints(vl_island *island)
+{
+    vl_joint_sample *latest = &island->samples.items[island->samples.count - island->joints.count];
+    for (uint32_t i = 0; i < island->joints.count; i++)
+        latest[i].impulse = island->joints.items[i].impulse;
+}
+
 // Its force and torque add up through the tick, from the first that it hears of it.
 static void begin_tick(const vl_world *world, vl_joint *joint)
 {

@@ -29,6 +29,13 @@ static inline bool vl_has_path(const vl_island_body *body)
 
 // Bodies.
 
+/// For a dynamic body that is turned as at its `start`.
+static inline vl_vec6 vl_scaled_velocities(const vl_island_body *body, const vl_body_state *state)
+{
+    return vl_vec6_of(vl_scale(state->velocity, 1 / body->linear_root),
+                      vl_scaled_spin(&body->start_root, state->spin));
+}
+
 /// The index of a body that a joint or a contact leads to, which joins if it cannot be moved.
 /// VL_NONE for a dynamic body that was not added. The slot of the world is VL_NONE.
 uint32_t vl_island_reach_body(vl_island *island, uint32_t slot);
@@ -101,6 +108,8 @@ void vl_reel_joints(vl_island *island);
 bool vl_break_joints(vl_island *island);
 /// Their `end` becomes their `start`, and each gets a sample.
 void vl_accept_joints(vl_island *island);
+/// Puts their impulses in their latest samples again.
+void vl_resample_joints(vl_island *island);
 /// Hands the forces and the samples to the world's joints.
 void vl_store_joints(vl_island *island);
 

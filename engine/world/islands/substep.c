@@ -363,6 +363,24 @@ void vl_island_foresee(vl_island *island, double h)
     take_end_velocities(island);
 }
 
+void vl_island_answer_push(vl_island *island, double h)
+{
+    if (island->held) return;
+    island->h = h;
+    vl_begin_contacts(island);
+    for (uint32_t i = 1; i < island->bodies.count; i++) {
+        vl_island_body *body = vl_island_body_at(island, i);
+        see_at_end(body, true);
+        if (body->node > 0) *velocity_of(island, body) = vl_scaled_velocities(body, &body->start);
+    }
+    solve(island, VL_STAGE_END);
+    take_end_velocities(island);
+    if (island->held) return;
+    for (uint32_t i = 1; i < island->bodies.count; i++)
+        vl_island_body_at(island, i)->start = vl_island_body_at(island, i)->end;
+    vl_resample_joints(island);
+}
+
 static bool follows_contacts(vl_island *island, bool solved)
 {
     if (island->h <= island->horizon / FINEST_SPLIT || island->bodies.count > SPLIT_BODIES ||

@@ -127,7 +127,7 @@ void vl_embedded_advance(const vl_solver *solver, unsigned substep)
     }
 }
 
-// What the last relaxing pass has done to them stays, and the next step makes the joints agree.
+// No substep is left to answer the last relaxing pass, so that is taken as a push at the end.
 void vl_embedded_finish(const vl_solver *solver)
 {
     for (uint32_t i = 0; i < solver->embedded.count; i++) {
@@ -143,8 +143,10 @@ void vl_embedded_finish(const vl_solver *solver)
         end->velocity = vl_add(end->velocity, vl_linear_part(&change));
         end->spin = vl_add(end->spin, vl_mat3_apply(&root, vl_angular_part(&change)));
     }
-    for (uint32_t k = 0; k < mechanism_count(solver); k++)
+    for (uint32_t k = 0; k < mechanism_count(solver); k++) {
+        vl_island_answer_push(solver->mechanisms.items[k], solver->h);
         vl_island_finish_step(solver->mechanisms.items[k], VL_EMBEDDED);
+    }
 }
 
 bool vl_is_embedded(const vl_solver *solver, uint32_t slot)
