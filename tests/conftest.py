@@ -8,6 +8,14 @@ pytest.register_assert_rewrite("harness", "screen")
 # and names of some tests.
 LONG = (
     "aiming_test: a thousand solved shots",
+    "carried_piles_test: a cart",
+    "carried_piles_test: a damper",
+    "carried_piles_test: a heap",
+    "carried_piles_test: a hinged",
+    "carried_piles_test: a lift keeps to 0",
+    "carried_piles_test: a paddle",
+    "carried_piles_test: a spring",
+    "carried_piles_test: a truck",
     "chains_test: 10 kg at 300 m/s",
     "chains_test: 100 kg at 1000 m/s",
     "chains_test: bolas",

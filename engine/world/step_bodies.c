@@ -173,6 +173,7 @@ static unsigned make_path(vl_world *world, vl_body *body, int worker)
     body->solver.in_pile =
         body->solver.island < VL_EMBEDDED && (search->settings.items[index] & VL_IN_PILE);
     body->solver.jolted = solver->rigid.jolts > 0 && search->groups.items[index] == VL_RIGID_GROUP;
+    body->solver.pushed = false;
     const bool stored =
         !body->solver.constrained &&
         (vl_solver_has_moved(solver, index) ? vl_solver_store_body(solver, index, worker)

@@ -49,9 +49,11 @@ typedef struct vl_solver_flags {
     bool constrained;    ///< A contact or a joint has moved it.
     bool in_pile : 1;    ///< If awake: it is in a large island of the soft solver's.
     bool ungrounded : 1; ///< If constrained: in one that is near nothing static.
+    bool carried : 1;    ///< Likewise, in one whose support can move: see VL_CARRIED.
     bool with_net : 1;   ///< Likewise, in one that has a net.
     bool in_net : 1;     ///< If it has joints: it is in a net, and so the soft solver has those.
     bool jolted : 1;     ///< A jolt has left its pile's forces unknown, or a motor is about to.
+    bool pushed : 1;     ///< A script has given it its velocity since it was last solved.
     bool strained : 1;   ///< If the island solver has it: it is with a loop that has yielded.
     /// VL_IN_INITIAL_OVERLAP if one of its contacts is one, and one less for each step or contact
     /// away from that. While this is above 0, being pushed apart leaves the body no speed.
@@ -173,7 +175,7 @@ typedef struct vl_start_state {
     bool slender : 1;     ///< As in vl_body.
     bool curved : 1;      ///< Its shape is no box.
     bool speculative : 1; ///< As in vl_approach.
-    bool in_pile : 1, ungrounded : 1, in_net : 1, jointed : 1;
+    bool in_pile : 1, ungrounded : 1, carried : 1, in_net : 1, jointed : 1;
     bool off_centre : 1; ///< Its `local_centre` is not zero.
     bool moved; ///< It is in the move buffer. Always true of a still body, which may be new.
 } vl_start_state;
@@ -266,6 +268,11 @@ static inline bool vl_body_is_active(const vl_body *body)
 static inline bool vl_is_in_pile(const vl_body *body)
 {
     return body->solver.constrained && body->solver.in_pile;
+}
+
+static inline bool vl_is_carried(const vl_body *body)
+{
+    return body->solver.constrained && body->solver.carried;
 }
 
 static inline bool vl_is_in_net(const vl_body *body)

@@ -28,6 +28,7 @@ void vl_start_state_set(vl_start_state *start_state, const vl_world *world, cons
     start_state->in_pile = vl_is_in_pile(body);
     start_state->off_centre = !vl_is_zero(body->local_centre);
     start_state->jointed = body->first_joint != VL_NONE;
+    start_state->carried = vl_is_carried(body);
     start_state->ungrounded = vl_is_in_pile(body) && body->solver.ungrounded;
     start_state->in_net = vl_is_in_net(body);
     start_state->moved = true;

@@ -85,7 +85,7 @@ static void load_pair(const vl_world *world, const vl_active_contact *entry, pai
         contact->rolling_resistance = (float)material.rolling_resistance;
     }
     p->approach =
-        (vl_approach){.travel = vl_max(a->travel, b->travel),
+        (vl_approach){.travel = a->carried && b->carried ? p->travel : vl_max(a->travel, b->travel),
                       .min_extent = p->min_extent,
                       .restitution = contact->restitution,
                       .speculative = contact->touching || a->speculative || b->speculative,

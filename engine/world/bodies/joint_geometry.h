@@ -91,6 +91,12 @@ static inline bool vl_term_is_linear(const vl_joint_term *term)
     return term->coordinate <= VL_LENGTH;
 }
 
+/// Whether it pushes, where the others hold.
+static inline bool vl_is_force(const vl_joint_term *term)
+{
+    return term->kind == VL_TERM_MOTOR || term->kind == VL_TERM_SPRING;
+}
+
 static inline bool vl_is_limit(const vl_joint_term *term)
 {
     return term->kind == VL_TERM_LOWER || term->kind == VL_TERM_UPPER;

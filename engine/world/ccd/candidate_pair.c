@@ -156,8 +156,10 @@ static void predict_impact(const vl_ccd_query *s, vl_pair pair, const vl_swept_b
     if (s->first && needs_ccd && (touching || !a->continuous || !b->continuous))
         add_event(s, pair, VL_EVENT_CONTACT, &(vl_impact){0}, 0);
 
-    const double travel = vl_max(s->bound.travel, other->travel),
-                 min_extent = vl_pair_min_extent(world, pair);
+    const double travel = vl_is_carried(a) && vl_is_carried(b)
+                              ? vl_swept_bounds_slip(&s->bound, other)
+                              : vl_max(s->bound.travel, other->travel);
+    const double min_extent = vl_pair_min_extent(world, pair);
     const bool bouncy =
         vl_may_be_bouncy(world) &&
         vl_world_mix(world, &a->archetype->properties, &b->archetype->properties).restitution > 0;

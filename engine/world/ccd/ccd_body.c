@@ -158,7 +158,7 @@ static vl_ccd_body *cut_path(vl_world *world, uint32_t slot, double time)
         *kept = path.segments[i];
         kept->end = vl_min(kept->end, time);
     }
-    ccd_body->version++;
+    if (ccd_body->version++ == 0) ccd_body->first_cut = time;
     ccd_body->until = world->dt;
     ccd_body->flying = ccd_body->unsupported = ccd_body->substepped = false;
     ccd_body->unswept = true;

@@ -39,7 +39,8 @@ typedef struct vl_ccd_body {
     double since;
     double until; ///< When it has those. If that is within the step, it is then solved again.
     vl_body_state start;
-    double nudged; ///< The most that its surface has gained since its path was made, m/s.
+    double first_cut; ///< When it left its first path, if it has.
+    double nudged;    ///< The most that its surface has gained since its path was made, m/s.
     /// Of its latest impact, in case a handler has that resolved again. Negative if there is none.
     double impact_time;
     vl_velocities impact_gain;

@@ -13,47 +13,56 @@ static void add_bodies(const vl_world *world, vl_toi_island *island)
          b++) {
         b->node = b->movable ? vl_system_add_body(&island->system, b->inverse_mass) : 0;
         b->root = b->movable && b->slot != VL_NONE
-                      ? vl_body_inertia_root(vl_body_at(world, b->slot), b->before.rotation)
+                      ? vl_root_with_loan(vl_body_at(world, b->slot), &(vl_loan){.scale = b->scale},
+                                          b->before.rotation)
                       : (vl_mat3){0};
     }
 }
 
-static void add_constraint(vl_toi_island *island, const vl_toi_constraint *constraint,
-                           bool with_friction)
+vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
+                          const vl_toi_row *from)
 {
-    vl_system *system = &island->system;
+    vl_row *row = vl_system_add_row(&island->system);
+    for (int side = 0; side < 2; side++) {
+        const vl_toi_body *body = vl_toi_body_at(island, constraint, side);
+        const double sign = side ? 1 : -1;
+        row->jacobians[side] =
+            vl_vec6_of(vl_scale(from->linear, sign * sqrt(body->inverse_mass)),
+                       vl_mat3_apply_transposed(&body->root, vl_scale(from->angular[side], sign)));
+    }
+    row->target = -vl_row_rate(island, constraint, from) - from->slack;
+    row->impulse = from->impulse;
+    return row;
+}
+
+static void add_constraint(const vl_world *world, const vl_toi_constraint *constraint, bool moves)
+{
+    vl_toi_island *island = world->ccd->island;
     const bool is_joint = constraint->joint != VL_NONE;
-    vl_system_constrain(system, vl_toi_body_at(island, constraint, 0)->node,
+    vl_system_constrain(&island->system, vl_toi_body_at(island, constraint, 0)->node,
                         vl_toi_body_at(island, constraint, 1)->node, is_joint);
     for (uint32_t k = 0; k < constraint->row_count; k++) {
         const vl_toi_row *from = &vl_rows_of(island, constraint)[k];
-        vl_row *row = vl_system_add_row(system);
-        for (int side = 0; side < 2; side++) {
-            const vl_toi_body *body = vl_toi_body_at(island, constraint, side);
-            const double sign = side ? 1 : -1;
-            row->jacobians[side] = vl_vec6_of(
-                vl_scale(from->linear, sign * sqrt(body->inverse_mass)),
-                vl_mat3_apply_transposed(&body->root, vl_scale(from->angular[side], sign)));
-        }
-        row->target = -vl_row_rate(island, constraint, from) - from->slack;
-        row->impulse = from->impulse;
+        vl_row *row = vl_add_direct_row(island, constraint, from);
         if (is_joint || k % 3 == 0) {
             row->lower = from->least;
         } else if (k % 3 == 1) {
             row->size = 2;
-            row->friction = with_friction ? constraint->friction : 0;
+            row->friction = moves ? 0 : constraint->friction;
             row->normal_count = row->normal_back = 1;
         }
     }
+    if (moves && is_joint && constraint->joint != VL_PROJECTILE_LOCK)
+        vl_toi_add_resistances(world, constraint);
 }
 
-bool vl_solve_directly(const vl_world *world, bool with_friction)
+bool vl_solve_directly(const vl_world *world, bool moves)
 {
     vl_toi_island *island = world->ccd->island;
     vl_system *system = &island->system;
     add_bodies(world, island);
     for (uint32_t i = 0; i < island->chosen.count; i++)
-        add_constraint(island, vl_chosen_constraint(island, i), with_friction);
+        add_constraint(world, vl_chosen_constraint(island, i), moves);
     vl_system_plan(system);
     const bool iterates = island->has_block && system->method != VL_DIRECT;
     if (system->method == VL_ITERATIVE && !iterates) return false;
@@ -62,11 +71,11 @@ bool vl_solve_directly(const vl_world *world, bool with_friction)
     island->work += system->work;
     if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += system->work;
 
-    const vl_row *row = system->rows.items;
     for (uint32_t i = 0; i < island->chosen.count; i++) {
         const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        const vl_row *rows = vl_first_row(system, &system->constraints.items[i]);
         for (uint32_t k = 0; k < constraint->row_count; k++)
-            vl_rows_of(island, constraint)[k].impulse = row++->impulse;
+            vl_rows_of(island, constraint)[k].impulse = rows[k].impulse;
     }
     for (vl_toi_body *b = island->bodies.items; b < island->bodies.items + island->bodies.count;
          b++) {

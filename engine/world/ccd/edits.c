@@ -151,6 +151,13 @@ static bool close_edit(vl_world *world, const vl_edit *edit)
         vl_ccd_body_find(world, edit->slot)->edit = VL_NONE;
         return false;
     }
+    const double scale = vl_loan_of(world, vl_solver_index(world, edit->slot)).scale;
+    if (scale > 1 && body->motion == VL_DYNAMIC) { // A hub shares a push with what it has borrowed.
+        const vl_vec3 velocity = vl_add(edit->found.velocity, edit->provisional.velocity);
+        const vl_vec3 spin = vl_add(edit->found.spin, edit->provisional.spin);
+        body->velocity = vl_lerp(velocity, body->velocity, 1 / scale);
+        body->spin = vl_lerp(spin, body->spin, 1 / scale);
+    }
     if (body->motion != VL_DYNAMIC) {
         vl_ccd_body_find(world, edit->slot)->held = false;
         disturb_neighbours(world, edit->slot);
@@ -228,6 +235,21 @@ static void reroute_whole_stack(vl_world *world)
     }
 }
 
+static bool only_pushes(const vl_ccd *work)
+{
+    for (uint32_t i = 0; i < work->edits.count; i++)
+        if (work->edits.items[i].kinds & (VL_EDIT_MASS | VL_EDIT_BODY)) return false;
+    return work->disturbed.count == 0;
+}
+
+// Once the TOI island has its present velocities: adds what it was foreseen to gain from now on.
+static void restore_end(const vl_world *world, const vl_edit *edit)
+{
+    vl_body *body = vl_body_at(world, edit->slot);
+    body->velocity = vl_add(body->velocity, vl_sub(edit->end.velocity, edit->found.velocity));
+    body->spin = vl_add(body->spin, vl_sub(edit->end.spin, edit->found.spin));
+}
+
 void vl_ccd_take_edits(vl_world *world)
 {
     vl_ccd *work = world->ccd;
@@ -239,10 +261,14 @@ void vl_ccd_take_edits(vl_world *world)
         if (work->edits.items[i].changed) send_on(world, work->edits.items[i].slot);
 
     vl_toi_island_begin(world, world->moment);
+    work->island->is_unforeseen = !only_pushes(work);
     for (uint32_t i = 0; i < work->rerouted.count; i++)
         vl_toi_add_body(world, work->rerouted.items[i]);
-    for (uint32_t i = 0; i < work->edits.count; i++)
-        vl_ccd_body_find(world, work->edits.items[i].slot)->edit = VL_NONE;
+    for (const vl_edit *e = work->edits.items; e < work->edits.items + work->edits.count; e++) {
+        vl_ccd_body_find(world, e->slot)->edit = VL_NONE;
+        if (work->island->is_carried && e->changed && vl_is_movable(world, e->slot))
+            restore_end(world, e);
+    }
     for (uint32_t i = 0; i < work->disturbed.count; i++)
         if (!vl_ccd_body_of(world, work->disturbed.items[i])->absent)
             *vl_array_push(world->scratch, &work->rerouted) = work->disturbed.items[i];

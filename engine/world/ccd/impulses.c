@@ -83,6 +83,7 @@ static void finish(vl_toi_island *island, vl_toi_constraint *constraint, double 
     for (uint32_t k = 0; k < constraint->row_count; k++) {
         vl_toi_row *row = &rows[k];
         vl_row_apply_impulse(island, constraint, row, row->impulse * (scale - 1));
+        row->total += row->impulse;
         if (vl_is_zero(row->linear))
             constraint->twist = vl_add_scaled(constraint->twist, row->angular[1], row->impulse);
         constraint->impulse = vl_add_scaled(constraint->impulse, row->linear, row->impulse);
@@ -153,6 +154,18 @@ void vl_solve_chosen(const vl_world *world, bool bounce, double tolerance)
         vl_relax(world, closing, bounce);
     }
     vl_end_solution(island);
+}
+
+void vl_revise_solution(const vl_world *world)
+{
+    static const double FINENESS = 0.01; // Of what is negligible.
+    vl_toi_island *island = world->ccd->island;
+    island->solution++;
+    for (uint32_t i = 0; i < island->rows.count; i++) {
+        island->rows.items[i].impulse = island->rows.items[i].total;
+        island->rows.items[i].change = 0;
+    }
+    vl_relax(world, island->negligible * FINENESS / VL_ROUGH_TOLERANCE, false);
 }
 
 void vl_solve_overlaps(const vl_world *world, double most)

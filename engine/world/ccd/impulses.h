@@ -50,11 +50,18 @@ void vl_end_solution(vl_toi_island *island);
 /// is.
 void vl_solve_chosen(const vl_world *world, bool bounce, double tolerance);
 
+/// Solves the chosen constraints again from their totals, which the velocities must include, and
+/// which it may take back. It leaves those totals alone.
+void vl_revise_solution(const vl_world *world);
+
 /// Takes the bodies' velocities for moves, and finds those that undo up to `most` of each depth of
 /// the chosen constraints: but at least half of one in a wall, and all of a joint's error. It
 /// leaves the constraints' totals alone.
 void vl_solve_overlaps(const vl_world *world, double most);
 
-/// Carries a solution on with the direct solver, with or without friction. False if that could
-/// not finish it.
-bool vl_solve_directly(const vl_world *world, bool with_friction);
+/// Adds it to the direct solver's latest constraint, as an equality.
+vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
+                          const vl_toi_row *from);
+/// Carries a solution on with the direct solver. One for `moves` has no friction. False if that
+/// could not finish it.
+bool vl_solve_directly(const vl_world *world, bool moves);

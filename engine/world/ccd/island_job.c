@@ -26,6 +26,7 @@ static double horizon_of(const vl_world *world, const vl_island_job *job)
     static const double GROWTH = 3, SHORTEST = 5e-4; // Times, and s.
     const double known = world->ccd->island->horizon;
     if (known > 0) return vl_min(known + VL_INSTANT, world->dt);
+    if (world->ccd->island->is_carried) return world->dt; // Its end's velocities will be needed.
     double lasted = 0;
     for (const vl_job_body *b = job->bodies; b < job->bodies + job->count; b++) {
         if (b->role != VL_BODY_MOVED) continue;
@@ -46,7 +47,10 @@ static void add_job(vl_world *world, const vl_indices *slots)
     for (uint32_t i = 0; i < job.count; i++) {
         vl_toi_body *b = waiting_body(world, slots->items[i]);
         const vl_island_role role = b->substepped ? VL_BODY_MOVED : VL_BODY_ON_BOUNDARY;
-        bodies[i] = (vl_job_body){b->slot, b->movable ? role : VL_BODY_FIXED, b->after, b->opened};
+        const vl_ccd_body *ccd_body = vl_ccd_body_find(world, b->slot);
+        bodies[i] =
+            (vl_job_body){b->slot, b->movable ? role : VL_BODY_FIXED, b->after,
+                          ccd_body->version > 0 ? ccd_body->first_cut : job.time, b->opened};
         b->needs_job = false;
         for (vl_joint_walk w = vl_joints_of(world, b->slot);
              b->substepped && vl_next_joint(world, &w);) {
@@ -82,7 +86,7 @@ static bool is_in_contact(const vl_world *world, const vl_contact *contact, doub
 }
 
 // A mechanism in a pile goes on bearing the forces that the soft solver foresaw, since the pile's
-// paths count on their reactions.
+// paths count on their reactions. Every job gets the same mean, so that they add up to the whole.
 void vl_job_solve(const vl_island_job *job, vl_island *island, vl_island_worker *worker)
 {
     const vl_solver *solver = worker->world->body_work->solver;
@@ -90,7 +94,7 @@ void vl_job_solve(const vl_island_job *job, vl_island *island, vl_island_worker 
     for (const vl_job_body *b = job->bodies; b < job->bodies + job->count; b++) {
         vl_island_add_body(island, b->slot, &b->state, b->role);
         if (b->role == VL_BODY_MOVED && vl_is_embedded(solver, b->slot))
-            vl_embedded_push_after(solver, job->time,
+            vl_embedded_push_after(solver, b->first_cut,
                                    &island->bodies.items[island->bodies.count - 1]);
     }
     vl_island_start(island, is_in_contact);

@@ -1,5 +1,6 @@
 #include "world/ccd/island_paths.h"
 
+#include "world/ccd/end_velocities.h"
 #include "world/ccd/island_job.h"
 #include "world/ccd/speculation.h"
 #include "world/ccd/toi_events.h"
@@ -190,7 +191,6 @@ bool vl_toi_choose_substepped(vl_world *world)
         b->substepped = b->opened;
     open_whole_island(world);
     mark_for_jobs(world);
-    vl_toi_list_jobs(world);
     return true;
 }
 

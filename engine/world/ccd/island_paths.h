@@ -8,7 +8,7 @@
 void vl_ccd_take_first_islands(vl_world *world);
 
 /// Marks the open bodies that need the island solver for the rest of the step, opens those that it
-/// should move with them, and lists its jobs. False if there are none.
+/// should move with them, and marks them for its jobs. False if there are none.
 bool vl_toi_choose_substepped(vl_world *world);
 /// Gives those their paths.
 void vl_toi_advance_island(vl_world *world);

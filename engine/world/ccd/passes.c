@@ -277,7 +277,7 @@ void vl_relax(const vl_world *world, double closing, bool fine)
     const bool jointed = has_chosen_joint(island);
     fine &= !island->is_rough;
     const bool is_block = island->has_block && island->chosen.count >= VL_BLOCK_BODIES;
-    if ((jointed || is_block) && vl_solve_directly(world, true)) return;
+    if ((jointed || is_block) && vl_solve_directly(world, false)) return;
     for (uint32_t i = 0; i < island->chosen.count; i++)
         share_out(island, vl_chosen_constraint(island, i));
     const int usual = fine ? FINE_PASSES : ROUGH_PASSES;
@@ -289,7 +289,7 @@ void vl_relax(const vl_world *world, double closing, bool fine)
         const double rows = (double)(island->work - work); // They grow as constraints wake.
         most = (int)vl_clamp(MAX_ROW_VISITS / rows, usual, MAX_PASSES);
         if (pass == usual - 1 && !jointed && suits_direct_solver(world) &&
-            vl_solve_directly(world, true))
+            vl_solve_directly(world, false))
             break;
         if (pass % PASSES_PER_SEARCH == 0 && pass + PASSES_PER_SEARCH <= most) line_search(island);
     }
@@ -299,7 +299,7 @@ void vl_relax(const vl_world *world, double closing, bool fine)
 void vl_relax_overlaps(const vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
-    if (has_chosen_joint(island) && vl_solve_directly(world, false)) return;
+    if (has_chosen_joint(island) && vl_solve_directly(world, true)) return;
     for (int pass = 0; pass < ROUGH_PASSES; pass++)
         if (!relax_chosen(island, false, OVERLAP_TOLERANCE)) return;
     favour_walls(island, OVERLAP_TOLERANCE);

@@ -1,5 +1,7 @@
 // What follows from a TOI island's impacts: hits, and new paths for the rest of the step.
+#include "world/ccd/end_velocities.h"
 #include "world/ccd/impulses.h"
+#include "world/ccd/island_job.h"
 #include "world/ccd/island_paths.h"
 #include "world/ccd/propagation.h"
 #include "world/core/events.h"
@@ -10,7 +12,6 @@
 enum { MAX_PATHS = 1024, MAX_WORK = 1 << 18, MAX_WORK_AT_ONCE = MAX_WORK / 32 };
 /// For the whole of one step.
 enum { MAX_EVENTS = 1 << 20, MAX_EVENTS_PER_BODY = 64 };
-enum { MAX_FLIGHT_ARCS = 64 };
 
 /// Of its min extent, the most that a body is moved back, unless it is deeper than that in a
 /// wall. The move is not swept.
@@ -77,12 +78,6 @@ static void report(vl_world *world, const vl_toi_impact *toi_impact)
     vl_report_hit(world, &hit);
 }
 
-static void set_velocities(vl_toi_body *toi_body, vl_vec3 velocity, vl_vec3 spin)
-{
-    toi_body->velocity = velocity;
-    toi_body->spin = spin;
-}
-
 // A tapered edge can be far into a corner of a mesh while it is hardly into any one triangle.
 static double depth_in_walls(const vl_toi_island *island, uint32_t toi_body)
 {
@@ -112,7 +107,7 @@ static void undo_sinking(vl_world *world)
     }
     if (sunk == 0) return;
     for (uint32_t i = 0; i < island->bodies.count; i++)
-        set_velocities(&island->bodies.items[i], VL_ZERO, VL_ZERO);
+        vl_toi_set_velocities(&island->bodies.items[i], VL_ZERO, VL_ZERO);
     vl_choose_constraints(world, true);
     vl_solve_overlaps(world, 1.5 * sunk);
     for (uint32_t i = 0; i < island->bodies.count; i++) {
@@ -129,95 +124,7 @@ static void undo_sinking(vl_world *world)
             state->spin = vl_body_carry_spin(body, state->rotation, turned, state->spin);
             state->rotation = turned;
         }
-        set_velocities(toi_body, state->velocity, state->spin);
-    }
-}
-
-// Sets a body's velocities to those with which it would end the step if nothing held it.
-static void let_fall(const vl_world *world, vl_toi_body *toi_body, double rest)
-{
-    const vl_body *body = vl_body_at(world, toi_body->slot);
-    vl_aero_params plain;
-    const vl_aero_params *aero = vl_aero_params_of(body, &plain);
-    vl_air air = vl_body_air(world, toi_body->slot);
-    air.push = vl_add_scaled(air.push, body->force, body->inverse_mass);
-    vl_flight_state flight = {VL_ZERO, toi_body->velocity, toi_body->spin};
-    flight.spin =
-        vl_add_scaled(flight.spin, vl_mat3_apply(&toi_body->inverse_inertia, body->torque), rest);
-    vl_arc arc;
-    for (int i = 0; i < MAX_FLIGHT_ARCS && rest > 0; i++)
-        rest -= vl_flight_advance(aero, &air, &flight, rest, &arc);
-    set_velocities(toi_body, flight.velocity, flight.spin);
-}
-
-// A point that is parting slowly may fall back, but no further than to where it is. One that is
-// leaving is left to CCD when it returns. False if all of them are. Two loose bodies that
-// still close may go on doing so: what stopping them did to the boundary would be lost.
-static bool set_slack(vl_toi_island *island, const vl_toi_constraint *constraint, double rest)
-{
-    const bool loose = vl_toi_body_at(island, constraint, 0)->movable &&
-                       vl_toi_body_at(island, constraint, 1)->movable;
-    bool resting = false;
-    for (uint32_t k = 0; k < constraint->row_count; k += 3) {
-        vl_toi_row *row = &island->rows.items[constraint->first_row + k];
-        const double rate = vl_row_rate(island, constraint, row);
-        const bool leaves = rate * rest > VL_PART_GAP;
-        row->slack = leaves ? 1e3 * VL_MAX_SPEED : (loose ? fabs(rate) : vl_max(rate, 0));
-        resting |= !leaves;
-    }
-    return resting;
-}
-
-bool vl_toi_is_resting(const vl_world *world, const vl_toi_constraint *constraint)
-{
-    vl_toi_island *island = world->ccd->island;
-    return !constraint->broken && constraint->joint == VL_NONE &&
-           set_slack(island, constraint, world->dt - island->time);
-}
-
-// What falls freely needs no support, and a glide that is cut short would lose momentum.
-static bool falls_freely(const vl_world *world)
-{
-    const vl_toi_island *island = world->ccd->island;
-    for (const vl_toi_body *b = island->bodies.items;
-         b < island->bodies.items + island->bodies.count; b++)
-        if (b->slot != VL_NONE && !vl_ccd_body_find(world, b->slot)->unsupported) return false;
-    return true;
-}
-
-// Finds the velocities with which the open bodies end the step, given what they rest on. What
-// this does to those on the boundary is forgotten: they are held up by constraints that the TOI
-// island lacks.
-static void find_supports(vl_world *world)
-{
-    vl_toi_island *island = world->ccd->island;
-    const double rest = world->dt - island->time;
-    bool resting = false;
-    for (uint32_t i = 0; i < island->constraints.count; i++) {
-        vl_toi_constraint *constraint = &island->constraints.items[i];
-        constraint->broken = !vl_toi_is_resting(world, constraint);
-        constraint->impulse = constraint->twist = VL_ZERO;
-        resting |= !constraint->broken;
-    }
-    if (!resting || falls_freely(world)) return;
-    for (uint32_t i = 0; i < island->bodies.count; i++) {
-        vl_toi_body *toi_body = &island->bodies.items[i];
-        if (!toi_body->movable) continue;
-        const vl_body *body = vl_body_at(world, toi_body->slot);
-        if (toi_body->substepped)
-            set_velocities(toi_body, toi_body->after.velocity, toi_body->after.spin);
-        else if (toi_body->opened)
-            let_fall(world, toi_body, rest);
-        else
-            set_velocities(toi_body, body->velocity, body->spin);
-    }
-    vl_choose_constraints(world, true);
-    vl_solve_chosen(world, false, 0);
-    for (uint32_t i = 0; i < island->constraints.count; i++) {
-        const vl_toi_constraint *constraint = &island->constraints.items[i];
-        if (vl_is_zero(constraint->impulse) && vl_is_zero(constraint->twist)) continue;
-        vl_toi_body_at(island, constraint, 0)->supported =
-            vl_toi_body_at(island, constraint, 1)->supported = true;
+        vl_toi_set_velocities(toi_body, state->velocity, state->spin);
     }
 }
 
@@ -266,28 +173,6 @@ static void send_on(vl_world *world, const vl_toi_body *toi_body, bool held)
         vl_ccd_fly(world, toi_body->slot, time, &toi_body->after);
 }
 
-// The solver would start from the load that a contact bore before, and spring its bodies apart.
-static void forget_lifted_loads(const vl_world *world)
-{
-    static const double LIFTED = 0.1; // What is left of it.
-    const vl_toi_island *island = world->ccd->island;
-    for (uint32_t i = 0; i < island->constraints.count; i++) {
-        const vl_toi_constraint *constraint = &island->constraints.items[i];
-        const vl_toi_body *a = vl_toi_body_at(island, constraint, 0),
-                          *b = vl_toi_body_at(island, constraint, 1);
-        if (!a->opened || !b->opened || a->substepped || b->substepped) continue;
-        const uint32_t index = vl_contact_find(world, a->slot, b->slot);
-        if (index == VL_NONE) continue;
-        vl_contact *contact = vl_contact_at(world, index);
-        for (unsigned k = 0; k < contact->manifold_count; k++) {
-            vl_contact_manifold *manifold = &vl_manifolds_of(contact)[k];
-            if (vl_length(constraint->impulse) * world->dt <=
-                LIFTED * manifold->total * (world->dt - island->time))
-                vl_forget_forces(manifold);
-        }
-    }
-}
-
 // What the island solver has is held together, or not at all.
 static void give_paths(vl_world *world)
 {
@@ -299,10 +184,11 @@ static void give_paths(vl_world *world)
         all_substepped &= b->substepped || !b->opened;
         island_spent |= b->substepped && is_spent(world, b);
     }
-    if (!all_substepped) {
-        find_supports(world);
-        forget_lifted_loads(world);
-    }
+    if (island->is_carried)
+        vl_toi_revise_forces(world);
+    else if (!all_substepped)
+        vl_toi_find_supports(world);
+    if (any_substepped) vl_toi_list_jobs(world);
     if (any_substepped && !island_spent) vl_toi_advance_island(world);
     for (const vl_toi_body *b = all; b < end; b++) {
         if (!b->opened) continue;
@@ -354,5 +240,8 @@ bool vl_toi_island_finish_trial(vl_world *world)
     for (uint32_t i = 0; i < island->bodies.count; i++)
         set_outcome(&island->bodies.items[i]);
     undo_sinking(world);
-    return island->open_count > 0 && vl_toi_choose_substepped(world);
+    if (island->open_count == 0 || island->is_carried || !vl_toi_choose_substepped(world))
+        return false;
+    vl_toi_list_jobs(world);
+    return true;
 }

@@ -241,6 +241,8 @@ void vl_toi_start_over(vl_toi_island *island)
         vl_toi_restart_body(&island->bodies.items[i]);
     for (uint32_t i = 0; i < island->constraints.count; i++)
         island->constraints.items[i].impulse = island->constraints.items[i].twist = VL_ZERO;
+    for (uint32_t i = 0; i < island->rows.count; i++)
+        island->rows.items[i].total = 0;
 }
 
 // A crush has no solution: passes only pile up impulses on the constraints at its two ends. Returns
@@ -311,22 +313,14 @@ static void open_floating_group(vl_world *world)
         vl_ccd_body_of(world, work->group.slots.items[i])->grounded = true;
 }
 
-static bool may_float(const vl_world *world)
-{
-    const vl_toi_island *island = world->ccd->island;
-    if (!island->in_pile) return true;
-    for (const vl_toi_body *b = island->bodies.items;
-         b < island->bodies.items + island->bodies.count && !island->is_rough; b++)
-        if (is_involved(b) && vl_body_at(world, b->slot)->solver.ungrounded) return true;
-    return false;
-}
-
 void vl_propagate_impact(vl_world *world)
 {
-    if (may_float(world)) open_floating_group(world);
+    const vl_toi_island *island = world->ccd->island;
+    if (!island->in_pile && !island->is_carried) open_floating_group(world);
     follow_joints(world);
     propagate(world);
-    for (int i = 0; vl_toi_break_joints(world) || (i++ < MAX_PRESSES && let_press_in(world));) {
+    for (int i = 0; vl_toi_release_motors(world->ccd->island) || vl_toi_break_joints(world) ||
+                    (i++ < MAX_PRESSES && let_press_in(world));) {
         vl_pool_poll(world->pool);
         vl_toi_start_over(world->ccd->island);
         propagate(world);

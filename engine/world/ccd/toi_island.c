@@ -18,13 +18,29 @@ void vl_toi_island_begin(vl_world *world, double time)
     if (time > island->time + 2 * VL_INSTANT) island->speed = 0;
     island->time = time;
     island->negligible = INFINITY;
-    island->horizon = 0;
+    island->horizon = island->loan_unit = 0;
     island->in_pile = island->is_whole = island->has_block = island->is_provisional = false;
+    island->is_carried = island->is_unforeseen = false;
     island->is_rough = vl_ccd_is_busy(world);
     island->joint_serial = UINT64_MAX;
     island->work = island->solution = island->open_count = 0;
     island->bodies.count = island->constraints.count = island->rows.count = 0;
     island->impacts.count = island->joints.count = 0;
+}
+
+// A hub that had only its own mass here would pass on many times the momentum that it was given.
+// If a lender is struck first, it has its true mass, and the others are in proportion.
+static void weigh(const vl_world *world, const vl_body *body, vl_toi_body *toi_body)
+{
+    vl_toi_island *island = world->ccd->island;
+    toi_body->scale = vl_loan_of(world, vl_solver_index(world, body->slot)).scale;
+    toi_body->inverse_mass = body->inverse_mass;
+    toi_body->inverse_inertia = vl_body_inverse_inertia(body, toi_body->before.rotation);
+    if (toi_body->scale == 1) return;
+    if (island->loan_unit == 0) island->loan_unit = vl_min(toi_body->scale, 1);
+    toi_body->scale /= island->loan_unit;
+    toi_body->inverse_mass /= toi_body->scale;
+    toi_body->inverse_inertia = vl_mat3_scale(&toi_body->inverse_inertia, 1 / toi_body->scale);
 }
 
 uint32_t vl_toi_add_body(vl_world *world, uint32_t slot)
@@ -42,10 +58,10 @@ uint32_t vl_toi_add_body(vl_world *world, uint32_t slot)
         toi_body.movable = body->motion == VL_DYNAMIC && !ccd_body->held;
         island->in_pile |= vl_is_in_pile(body);
         if (toi_body.movable) {
+            island->is_carried |= vl_is_carried(body) && !island->is_unforeseen;
             island->negligible =
                 vl_min(island->negligible, body->min_extent * NEGLIGIBLE / world->dt);
-            toi_body.inverse_mass = body->inverse_mass;
-            toi_body.inverse_inertia = vl_body_inverse_inertia(body, toi_body.before.rotation);
+            weigh(world, body, &toi_body);
         }
     }
     toi_body.velocity = toi_body.before.velocity;
@@ -73,17 +89,24 @@ vl_toi_constraint *vl_toi_add_constraint(vl_world *world, uint32_t a, uint32_t b
     return vl_toi_link(world, first, vl_toi_add_body(world, b));
 }
 
+vl_toi_row vl_toi_row_of(const vl_toi_island *island, const vl_toi_constraint *constraint,
+                         vl_vec3 linear, const vl_vec3 points[2], vl_vec3 axis)
+{
+    vl_toi_row row = {.linear = linear};
+    for (int side = 0; side < 2; side++) {
+        const vl_vec3 r =
+            vl_sub(points[side], vl_toi_body_at(island, constraint, side)->before.centre);
+        row.angular[side] = vl_add(vl_cross(r, linear), axis);
+    }
+    return row;
+}
+
 vl_toi_row *vl_toi_add_row(vl_world *world, vl_vec3 linear, const vl_vec3 points[2], vl_vec3 axis)
 {
     vl_toi_island *island = world->ccd->island;
     vl_toi_constraint *constraint = &island->constraints.items[island->constraints.count - 1];
     vl_toi_row *row = vl_array_push(world->scratch, &island->rows);
-    *row = (vl_toi_row){.linear = linear};
-    for (int side = 0; side < 2; side++) {
-        const vl_vec3 r =
-            vl_sub(points[side], vl_toi_body_at(island, constraint, side)->before.centre);
-        row->angular[side] = vl_add(vl_cross(r, linear), axis);
-    }
+    *row = vl_toi_row_of(island, constraint, linear, points, axis);
     constraint->row_count++;
     return row;
 }

@@ -29,6 +29,7 @@ typedef struct vl_toi_body {
     bool needs_job;   ///< It takes part in that, and is in none of the jobs yet.
     bool in_block;    ///< See blocks.h.
     bool in_pile;     ///< It meets a pile, and may stay on the boundary even if it is flying.
+    double scale;     ///< Of its mass, with a hub's loan.
     double inverse_mass;
     vl_mat3 inverse_inertia;
     uint32_t node; ///< These two are for the direct solver.
@@ -49,6 +50,8 @@ typedef struct vl_toi_row {
     double slack;    ///< How fast it may close. For friction, what conveyors add to its rate.
     double least;    ///< Of `impulse`.
     double impulse;  ///< In the present solution.
+    double total;    ///< In those before it.
+    double most;     ///< Of that total, for a motor; otherwise 0.
     double change;   ///< Of `impulse`, in the latest pass.
     bool slipping;
 } vl_toi_row;
@@ -80,6 +83,7 @@ typedef struct vl_job_body {
     uint32_t slot;
     vl_island_role role;
     vl_body_state state;
+    double first_cut; ///< As in vl_ccd_body, or else now.
     bool opened;
 } vl_job_body;
 
@@ -96,13 +100,16 @@ typedef struct vl_toi_island {
     double horizon;    ///< When its next impact is known to come, or 0.
     double negligible; ///< A closing speed that can be left to the contact solver, m/s.
     double speed;      ///< The closing speed of the fastest bounce of this instant, m/s.
+    double loan_unit;  ///< What the scales of loans are divided by, or 0 while it has none.
     uint64_t work;     ///< Rows that its passes have visited.
     uint32_t solution; ///< The number of the present one, from 1.
     uint32_t open_count;
-    bool in_pile;   ///< One of its bodies is.
-    bool is_whole;  ///< It has opened all that touches its bodies.
-    bool has_block; ///< It has opened many bodies that moved as one.
-    bool is_rough;  ///< vl_ccd_is_busy(), as it began.
+    bool in_pile;       ///< One of its bodies is.
+    bool is_carried;    ///< One of its bodies is VL_CARRIED, and it is not unforeseen.
+    bool is_whole;      ///< It has opened all that touches its bodies.
+    bool has_block;     ///< It has opened many bodies that moved as one.
+    bool is_rough;      ///< vl_ccd_is_busy(), as it began.
+    bool is_unforeseen; ///< A script has changed what the solvers' forces were found for.
     bool has_projectile;
     bool is_provisional;   ///< It holds a projectile's impact, which has yet to be accepted.
     uint64_t joint_serial; ///< The last one given out when it was solved, if it is.
@@ -122,6 +129,12 @@ static inline vl_toi_body *vl_toi_body_at(const vl_toi_island *island,
                                           const vl_toi_constraint *constraint, int side)
 {
     return &island->bodies.items[constraint->bodies[side]];
+}
+
+static inline void vl_toi_set_velocities(vl_toi_body *toi_body, vl_vec3 velocity, vl_vec3 spin)
+{
+    toi_body->velocity = velocity;
+    toi_body->spin = spin;
 }
 
 static inline void vl_toi_restart_body(vl_toi_body *toi_body)
@@ -201,17 +214,21 @@ void vl_toi_open_body(vl_world *world, uint32_t toi_body);
 vl_toi_constraint *vl_toi_add_constraint(vl_world *world, uint32_t a, uint32_t b);
 /// The same, given the indices of two bodies of the island in place of their slots.
 vl_toi_constraint *vl_toi_link(vl_world *world, uint32_t a, uint32_t b);
-/// For the latest constraint: a row along `linear` between two world points, and about `axis`.
+/// A row along `linear` between two world points, and about `axis`.
+vl_toi_row vl_toi_row_of(const vl_toi_island *island, const vl_toi_constraint *constraint,
+                         vl_vec3 linear, const vl_vec3 points[2], vl_vec3 axis);
+/// Adds such a row to the latest constraint.
 vl_toi_row *vl_toi_add_row(vl_world *world, vl_vec3 linear, const vl_vec3 points[2], vl_vec3 axis);
 /// Adds the constraint of a joint.
 void vl_toi_add_joint(vl_world *world, uint32_t joint);
+/// For moves: adds such a constraint's springs and motors to the direct solver.
+void vl_toi_add_resistances(const vl_world *world, const vl_toi_constraint *constraint);
+/// Empties the rows of the motors that have given more than they could. False if there were none.
+bool vl_toi_release_motors(vl_toi_island *island);
 /// Marks as broken the joints that have borne too much. False if there were none.
 bool vl_toi_break_joints(const vl_world *world);
 /// Breaks those, and has the others count what they have borne.
 void vl_toi_settle_joints(vl_world *world);
-
-/// Whether any point of a contact is left parting so slowly that it may rest.
-bool vl_toi_is_resting(const vl_world *world, const vl_toi_constraint *constraint);
 
 /// Whether the next TOI event belongs to the TOI island's instant.
 bool vl_ccd_is_simultaneous(vl_world *world);

@@ -30,6 +30,9 @@ void vl_island_finish_step(vl_island *island, vl_island_mark mark)
         vl_body *body = vl_body_at(world, solved->slot);
         body->solver.island = mark;
         body->solver.constrained = solved->constrained;
+        body->solver.carried =
+            mark == VL_EMBEDDED &&
+            (world->body_work->island_search->settings.items[body->list_index + 1] & VL_CARRIED);
         body->solver.strained = island->is_strained;
         body->solver.with_net = body->solver.in_net = false;
         world->body_work->start_states.items[body->list_index].start = solved->initial;

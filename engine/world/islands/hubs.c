@@ -45,62 +45,73 @@ static bool is_borne(const vl_world *world, const vl_contact_walk *w)
     return (w->contact->bodies[0] == w->other ? 2 : -2) * vl_dot(normal, down) > vl_length(down);
 }
 
-// Lists all that the lenders from `first` on bear.
-static void list_burden(const vl_world *world, vl_island_search *search, uint32_t first)
+// From the hub's centre to where a lender's weight is to act on it: straight under that one's
+// centre, or as near as the hub reaches.
+static vl_vec3 arm_for(const vl_world *world, uint32_t index, uint32_t lender)
 {
-    for (uint32_t i = first; i < search->lenders.count; i++) {
+    const vl_vec3 centre = centre_of(world, index),
+                  down = vl_direction_or(world->air.gravity, VL_ZERO);
+    const vl_aabb box = vl_box_of(vl_listed_body(world, index));
+    const vl_vec3 under = vl_add(centre, vl_reject(vl_sub(centre_of(world, lender), centre), down));
+    return vl_sub(vl_lowest(vl_highest(under, box.low), box.high), centre);
+}
+
+// The borrowed mass has not had the push that a script has given the hub.
+static void share_push(const vl_world *world, const vl_indices *lenders, uint32_t index,
+                       double mass)
+{
+    vl_body *hub = vl_listed_body(world, index);
+    vl_vec3 velocity = VL_ZERO, spin = VL_ZERO;
+    for (uint32_t i = 0; i < lenders->count; i++) {
+        const vl_body *lender = vl_listed_body(world, lenders->items[i]);
+        const vl_vec3 arm = vl_sub(centre_of(world, index), centre_of(world, lenders->items[i]));
+        const double share = 1 / (lender->inverse_mass * mass);
+        velocity =
+            vl_add_scaled(velocity, vl_add(lender->velocity, vl_cross(lender->spin, arm)), share);
+        spin = vl_add_scaled(spin, lender->spin, share);
+    }
+    const double own = 1 / vl_loan_of(world, index).scale;
+    vl_body_state *start = &world->body_work->start_states.items[index - 1].start;
+    start->velocity = hub->velocity = vl_lerp(velocity, hub->velocity, own);
+    start->spin = hub->spin = vl_lerp(spin, hub->spin, own);
+}
+
+// The soft solver does not know that joints hold a hub up, and would let a pile rock on it. So such
+// a one borrows from all that it bears.
+static void list_lenders(const vl_world *world, vl_island_search *search, const vl_body *hub)
+{
+    const bool is_jointed = hub->first_joint != VL_NONE;
+    search->lenders.count = 0;
+    for (vl_contact_walk w = vl_contacts_of(world, hub->slot); vl_next_contact(world, &w);)
+        if (!is_jointed || is_borne(world, &w)) list_lender(world, search, &w);
+    for (uint32_t i = 0; is_jointed && i < search->lenders.count; i++) {
         const uint32_t slot = vl_listed_body(world, search->lenders.items[i])->slot;
         for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
             if (is_borne(world, &w)) list_lender(world, search, &w);
     }
 }
 
-static vl_vec3 middle_of(const vl_world *world, vl_contact *contact)
-{
-    const vl_contact_manifold *manifold = vl_manifolds_of(contact);
-    vl_vec3 middle = vl_body_start(world, contact->bodies[0]).centre;
-    for (unsigned i = 0; i < manifold->count; i++)
-        middle = vl_add_scaled(middle, vl_manifold_anchor(manifold, i), 1.0 / manifold->count);
-    return middle;
-}
-
-// Weight changes hands at the contact, which then bears that much less; anywhere else it would turn
-// the hub. The soft solver does not know that joints hold a hub up, and would let a pile rock on
-// it. So such a one borrows from all that it bears.
 static void borrow(const vl_world *world, vl_island_search *search, uint32_t index)
 {
     const vl_body *hub = vl_listed_body(world, index);
-    const vl_vec3 gravity = world->air.gravity;
-    const bool is_jointed = hub->first_joint != VL_NONE;
     const vl_indices *lenders = &search->lenders;
     vl_loan *loans = search->loans.items;
-    search->lenders.count = 0;
+    loans[index].scale = 0;
+    list_lenders(world, search, hub);
     double others = 0;
     vl_vec3 moment = VL_ZERO;
-    loans[index].scale = 0;
-    for (vl_contact_walk w = vl_contacts_of(world, hub->slot); vl_next_contact(world, &w);) {
-        const uint32_t first = lenders->count;
-        if ((is_jointed && !is_borne(world, &w)) || !list_lender(world, search, &w)) continue;
-        if (is_jointed) list_burden(world, search, first);
-        const vl_vec3 point = middle_of(world, w.contact);
-        vl_vec3 overhang = VL_ZERO;
-        for (uint32_t i = first; i < lenders->count; i++) {
-            const double mass = 1 / vl_listed_body(world, lenders->items[i])->inverse_mass;
-            others += mass;
-            moment = vl_add_scaled(moment, vl_sub(point, centre_of(world, index)), mass);
-            overhang =
-                vl_add_scaled(overhang, vl_sub(centre_of(world, lenders->items[i]), point), mass);
-        }
-        loans[lenders->items[first]].torque = vl_cross(overhang, gravity);
+    for (uint32_t i = 0; i < lenders->count; i++) {
+        const double mass = 1 / vl_listed_body(world, lenders->items[i])->inverse_mass;
+        others += mass;
+        moment = vl_add_scaled(moment, arm_for(world, index, lenders->items[i]), mass);
     }
     const double excess = others - MOST_RATIO / hub->inverse_mass;
     const double share = excess > 0 ? excess / ((1 + MOST_RATIO) * others) : 0;
-    for (uint32_t i = 0; i < lenders->count; i++) {
-        vl_loan *loan = &loans[lenders->items[i]];
-        *loan = (vl_loan){1 - share, vl_scale(loan->torque, share)};
-    }
+    for (uint32_t i = 0; i < lenders->count; i++)
+        loans[lenders->items[i]].scale = 1 - share;
     loans[index] = (vl_loan){1 + share * others * hub->inverse_mass,
-                             vl_scale(vl_cross(moment, gravity), share)};
+                             vl_scale(vl_cross(moment, world->air.gravity), share)};
+    if (hub->solver.pushed && share > 0) share_push(world, lenders, index, others);
 }
 
 void vl_hubs_borrow(const vl_world *world)

@@ -9,7 +9,7 @@
 /// How a body's mass is changed for that.
 typedef struct vl_loan {
     double scale;
-    vl_vec3 torque; ///< From where the weight changes hands, N m.
+    vl_vec3 torque; ///< Of the weight that a hub has borrowed, N m.
 } vl_loan;
 
 #define VL_NO_LOAN ((vl_loan){.scale = 1})
@@ -35,7 +35,5 @@ static inline vl_external_load vl_load_with_loan(const vl_world *world, const vl
 static inline vl_mat3 vl_root_with_loan(const vl_body *body, const vl_loan *loan, vl_quat rotation)
 {
     const vl_mat3 m = vl_body_inertia_root(body, rotation);
-    if (loan->scale == 1) return m;
-    const double k = 1 / sqrt(loan->scale);
-    return (vl_mat3){vl_scale(m.x, k), vl_scale(m.y, k), vl_scale(m.z, k)};
+    return loan->scale == 1 ? m : vl_mat3_scale(&m, 1 / sqrt(loan->scale));
 }

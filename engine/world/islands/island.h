@@ -245,6 +245,10 @@ void vl_island_answer_push(vl_island *island, double h);
 /// Once it has been run: puts the paths in the worker's output.
 void vl_island_finish(vl_island *island);
 
+/// Makes a row of a displacement that of a motor or a spring. Bodies that are moved apart would
+/// otherwise slip every brake, since the lightest part gives way first.
+void vl_resist_displacement(vl_row *row, const vl_joint_term *term);
+
 /// Makes room for so many of the following. Returns the number of the first sample.
 uint32_t vl_joints_reserve_samples(const vl_world *world, uint32_t count);
 /// Predicts an impulse that is spread over the whole step. Threads may call this together.

@@ -157,13 +157,16 @@ static void list_for_soft_solver(vl_world *world, vl_island_search *search,
 static void note_settings(vl_island_search *search, const vl_island_summary *s)
 {
     const bool is_pile = s->count > (s->has_soft_joints ? VL_EXACT_BODIES : VL_PILE_BODIES);
-    if (is_pile && s->is_grounded && !s->has_soft_joints) return;
+    const bool is_carried =
+        !s->has_soft_joints && (s->mechanism || s->has_hub || (is_pile && !s->is_grounded));
+    if (is_pile && s->is_grounded && !s->has_soft_joints && !is_carried) return;
     for (uint32_t i = s->first; i > 0; i = search->next.items[i]) {
         const uint32_t root = search->mechanisms.items[i];
         const bool in_net = root > 0 && vl_mechanism_is_net(search, root);
         search->settings.items[i] =
             VL_IN_PILE * is_pile | VL_UNGROUNDED * (is_pile && !s->is_grounded) |
-            VL_AMONG_JOINTS * s->has_soft_joints | VL_WITH_NET * s->has_net | VL_IN_NET * in_net;
+            VL_AMONG_JOINTS * s->has_soft_joints | VL_WITH_NET * s->has_net | VL_IN_NET * in_net |
+            VL_CARRIED * is_carried;
     }
 }
 

@@ -24,6 +24,9 @@ enum vl_setting {
     VL_AMONG_JOINTS = 4, ///< One in which the soft solver has joints.
     VL_WITH_NET = 8,     ///< One with a net,
     VL_IN_NET = 16,      ///< of which it is a part.
+    /// One that is afloat, or on a hub or a mechanism, so that no ground takes up an error in its
+    /// momentum.
+    VL_CARRIED = 32,
 };
 
 /// A joint of a body that is awake.

@@ -11,6 +11,9 @@ static const double NEAR_LIMIT = 0.1;
 // over.
 static const double HELD_ACCELERATION = 1000;
 
+// A displacement undoes what has sunk in over about this long, s.
+static const double SINKING_TIME = 1.0 / VL_SLOWEST_STEPS;
+
 static vl_island_term *terms_of(const vl_island *island, const vl_island_joint *joint)
 {
     return &island->terms.items[joint->first_term];
@@ -137,7 +140,7 @@ static double motor_speed(const builder *b, const vl_island_term *motor)
     const vl_island_term *terms = terms_of(b->island, b->joint);
     for (const vl_island_term *t = terms; t < motor; t++) {
         if (t->term.coordinate != motor->term.coordinate || t->term.axis != motor->term.axis ||
-            t->term.kind == VL_TERM_SPRING || t->term.kind == VL_TERM_MOTOR)
+            vl_is_force(&t->term))
             continue;
         if (t->term.kind == VL_TERM_LOCK) return 0;
         const bool mean = b->stage == VL_STAGE_MEAN;
@@ -148,11 +151,36 @@ static double motor_speed(const builder *b, const vl_island_term *motor)
     return speed;
 }
 
+// Its impulse is a mass times a distance: as far as the term's force would have moved that mass.
+void vl_resist_displacement(vl_row *row, const vl_joint_term *term)
+{
+    const double reach = term->strength * SINKING_TIME * SINKING_TIME / 2;
+    if (term->kind == VL_TERM_SPRING) {
+        row->compliance = 1 / (reach + term->damping * SINKING_TIME);
+        return;
+    }
+    row->lower = -reach;
+    row->upper = reach;
+}
+
+// That of a motor with no limit is as below.
+static void add_resistance(const builder *b, vl_island_term *term)
+{
+    const vl_island *island = b->island;
+    vl_joint_term own = term->term;
+    if (island->in_crowd || own.strength + own.damping == 0) return;
+    if (own.strength == INFINITY) {
+        const double size = vl_term_is_linear(&own) ? 1 : island->size;
+        own.strength = island->system.mass * size * HELD_ACCELERATION;
+    }
+    vl_resist_displacement(add_row(b, term, 0), &own);
+}
+
 static void add_motor(const builder *b, vl_island_term *term)
 {
     const vl_island *island = b->island;
     const bool unlimited = term->term.strength == INFINITY;
-    if (b->stage == VL_STAGE_MEND || (b->stage == VL_STAGE_START && !unlimited)) return;
+    if (b->stage == VL_STAGE_START && !unlimited) return;
     const double speed = motor_speed(b, term);
     double most = term->term.strength * vl_stage_duration(island, b->stage);
     if (unlimited) {
@@ -214,7 +242,9 @@ bool vl_add_joint_rows(vl_island *island, vl_stage stage)
         vl_island_constrain(island, b.joint->bodies, true);
         vl_island_term *terms = terms_of(island, b.joint);
         for (vl_island_term *t = terms; t < terms + b.joint->term_count; t++) {
-            if (t->term.kind == VL_TERM_MOTOR)
+            if (stage == VL_STAGE_MEND && vl_is_force(&t->term))
+                add_resistance(&b, t);
+            else if (t->term.kind == VL_TERM_MOTOR)
                 add_motor(&b, t);
             else if (t->term.kind == VL_TERM_SPRING)
                 add_spring(&b, t);

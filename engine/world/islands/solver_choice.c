@@ -50,6 +50,13 @@ static bool is_needy(const vl_island_summary *s)
     return vl_others_in(s) <= VL_FEW_BODIES && s->heaviest > MASS_RATIO[1] * s->lightest;
 }
 
+// A load that lies anyhow has far more contacts than it needs, which makes the direct solver slow.
+static bool is_heap_on_mechanism(const vl_island_summary *s)
+{
+    return s->mechanism && vl_others_in(s) > VL_PILE_BODIES &&
+           4 * s->sloped_count > s->link_count && s->heaviest_borne <= MASS_RATIO[1] * s->lightest;
+}
+
 static vl_aabb space_round(const vl_world *world, const vl_island_search *search,
                            const vl_island_summary *s)
 {
@@ -82,7 +89,8 @@ void vl_judge_crowding(const vl_world *world, vl_island_search *search)
 bool vl_is_taken_whole(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
     if (s->has_net || (s->has_soft_joints && !s->mechanism)) return false;
-    if (vl_others_in(s) > VL_MANY_BODIES || s->tumbling > MANY_TUMBLING) return false;
+    if (vl_others_in(s) > VL_MANY_BODIES || s->tumbling > MANY_TUMBLING || is_heap_on_mechanism(s))
+        return false;
     const bool is_crowded = vl_is_in_crowd(search, vl_listed_body(world, s->first));
     if (search->has_room && is_needy(s)) return true;
     if (is_crowded && s->stirring > 0 && !s->mechanism) return false;
@@ -97,7 +105,7 @@ bool vl_is_taken_whole(vl_world *world, vl_island_search *search, const vl_islan
     const bool is_jolted = s->is_abrupt && s->tumbling <= VL_FEW_STIRRING && !is_crowded &&
                            (s->count <= VL_PILE_BODIES || vl_moves_as_one(s));
     // What was built to stand by its thrust, like an arch, would slip on soft contacts.
-    const bool is_arch = s->leans && !stirred && !is_crowded;
+    const bool is_arch = s->sloped_count > 0 && !s->was_soft && !stirred && !is_crowded;
     return (s->mechanism || topples || is_jolted || is_arch ||
             s->heaviest > MASS_RATIO[stirred] * s->lightest || vl_sag_of(world, s) > SAG[stirred] ||
             (!stirred && has_light_hub(world, s))) &&

@@ -26,8 +26,8 @@ static const double LOSS_RATE = 4e-5, WORST_EXCESS = 3;
 // An island in a crowd gets so many times the substeps that it needs to be stable. Its joints close
 // at any length, and the lag of its phase, up to half a percent, is lost in its damping.
 static const double IN_CROWD = 2;
-// Tension at a dead centre, and a loss of energy, may call for so many times the rate that suits
-// the motion. Both grow without bound there, so substeps that followed them would end on it.
+// Tension at a dead centre, and a loop's loss of energy, may call for so many times the rate that
+// suits the motion. Both grow without bound there, so substeps that followed them would end on it.
 static const double MOST_TENSE = 4, MOST_KEEPING = 32;
 static const double CALM_SPEED = 0.02; // m/s
 
@@ -197,7 +197,9 @@ double vl_island_smooth_step(vl_island *island, bool mean)
     else if (r.accurate * LOSSLESS > SLOWEST_RATE && is_lossless(island))
         r.accurate *= LOSSLESS;
     r.accurate = vl_max(r.accurate, SLOWEST_RATE);
-    r.accurate = vl_clamp(island->keeping, r.accurate, MOST_KEEPING * r.accurate);
+    if (island->system.has_loops)
+        island->keeping = vl_min(island->keeping, MOST_KEEPING * r.accurate);
+    r.accurate = vl_max(r.accurate, island->keeping);
     const double affordable = burst * vl_max(BUDGET / rows_of(island), FINE_RATE);
     return 1 / vl_min(vl_max(r.stable, vl_min(r.accurate, affordable)), fastest);
 }

@@ -56,12 +56,17 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
     return !is_large || s->is_abrupt;
 }
 
-static bool is_sloped(const vl_world *world, const vl_contact_manifold *manifold)
+// Of a link between two dynamic bodies that the solvers have.
+static void note_slope(const vl_world *world, vl_island_summary *s,
+                       const vl_contact_constraint *link)
 {
     static const double LEAST = 0.01; // rad from level or upright.
     const vl_vec3 down = vl_direction_or(world->air.gravity, VL_ZERO);
-    const double cosine = fabs(vl_dot(down, vl_vec3_of(manifold->normal)));
-    return cosine > LEAST && cosine < 1 - LEAST * LEAST / 2;
+    const double cosine = vl_dot(down, vl_vec3_of(link->manifolds->normal));
+    if (fabs(cosine) <= LEAST) return;
+    s->sloped_count += fabs(cosine) < 1 - LEAST * LEAST / 2;
+    const vl_body *upper = vl_listed_body(world, link->bodies[cosine < 0]);
+    s->heaviest_borne = vl_max(s->heaviest_borne, 1 / upper->inverse_mass);
 }
 
 // Whether more than a little of its mass moves against the rest.
@@ -93,7 +98,7 @@ void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summ
     s->on_curve |= link->curved;
     s->is_costly |= link->costly;
     if (link->against != VL_DYNAMIC || vl_others_in(s) <= VL_FEW_BODIES) return;
-    s->leans = s->leans || (!s->was_soft && link->solved && is_sloped(world, link->manifolds));
+    if (link->solved && (!s->was_soft || s->mechanism)) note_slope(world, s, link);
     *vl_array_push(world->scratch, &search->links) =
         (vl_island_link){{link->bodies[0], link->bodies[1]}, s->first_link};
     s->first_link = search->links.count - 1;

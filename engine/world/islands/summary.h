@@ -15,10 +15,10 @@ typedef struct vl_island_summary {
     uint32_t first, first_link; ///< The heads of its lists.
     uint32_t count, stirring, tumbling;
     uint32_t link_count;                ///< In its list.
+    uint32_t sloped_count;              ///< Of those, if it has a mechanism or was not soft.
     uint32_t mechanism, mechanism_size; ///< Its largest that the soft solver cannot take.
     bool has_soft_joints, has_net, has_hub, is_grounded;
     bool was_soft; ///< The soft solver has had one of its bodies where it is now.
-    bool leans;    ///< Two of its bodies meet at a slope.
     bool was_taken, was_jolted, turns, on_curve, is_abrupt, is_deep, is_costly;
     /// Its bodies by velocity, to within VL_JOLT_SPEED; and how many fit in none of those.
     struct {
@@ -28,10 +28,11 @@ typedef struct vl_island_summary {
     uint32_t block_count, astray;
     vl_aabb bounds; ///< Of its bodies' positions.
     double mass, lightest, heaviest, low, high;
-    double thickness; ///< Of all its bodies together, m.
-    double weakest;   ///< The least product of mass and min extent.
-    double busiest;   ///< The most contacts for its mass of any body that has many, 1/kg.
-    double jolt;      ///< Twice the energy with which abrupt contacts stop much of it, J.
+    double heaviest_borne; ///< That lies on another. Likewise only then.
+    double thickness;      ///< Of all its bodies together, m.
+    double weakest;        ///< The least product of mass and min extent.
+    double busiest;        ///< The most contacts for its mass of any body that has many, 1/kg.
+    double jolt;           ///< Twice the energy with which abrupt contacts stop much of it, J.
 } vl_island_summary;
 
 /// Adds what its bodies tell, or for a large one only enough to show that it does not stand. False

@@ -264,6 +264,7 @@ bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker)
     const unsigned setting = world->body_work->island_search->settings.items[index];
     body->solver.constrained = true;
     body->solver.ungrounded = setting & VL_UNGROUNDED;
+    body->solver.carried = setting & VL_CARRIED;
     body->solver.with_net = setting & VL_WITH_NET;
     body->solver.in_net = setting & VL_IN_NET;
 
