@@ -1,29 +1,14 @@
 // Whether the substeps have been short enough for the joints, and how short the next must be.
 #include "world/solver/wide_joint.h"
 
-// Of its link, how far a joint may open, unless that is under so many m. Both are a tenth short of
-// the promise.
-static const float GAP_SHARE = 0.009F, LEAST_GAP = 9e-4F;
-
 // A net's substeps allow for what its load would grow to in so many seconds, up to so many times as
 // much again, since shorter ones later would not take back what it has given by then.
 static const float FORESIGHT = 0.15F, MOST_GROWTH = 2;
 
-VL_LANES_INLINE wide allowed_gap(const vl_wide_joint *j)
-{
-    wide link = wide_abs(wide_dot(j->first_apart, j->direction));
-    WIDE_EACH(side, 2)
-    {
-        const wide_end *end = &j->ends[side];
-        link += wide_sqrt(wide_dot(end->arm, end->arm)) * end->is_dynamic;
-    }
-    return wide_max(link * GAP_SHARE, wide_of(LEAST_GAP));
-}
-
 // A joint gives less than its load suggests, so the first third of a permanent set is ignored.
 VL_LANES_INLINE wide room_for_give(const vl_wide_joint *j)
 {
-    const wide allowed = allowed_gap(j);
+    const wide allowed = wide_allowed_gap(j);
     return wide_min(wide_max(1.5F * (allowed - wide_abs(j->set)), allowed / 8), allowed);
 }
 
@@ -68,7 +53,7 @@ VL_LANES_INLINE void judge_batches(const vl_solver *solver, vl_partition *partit
         const wide springs = spring_overstep(j, solver->h);
         most = wide_max(springs, most);
         excess = wide_max(wide_sqrt(springs * VL_STIFFEST_SPRING), excess); // Past 1 rad it pumps.
-        const wide worse = wide_max(excess_of(j->first_gap, wide_gap_of(j), allowed_gap(j)),
+        const wide worse = wide_max(excess_of(j->first_gap, wide_gap_of(j), wide_allowed_gap(j)),
                                     excess_of(j->first_bend, wide_bend_of(j), wide_of(1)));
         excess = wide_max(worse * j->is_soft * j->intact, excess);
     }

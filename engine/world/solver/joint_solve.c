@@ -251,6 +251,41 @@ VL_LANES_INLINE void pass_over(const vl_solver *solver, vl_partition *partition,
     }
 }
 
+// As the latest pass found them, before it mended them.
+VL_LANES_INLINE bool is_any_open(const vl_partition *partition)
+{
+    static const float SHARE = 0.4F; // Of what is allowed.
+    wide most = wide_of(0);
+    vl_wide_joint *j = partition->wide_joints;
+    for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j))
+        most = wide_max(most, wide_gap_of(j) * (1 - j->is_soft) - SHARE * wide_allowed_gap(j));
+    bool any = false;
+    for (unsigned lane = 0; lane < VL_LANES; lane++)
+        any |= most[lane] > 0;
+    return any;
+}
+
+VL_LANES_INLINE void close_joint(vl_wide_joint *j, float h, bool is_tether)
+{
+    wide_ends shifts = wide_load_ends(j, SHIFT);
+    mend(j, &shifts, follow_bodies(j, &shifts, h, is_tether), h, is_tether);
+    wide_store_ends(j, SHIFT, &shifts);
+}
+
+// One pass in a substep does not keep up with a jolt, which may come late in the step.
+VL_LANES_INLINE void close_batches(const vl_solver *solver, vl_partition *partition)
+{
+    enum { MOST_PASSES = 16 };
+    for (int pass = 0; pass < MOST_PASSES && is_any_open(partition); pass++) {
+        vl_wide_joint *j = partition->wide_joints;
+        for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j))
+            j->batch->is_tether ? close_joint(j, solver->h, true)
+                                : close_joint(j, solver->h, false);
+    }
+}
+
+VL_LANES_DISPATCH(close_gaps, close_batches, (const vl_solver *solver, vl_partition *partition),
+                  (solver, partition))
 VL_LANES_DISPATCH(pass, pass_over,
                   (const vl_solver *solver, vl_partition *partition, unsigned moved),
                   (solver, partition, moved))
@@ -263,4 +298,9 @@ void vl_partition_solve_joints(const vl_solver *solver, vl_partition *partition)
 void vl_partition_relax_joints(const vl_solver *solver, vl_partition *partition, unsigned substep)
 {
     pass(solver, partition, substep);
+}
+
+void vl_partition_close_joints(const vl_solver *solver, vl_partition *partition)
+{
+    if (vl_has_many_jointed(solver->world)) close_gaps(solver, partition);
 }

@@ -38,6 +38,7 @@ static void relax(const vl_solver *solver, vl_partition *partition, unsigned tur
         return;
     }
     vl_partition_judge_joints(solver, partition);
+    vl_partition_close_joints(solver, partition);
     if (!solver->is_trial) vl_partition_store_joints(solver, partition);
 }
 

@@ -254,6 +254,8 @@ void vl_partition_prepare_joints(const vl_solver *solver, vl_partition *partitio
 void vl_partition_solve_joints(const vl_solver *solver, vl_partition *partition);
 /// `substep` counts from 1.
 void vl_partition_relax_joints(const vl_solver *solver, vl_partition *partition, unsigned substep);
+/// After the last substep: closes what is left of the gaps of those that are not in a net.
+void vl_partition_close_joints(const vl_solver *solver, vl_partition *partition);
 /// Sets `joint_rate` and `joint_excess`.
 void vl_partition_judge_joints(const vl_solver *solver, vl_partition *partition);
 void vl_partition_store_joints(const vl_solver *solver, vl_partition *partition);

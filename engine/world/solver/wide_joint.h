@@ -262,6 +262,18 @@ VL_LANES_INLINE wide wide_gap_of(const vl_wide_joint *j)
     return gap;
 }
 
+/// A tenth short of the promise of 1 mm, or 1% of its link.
+VL_LANES_INLINE wide wide_allowed_gap(const vl_wide_joint *j)
+{
+    wide link = wide_abs(wide_dot(j->first_apart, j->direction));
+    WIDE_EACH(side, 2)
+    {
+        const wide_end *end = &j->ends[side];
+        link += wide_sqrt(wide_dot(end->arm, end->arm)) * end->is_dynamic;
+    }
+    return wide_max(link * 0.009F, wide_of(9e-4F));
+}
+
 /// How far it is bent past a stop, as a share of what is allowed. The bends of locks add up across
 /// a sheet, so they are allowed less than limits.
 VL_LANES_INLINE wide wide_bend_of(const vl_wide_joint *j)
