@@ -123,13 +123,16 @@ void vl_toi_find_supports(vl_world *world)
     forget_lifted_loads(world);
 }
 
-// One on the boundary has been nudged already.
+// One on the boundary has been nudged already. One that is only jostled off its supports goes on
+// being borne, since they go on bearing it.
 static void foresee_end(const vl_world *world, vl_toi_body *b)
 {
     const vl_body *body = vl_body_at(world, b->slot);
+    const bool was_free = vl_ccd_body_find(world, b->slot)->unsupported;
+    b->supported |= !was_free && vl_toi_surface_gain(world, b) * world->dt < body->min_extent;
     if (!b->opened)
         vl_toi_set_velocities(b, body->velocity, body->spin);
-    else if (!b->substepped && vl_ccd_body_find(world, b->slot)->unsupported)
+    else if (!b->substepped && was_free)
         let_fall(world, b, world->dt - world->ccd->island->time);
     else
         vl_toi_set_velocities(b,

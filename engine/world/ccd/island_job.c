@@ -13,7 +13,7 @@ static vl_toi_body *waiting_body(const vl_world *world, uint32_t slot)
 static vl_link_choice through_job(vl_world *world, uint32_t slot, uint32_t other,
                                   const vl_contact *contact)
 {
-    (void)contact;
+    if (contact && vl_is_foreseen(world, slot, other)) return VL_SKIP_LINK;
     const vl_toi_body *to = waiting_body(world, other);
     return to && (to->substepped || waiting_body(world, slot)->substepped) ? VL_FOLLOW_LINK
                                                                            : VL_SKIP_LINK;

@@ -95,7 +95,7 @@ static vl_link_choice through_island(vl_world *world, uint32_t slot, uint32_t ot
 {
     if (!vl_is_movable(world, other)) return VL_SKIP_LINK;
     if (!contact) return VL_FOLLOW_LINK;
-    if (is_solver_spent(world)) return VL_SKIP_LINK;
+    if (is_solver_spent(world) || vl_is_foreseen(world, slot, other)) return VL_SKIP_LINK;
     const vl_body *body = vl_body_at(world, other);
     const bool solved_with =
         contact->manifold_count > 0 && !contact->needs_ccd && vl_body_is_awake(body);
@@ -164,14 +164,20 @@ static bool has_embedded(const vl_world *world)
 }
 
 // The pile round an embedded mechanism is left out: its forces stand in for it.
+static bool is_left_out(const vl_world *world, const vl_toi_body *b, bool embedded)
+{
+    if (b->substepped || !b->movable) return false;
+    return (embedded && !is_island_body(world, b->slot)) ||
+           (world->ccd->island->is_carried && vl_is_carried(vl_body_at(world, b->slot)));
+}
+
 static void mark_for_jobs(const vl_world *world)
 {
     const vl_toi_island *toi = world->ccd->island;
     const bool embedded = has_embedded(world);
     for (vl_toi_body *b = toi->bodies.items; b < toi->bodies.items + toi->bodies.count; b++)
-        b->needs_job =
-            b->slot != VL_NONE && vl_body_at(world, b->slot)->motion == VL_DYNAMIC &&
-            !(embedded && b->movable && !b->substepped && !is_island_body(world, b->slot));
+        b->needs_job = b->slot != VL_NONE && vl_body_at(world, b->slot)->motion == VL_DYNAMIC &&
+                       !is_left_out(world, b, embedded);
 }
 
 bool vl_toi_choose_substepped(vl_world *world)
@@ -182,8 +188,9 @@ bool vl_toi_choose_substepped(vl_world *world)
     uint32_t count = 0;
     for (vl_toi_body *b = all; b < end; b++)
         count += b->substepped = b->opened && is_island_body(world, b->slot);
-    if (count == 0 && !is_small_and_resting(world)) return false;
-    bool in_pile = island->open_count - count > FEW_BODIES || has_embedded(world);
+    if (count == 0 && (island->is_carried || !is_small_and_resting(world))) return false;
+    bool in_pile =
+        island->is_carried || island->open_count - count > FEW_BODIES || has_embedded(world);
     for (const vl_toi_body *b = all; b < end; b++)
         in_pile |= b->movable && (b->opened ? vl_is_in_net(vl_body_at(world, b->slot))
                                             : !is_island_body(world, b->slot));

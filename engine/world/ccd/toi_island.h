@@ -167,6 +167,14 @@ static inline vl_toi_body *vl_toi_find_body(const vl_world *world, uint32_t slot
     return toi_body->slot == slot ? toi_body : NULL;
 }
 
+/// Whether the forces between two dynamic bodies stay as the soft solver foresaw them, and so are
+/// not for the island solver to find again.
+static inline bool vl_is_foreseen(const vl_world *world, uint32_t a, uint32_t b)
+{
+    return !world->ccd->island->is_unforeseen &&
+           (vl_is_carried(vl_body_at(world, a)) || vl_is_carried(vl_body_at(world, b)));
+}
+
 /// NULL unless a provisional impact moves the body.
 static inline const vl_toi_body *vl_provisional_body(const vl_world *world, uint32_t slot)
 {
