@@ -286,3 +286,36 @@ volley.test("a mesh of balls that is draped over crates gains no energy", functi
    local gain = mechanics.peaks(1, mechanics.energy_rise(bodies))
    mechanics.at_most(gain, 210 * 9.81 * 1e-4, "the gain") -- Its weight, over 0.1 mm.
 end)
+
+volley.test("a slab of 300 kg that falls on a heap of light boxes does not bounce", function()
+   props.floor()
+   for i = 1, 4 do
+      local turn = quat.axis_angle(Y, i * math.pi / 2)
+      props.floor { shape = volley.box(0.2, 8, 3), position = turn * X * 1.4, rotation = turn }
+   end
+   local boxes = {}
+   for i = 0, 599 do
+      local cell = vec3(i % 10 - 4.5, 0.6 + math.floor(i / 100), math.floor(i / 10) % 10 - 4.5)
+      local rotation = quat.axis_angle(vec3(math.sin(i), math.cos(3 * i), 1):normalized(), i)
+      boxes[i + 1] = props.crate {
+         shape = volley.box(0.14),
+         position = cell / 4,
+         rotation = rotation,
+         mass = 1,
+      }
+   end
+   testing.run_until(2)
+   local top = mechanics.largest(boxes, function(box)
+      return box.position.y
+   end)
+   local slab = props.crate {
+      shape = volley.box(1.8, 0.3, 1.8),
+      position = Y * (top + 0.3),
+      velocity = Y * -1.5,
+      mass = 300,
+   }
+   local rise = mechanics.peaks(1, function()
+      return slab.velocity.y
+   end)
+   mechanics.at_most(rise, 0.2, "its speed upwards")
+end)

@@ -350,6 +350,7 @@ static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *
     if (constraint->solved || constraint->linked) {
         constraint->linked = true;
         constraint->curved = p->b->curved;
+        constraint->driven = contact->conveyed || (p->b->motion == VL_KINEMATIC && p->b->active);
         constraint->costly = contact->costly;
         deferred |= check_abrupt(world, p, least, &constraint->abrupt);
         constraint->abrupt |= contact->jolted;

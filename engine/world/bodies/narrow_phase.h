@@ -23,6 +23,7 @@ typedef struct vl_contact_constraint {
     bool extended; ///< Some manifold resists rolling, is conveyed, or has a limit to its force.
     bool linked;   ///< Its bodies are awake, and touch or may come to: they share an island.
     bool curved;   ///< Its normal may turn as its bodies slide.
+    bool driven;   ///< By a kinematic body that moves, or a conveyor.
     bool abrupt;   ///< One of its bodies is jolted by the other in this step, or slides off it.
     bool costly;   ///< It takes many pairs of parts to measure.
     bool deep;     ///< They overlap by far more than any load would make them.

@@ -55,7 +55,7 @@ static void join(vl_world *world, vl_island_search *search, const vl_contact_con
     (void)world;
     search->link_kinds.items[link->bodies[0]] |=
         VL_ANY_LINK | VL_STATIC_LINK * (link->against == VL_STATIC) |
-        VL_ABRUPT_LINK * link->abrupt | VL_DEEP_LINK * link->deep;
+        VL_ABRUPT_LINK * link->abrupt | VL_DEEP_LINK * link->deep | VL_DRIVEN_LINK * link->driven;
     if (link->against != VL_DYNAMIC) return;
     search->link_kinds.items[link->bodies[1]] |= VL_ANY_LINK;
     search->link_counts.items[link->bodies[0]]++;
@@ -83,6 +83,7 @@ static void list_bodies(vl_world *world, vl_island_search *search)
         search->next.items[i] = s->first;
         s->is_grounded |= kinds & VL_STATIC_LINK;
         s->is_abrupt |= kinds & VL_ABRUPT_LINK;
+        s->is_driven |= kinds & VL_DRIVEN_LINK;
         s->is_deep |= kinds & VL_DEEP_LINK;
         s->has_hub |= is_hub(search, i);
         search->places.items[i] = ++s->count;
@@ -150,6 +151,8 @@ static void list_for_soft_solver(vl_world *world, vl_island_search *search,
         search->rigid_passes = vl_max(search->rigid_passes, vl_pile_passes(s));
         for (uint32_t i = s->first; i > 0; i = search->next.items[i])
             *vl_array_push(world->scratch, &search->rigid) = i;
+    } else if (vl_pile_is_laden(s)) {
+        *vl_array_push(world->scratch, &search->laden) = s->first;
     }
     if (s->mechanism) list_mechanisms(world, search, s);
 }
@@ -185,7 +188,7 @@ static void start_search(vl_world *world, vl_island_search *search)
         search->summary_of.items[i] = VL_NONE;
         search->mechanisms.items[i] = search->sizes.items[i] = search->link_counts.items[i] = 0;
     }
-    search->summaries.count = search->links.count = 0;
+    search->summaries.count = search->links.count = search->laden.count = 0;
     search->whole.count = search->embedded.count = search->rigid.count = search->hubs.count = 0;
 }
 

@@ -15,7 +15,13 @@ typedef struct vl_island_link {
 #define VL_RIGID_GROUP VL_NONE
 
 /// What a body has, of contacts and joints.
-enum vl_link_kind { VL_ANY_LINK = 1, VL_STATIC_LINK = 2, VL_ABRUPT_LINK = 4, VL_DEEP_LINK = 8 };
+enum vl_link_kind {
+    VL_ANY_LINK = 1,
+    VL_STATIC_LINK = 2,
+    VL_ABRUPT_LINK = 4,
+    VL_DEEP_LINK = 8,
+    VL_DRIVEN_LINK = 16
+};
 
 /// What kind of island a body is in.
 enum vl_setting {
@@ -67,6 +73,7 @@ typedef struct vl_island_search {
     vl_indices whole, embedded;
     vl_indices rigid; ///< The bodies of the piles whose contacts the soft solver makes rigid.
     vl_indices hubs;  ///< The bodies in its piles that bear many others, alone or as a deck.
+    vl_indices laden; ///< The first body of each heap that may throw a far heavier one back.
     vl_array(vl_loan) loans;    ///< Empty if there is no hub.
     vl_indices lenders;         ///< Of one hub.
     vl_indices groups;          ///< The first body of the list that it is in, VL_RIGID_GROUP, or 0.

@@ -13,6 +13,13 @@ bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s)
            (!s->was_soft || s->was_jolted || s->jolt > s->mass * FAINT_JOLT * FAINT_JOLT);
 }
 
+bool vl_pile_is_laden(const vl_island_summary *s)
+{
+    static const double MASS_RATIO = 4; // To the mean.
+    return s->is_grounded && !s->is_driven && !s->mechanism && !s->has_soft_joints && !s->has_hub &&
+           s->count <= VL_LARGEST_HEAP && s->heaviest * s->count > MASS_RATIO * s->mass;
+}
+
 // What rings converges in about six for each body across, and a jolt takes a few solutions.
 // Friction may take far longer to settle, but that does not show. A heavy body slows it like a
 // longer pile.

@@ -51,9 +51,9 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
         if (s->mechanism && search->mechanisms.items[i] == s->mechanism) continue;
         s->stirring += spin > STIRRING;
         s->tumbling += spin > TUMBLING;
-        if (is_large && !vl_stands(s)) return false;
+        if (s->count > VL_LARGEST_HEAP && !vl_stands(s)) return false;
     }
-    return !is_large || s->is_abrupt;
+    return !is_large || (s->is_abrupt && vl_stands(s));
 }
 
 // Of a link between two dynamic bodies that the solvers have.

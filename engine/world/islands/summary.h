@@ -8,6 +8,9 @@
 /// an island for the least reason, and past the second never.
 enum { VL_FEW_BODIES = 8, VL_MANY_BODIES = 400 };
 
+/// Of a larger one that is astir, only a part is summarised.
+enum { VL_LARGEST_HEAP = 3000 };
+
 /// So many bodies may stir in an island that is otherwise at rest.
 enum { VL_FEW_STIRRING = 3 };
 
@@ -17,7 +20,7 @@ typedef struct vl_island_summary {
     uint32_t link_count;                ///< In its list.
     uint32_t sloped_count;              ///< Of those, if it has a mechanism or was not soft.
     uint32_t mechanism, mechanism_size; ///< Its largest that the soft solver cannot take.
-    bool has_soft_joints, has_net, has_hub, is_grounded;
+    bool has_soft_joints, has_net, has_hub, is_grounded, is_driven;
     bool was_soft; ///< The soft solver has had one of its bodies where it is now.
     bool was_taken, was_jolted, turns, on_curve, is_abrupt, is_deep, is_costly;
     /// Its bodies by velocity, to within VL_JOLT_SPEED; and how many fit in none of those.

@@ -193,6 +193,7 @@ static void take_step(vl_solver *solver)
     } while (vl_substeps_shorten(solver));
     if (solver->is_trial) store_trial(solver);
     vl_rigid_store(solver);
+    vl_solver_stop_rebounds(solver);
     vl_caught_store(solver);
     vl_embedded_finish(solver);
 }

@@ -180,6 +180,13 @@ void vl_solver_replace_forces(const vl_solver *solver, uint32_t index, vl_f32x8 
 /// That much of its velocity is not to be gained again by the next warm start.
 void vl_solver_discount(const vl_solver *solver, uint32_t index, const vl_f32x8 *gain);
 
+/// After the last substep: what its constraints have added to its energy, J.
+double vl_solver_contact_work(const vl_solver *solver, uint32_t index);
+/// Slows it by that much, or to a stop.
+void vl_solver_take_energy(const vl_solver *solver, uint32_t index, double joules);
+/// Has laden heaps end the step with no more energy than they began it with.
+void vl_solver_stop_rebounds(const vl_solver *solver);
+
 // Traces, of the bodies that are VL_AMONG_JOINTS.
 
 void vl_traces_reserve(vl_solver *solver);
