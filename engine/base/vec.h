@@ -247,11 +247,6 @@ static inline vl_mat3 vl_mat3_of(vl_quat q)
                      {2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)}};
 }
 
-static inline vl_mat3 vl_mat3_scale(const vl_mat3 *m, double k)
-{
-    return (vl_mat3){vl_scale(m->x, k), vl_scale(m->y, k), vl_scale(m->z, k)};
-}
-
 static inline vl_vec3 vl_mat3_apply(const vl_mat3 *m, vl_vec3 v)
 {
     return vl_add_scaled(vl_add_scaled(vl_scale(m->x, v.x), m->y, v.y), m->z, v.z);

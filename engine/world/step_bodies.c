@@ -6,6 +6,7 @@
 #include "world/ccd/toi_events.h"
 #include "world/core/events.h"
 #include "world/islands/island_search.h"
+#include "world/islands/loan_slips.h"
 #include "world/solver/solver.h"
 #include "world/step.h"
 
@@ -173,7 +174,6 @@ static unsigned make_path(vl_world *world, vl_body *body, int worker)
     body->solver.in_pile =
         body->solver.island < VL_EMBEDDED && (search->settings.items[index] & VL_IN_PILE);
     body->solver.jolted = solver->rigid.jolts > 0 && search->groups.items[index] == VL_RIGID_GROUP;
-    body->solver.pushed = false;
     const bool stored =
         !body->solver.constrained &&
         (vl_solver_has_moved(solver, index) ? vl_solver_store_body(solver, index, worker)
@@ -298,6 +298,7 @@ void vl_bodies_begin_step(vl_world *world)
     const bool solving = bodies->awake.count > 0;
     work->island_search->crowd = VL_EMPTY_AABB;
     work->solver->embedded.count = work->island_search->loans.count = 0;
+    work->island_search->borrowers.count = work->island_search->lenders.count = 0;
     if (solving) {
         vl_islands_find(world);
         vl_solver_run(world);
@@ -308,6 +309,7 @@ void vl_bodies_begin_step(vl_world *world)
         vl_ccd_has_work(world) && (for_each_body(world, &bodies->moving, make_paths) & SLEEPY);
     if (solving) vl_solver_finish(world);
     vl_ccd_begin(world);
+    vl_note_lender_velocities(world);
 }
 
 void vl_bodies_end_step(vl_world *world)
@@ -315,6 +317,7 @@ void vl_bodies_end_step(vl_world *world)
     vl_body_work *work = world->body_work;
     vl_ccd_end(world);
     vl_joints_end_step(world);
+    vl_note_loan_slips(world);
     const unsigned deferred = for_each_body(world, &work->revisited, revisit_bodies);
     if (work->has_sleepy || (deferred & SLEEPY)) vl_islands_sleep(world);
     work->start_states.count = 0;

@@ -119,6 +119,63 @@ volley.test("a heap in a light bucket on a rod comes to rest", function()
    at_most(fastest / (LOAD * g), 0.005, "its kinetic energy, as a height")
 end)
 
+local function spawn_tray()
+   return volley.spawn { shape = volley.box(3, 0.05, 3), position = Y * 0.025, mass = 5 }
+end
+
+-- Gives the tray, and then 100 crates for each layer.
+local function stack_crates(tray, layers)
+   local all = { tray }
+   for i = 0, 100 * layers - 1 do
+      local column = vec3(i % 10 - 4.5, 0, math.floor(i / 10) % 10 - 4.5) * 0.21
+      local position = column + Y * (0.15 + 0.2 * math.floor(i / 100))
+      all[i + 2] = volley.spawn { shape = volley.box(0.2), position = position, mass = 2 }
+   end
+   return all
+end
+
+volley.test("a light turntable and its load gain the impulse of its motor", function()
+   local tray = spawn_tray()
+   local hinge = volley.joint { type = "hinge", a = tray }
+   local all = stack_crates(tray, 5)
+   testing.run_until(0.3)
+   hinge.motor = { speed = 10, max_torque = 200 }
+   testing.run_until(1.3)
+   local about_axle = tray.mass * 3 ^ 2 / 6 * tray.angular_velocity.y
+   for i = 2, #all do
+      local crate = all[i]
+      local own = 0.2 ^ 2 / 6 * crate.angular_velocity.y
+      about_axle = about_axle + crate.mass * (own + crate.position:cross(crate.velocity).y)
+   end
+   near(about_axle, 200, 2)
+end)
+
+-- The island solver has 300 crates, and the soft solver 600.
+for _, layers in ipairs { 3, 6 } do
+   volley.test(
+      ("%d00 crates on a rail gain the momentum of shots that stick"):format(layers),
+      function()
+         local tray = spawn_tray()
+         volley.joint { type = "slider", a = tray, axis = X }
+         local all = stack_crates(tray, layers)
+         testing.run_until(0.3)
+         for i = 1, 20 do
+            volley.spawn {
+               motion = "projectile",
+               shape = volley.sphere(0.005),
+               mass = 0.01,
+               position = vec3(-2 - 3 * i, 0.06 + 0.0095 * layers * i, 0.105),
+               velocity = X * 100,
+               gravity_scale = 0,
+               response = "stick",
+            }
+         end
+         testing.run_until(1.5)
+         near(mechanics.momentum(all).x, 20, 0.3)
+      end
+   )
+end
+
 -- Each gives the tray 10 N s.
 local kicks = {
    ["a script"] = function(tray)
@@ -143,20 +200,14 @@ local kicks = {
 for _, name in ipairs { "a script", "a handler", "a ball" } do
    for _, support in ipairs { "ice", "a rail" } do
       volley.test(("a light tray on %s passes on the push of %s"):format(support, name), function()
-         local tray =
-            volley.spawn { shape = volley.box(3, 0.05, 3), position = Y * 0.025, mass = 5 }
+         local tray = spawn_tray()
          if support == "ice" then
             local shape = volley.box(9, 1, 9)
             volley.spawn { motion = "static", shape = shape, position = Y * -0.5, friction = 0 }
          else
             volley.joint { type = "slider", a = tray, axis = X }
          end
-         local all = { tray }
-         for i = 0, 499 do
-            local column = vec3(i % 10 - 4.5, 0, math.floor(i / 10) % 10 - 4.5) * 0.21
-            local position = column + Y * (0.15 + 0.2 * math.floor(i / 100))
-            all[i + 2] = volley.spawn { shape = volley.box(0.2), position = position, mass = 2 }
-         end
+         local all = stack_crates(tray, 5)
          testing.run_until(0.3)
          kicks[name](tray)
          testing.run_until(0.6)

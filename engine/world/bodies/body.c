@@ -122,7 +122,6 @@ uint32_t vl_body_add(vl_world *world, uint32_t entity, const vl_entity_def *def)
                       .sleep.awake_index = VL_NONE,
                       .proxy.in_move_buffer = in_move_buffer,
                       .bounds = VL_EMPTY_AABB,
-                      .solver.pushed = true,
                       .slot = slot,
                       .first_joint = VL_NONE,
                       .jumped_after = (uint32_t)bodies->steps};
@@ -381,7 +380,6 @@ static void set_motion(vl_world *world, uint32_t slot, vl_vec3 velocity, vl_vec3
 {
     if (vl_is_child(world, slot)) return;
     vl_body_drive(world, slot, velocity, spin);
-    vl_body_at(world, slot)->solver.pushed |= !world->mid_step;
     vl_attachments_pass_motion(world, slot);
 }
 

@@ -53,7 +53,6 @@ typedef struct vl_solver_flags {
     bool with_net : 1;   ///< Likewise, in one that has a net.
     bool in_net : 1;     ///< If it has joints: it is in a net, and so the soft solver has those.
     bool jolted : 1;     ///< A jolt has left its pile's forces unknown, or a motor is about to.
-    bool pushed : 1;     ///< A script has given it its velocity since it was last solved.
     bool strained : 1;   ///< If the island solver has it: it is with a loop that has yielded.
     /// VL_IN_INITIAL_OVERLAP if one of its contacts is one, and one less for each step or contact
     /// away from that. While this is above 0, being pushed apart leaves the body no speed.
@@ -148,7 +147,8 @@ typedef struct vl_bodies {
     vl_indices move_buffer; ///< Those with a new fat AABB, which may have gained contacts.
     vl_indices leaving;     ///< Those that may be leaving their owners.
     vl_array(vl_segment) segments;
-    vl_array(vl_added_mass) added_masses; ///< By slot, and no longer than it has had to be.
+    vl_array(vl_added_mass) added_masses;     ///< By slot, and no longer than it has had to be.
+    vl_array(struct vl_loan_slip) loan_slips; ///< Of the hubs of the last step.
     uint64_t steps, still_version;
     uint32_t dynamic_count;
     uint32_t partition_count, partition_starts[VL_MAX_PARTITIONS]; ///< Solver indices.
@@ -265,6 +265,11 @@ static inline bool vl_body_is_active(const vl_body *body)
     return vl_body_is_awake(body) || !vl_is_zero(body->velocity) || !vl_is_zero(body->spin);
 }
 
+static inline uint64_t vl_body_serial(const vl_world *world, uint32_t slot)
+{
+    return vl_entity_at(world, vl_body_at(world, slot)->entity)->serial;
+}
+
 static inline bool vl_is_in_pile(const vl_body *body)
 {
     return body->solver.constrained && body->solver.in_pile;
@@ -359,6 +364,8 @@ void vl_body_copy_flight(vl_body *body);
 vl_mat3 vl_body_inertia_root(const vl_body *body, vl_quat rotation);
 /// In the world, at that rotation. An upright body has only the term for yaw.
 vl_mat3 vl_body_inverse_inertia(const vl_body *body, vl_quat rotation);
+/// M M^T.
+vl_mat3 vl_inverse_inertia_of(const vl_mat3 *root);
 /// The u for which M u is that spin, given vl_body_inertia_root(). Its square is twice the energy.
 vl_vec3 vl_scaled_spin(const vl_mat3 *root, vl_vec3 spin);
 /// The g of vl_gyroscopic_rate(). It is zero for a body that turns alike about every axis.

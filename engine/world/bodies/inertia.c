@@ -166,7 +166,13 @@ vl_mat3 vl_body_inertia_root(const vl_body *body, vl_quat rotation)
 
 vl_mat3 vl_body_inverse_inertia(const vl_body *body, vl_quat rotation)
 {
-    const vl_mat3 m = vl_body_inertia_root(body, rotation);
+    const vl_mat3 root = vl_body_inertia_root(body, rotation);
+    return vl_inverse_inertia_of(&root);
+}
+
+vl_mat3 vl_inverse_inertia_of(const vl_mat3 *root)
+{
+    const vl_mat3 m = *root;
     return (vl_mat3){vl_mat3_apply(&m, (vl_vec3){m.x.x, m.y.x, m.z.x}),
                      vl_mat3_apply(&m, (vl_vec3){m.x.y, m.y.y, m.z.y}),
                      vl_mat3_apply(&m, (vl_vec3){m.x.z, m.y.z, m.z.z})};

@@ -219,11 +219,6 @@ static inline bool vl_may_be_bouncy(const vl_world *world)
     return world->state->bodies->has_restitution || world->state->contact_rules.count > 0;
 }
 
-static inline uint64_t vl_body_serial(const vl_world *world, uint32_t slot)
-{
-    return vl_entity_at(world, vl_body_at(world, slot)->entity)->serial;
-}
-
 /// NULL if it has none. The pointer is valid until another is made.
 static inline vl_ccd_body *vl_ccd_body_find(const vl_world *world, uint32_t slot)
 {

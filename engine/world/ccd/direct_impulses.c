@@ -6,17 +6,12 @@
 static const double BLOCK_TOLERANCE = 5e-3;
 enum { BLOCK_WORK = 1 << 23 };
 
-static void add_bodies(const vl_world *world, vl_toi_island *island)
+static void add_bodies(vl_toi_island *island)
 {
     vl_system_begin(&island->system);
     for (vl_toi_body *b = island->bodies.items; b < island->bodies.items + island->bodies.count;
-         b++) {
+         b++)
         b->node = b->movable ? vl_system_add_body(&island->system, b->inverse_mass) : 0;
-        b->root = b->movable && b->slot != VL_NONE
-                      ? vl_root_with_loan(vl_body_at(world, b->slot), &(vl_loan){.scale = b->scale},
-                                          b->before.rotation)
-                      : (vl_mat3){0};
-    }
 }
 
 vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
@@ -60,7 +55,7 @@ bool vl_solve_directly(const vl_world *world, bool moves)
 {
     vl_toi_island *island = world->ccd->island;
     vl_system *system = &island->system;
-    add_bodies(world, island);
+    add_bodies(island);
     for (uint32_t i = 0; i < island->chosen.count; i++)
         add_constraint(world, vl_chosen_constraint(island, i), moves);
     vl_system_plan(system);

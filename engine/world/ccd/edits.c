@@ -141,6 +141,21 @@ static bool is_unchanged(const vl_world *world, const vl_edit *edit)
            vl_is_zero(vl_sub(body->spin, edit->found.spin));
 }
 
+// A hub has the same impulse from a script, with the mass that it has borrowed.
+static void share_with_loan(const vl_world *world, const vl_edit *edit)
+{
+    const vl_loan loan = vl_loan_of(world, vl_solver_index(world, edit->slot));
+    if (loan.scale <= 1) return;
+    vl_body *body = vl_body_at(world, edit->slot);
+    const vl_vec3 velocity = vl_add(edit->found.velocity, edit->provisional.velocity);
+    const vl_vec3 spin = vl_add(edit->found.spin, edit->provisional.spin);
+    const vl_mat3 root = vl_body_inertia_root(body, body->pose.rotation);
+    const vl_vec3 u = vl_scaled_spin(&root, vl_sub(body->spin, spin)), k = loan.roots;
+    const vl_vec3 less = {u.x * k.x * k.x, u.y * k.y * k.y, u.z * k.z * k.z};
+    body->velocity = vl_lerp(velocity, body->velocity, 1 / loan.scale);
+    body->spin = vl_add(spin, vl_mat3_apply(&root, less));
+}
+
 // Returns false if the body keeps its path.
 static bool close_edit(vl_world *world, const vl_edit *edit)
 {
@@ -151,13 +166,7 @@ static bool close_edit(vl_world *world, const vl_edit *edit)
         vl_ccd_body_find(world, edit->slot)->edit = VL_NONE;
         return false;
     }
-    const double scale = vl_loan_of(world, vl_solver_index(world, edit->slot)).scale;
-    if (scale > 1 && body->motion == VL_DYNAMIC) { // A hub shares a push with what it has borrowed.
-        const vl_vec3 velocity = vl_add(edit->found.velocity, edit->provisional.velocity);
-        const vl_vec3 spin = vl_add(edit->found.spin, edit->provisional.spin);
-        body->velocity = vl_lerp(velocity, body->velocity, 1 / scale);
-        body->spin = vl_lerp(spin, body->spin, 1 / scale);
-    }
+    if (body->motion == VL_DYNAMIC) share_with_loan(world, edit);
     if (body->motion != VL_DYNAMIC) {
         vl_ccd_body_find(world, edit->slot)->held = false;
         disturb_neighbours(world, edit->slot);
@@ -201,8 +210,10 @@ static vl_link_choice through_unsupported(vl_world *world, uint32_t slot, uint32
 {
     if (vl_ccd_body_of(world, other)->absent || (contact && !contact->touching))
         return VL_SKIP_LINK;
-    return through_stack(world, slot, other, contact) == VL_FOLLOW_LINK ? VL_FOLLOW_LINK
-                                                                        : VL_GIVE_UP;
+    const bool is_held = vl_body_at(world, slot)->first_joint != VL_NONE ||
+                         vl_body_at(world, other)->first_joint != VL_NONE;
+    return !is_held && through_stack(world, slot, other, contact) == VL_FOLLOW_LINK ? VL_FOLLOW_LINK
+                                                                                    : VL_GIVE_UP;
 }
 
 static void reroute_group(vl_world *world, const vl_indices *group)
@@ -212,8 +223,8 @@ static void reroute_group(vl_world *world, const vl_indices *group)
 }
 
 // A small stack answers to a change as a whole, and so does any part of a pile that is left with no
-// support. The rest of a pile settles from the next step.
-static void reroute_whole_stack(vl_world *world)
+// support. The rest of a pile settles from the next step. False if it has found neither.
+static bool reroute_whole_stack(vl_world *world)
 {
     enum { MOST_IN_STEP = 8192 };
     vl_ccd *work = world->ccd;
@@ -223,7 +234,7 @@ static void reroute_whole_stack(vl_world *world)
         vl_group_add(world, work->rerouted.items[i]);
     if (vl_group_grow(world, through_stack, VL_PILE_BODIES)) {
         reroute_group(world, group);
-        return;
+        return true;
     }
     vl_group_begin(world);
     for (uint32_t i = 0; i < known && work->searched < MOST_IN_STEP; i++) {
@@ -233,6 +244,7 @@ static void reroute_whole_stack(vl_world *world)
         if (vl_group_grow(world, through_unsupported, MOST_IN_STEP)) reroute_group(world, group);
         work->searched += group->count;
     }
+    return work->rerouted.count > known;
 }
 
 static bool only_pushes(const vl_ccd *work)
@@ -248,6 +260,7 @@ static void restore_end(const vl_world *world, const vl_edit *edit)
     vl_body *body = vl_body_at(world, edit->slot);
     body->velocity = vl_add(body->velocity, vl_sub(edit->end.velocity, edit->found.velocity));
     body->spin = vl_add(body->spin, vl_sub(edit->end.spin, edit->found.spin));
+    if (edit->kinds & VL_EDIT_BODY) vl_ccd_body_find(world, edit->slot)->unsupported = true;
 }
 
 void vl_ccd_take_edits(vl_world *world)
@@ -261,17 +274,18 @@ void vl_ccd_take_edits(vl_world *world)
         if (work->edits.items[i].changed) send_on(world, work->edits.items[i].slot);
 
     vl_toi_island_begin(world, world->moment);
-    work->island->is_unforeseen = !only_pushes(work);
     for (uint32_t i = 0; i < work->rerouted.count; i++)
         vl_toi_add_body(world, work->rerouted.items[i]);
     for (const vl_edit *e = work->edits.items; e < work->edits.items + work->edits.count; e++) {
         vl_ccd_body_find(world, e->slot)->edit = VL_NONE;
-        if (work->island->is_carried && e->changed && vl_is_movable(world, e->slot))
+        if (e->changed && vl_is_movable(world, e->slot) &&
+            vl_is_carried(vl_body_at(world, e->slot)))
             restore_end(world, e);
     }
     for (uint32_t i = 0; i < work->disturbed.count; i++)
         if (!vl_ccd_body_of(world, work->disturbed.items[i])->absent)
             *vl_array_push(world->scratch, &work->rerouted) = work->disturbed.items[i];
-    reroute_whole_stack(world);
+    work->island->is_unforeseen = reroute_whole_stack(world) && !only_pushes(work);
+    work->island->is_carried &= !work->island->is_unforeseen;
     work->edits.count = work->disturbed.count = 0;
 }

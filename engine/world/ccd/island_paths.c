@@ -6,10 +6,12 @@
 #include "world/ccd/toi_events.h"
 #include "world/ccd/undo_log.h"
 #include "world/core/events.h"
-#include "world/islands/island_search.h"
+#include "world/islands/summary.h"
 #include "world/solver/solver.h"
 
 enum { FEW_BODIES = 8 };
+/// Any load that the island solver takes, and as large a mechanism.
+enum { MOST_SOLVED_AGAIN = 2 * VL_MANY_BODIES };
 
 /// s. In less, joints cannot open. The island solver would find forces to mend their errors in that
 /// time, far too large for the next step to start from.
@@ -140,7 +142,7 @@ static void open_whole_island(vl_world *world)
     vl_toi_island *island = world->ccd->island;
     const uint32_t known = island->bodies.count;
     const vl_indices *group = group_of_substepped(world);
-    if (!vl_group_grow(world, through_island, VL_MOST_REROUTED)) {
+    if (!vl_group_grow(world, through_island, MOST_SOLVED_AGAIN)) {
         group = group_of_substepped(world);
         vl_group_grow(world, through_joints, UINT32_MAX);
     }

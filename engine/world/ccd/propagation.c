@@ -198,12 +198,13 @@ static bool is_involved(const vl_toi_body *b)
 // Opens all that those links lead to from such bodies. False, with none opened, if too many.
 static bool open_group(vl_world *world, vl_link_chooser *choose)
 {
+    enum { MOST = 256 };
     const vl_toi_island *island = world->ccd->island;
     const vl_indices *group = vl_group_begin(world);
     for (const vl_toi_body *b = island->bodies.items;
          b < island->bodies.items + island->bodies.count; b++)
         if (is_involved(b)) vl_group_add(world, b->slot);
-    if (!vl_group_grow(world, choose, VL_MOST_REROUTED)) return false;
+    if (!vl_group_grow(world, choose, MOST)) return false;
     for (uint32_t i = 0; i < group->count; i++)
         vl_toi_open_body(world, vl_toi_add_body(world, group->items[i]));
     return true;

@@ -18,7 +18,7 @@ void vl_toi_island_begin(vl_world *world, double time)
     if (time > island->time + 2 * VL_INSTANT) island->speed = 0;
     island->time = time;
     island->negligible = INFINITY;
-    island->horizon = island->loan_unit = 0;
+    island->horizon = 0;
     island->in_pile = island->is_whole = island->has_block = island->is_provisional = false;
     island->is_carried = island->is_unforeseen = false;
     island->is_rough = vl_ccd_is_busy(world);
@@ -29,18 +29,13 @@ void vl_toi_island_begin(vl_world *world, double time)
 }
 
 // A hub that had only its own mass here would pass on many times the momentum that it was given.
-// If a lender is struck first, it has its true mass, and the others are in proportion.
 static void weigh(const vl_world *world, const vl_body *body, vl_toi_body *toi_body)
 {
-    vl_toi_island *island = world->ccd->island;
-    toi_body->scale = vl_loan_of(world, vl_solver_index(world, body->slot)).scale;
-    toi_body->inverse_mass = body->inverse_mass;
-    toi_body->inverse_inertia = vl_body_inverse_inertia(body, toi_body->before.rotation);
-    if (toi_body->scale == 1) return;
-    if (island->loan_unit == 0) island->loan_unit = vl_min(toi_body->scale, 1);
-    toi_body->scale /= island->loan_unit;
-    toi_body->inverse_mass /= toi_body->scale;
-    toi_body->inverse_inertia = vl_mat3_scale(&toi_body->inverse_inertia, 1 / toi_body->scale);
+    vl_loan loan = vl_loan_of(world, vl_solver_index(world, body->slot));
+    if (loan.scale < 1) loan = VL_NO_LOAN;
+    toi_body->inverse_mass = body->inverse_mass / loan.scale;
+    toi_body->root = vl_root_with_loan(body, &loan, toi_body->before.rotation);
+    toi_body->inverse_inertia = vl_inverse_inertia_of(&toi_body->root);
 }
 
 uint32_t vl_toi_add_body(vl_world *world, uint32_t slot)

@@ -13,9 +13,6 @@
 /// a budget of its own, and most of its work would have been done without the impact.
 enum { VL_ISLAND_WORK_RATIO = 8 };
 
-/// No more bodies than this get new paths from an impact that does not itself reach them.
-enum { VL_MOST_REROUTED = 256 };
-
 /// In place of a joint's index, for the constraint of a projectile that sticks.
 #define VL_PROJECTILE_LOCK (VL_NONE - 1)
 
@@ -29,13 +26,11 @@ typedef struct vl_toi_body {
     bool needs_job;   ///< It takes part in that, and is in none of the jobs yet.
     bool in_block;    ///< See blocks.h.
     bool in_pile;     ///< It meets a pile, and may stay on the boundary even if it is flying.
-    double scale;     ///< Of its mass, with a hub's loan.
     double inverse_mass;
-    vl_mat3 inverse_inertia;
-    uint32_t node; ///< These two are for the direct solver.
-    vl_mat3 root;
-    vl_vec3 velocity, spin; ///< What the impulses work on.
-    vl_velocities initial;  ///< Those two before the present solution.
+    vl_mat3 inverse_inertia, root; ///< As vl_body_inertia_root().
+    uint32_t node;                 ///< For the direct solver.
+    vl_vec3 velocity, spin;        ///< What the impulses work on.
+    vl_velocities initial;         ///< Those two before the present solution.
     vl_body_state before, after;
     vl_velocities pushed; ///< What a given impulse adds to those of `before`.
 } vl_toi_body;
@@ -100,7 +95,6 @@ typedef struct vl_toi_island {
     double horizon;    ///< When its next impact is known to come, or 0.
     double negligible; ///< A closing speed that can be left to the contact solver, m/s.
     double speed;      ///< The closing speed of the fastest bounce of this instant, m/s.
-    double loan_unit;  ///< What the scales of loans are divided by, or 0 while it has none.
     uint64_t work;     ///< Rows that its passes have visited.
     uint32_t solution; ///< The number of the present one, from 1.
     uint32_t open_count;

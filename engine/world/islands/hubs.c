@@ -1,5 +1,6 @@
 #include "world/islands/hubs.h"
 
+#include "world/islands/loan_slips.h"
 #include "world/islands/summary.h"
 
 // The lenders are left with up to so many times the hub's mass. They are stable up to about 5.
@@ -16,11 +17,6 @@ static bool awaits_tuning(const vl_world *world, uint32_t slot)
     return false;
 }
 
-static vl_vec3 centre_of(const vl_world *world, uint32_t index)
-{
-    return world->body_work->start_states.items[index - 1].start.centre;
-}
-
 // Lists the other body of the walk's contact, if it is loose, touches and has not lent yet. A scale
 // of 0 marks it.
 static bool list_lender(const vl_world *world, vl_island_search *search, const vl_contact_walk *w)
@@ -32,7 +28,7 @@ static bool list_lender(const vl_world *world, vl_island_search *search, const v
     const uint32_t index = vl_solver_index(world, w->other);
     if (search->loans.items[index].scale != 1) return false;
     search->loans.items[index].scale = 0;
-    *vl_array_push(world->scratch, &search->lenders) = index;
+    *vl_array_push(world->scratch, &search->lenders) = (vl_lender){w->other, body->velocity};
     return true;
 }
 
@@ -45,35 +41,16 @@ static bool is_borne(const vl_world *world, const vl_contact_walk *w)
     return (w->contact->bodies[0] == w->other ? 2 : -2) * vl_dot(normal, down) > vl_length(down);
 }
 
-// From the hub's centre to where a lender's weight is to act on it: straight under that one's
-// centre, or as near as the hub reaches.
-static vl_vec3 arm_for(const vl_world *world, uint32_t index, uint32_t lender)
+// From the hub's centre to where it has a lender's mass: at that one's centre, but no further aside
+// than the hub reaches.
+static vl_vec3 arm_for(const vl_world *world, const vl_body *hub, const vl_body *lender)
 {
-    const vl_vec3 centre = centre_of(world, index),
+    const vl_vec3 centre = vl_state_of(hub).centre,
                   down = vl_direction_or(world->air.gravity, VL_ZERO);
-    const vl_aabb box = vl_box_of(vl_listed_body(world, index));
-    const vl_vec3 under = vl_add(centre, vl_reject(vl_sub(centre_of(world, lender), centre), down));
-    return vl_sub(vl_lowest(vl_highest(under, box.low), box.high), centre);
-}
-
-// The borrowed mass has not had the push that a script has given the hub.
-static void share_push(const vl_world *world, const vl_indices *lenders, uint32_t index,
-                       double mass)
-{
-    vl_body *hub = vl_listed_body(world, index);
-    vl_vec3 velocity = VL_ZERO, spin = VL_ZERO;
-    for (uint32_t i = 0; i < lenders->count; i++) {
-        const vl_body *lender = vl_listed_body(world, lenders->items[i]);
-        const vl_vec3 arm = vl_sub(centre_of(world, index), centre_of(world, lenders->items[i]));
-        const double share = 1 / (lender->inverse_mass * mass);
-        velocity =
-            vl_add_scaled(velocity, vl_add(lender->velocity, vl_cross(lender->spin, arm)), share);
-        spin = vl_add_scaled(spin, lender->spin, share);
-    }
-    const double own = 1 / vl_loan_of(world, index).scale;
-    vl_body_state *start = &world->body_work->start_states.items[index - 1].start;
-    start->velocity = hub->velocity = vl_lerp(velocity, hub->velocity, own);
-    start->spin = hub->spin = vl_lerp(spin, hub->spin, own);
+    const vl_vec3 arm = vl_sub(vl_state_of(lender).centre, centre), aside = vl_reject(arm, down);
+    const vl_aabb box = vl_box_of(hub);
+    const vl_vec3 within = vl_lowest(vl_highest(vl_add(centre, aside), box.low), box.high);
+    return vl_add(vl_sub(arm, aside), vl_sub(within, centre));
 }
 
 // The soft solver does not know that joints hold a hub up, and would let a pile rock on it. So such
@@ -81,37 +58,60 @@ static void share_push(const vl_world *world, const vl_indices *lenders, uint32_
 static void list_lenders(const vl_world *world, vl_island_search *search, const vl_body *hub)
 {
     const bool is_jointed = hub->first_joint != VL_NONE;
-    search->lenders.count = 0;
+    const uint32_t first = search->lenders.count;
     for (vl_contact_walk w = vl_contacts_of(world, hub->slot); vl_next_contact(world, &w);)
         if (!is_jointed || is_borne(world, &w)) list_lender(world, search, &w);
-    for (uint32_t i = 0; is_jointed && i < search->lenders.count; i++) {
-        const uint32_t slot = vl_listed_body(world, search->lenders.items[i])->slot;
-        for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);)
+    for (uint32_t i = first; is_jointed && i < search->lenders.count; i++) {
+        for (vl_contact_walk w = vl_contacts_of(world, search->lenders.items[i].slot);
+             vl_next_contact(world, &w);)
             if (is_borne(world, &w)) list_lender(world, search, &w);
     }
+}
+
+// A point mass's moments about the hub's axes, over the hub's own.
+static vl_vec3 relative_moments(const vl_mat3 *root, vl_vec3 arm)
+{
+    const vl_vec3 x = vl_cross(root->x, arm), y = vl_cross(root->y, arm),
+                  z = vl_cross(root->z, arm);
+    return (vl_vec3){vl_dot(x, x), vl_dot(y, y), vl_dot(z, z)};
+}
+
+static vl_vec3 inverse_roots(vl_vec3 v)
+{
+    return (vl_vec3){1 / sqrt(v.x), 1 / sqrt(v.y), 1 / sqrt(v.z)};
 }
 
 static void borrow(const vl_world *world, vl_island_search *search, uint32_t index)
 {
     const vl_body *hub = vl_listed_body(world, index);
-    const vl_indices *lenders = &search->lenders;
+    const uint32_t first = search->lenders.count;
     vl_loan *loans = search->loans.items;
     loans[index].scale = 0;
     list_lenders(world, search, hub);
+    const vl_mat3 root = vl_body_inertia_root(hub, hub->pose.rotation);
     double others = 0;
-    vl_vec3 moment = VL_ZERO;
-    for (uint32_t i = 0; i < lenders->count; i++) {
-        const double mass = 1 / vl_listed_body(world, lenders->items[i])->inverse_mass;
+    vl_vec3 moment = VL_ZERO, inertia = VL_ZERO;
+    for (uint32_t i = first; i < search->lenders.count; i++) {
+        const vl_body *lender = vl_body_at(world, search->lenders.items[i].slot);
+        const double mass = 1 / lender->inverse_mass;
+        const vl_vec3 arm = arm_for(world, hub, lender);
         others += mass;
-        moment = vl_add_scaled(moment, arm_for(world, index, lenders->items[i]), mass);
+        moment = vl_add_scaled(moment, arm, mass);
+        inertia = vl_add_scaled(inertia, relative_moments(&root, arm), mass);
     }
     const double excess = others - MOST_RATIO / hub->inverse_mass;
     const double share = excess > 0 ? excess / ((1 + MOST_RATIO) * others) : 0;
-    for (uint32_t i = 0; i < lenders->count; i++)
-        loans[lenders->items[i]].scale = 1 - share;
+    const vl_vec3 ones = {1, 1, 1};
+    for (uint32_t i = first; i < search->lenders.count; i++)
+        loans[vl_solver_index(world, search->lenders.items[i].slot)] =
+            (vl_loan){1 - share, vl_scale(ones, 1 / sqrt(1 - share)), VL_ZERO};
     loans[index] = (vl_loan){1 + share * others * hub->inverse_mass,
+                             inverse_roots(vl_add_scaled(ones, inertia, share)),
                              vl_scale(vl_cross(moment, world->air.gravity), share)};
-    if (hub->solver.pushed && share > 0) share_push(world, lenders, index, others);
+    if (share == 0) return;
+    const vl_borrower borrower = {hub->slot, first, search->lenders.count - first, share};
+    *vl_array_push(world->scratch, &search->borrowers) = borrower;
+    vl_make_up_slip(world, &borrower, &loans[index]);
 }
 
 void vl_hubs_borrow(const vl_world *world)

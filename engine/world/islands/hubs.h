@@ -1,7 +1,7 @@
 // A light body that bears many, like a pallet, is thrown about by each in turn. Passes then
 // converge so slowly that warm starting makes them diverge. So, in the soft solver's islands, such
-// a hub borrows some mass from each body that touches it. The whole keeps its mass and its weight,
-// so this shows only while those bodies speed up or slow down against the hub.
+// a hub borrows some mass from each body that touches it. The whole keeps its mass, inertia and
+// weight, so this shows only while those bodies speed up or slow down against the hub.
 #pragma once
 
 #include "world/bodies/free_flight.h"
@@ -9,10 +9,23 @@
 /// How a body's mass is changed for that.
 typedef struct vl_loan {
     double scale;
+    vl_vec3 roots;  ///< What the columns of its vl_body_inertia_root() are multiplied by.
     vl_vec3 torque; ///< Of the weight that a hub has borrowed, N m.
 } vl_loan;
 
-#define VL_NO_LOAN ((vl_loan){.scale = 1})
+#define VL_NO_LOAN ((vl_loan){.scale = 1, .roots = {1, 1, 1}})
+
+typedef struct vl_lender {
+    uint32_t slot;
+    /// As the step begins, and then as the solver leaves it. In impacts it has its whole mass.
+    vl_vec3 velocity;
+} vl_lender;
+
+/// A hub's lenders, as a range of vl_island_search.lenders.
+typedef struct vl_borrower {
+    uint32_t slot, first, count;
+    double share; ///< Of their mass.
+} vl_borrower;
 
 /// Once the islands have been found. It reads the hubs' contacts.
 void vl_hubs_borrow(const vl_world *world);
@@ -35,5 +48,6 @@ static inline vl_external_load vl_load_with_loan(const vl_world *world, const vl
 static inline vl_mat3 vl_root_with_loan(const vl_body *body, const vl_loan *loan, vl_quat rotation)
 {
     const vl_mat3 m = vl_body_inertia_root(body, rotation);
-    return loan->scale == 1 ? m : vl_mat3_scale(&m, 1 / sqrt(loan->scale));
+    return (vl_mat3){vl_scale(m.x, loan->roots.x), vl_scale(m.y, loan->roots.y),
+                     vl_scale(m.z, loan->roots.z)};
 }

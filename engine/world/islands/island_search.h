@@ -74,8 +74,9 @@ typedef struct vl_island_search {
     vl_indices rigid; ///< The bodies of the piles whose contacts the soft solver makes rigid.
     vl_indices hubs;  ///< The bodies in its piles that bear many others, alone or as a deck.
     vl_indices laden; ///< The first body of each heap that may throw a far heavier one back.
-    vl_array(vl_loan) loans;    ///< Empty if there is no hub.
-    vl_indices lenders;         ///< Of one hub.
+    vl_array(vl_loan) loans; ///< Empty if there is no hub.
+    vl_array(vl_borrower) borrowers;
+    vl_array(vl_lender) lenders;
     vl_indices groups;          ///< The first body of the list that it is in, VL_RIGID_GROUP, or 0.
     vl_array(uint8_t) settings; ///< Sets of vl_setting.
     vl_aabb crowd; ///< Where, in this step, loose bodies get the island solver only if they must.
