@@ -287,12 +287,9 @@ volley.test("a mesh of balls that is draped over crates gains no energy", functi
    mechanics.at_most(gain, 210 * 9.81 * 1e-4, "the gain") -- Its weight, over 0.1 mm.
 end)
 
-volley.test("a slab of 300 kg that falls on a heap of light boxes does not bounce", function()
-   props.floor()
-   for i = 1, 4 do
-      local turn = quat.axis_angle(Y, i * math.pi / 2)
-      props.floor { shape = volley.box(0.2, 8, 3), position = turn * X * 1.4, rotation = turn }
-   end
+-- Gives the height of its top, once it has settled.
+local function heap_in_bin()
+   props.bin(2.6)
    local boxes = {}
    for i = 0, 599 do
       local cell = vec3(i % 10 - 4.5, 0.6 + math.floor(i / 100), math.floor(i / 10) % 10 - 4.5)
@@ -305,9 +302,13 @@ volley.test("a slab of 300 kg that falls on a heap of light boxes does not bounc
       }
    end
    testing.run_until(2)
-   local top = mechanics.largest(boxes, function(box)
+   return mechanics.largest(boxes, function(box)
       return box.position.y
    end)
+end
+
+volley.test("a slab of 300 kg that falls on a heap of light boxes does not bounce", function()
+   local top = heap_in_bin()
    local slab = props.crate {
       shape = volley.box(1.8, 0.3, 1.8),
       position = Y * (top + 0.3),
@@ -319,3 +320,59 @@ volley.test("a slab of 300 kg that falls on a heap of light boxes does not bounc
    end)
    mechanics.at_most(rise, 0.2, "its speed upwards")
 end)
+
+for _, kind in ipairs { "weld", "ball" } do
+   volley.test(
+      ("a ton in two halves on a %s joint does not bounce off a heap"):format(kind),
+      function()
+         local middle, halves = Y * (heap_in_bin() + 0.3), {}
+         for i, side in ipairs { X, -X } do
+            halves[i] = props.crate {
+               shape = volley.box(0.6, 0.3, 1.2),
+               position = middle + side * 0.3,
+               velocity = Y * -7,
+               mass = 500,
+            }
+         end
+         volley.joint { type = kind, a = halves[1], b = halves[2], anchor = middle }
+         local rebound = mechanics.peaks(1, function()
+            return mechanics.momentum(halves).y / 1000
+         end)
+         mechanics.at_most(rebound, 0.35, "its speed upwards") -- A restitution of 0.05.
+      end
+   )
+end
+
+-- The two solvers hand such a heap back and forth while it is being struck.
+for seed = 1, 8 do
+   volley.test(
+      ("a welded ton that smashes into a small heap adds no energy, seed %d"):format(seed),
+      function()
+         math.randomseed(seed)
+         props.bin(3.9)
+         local all = {}
+         for i = 0, 47 do
+            local axis = vec3(math.random(), math.random(), 1):normalized()
+            all[i + 1] = props.crate {
+               shape = i % 3 == 0 and volley.sphere(0.45) or volley.box(0.7),
+               position = vec3(i % 3 - 1, 0.5 + math.floor(i / 9), math.floor(i / 3) % 3 - 1)
+                  * 1.25,
+               rotation = quat.axis_angle(axis, 6 * math.random()),
+               mass = 1,
+            }
+         end
+         testing.run_until(2)
+         for _, side in ipairs { X, -X } do
+            all[#all + 1] = props.crate {
+               shape = volley.box(1.3, 1.5, 2.6),
+               position = Y * 6 + side * 0.65,
+               velocity = Y * -7,
+               mass = 500,
+            }
+         end
+         volley.joint { type = "weld", a = all[49], b = all[50] }
+         local gain = mechanics.peaks(1, mechanics.energy_rise(all))
+         mechanics.at_most(gain / (1000 * 9.81), 0.1, "the gain, as a height of the ton")
+      end
+   )
+end

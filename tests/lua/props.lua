@@ -15,6 +15,16 @@ function props.floor(fields)
    )
 end
 
+-- A floor, with walls 4 m high round a square of that side.
+function props.bin(side)
+   props.floor()
+   for i = 1, 4 do
+      local turn = quat.axis_angle(vec3(0, 1, 0), i * math.pi / 2)
+      local position = turn * vec3(side / 2 + 0.1, 0, 0)
+      props.floor { shape = volley.box(0.2, 8, side + 0.4), position = position, rotation = turn }
+   end
+end
+
 function props.crate(fields)
    return spawn({ shape = volley.box(1, 1, 1), position = { 0, 0.5, 0 } }, fields)
 end

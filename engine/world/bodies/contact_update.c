@@ -352,8 +352,10 @@ static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *
         constraint->curved = p->b->curved;
         constraint->driven = contact->conveyed || (p->b->motion == VL_KINEMATIC && p->b->active);
         constraint->costly = contact->costly;
-        deferred |= check_abrupt(world, p, least, &constraint->abrupt);
-        constraint->abrupt |= contact->jolted;
+        bool abrupt = false;
+        deferred |= check_abrupt(world, p, least, &abrupt);
+        constraint->jolted = contact->jolted;
+        constraint->abrupt = abrupt || contact->jolted;
         constraint->manifolds = vl_manifolds_of(contact);
         constraint->bodies[0] = p->solver_indices[0];
         constraint->bodies[1] = p->b->active ? p->solver_indices[1] : 0;

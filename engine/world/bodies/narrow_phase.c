@@ -33,6 +33,14 @@ VL_PREFETCHING void prefetch_contact(const vl_world *world, const vl_active_cont
     }
 }
 
+static bool are_coloured_alike(const vl_contact_constraint *a, const vl_contact_constraint *b)
+{
+    return a->contact == b->contact && a->solved == b->solved && a->manifolds == b->manifolds &&
+           a->multipoint == b->multipoint && a->against == b->against && a->deep == b->deep &&
+           a->extended == b->extended && a->partition == b->partition &&
+           a->bodies[0] == b->bodies[0] && a->bodies[1] == b->bodies[1];
+}
+
 static void store_constraint(vl_contact_chunk *chunk, uint32_t index,
                              const vl_contact_constraint *constraint)
 {
@@ -41,17 +49,8 @@ static void store_constraint(vl_contact_chunk *chunk, uint32_t index,
         chunk->manifold_counts[constraint->partition] += 32 - __builtin_clz(constraint->solved);
     }
     vl_contact_constraint *kept = &chunk->constraints[index];
-    if (index < chunk->constraint_count && kept->contact == constraint->contact &&
-        kept->solved == constraint->solved && kept->manifolds == constraint->manifolds &&
-        kept->multipoint == constraint->multipoint && kept->against == constraint->against &&
-        kept->linked == constraint->linked && kept->curved == constraint->curved &&
-        kept->abrupt == constraint->abrupt && kept->costly == constraint->costly &&
-        kept->deep == constraint->deep && kept->extended == constraint->extended &&
-        kept->partition == constraint->partition && kept->bodies[0] == constraint->bodies[0] &&
-        kept->bodies[1] == constraint->bodies[1])
-        return;
+    chunk->changed |= index >= chunk->constraint_count || !are_coloured_alike(kept, constraint);
     *kept = *constraint;
-    chunk->changed = true;
 }
 
 static void update_chunk(void *context, uint32_t begin, uint32_t end, int worker)

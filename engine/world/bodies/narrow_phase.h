@@ -20,13 +20,14 @@ typedef struct vl_contact_constraint {
     uint32_t bodies[2];  ///< Solver indices; 0 for a body that is not active.
     uint16_t solved;     ///< A bit for each manifold that the solver takes.
     uint16_t multipoint; ///< Likewise: it has several points.
-    bool extended; ///< Some manifold resists rolling, is conveyed, or has a limit to its force.
-    bool linked;   ///< Its bodies are awake, and touch or may come to: they share an island.
-    bool curved;   ///< Its normal may turn as its bodies slide.
-    bool driven;   ///< By a kinematic body that moves, or a conveyor.
-    bool abrupt;   ///< One of its bodies is jolted by the other in this step, or slides off it.
-    bool costly;   ///< It takes many pairs of parts to measure.
-    bool deep;     ///< They overlap by far more than any load would make them.
+    bool extended : 1; ///< Some manifold resists rolling, is conveyed, or has a limit to its force.
+    bool linked : 1;   ///< Its bodies are awake, and touch or may come to: they share an island.
+    bool curved : 1;   ///< Its normal may turn as its bodies slide.
+    bool driven : 1;   ///< By a kinematic body that moves, or a conveyor.
+    bool abrupt : 1;   ///< One of its bodies is jolted by the other in this step, or slides off it.
+    bool jolted : 1;   ///< As in its contact. It is then abrupt.
+    bool costly : 1;   ///< It takes many pairs of parts to measure.
+    bool deep : 1;     ///< They overlap by far more than any load would make them.
     uint8_t partition;
     uint8_t against; ///< The second body's vl_motion.
 } vl_contact_constraint;
@@ -49,7 +50,7 @@ typedef struct vl_narrow_phase {
     vl_array(vl_contact_chunk) chunks;
     vl_indices removed, stilled, woken; ///< Contacts.
     uint32_t early; ///< How many active contacts vl_narrow_phase_start() handed out.
-    bool changed;   ///< The contact constraints differ from those before. The solver clears this.
+    bool changed;   ///< The contact constraints need a new colouring. The solver clears this.
 } vl_narrow_phase;
 
 /// How far apart two bodies may be at a point of their manifolds, m.

@@ -59,7 +59,8 @@ static void add_points(builder *b)
     for (vl_island_point *p = m->points; p < m->points + m->count; p++) {
         p->row = VL_NONE;
         if (!p->solved || (b->stage == VL_STAGE_MEND && crushing) ||
-            (b->stage == VL_STAGE_END && p->force == 0 && p->gap > vl_pair_skin(b->pair)))
+            (b->stage == VL_STAGE_END && !b->island->is_trying && p->force == 0 &&
+             p->gap > vl_pair_skin(b->pair)))
             continue;
         double opening = 0;
         if (b->stage == VL_STAGE_MEAN) opening = least_mean_opening(b, p);

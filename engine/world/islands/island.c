@@ -29,6 +29,7 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->time = island->began = time;
     island->h = island->mass = island->keeping = island->fluidity = 0;
     island->held = island->is_strained = island->at_dead_centre = island->may_bounce = false;
+    island->is_trying = false;
     island->highest_frequency = INFINITY;
     island->leverage = island->exactness = 1;
     island->substeps = island->samples.count = 0;

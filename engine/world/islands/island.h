@@ -185,6 +185,7 @@ typedef struct vl_island {
     double fluidity;  ///< How far its joints open in a substep, m/N. It is 0 unless a loop is taut.
     double leverage;  ///< How many times its loops magnify an error of a joint, from 1.
     double exactness; ///< Its joints are closed to so many times less than their usual slop.
+    bool is_trying;   ///< In vl_island_try_push().
     bool mends_joints_alone; ///< The next displacement ignores contacts.
     bool mends_stiffly;      ///< Its links resist being turned by the next displacement.
     bool is_strained;        ///< A loop has yielded, and is not yet slack.
@@ -239,9 +240,11 @@ void vl_island_run(vl_island *island, double until);
 /// Sets the velocities of its bodies' `end` to what they would be after `h`, if every force stayed
 /// as it last was.
 void vl_island_foresee(vl_island *island, double h);
-/// Once it has been run, and its bodies' `start` velocities have been pushed: has its joints and
-/// contacts answer that, with what their forces could do in `h`.
+/// Once it has been run, and its bodies' `end` velocities have been pushed: sets those to what its
+/// joints and contacts would leave, with what their forces could do in `h`. It keeps those.
 void vl_island_answer_push(vl_island *island, double h);
+/// The same, but only `end` changes, contacts that are near count as closed, and springs give way.
+void vl_island_try_push(vl_island *island, double h);
 /// Once it has been run: puts the paths in the worker's output.
 void vl_island_finish(vl_island *island);
 

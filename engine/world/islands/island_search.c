@@ -55,7 +55,8 @@ static void join(vl_world *world, vl_island_search *search, const vl_contact_con
     (void)world;
     search->link_kinds.items[link->bodies[0]] |=
         VL_ANY_LINK | VL_STATIC_LINK * (link->against == VL_STATIC) |
-        VL_ABRUPT_LINK * link->abrupt | VL_DEEP_LINK * link->deep | VL_DRIVEN_LINK * link->driven;
+        VL_ABRUPT_LINK * link->abrupt | VL_DEEP_LINK * link->deep | VL_DRIVEN_LINK * link->driven |
+        VL_JOLTED_LINK * link->jolted;
     if (link->against != VL_DYNAMIC) return;
     search->link_kinds.items[link->bodies[1]] |= VL_ANY_LINK;
     search->link_counts.items[link->bodies[0]]++;
@@ -84,6 +85,7 @@ static void list_bodies(vl_world *world, vl_island_search *search)
         s->is_grounded |= kinds & VL_STATIC_LINK;
         s->is_abrupt |= kinds & VL_ABRUPT_LINK;
         s->is_driven |= kinds & VL_DRIVEN_LINK;
+        s->has_stale_forces |= kinds & VL_JOLTED_LINK;
         s->is_deep |= kinds & VL_DEEP_LINK;
         s->has_hub |= is_hub(search, i);
         search->places.items[i] = ++s->count;
@@ -104,6 +106,16 @@ static void note_link(vl_world *world, vl_island_search *search, const vl_contac
 {
     if (link->against != VL_DYNAMIC && !link->curved && !link->abrupt && !link->costly) return;
     vl_summarise_link(world, search, summary_of(world, search, link->bodies[0]), link);
+}
+
+// The island solver finds its forces afresh, but the soft solver would give the jolt again in each
+// substep.
+static void forget_jolt(vl_world *world, vl_island_search *search,
+                        const vl_contact_constraint *link)
+{
+    if (!link->jolted || !summary_of(world, search, link->bodies[0])->has_stale_forces) return;
+    for (unsigned solved = link->solved; solved; solved &= solved - 1)
+        vl_forget_forces(&link->manifolds[__builtin_ctz(solved)]);
 }
 
 // The lists go in order of index, so a mechanism's root comes last. `places` holds their heads.
@@ -151,8 +163,11 @@ static void list_for_soft_solver(vl_world *world, vl_island_search *search,
         search->rigid_passes = vl_max(search->rigid_passes, vl_pile_passes(s));
         for (uint32_t i = s->first; i > 0; i = search->next.items[i])
             *vl_array_push(world->scratch, &search->rigid) = i;
-    } else if (vl_pile_is_laden(s)) {
-        *vl_array_push(world->scratch, &search->laden) = s->first;
+    }
+    if (vl_pile_may_rebound(s)) {
+        for (uint32_t i = s->first; i > 0; i = search->next.items[i])
+            *vl_array_push(world->scratch, &search->heaps) = i;
+        *vl_array_push(world->scratch, &search->heaps) = 0;
     }
     if (s->mechanism) list_mechanisms(world, search, s);
 }
@@ -188,7 +203,7 @@ static void start_search(vl_world *world, vl_island_search *search)
         search->summary_of.items[i] = VL_NONE;
         search->mechanisms.items[i] = search->sizes.items[i] = search->link_counts.items[i] = 0;
     }
-    search->summaries.count = search->links.count = search->laden.count = 0;
+    search->summaries.count = search->links.count = search->heaps.count = 0;
     search->whole.count = search->embedded.count = search->rigid.count = search->hubs.count = 0;
 }
 
@@ -235,15 +250,19 @@ void vl_islands_find(vl_world *world)
     vl_array_resize(world->scratch, &search->settings, search->next.count);
     for (uint32_t i = 0; i < search->settings.count; i++)
         search->settings.items[i] = search->link_kinds.items[i] ? VL_IN_PILE : 0;
-    for (const vl_island_summary *s = all; s < end; s++) {
+    bool any_stale = false;
+    for (vl_island_summary *s = all; s < end; s++) {
         note_settings(search, s);
         search->has_net |= s->has_net;
         if (vl_is_taken_whole(world, search, s)) {
             *vl_array_push(world->scratch, &search->whole) = s->first;
+            s->has_stale_forces = false;
             continue;
         }
         list_for_soft_solver(world, search, s);
+        any_stale |= s->has_stale_forces;
     }
+    if (any_stale) each_contact(world, search, forget_jolt);
     set_groups(world, search);
     vl_list_soft_joints(world, search);
 }

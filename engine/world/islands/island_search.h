@@ -20,7 +20,8 @@ enum vl_link_kind {
     VL_STATIC_LINK = 2,
     VL_ABRUPT_LINK = 4,
     VL_DEEP_LINK = 8,
-    VL_DRIVEN_LINK = 16
+    VL_DRIVEN_LINK = 16,
+    VL_JOLTED_LINK = 32
 };
 
 /// What kind of island a body is in.
@@ -73,7 +74,7 @@ typedef struct vl_island_search {
     vl_indices whole, embedded;
     vl_indices rigid; ///< The bodies of the piles whose contacts the soft solver makes rigid.
     vl_indices hubs;  ///< The bodies in its piles that bear many others, alone or as a deck.
-    vl_indices laden; ///< The first body of each heap that may throw a far heavier one back.
+    vl_indices heaps; ///< The bodies of each heap that may rebound, and a 0.
     vl_array(vl_loan) loans; ///< Empty if there is no hub.
     vl_array(vl_borrower) borrowers;
     vl_array(vl_lender) lenders;

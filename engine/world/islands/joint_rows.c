@@ -163,7 +163,7 @@ void vl_resist_displacement(vl_row *row, const vl_joint_term *term)
     row->upper = reach;
 }
 
-// That of a motor with no limit is as below.
+// A motor with no limit resists with what would hold the island against HELD_ACCELERATION.
 static void add_resistance(const builder *b, vl_island_term *term)
 {
     const vl_island *island = b->island;
@@ -203,7 +203,9 @@ static void add_spring(const builder *b, vl_island_term *term)
     const bool stiff = !term->rings;
     const bool instant = stiff || vl_damps_at_once(b->island, term);
     const double resistance = c + (stiff ? 1 : 0.5) * h * k;
-    if (!(b->stage == VL_STAGE_MEAN || (b->stage == VL_STAGE_END && instant)) || resistance == 0)
+    if (!(b->stage == VL_STAGE_MEAN ||
+          (b->stage == VL_STAGE_END && instant && !b->island->is_trying)) ||
+        resistance == 0)
         return;
     vl_row *row = add_row(b, term, k * (term->term.value - term->position) / resistance);
     row->compliance = 1 / (resistance * vl_stage_duration(b->island, b->stage));

@@ -13,11 +13,11 @@ bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s)
            (!s->was_soft || s->was_jolted || s->jolt > s->mass * FAINT_JOLT * FAINT_JOLT);
 }
 
-bool vl_pile_is_laden(const vl_island_summary *s)
+bool vl_pile_may_rebound(const vl_island_summary *s)
 {
     static const double MASS_RATIO = 4; // To the mean.
-    return s->is_grounded && !s->is_driven && !s->mechanism && !s->has_soft_joints && !s->has_hub &&
-           s->count <= VL_LARGEST_HEAP && s->heaviest * s->count > MASS_RATIO * s->mass;
+    return !s->is_driven && !s->has_soft_joints && s->count <= VL_LARGEST_HEAP &&
+           (s->count > VL_FEW_BODIES || s->heaviest * s->count > MASS_RATIO * s->mass);
 }
 
 // What rings converges in about six for each body across, and a jolt takes a few solutions.

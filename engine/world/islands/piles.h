@@ -10,5 +10,5 @@ double vl_pile_passes(const vl_island_summary *s);
 /// The substeps a second that it needs.
 double vl_pile_rate(const vl_world *world, const vl_island_search *search,
                     const vl_island_summary *s);
-/// Whether it has a far heavier body, and nothing that could do work on it through a contact.
-bool vl_pile_is_laden(const vl_island_summary *s);
+/// Whether its soft contacts may spring back, and nothing could do work on it through them.
+bool vl_pile_may_rebound(const vl_island_summary *s);

@@ -363,16 +363,34 @@ void vl_island_foresee(vl_island *island, double h)
     take_end_velocities(island);
 }
 
-void vl_island_answer_push(vl_island *island, double h)
+static void begin_answer(vl_island *island, double h)
 {
-    if (island->held) return;
     island->h = h;
     vl_begin_contacts(island);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         see_at_end(body, true);
-        if (body->node > 0) *velocity_of(island, body) = vl_scaled_velocities(body, &body->start);
+        if (body->node > 0) *velocity_of(island, body) = vl_scaled_velocities(body, &body->end);
     }
+}
+
+void vl_island_try_push(vl_island *island, double h)
+{
+    if (island->held) return;
+    begin_answer(island, h);
+    vl_system_clear(&island->system);
+    island->is_trying = true;
+    vl_add_joint_rows(island, VL_STAGE_END);
+    vl_add_contact_rows(island, VL_STAGE_END);
+    island->is_trying = false;
+    vl_system_solve(&island->system);
+    take_end_velocities(island);
+}
+
+void vl_island_answer_push(vl_island *island, double h)
+{
+    if (island->held) return;
+    begin_answer(island, h);
     solve(island, VL_STAGE_END);
     take_end_velocities(island);
     if (island->held) return;

@@ -9,6 +9,7 @@
 typedef struct vl_embedded_body {
     vl_f32x8 velocity; ///< As the island last left it.
     vl_f32x8 expected; ///< The gain in a substep that is not from the soft solver's contacts.
+    vl_f32x8 push;     ///< Of those contacts, so far.
     vl_island_body *body;
     uint32_t index;
 } vl_embedded_body;
@@ -98,9 +99,10 @@ void vl_embedded_advance(const vl_solver *solver, unsigned substep)
 {
     const double dt = solver->world->dt;
     for (uint32_t i = 0; i < solver->embedded.count; i++) {
-        const vl_embedded_body *e = &solver->embedded.items[i];
-        const vl_f32x8 pushed =
-            (solver->bodies.items[e->index].velocity - e->velocity - e->expected) * (1 / solver->h);
+        vl_embedded_body *e = &solver->embedded.items[i];
+        const vl_f32x8 push = solver->bodies.items[e->index].velocity - e->velocity - e->expected;
+        const vl_f32x8 pushed = push * (1 / solver->h);
+        e->push += push;
         const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[e->index]);
         e->body->push = vl_linear_part(&pushed);
         e->body->push_torque = torque_for(&root, vl_angular_part(&pushed));
@@ -127,6 +129,41 @@ void vl_embedded_advance(const vl_solver *solver, unsigned substep)
     }
 }
 
+static vl_embedded_body *embedded_at(const vl_solver *solver, uint32_t index)
+{
+    return &solver->embedded.items[solver->embedded_at.items[index]];
+}
+
+vl_f32x8 vl_embedded_total_push(const vl_solver *solver, uint32_t index)
+{
+    const vl_embedded_body *e = embedded_at(solver, index);
+    return e->push + solver->bodies.items[index].velocity - e->velocity;
+}
+
+static void push_end(const vl_solver *solver, const vl_embedded_body *e, const vl_f32x8 *change)
+{
+    const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[e->index]);
+    vl_island_body *body = e->body;
+    body->end.velocity = vl_add(body->start.velocity, vl_linear_part(change));
+    body->end.spin = vl_add(body->start.spin, vl_mat3_apply(&root, vl_angular_part(change)));
+}
+
+void vl_embedded_try_pushes(const vl_solver *solver)
+{
+    for (uint32_t i = 0; i < solver->embedded.count; i++) {
+        const vl_f32x8 push = vl_embedded_total_push(solver, solver->embedded.items[i].index);
+        push_end(solver, &solver->embedded.items[i], &push);
+    }
+    for (uint32_t k = 0; k < mechanism_count(solver); k++)
+        vl_island_try_push(solver->mechanisms.items[k], solver->world->dt);
+}
+
+vl_f32x8 vl_embedded_response(const vl_solver *solver, uint32_t index)
+{
+    const vl_embedded_body *e = embedded_at(solver, index);
+    return in_lanes(solver, index, e->body->end.velocity, e->body->end.spin) - e->velocity;
+}
+
 // No substep is left to answer the last relaxing pass, so that is taken as a push at the end.
 void vl_embedded_finish(const vl_solver *solver)
 {
@@ -139,9 +176,7 @@ void vl_embedded_finish(const vl_solver *solver)
             vl_add_scaled(last->acceleration, vl_linear_part(&change), 1 / solver->h);
         last->torque =
             vl_add_scaled(last->torque, torque_for(&root, vl_angular_part(&change)), 1 / solver->h);
-        vl_body_state *end = &e->body->start;
-        end->velocity = vl_add(end->velocity, vl_linear_part(&change));
-        end->spin = vl_add(end->spin, vl_mat3_apply(&root, vl_angular_part(&change)));
+        push_end(solver, e, &change);
     }
     for (uint32_t k = 0; k < mechanism_count(solver); k++) {
         vl_island_answer_push(solver->mechanisms.items[k], solver->h);

@@ -1,27 +1,67 @@
-// A far heavier body presses a heap's soft contacts in, and one relaxing pass cannot take back the
-// speed with which they push it out again. But contacts do no net work, so what they have done is
-// taken back, from the bodies that have gained by it.
+// A blow, or a far heavier body, presses a heap's soft contacts in, and one relaxing pass cannot
+// take back the speed with which they push it out again. But inelastic contacts leave nothing
+// moving the way that they have pushed it. So where a heap as a whole does, a share of their
+// impulses is taken back. One share for all keeps its momentum.
 #include "world/islands/island_search.h"
 #include "world/solver/solver.h"
 
-static void stop_rebound(const vl_solver *solver, uint32_t first)
+static bool is_embedded(const vl_solver *solver, uint32_t index)
 {
-    const uint32_t *next = solver->world->body_work->island_search->next.items;
-    double net = 0, gains = 0;
-    for (uint32_t i = first; i > 0; i = next[i]) {
-        const double work = vl_solver_contact_work(solver, i);
-        net += work;
-        gains += vl_max(work, 0);
+    return solver->roles.items[index] == VL_ROLE_EMBEDDED;
+}
+
+// On the ground, what is not rising keeps its support. It would only water the share down.
+static vl_f32x8 response_of(const vl_solver *solver, uint32_t index, bool on_ground)
+{
+    if (is_embedded(solver, index)) return vl_embedded_response(solver, index);
+    vl_f32x8 push = vl_solver_total_push(solver, index);
+    const vl_vec3 down = vl_direction_or(solver->world->air.gravity, VL_ZERO);
+    const double support = -vl_dot(vl_linear_part(&push), down);
+    if (on_ground && support > 0 &&
+        vl_dot(vl_linear_part(&solver->bodies.items[index].velocity), down) >= 0)
+        vl_add_parts(&push, vl_scale(down, support), VL_ZERO);
+    return push;
+}
+
+// Of its contacts' impulse and a velocity. The mass for u is 1.
+static double dot_impulse(const vl_solver *solver, uint32_t index, vl_f32x8 velocity)
+{
+    const vl_f32x8 v =
+        velocity * (is_embedded(solver, index) ? vl_embedded_total_push(solver, index)
+                                               : vl_solver_total_push(solver, index));
+    return (v[0] + v[1] + v[2]) / solver->masses.items[index].inverse_mass + v[4] + v[5] + v[6];
+}
+
+// The slope is the impulses' product with the velocities. It falls by `curvature` for the whole of
+// them, and the share is what brings it to zero. That can only take energy.
+static void stop_rebound(const vl_solver *solver, const uint32_t *first, const uint32_t *end)
+{
+    const vl_island_search *search = solver->world->body_work->island_search;
+    const uint8_t *roles = solver->roles.items;
+    double slope = 0, curvature = 0;
+    bool on_ground = false;
+    for (const uint32_t *i = first; i < end; i++) {
+        if (roles[*i] != VL_ROLE_NONE)
+            slope += dot_impulse(solver, *i, solver->bodies.items[*i].velocity);
+        on_ground |= search->link_kinds.items[*i] & VL_STATIC_LINK;
     }
-    for (uint32_t i = first; i > 0 && net > 0; i = next[i]) {
-        const double work = vl_solver_contact_work(solver, i);
-        if (work > 0) vl_solver_take_energy(solver, i, work * net / gains);
-    }
+    on_ground &= !(search->settings.items[*first] & VL_CARRIED);
+    for (const uint32_t *i = first; i < end && slope > 0; i++)
+        if (roles[*i] != VL_ROLE_NONE)
+            curvature += dot_impulse(solver, *i, response_of(solver, *i, on_ground));
+    const float share = curvature > 0 ? (float)vl_min(slope / curvature, 1) : 0;
+    for (const uint32_t *i = first; i < end && share > 0; i++)
+        if (roles[*i] != VL_ROLE_NONE)
+            solver->bodies.items[*i].velocity -= share * response_of(solver, *i, on_ground);
 }
 
 void vl_solver_stop_rebounds(const vl_solver *solver)
 {
-    const vl_indices *laden = &solver->world->body_work->island_search->laden;
-    for (uint32_t k = 0; k < laden->count; k++)
-        stop_rebound(solver, laden->items[k]);
+    const vl_indices *heaps = &solver->world->body_work->island_search->heaps;
+    if (heaps->count > 0) vl_embedded_try_pushes(solver);
+    for (uint32_t first = 0, i = 0; i < heaps->count; i++) {
+        if (heaps->items[i] > 0) continue;
+        stop_rebound(solver, &heaps->items[first], &heaps->items[i]);
+        first = i + 1;
+    }
 }

@@ -180,11 +180,16 @@ void vl_solver_replace_forces(const vl_solver *solver, uint32_t index, vl_f32x8 
 /// That much of its velocity is not to be gained again by the next warm start.
 void vl_solver_discount(const vl_solver *solver, uint32_t index, const vl_f32x8 *gain);
 
-/// After the last substep: what its constraints have added to its energy, J.
-double vl_solver_contact_work(const vl_solver *solver, uint32_t index);
-/// Slows it by that much, or to a stop.
-void vl_solver_take_energy(const vl_solver *solver, uint32_t index, double joules);
-/// Has laden heaps end the step with no more energy than they began it with.
+// These are for after the last substep, and are in the lanes of a body's velocity.
+
+/// What its contacts have added to that in the step.
+vl_f32x8 vl_solver_total_push(const vl_solver *solver, uint32_t index);
+/// Likewise for a body of an embedded mechanism, if its joints had not answered.
+vl_f32x8 vl_embedded_total_push(const vl_solver *solver, uint32_t index);
+/// Finds what they make of that, for vl_embedded_response().
+void vl_embedded_try_pushes(const vl_solver *solver);
+vl_f32x8 vl_embedded_response(const vl_solver *solver, uint32_t index);
+/// Takes back the speed with which heaps spring apart.
 void vl_solver_stop_rebounds(const vl_solver *solver);
 
 // Traces, of the bodies that are VL_AMONG_JOINTS.

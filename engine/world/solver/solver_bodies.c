@@ -204,29 +204,10 @@ void vl_solver_integrate_velocities(const vl_solver *solver, uint32_t begin, uin
     }
 }
 
-// The mass for u is 1.
-static double weighted_sum(const vl_solver *solver, uint32_t index, const vl_f32x8 *v)
+vl_f32x8 vl_solver_total_push(const vl_solver *solver, uint32_t index)
 {
-    return ((*v)[0] + (*v)[1] + (*v)[2]) / solver->masses.items[index].inverse_mass + (*v)[4] +
-           (*v)[5] + (*v)[6];
-}
-
-double vl_solver_contact_work(const vl_solver *solver, uint32_t index)
-{
-    if (solver->roles.items[index] == VL_ROLE_NONE) return 0;
-    const vl_solver_body *body = &solver->bodies.items[index];
-    const vl_f32x8 first = solver->extras.items[index].first;
-    const vl_f32x8 parts = (body->velocity - first) * (body->velocity + first) / 2 -
-                           solver->forces.items[index].gain * body->shift / solver->h;
-    return weighted_sum(solver, index, &parts);
-}
-
-void vl_solver_take_energy(const vl_solver *solver, uint32_t index, double joules)
-{
-    vl_f32x8 *velocity = &solver->bodies.items[index].velocity;
-    const vl_f32x8 squares = *velocity * *velocity;
-    const double energy = weighted_sum(solver, index, &squares) / 2;
-    *velocity *= energy > joules ? (float)sqrt(1 - joules / energy) : 0;
+    return solver->bodies.items[index].velocity - solver->extras.items[index].first -
+           solver->forces.items[index].gain * (float)solver->substeps;
 }
 
 // Moving at each substep's final speed puts a body ahead of the truth by half a substep of the
