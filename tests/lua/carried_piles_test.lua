@@ -1,5 +1,6 @@
 -- Heaps and stacks on something that can move, so that no ground hides an error in their forces.
 local mechanics = require("mechanics")
+local props = require("props")
 local testing = require("volley.testing")
 local near, at_most = testing.near, mechanics.at_most
 
@@ -217,17 +218,7 @@ for _, name in ipairs { "a script", "a handler", "a ball" } do
 end
 
 volley.test("a paddle stirs 400 balls at its motor's speed", RATES, function()
-   volley.spawn { motion = "static", shape = volley.box(9, 1, 9), position = Y * -0.5 }
-   for i = 1, 4 do
-      local turn = quat.axis_angle(Y, i * math.pi / 2)
-      local position = turn * vec3(1.3, 1, 0)
-      volley.spawn {
-         motion = "static",
-         shape = volley.box(0.1, 2, 3),
-         position = position,
-         rotation = turn,
-      }
-   end
+   props.bin(2.5)
    local paddle = volley.spawn { shape = volley.box(1.8, 0.3, 0.05), position = Y * 0.17, mass = 5 }
    local hinge =
       volley.joint { type = "hinge", a = paddle, motor = { speed = 2, max_torque = 1e5 } }
@@ -246,4 +237,63 @@ volley.test("a paddle stirs 400 balls at its motor's speed", RATES, function()
    at_most(off, 0.01, "the error of its speed")
    near(hinge.angle, 4, 1e-3)
    at_most(slip, 1e-4, "the speed of its axle")
+end)
+
+-- Each holds a floor of 3 kg, whose top is at the origin, against what falls on it.
+local holders = {
+   ["a rail"] = function(floor)
+      volley.joint { type = "slider", a = floor, axis = X }
+   end,
+   ["a brake"] = function(floor)
+      volley.joint { type = "slider", a = floor, motor = { speed = 0, max_force = 1e8 } }
+   end,
+   ["legs"] = function(floor)
+      volley.spawn { motion = "static", shape = volley.box(9, 1, 9), position = Y * -0.9 }
+      for i = 1, 4 do
+         local position = quat.axis_angle(Y, i * math.pi / 2) * vec3(1.8, -0.25, 1.8)
+         local leg = volley.spawn { shape = volley.box(0.3), position = position, mass = 3 }
+         volley.joint { type = "weld", a = leg, b = floor }
+      end
+   end,
+}
+
+for _, name in ipairs { "a rail", "a brake", "legs" } do
+   volley.test(("a block of 512 does not bounce off a light floor on %s"):format(name), function()
+      holders[name](volley.spawn { shape = volley.box(4, 0.1, 4), position = Y * -0.05, mass = 3 })
+      local cubes = {}
+      for i = 0, 511 do
+         local cell = vec3(i % 8 - 3.5, 1.3 + math.floor(i / 64), math.floor(i / 8) % 8 - 3.5)
+         cubes[i + 1] = volley.spawn {
+            shape = volley.box(0.25),
+            position = cell / 4,
+            velocity = Y * -4,
+            mass = 1,
+         }
+      end
+      local rebound = mechanics.peaks(0.4, function()
+         return mechanics.momentum(cubes).y / #cubes
+      end)
+      at_most(rebound, 0.2, "its speed upwards")
+   end)
+end
+
+volley.test("loose crates on ice share the momentum of a ram", function()
+   props.floor { friction = 0 }
+   local all = {}
+   for i = 0, 143 do
+      all[i + 1] = props.crate {
+         shape = i % 2 == 0 and volley.box(0.2) or volley.cylinder(0.1, 0.2),
+         position = vec3(i % 12, 0, math.floor(i / 12) - 5.5) * 0.212 + Y * 0.1,
+         rotation = quat.axis_angle(Y, math.sin(i) / 40),
+         mass = 1,
+      }
+   end
+   all[145] = props.crate {
+      shape = volley.box(0.4, 0.2, 1.8),
+      position = vec3(-0.5, 0.1, 0.03),
+      velocity = X * 8,
+      mass = 30,
+   }
+   testing.run_until(1)
+   near(mechanics.momentum(all).x, 240, 2.4)
 end)

@@ -306,6 +306,7 @@ static bool turn_together(const pair *p)
 // Sorts the manifolds into those for the solver and those for CCD.
 static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *constraint)
 {
+    static const float SLIPPERY = 0.15F;
     vl_contact *contact = p->contact;
     const bool sleeper = !p->a->awake || (p->b->motion == VL_DYNAMIC && !p->b->awake);
     const bool active = p->a->active || p->b->active;
@@ -351,6 +352,7 @@ static unsigned classify(const vl_world *world, pair *p, vl_contact_constraint *
         constraint->linked = true;
         constraint->curved = p->b->curved;
         constraint->driven = contact->conveyed || (p->b->motion == VL_KINEMATIC && p->b->active);
+        constraint->slippery = contact->friction < SLIPPERY;
         constraint->costly = contact->costly;
         bool abrupt = false;
         deferred |= check_abrupt(world, p, least, &abrupt);

@@ -28,6 +28,7 @@ typedef struct vl_contact_constraint {
     bool jolted : 1;   ///< As in its contact. It is then abrupt.
     bool costly : 1;   ///< It takes many pairs of parts to measure.
     bool deep : 1;     ///< They overlap by far more than any load would make them.
+    bool slippery : 1; ///< It has next to no friction.
     uint8_t partition;
     uint8_t against; ///< The second body's vl_motion.
 } vl_contact_constraint;

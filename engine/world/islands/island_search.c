@@ -54,7 +54,8 @@ static void join(vl_world *world, vl_island_search *search, const vl_contact_con
 {
     (void)world;
     search->link_kinds.items[link->bodies[0]] |=
-        VL_ANY_LINK | VL_STATIC_LINK * (link->against == VL_STATIC) |
+        VL_ANY_LINK |
+        (VL_STATIC_LINK | VL_GRIPPING_LINK * !link->slippery) * (link->against == VL_STATIC) |
         VL_ABRUPT_LINK * link->abrupt | VL_DEEP_LINK * link->deep | VL_DRIVEN_LINK * link->driven |
         VL_JOLTED_LINK * link->jolted;
     if (link->against != VL_DYNAMIC) return;
@@ -83,6 +84,7 @@ static void list_bodies(vl_world *world, vl_island_search *search)
         vl_island_summary *s = summary_of(world, search, i);
         search->next.items[i] = s->first;
         s->is_grounded |= kinds & VL_STATIC_LINK;
+        s->has_grip |= kinds & VL_GRIPPING_LINK;
         s->is_abrupt |= kinds & VL_ABRUPT_LINK;
         s->is_driven |= kinds & VL_DRIVEN_LINK;
         s->has_stale_forces |= kinds & VL_JOLTED_LINK;
@@ -175,8 +177,8 @@ static void list_for_soft_solver(vl_world *world, vl_island_search *search,
 static void note_settings(vl_island_search *search, const vl_island_summary *s)
 {
     const bool is_pile = s->count > (s->has_soft_joints ? VL_EXACT_BODIES : VL_PILE_BODIES);
-    const bool is_carried =
-        !s->has_soft_joints && (s->mechanism || s->has_hub || (is_pile && !s->is_grounded));
+    const bool is_adrift = s->is_grounded ? !s->has_grip && s->count > VL_FEW_BODIES : is_pile;
+    const bool is_carried = !s->has_soft_joints && (s->mechanism || s->has_hub || is_adrift);
     if (is_pile && s->is_grounded && !s->has_soft_joints && !is_carried) return;
     for (uint32_t i = s->first; i > 0; i = search->next.items[i]) {
         const uint32_t root = search->mechanisms.items[i];

@@ -21,7 +21,8 @@ enum vl_link_kind {
     VL_ABRUPT_LINK = 4,
     VL_DEEP_LINK = 8,
     VL_DRIVEN_LINK = 16,
-    VL_JOLTED_LINK = 32
+    VL_JOLTED_LINK = 32,
+    VL_GRIPPING_LINK = 64 ///< Static, and not slippery.
 };
 
 /// What kind of island a body is in.
@@ -31,8 +32,8 @@ enum vl_setting {
     VL_AMONG_JOINTS = 4, ///< One in which the soft solver has joints.
     VL_WITH_NET = 8,     ///< One with a net,
     VL_IN_NET = 16,      ///< of which it is a part.
-    /// One that is afloat, or on a hub or a mechanism, so that no ground takes up an error in its
-    /// momentum.
+    /// One that is afloat, or on ice, a hub or a mechanism, so that no ground takes up an error in
+    /// its momentum.
     VL_CARRIED = 32,
 };
 

@@ -43,9 +43,8 @@ static void stop_rebound(const vl_solver *solver, const uint32_t *first, const u
     for (const uint32_t *i = first; i < end; i++) {
         if (roles[*i] != VL_ROLE_NONE)
             slope += dot_impulse(solver, *i, solver->bodies.items[*i].velocity);
-        on_ground |= search->link_kinds.items[*i] & VL_STATIC_LINK;
+        on_ground |= !is_embedded(solver, *i) && (search->link_kinds.items[*i] & VL_STATIC_LINK);
     }
-    on_ground &= !(search->settings.items[*first] & VL_CARRIED);
     for (const uint32_t *i = first; i < end && slope > 0; i++)
         if (roles[*i] != VL_ROLE_NONE)
             curvature += dot_impulse(solver, *i, response_of(solver, *i, on_ground));
