@@ -11,9 +11,9 @@
 // the substep's whole impulses afresh, so that nothing is left closing and nothing has bounced. It
 // is a projection, and can only lose energy: of order h^6 where the motion is smooth.
 #include "world/bodies/sensors.h"
-#include "world/islands/stages.h"
+#include "world/islands/solution.h"
 
-enum { MAX_ITERATIONS = 6, MENDING_ROUNDS = 3 };
+enum { MAX_ITERATIONS = 6 };
 // In an island of up to so many bodies, a substep in which a contact changes is halved, down to
 // this share of the usual.
 enum { SPLIT_BODIES = 32, FINEST_SPLIT = 16 };
@@ -22,28 +22,6 @@ enum { SPLIT_BODIES = 32, FINEST_SPLIT = 16 };
 static const double SETTLED = 3e-5, SETTLED_IN_CROWD = 3e-3, ROUGHLY_SETTLED = 0.01;
 // How much longer than what suits it a substep may turn out to be, and still stand.
 static const double OVERSTEP = 1.5;
-static const double MAX_MENDING_TURN = 0.2; // rad
-
-static vl_vec6 *velocity_of(const vl_island *island, const vl_island_body *body)
-{
-    return &island->system.velocities.items[body->node];
-}
-
-static vl_quat cayley(vl_quat rotation, vl_vec3 turn)
-{
-    const vl_quat half = {turn.x / 2, turn.y / 2, turn.z / 2, 1};
-    return vl_quat_normalized(vl_quat_mul(half, rotation));
-}
-
-static void see_at_end(vl_island_body *body, bool moving)
-{
-    body->centre = body->end.centre;
-    body->known_velocity = moving ? body->end.velocity : VL_ZERO;
-    body->known_spin = moving ? body->end.spin : VL_ZERO;
-    if (body->node == 0) return;
-    body->root = body->isotropic ? body->start_root
-                                 : vl_root_with_loan(body->body, &body->loan, body->end.rotation);
-}
 
 // With R for the rotation at the start, R + (h / 2) w x R is the inverse transpose of the mean of
 // the two rotations. It takes a mean spin out of the body's frame, and by its transpose brings a
@@ -59,86 +37,25 @@ static void see_in_middle(vl_island_body *body, double h)
                            vl_add(m->z, vl_cross(half, m->z))};
 }
 
-// The air resists what constraints do to a body as it does any other force, or a parachute would
-// bear less than its drag. Their last forces stand for the coming ones. The system does not know of
-// that, and would take the forces on a parachute for far too strong a guess.
-static void warm_start(vl_island *island)
-{
-    bool is_resisted = false;
-    for (uint32_t i = 1; i < island->bodies.count; i++)
-        is_resisted |= vl_island_body_at(island, i)->resistance[0] * island->h > 0.5;
-    if (is_resisted)
-        vl_system_add_impulses(&island->system, island->system.velocities.items);
-    else
-        vl_system_warm_start(&island->system);
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        const vl_island_body *body = vl_island_body_at(island, i);
-        if (body->resistance[0] + body->resistance[1] == 0) continue;
-        vl_vec6 *velocity = velocity_of(island, body);
-        for (unsigned k = 0; k < 6; k++) {
-            const double share = vl_faded_time(body->resistance[k / 3], island->h) / island->h;
-            velocity->e[k] += (velocity->e[k] - body->unconstrained.e[k]) * (share - 1);
-        }
-    }
-}
-
-static bool solve(vl_island *island, vl_stage stage)
-{
-    vl_system_clear(&island->system);
-    bool whole = vl_add_joint_rows(island, stage);
-    if (stage != VL_STAGE_START && !island->mends_joints_alone)
-        whole &= vl_add_contact_rows(island, stage);
-    const uint32_t first_damper = island->system.rows.count;
-    vl_add_tension_rows(island, stage);
-    if (stage == VL_STAGE_MEAN) warm_start(island);
-    island->system.fineness = stage == VL_STAGE_MEND ? island->exactness : island->leverage;
-    island->outcome = vl_system_solve(&island->system);
-    if (stage == VL_STAGE_MEND) return whole;
-    if (first_damper < island->system.rows.count && !vl_keep_dampers_passive(island, first_damper))
-        island->outcome = vl_system_solve(&island->system);
-    vl_read_joint_rows(island, stage);
-    if (stage != VL_STAGE_START) vl_read_contact_rows(island, stage);
-    return whole;
-}
-
-// If any is not finite, as masses far apart enough can make it, the island is held where it is.
-static void take_end_velocities(vl_island *island)
-{
-    for (uint32_t i = 1; i < island->bodies.count && !island->held; i++) {
-        const vl_island_body *body = vl_island_body_at(island, i);
-        const vl_vec6 *scaled = velocity_of(island, body);
-        island->held = !isfinite(vl_vec6_dot(scaled, scaled) + body->end.rotation.w) ||
-                       !vl_is_finite(body->end.centre);
-    }
-    if (island->held) return;
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        vl_island_body *body = vl_island_body_at(island, i);
-        if (body->node == 0) continue;
-        const vl_vec6 *scaled = velocity_of(island, body);
-        body->end.velocity = vl_scale(vl_vec6_linear(scaled), body->linear_root);
-        body->end.spin = vl_mat3_apply(&body->root, vl_vec6_angular(scaled));
-    }
-}
-
 // A push that breaks a joint is not passed on by it.
 static void agree_with_joints(vl_island *island)
 {
     for (uint32_t i = 1; i < island->bodies.count; i++)
-        see_at_end(vl_island_body_at(island, i), true);
+        vl_see_at_end(vl_island_body_at(island, i), true);
     vl_place_joints(island, true);
     vl_weigh_springs(island);
     do {
         for (uint32_t i = 1; i < island->bodies.count; i++) {
             const vl_island_body *body = vl_island_body_at(island, i);
-            *velocity_of(island, body) = body->scaled;
+            *vl_unknowns_of(island, body) = body->scaled;
         }
-        solve(island, VL_STAGE_START);
+        vl_island_solve_stage(island, VL_STAGE_START);
     } while (vl_break_joints(island));
-    take_end_velocities(island);
+    vl_take_end_velocities(island);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         body->start = body->end;
-        if (!island->held) body->scaled = *velocity_of(island, body);
+        if (!island->held) body->scaled = *vl_unknowns_of(island, body);
     }
 }
 
@@ -185,7 +102,7 @@ static void move_body(vl_island_body *body, double h)
     body->end.centre = vl_add_scaled(body->start.centre, body->mean_velocity, h);
     body->end.rotation = body->isotropic
                              ? vl_quat_spun(body->start.rotation, body->mean_spin, h)
-                             : cayley(body->start.rotation, vl_scale(body->mean_spin, h));
+                             : vl_cayley(body->start.rotation, vl_scale(body->mean_spin, h));
 }
 
 static void follow_path(const vl_island *island, vl_island_body *body)
@@ -224,10 +141,10 @@ static double improve_means(vl_island *island)
         vl_island_body *body = vl_island_body_at(island, i);
         see_in_middle(body, h);
         if (body->node > 0)
-            *velocity_of(island, body) = body->unconstrained = unconstrained_mean(island, body);
+            *vl_unknowns_of(island, body) = body->unconstrained = unconstrained_mean(island, body);
         on_turntable |= body->node == 0 && !vl_is_zero(body->mean_spin);
     }
-    solve(island, VL_STAGE_MEAN);
+    vl_island_solve_stage(island, VL_STAGE_MEAN);
     double change = 0;
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
@@ -236,7 +153,7 @@ static double improve_means(vl_island *island)
         // The gyroscopic term was that of the last means. Bringing it up to date makes the energy
         // right to one more order.
         const vl_vec3 old = gyroscopic_rate(body);
-        body->scaled_mean = *velocity_of(island, body);
+        body->scaled_mean = *vl_unknowns_of(island, body);
         const vl_vec6 correction = vl_vec6_of(VL_ZERO, vl_sub(gyroscopic_rate(body), old));
         vl_vec6_add(&body->scaled_mean, &correction, h / 2);
         move_body(body, h);
@@ -247,70 +164,6 @@ static double improve_means(vl_island *island)
             change = vl_max(change, vl_distance(velocity, body->mean_velocity) * h / arm);
     }
     return change;
-}
-
-static void displace_bodies(vl_island *island)
-{
-    double widest = 0;
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        const vl_island_body *body = vl_island_body_at(island, i);
-        const vl_vec3 turn = vl_mat3_apply(&body->root, vl_vec6_angular(velocity_of(island, body)));
-        if (body->node > 0 && !body->isotropic) widest = vl_max(widest, vl_length(turn));
-    }
-    const double share = widest > MAX_MENDING_TURN ? MAX_MENDING_TURN / widest : 1;
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        vl_island_body *body = vl_island_body_at(island, i);
-        if (body->node == 0) continue;
-        const vl_vec6 *move = velocity_of(island, body);
-        body->end.centre =
-            vl_add_scaled(body->end.centre, vl_vec6_linear(move), share * body->linear_root);
-        const vl_vec3 turn = vl_mat3_apply(&body->root, vl_vec6_angular(move));
-        if (!body->isotropic)
-            body->end.rotation = cayley(body->end.rotation, vl_scale(turn, share));
-    }
-}
-
-static bool place_constraints(vl_island *island, bool measure)
-{
-    const bool open = vl_place_joints(island, measure);
-    return vl_place_contacts(island) || open;
-}
-
-static bool solve_errors(vl_island *island)
-{
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        see_at_end(vl_island_body_at(island, i), false);
-        *velocity_of(island, vl_island_body_at(island, i)) = (vl_vec6){0};
-    }
-    return solve(island, VL_STAGE_MEND);
-}
-
-// Where an overlap cannot be undone without opening a joint, the joint holds.
-static void mend_joints_alone(vl_island *island)
-{
-    if (island->system.method != VL_DIRECT || !vl_place_joints(island, true)) return;
-    island->mends_joints_alone = true;
-    solve_errors(island);
-    island->mends_joints_alone = false;
-    displace_bodies(island);
-}
-
-// Closes joints and undoes overlaps by the least displacement, which gives no body any speed.
-static void mend(vl_island *island)
-{
-    const int rounds = island->system.method == VL_DIRECT ? MENDING_ROUNDS : 1;
-    bool whole = true;
-    island->mends_stiffly = false;
-    for (int round = 0; place_constraints(island, true) && whole && round < rounds; round++) {
-        whole = solve_errors(island);
-        if (!island->mends_stiffly && vl_mending_overshoots(island)) {
-            island->mends_stiffly = true;
-            solve_errors(island);
-        }
-        vl_reel_joints(island);
-        displace_bodies(island);
-        if (island->outcome == VL_UNFINISHED) mend_joints_alone(island);
-    }
 }
 
 static vl_vec6 end_from_mean(const vl_island_body *body, vl_vec6 mean)
@@ -326,20 +179,20 @@ static bool find_end_velocities(vl_island *island)
 {
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
-        see_at_end(body, true);
+        vl_see_at_end(body, true);
         if (body->node == 0) continue;
-        *velocity_of(island, body) = end_from_mean(body, body->scaled_mean);
+        *vl_unknowns_of(island, body) = end_from_mean(body, body->scaled_mean);
     }
-    solve(island, VL_STAGE_END);
-    take_end_velocities(island);
+    vl_island_solve_stage(island, VL_STAGE_END);
+    vl_take_end_velocities(island);
     double loss = 0, energy = 0;
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         const vl_island_body *body = vl_island_body_at(island, i);
         if (body->node == 0) continue;
         vl_vec6 change = end_from_mean(body, body->scaled_mean);
-        vl_vec6_add(&change, velocity_of(island, body), -1);
+        vl_vec6_add(&change, vl_unknowns_of(island, body), -1);
         loss += vl_vec6_dot(&change, &change) / 2;
-        energy += vl_vec6_dot(velocity_of(island, body), velocity_of(island, body)) / 2;
+        energy += vl_vec6_dot(vl_unknowns_of(island, body), vl_unknowns_of(island, body)) / 2;
     }
     return !island->held && vl_island_keeps_energy(island, loss, energy);
 }
@@ -350,53 +203,17 @@ void vl_island_foresee(vl_island *island, double h)
     vl_begin_contacts(island);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
-        see_at_end(body, true);
+        vl_see_at_end(body, true);
         if (body->node == 0) continue;
         body->scaled_mean = body->scaled;
-        *velocity_of(island, body) = end_from_mean(body, unconstrained_mean(island, body));
+        *vl_unknowns_of(island, body) = end_from_mean(body, unconstrained_mean(island, body));
     }
     vl_system_clear(&island->system);
     vl_add_joint_rows(island, VL_STAGE_MEAN);
     vl_add_contact_rows(island, VL_STAGE_MEAN);
     for (int half = 0; half < 2; half++)
         vl_system_add_impulses(&island->system, island->system.velocities.items);
-    take_end_velocities(island);
-}
-
-static void begin_answer(vl_island *island, double h)
-{
-    island->h = h;
-    vl_begin_contacts(island);
-    for (uint32_t i = 1; i < island->bodies.count; i++) {
-        vl_island_body *body = vl_island_body_at(island, i);
-        see_at_end(body, true);
-        if (body->node > 0) *velocity_of(island, body) = vl_scaled_velocities(body, &body->end);
-    }
-}
-
-void vl_island_try_push(vl_island *island, double h)
-{
-    if (island->held) return;
-    begin_answer(island, h);
-    vl_system_clear(&island->system);
-    island->is_trying = true;
-    vl_add_joint_rows(island, VL_STAGE_END);
-    vl_add_contact_rows(island, VL_STAGE_END);
-    island->is_trying = false;
-    vl_system_solve(&island->system);
-    take_end_velocities(island);
-}
-
-void vl_island_answer_push(vl_island *island, double h)
-{
-    if (island->held) return;
-    begin_answer(island, h);
-    solve(island, VL_STAGE_END);
-    take_end_velocities(island);
-    if (island->held) return;
-    for (uint32_t i = 1; i < island->bodies.count; i++)
-        vl_island_body_at(island, i)->start = vl_island_body_at(island, i)->end;
-    vl_resample_joints(island);
+    vl_take_end_velocities(island);
 }
 
 static bool follows_contacts(vl_island *island, bool solved)
@@ -416,7 +233,7 @@ bool vl_island_substep(vl_island *island)
     const double settled = island->in_crowd ? SETTLED_IN_CROWD : SETTLED;
     double change = INFINITY;
     for (int iteration = 0; iteration < MAX_ITERATIONS && change > settled; iteration++) {
-        place_constraints(island, false);
+        vl_place_constraints(island, false);
         if (iteration == 0 && !follows_contacts(island, false)) return false;
         change = improve_means(island);
         const double suited = vl_island_smooth_step(island, true);
@@ -428,7 +245,7 @@ bool vl_island_substep(vl_island *island)
         if (island->outcome != VL_SOLVED && change < ROUGHLY_SETTLED) break;
     }
     if (!vl_island_is_stable(island, change < ROUGHLY_SETTLED)) return false;
-    mend(island);
+    vl_island_mend(island);
     return find_end_velocities(island) && (island->in_crowd || follows_contacts(island, true)) &&
            vl_island_follows_brakes(island) && !vl_break_joints(island);
 }
