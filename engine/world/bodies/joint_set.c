@@ -34,7 +34,8 @@ static void note_traits(vl_joint *joint)
                         (s->has_spring && s->spring.damping + s->spring.damping_ratio > 0);
     joint->traits = VL_JOINT_TETHERED * tethered | VL_JOINT_ANGULAR * angular |
                     VL_JOINT_SPRUNG * s->has_spring | VL_JOINT_LIVELY * (drives || !damped) |
-                    VL_JOINT_BREAKABLE * (joint->history != NULL) | VL_JOINT_EXACTING * exacting;
+                    VL_JOINT_BREAKABLE * (joint->history != NULL) | VL_JOINT_EXACTING * exacting |
+                    VL_JOINT_MOVABLE * (s->type != VL_WELD || s->has_spring);
 }
 
 void vl_joint_refresh(vl_world *world, vl_joint *joint)

@@ -19,6 +19,7 @@ enum vl_joint_trait {
     VL_JOINT_LIVELY = 8, ///< It has a motor that drives, or neither friction nor damping.
     VL_JOINT_BREAKABLE = 16,
     VL_JOINT_EXACTING = 32, ///< Only the island solver can take it.
+    VL_JOINT_MOVABLE = 64,  ///< It is not a rigid weld.
 };
 
 /// Whether a joint's mechanism has too many loops to be solved directly.

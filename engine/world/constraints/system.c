@@ -4,9 +4,9 @@
 
 #include "base/union_find.h"
 
-// What a factorisation may cost, in products of blocks, of which one takes about 50 ns. Contacts
-// get less than joints, because they change their minds and so need several for each solution.
-enum { BUDGET_PER_BODY = 8, CONTACT_BUDGET = 8000, JOINT_BUDGET = 40000 };
+// So many contacts between bodies that move, as of one impact, take nothing from the joints'
+// budget.
+enum { FEW_CONTACTS = 8 };
 
 void vl_system_begin(vl_system *system)
 {
@@ -107,25 +107,32 @@ static bool joints_have_loops(vl_system *system)
     return false;
 }
 
-uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts)
+// In products of blocks, of which one takes about 50 ns.
+uint64_t vl_direct_budget(uint32_t body_count, vl_direct_use use)
 {
-    return (with_contacts ? CONTACT_BUDGET : JOINT_BUDGET) + (uint64_t)BUDGET_PER_BODY * body_count;
+    static const struct {
+        uint64_t base, per_body;
+    } BUDGETS[] = {
+        [VL_FOR_CONTACTS] = {8000, 8}, [VL_FOR_JOINTS] = {40000, 8}, [VL_FOR_WELDS] = {40000, 120}};
+    return BUDGETS[use].base + BUDGETS[use].per_body * body_count;
 }
 
 static bool order_matrix(vl_system *system)
 {
     const uint32_t count = system->velocities.count;
     vl_cholesky_begin(&system->matrix, system->arena, count);
-    bool with_contacts = false;
+    uint32_t contacts = 0;
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
         if (!vl_is_direct(system, c)) continue;
         vl_cholesky_join(&system->matrix, system->arena, c->bodies[0], c->bodies[1]);
-        with_contacts |= !c->is_joint && c->bodies[0] > 0 && c->bodies[1] > 0;
+        contacts += !c->is_joint && c->bodies[0] > 0 && c->bodies[1] > 0;
     }
     // Contacts alone have nothing to fall back on but Gauss-Seidel, and the caller has chosen this.
-    return vl_cholesky_order(&system->matrix, system->arena,
-                             vl_direct_budget(count, with_contacts && system->has_joints));
+    const vl_direct_use use = !system->has_joints
+                                  ? VL_FOR_JOINTS
+                                  : (contacts > FEW_CONTACTS ? VL_FOR_CONTACTS : VL_FOR_WELDS);
+    return vl_cholesky_order(&system->matrix, system->arena, vl_direct_budget(count, use));
 }
 
 void vl_system_plan(vl_system *system)

@@ -57,6 +57,13 @@ typedef enum vl_outcome {
     VL_UNFINISHED, ///< As by Gauss-Seidel, or where the rows contradict each other.
 } vl_outcome;
 
+/// Each may spend more on a factorisation than the one before.
+typedef enum vl_direct_use {
+    VL_FOR_CONTACTS, ///< They change their minds, and so need several for each solution.
+    VL_FOR_JOINTS,
+    VL_FOR_WELDS, ///< That cannot break. They need few substeps, and soft ones bend in a sheet.
+} vl_direct_use;
+
 /// All zeroes but the arena is an empty one.
 typedef struct vl_system {
     vl_arena *arena;
@@ -102,7 +109,7 @@ void vl_system_add_impulses(const vl_system *system, vl_vec6 *velocities);
 /// substep after it, is first scaled down.
 void vl_system_warm_start(vl_system *system);
 /// For vl_cholesky_order(): the most that a system of that size spends on being solved directly.
-uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts);
+uint64_t vl_direct_budget(uint32_t body_count, vl_direct_use use);
 /// Chooses the method for the present constraints, which is never better than the last.
 void vl_system_plan(vl_system *system);
 vl_outcome vl_system_solve(vl_system *system);

@@ -156,8 +156,11 @@ static void judge_density(vl_world *world, vl_island_search *search, uint32_t ro
     vl_mechanism *m = &search->by_root.items[root];
     const uint32_t size = search->sizes.items[root];
     const bool is_cloth = !(m->traits & VL_JOINT_ANGULAR) && m->joint_count < 2.5 * size;
-    const uint64_t budget =
-        is_cloth ? (uint64_t)CLOTH_BUDGET_PER_BODY * size : vl_direct_budget(size, false);
+    const bool is_solid = !(m->traits & (VL_JOINT_MOVABLE | VL_JOINT_BREAKABLE));
+    // The solvers order it differently, and with contacts, so some of their budget is kept back.
+    const uint64_t budget = is_cloth   ? (uint64_t)CLOTH_BUDGET_PER_BODY * size
+                            : is_solid ? vl_direct_budget(size, VL_FOR_WELDS) * 7 / 8
+                                       : vl_direct_budget(size, VL_FOR_JOINTS);
     m->is_dense = !vl_cholesky_order(&search->pattern, world->scratch, budget);
     for (const vl_awake_joint *j = first; j < end; j++) {
         if (root_of(search, j) != root) continue;

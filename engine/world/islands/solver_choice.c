@@ -39,8 +39,8 @@ static bool is_affordable(vl_world *world, vl_island_search *search, const vl_is
     }
     const bool is_brief = s->is_abrupt && vl_moves_as_one(s) && !s->mechanism;
     return vl_cholesky_order(&search->pattern, world->scratch,
-                             is_brief ? vl_direct_budget(s->count, false)
-                                      : vl_direct_budget(s->count, true) / 2);
+                             is_brief ? vl_direct_budget(s->count, VL_FOR_JOINTS)
+                                      : vl_direct_budget(s->count, VL_FOR_CONTACTS) / 2);
 }
 
 // A few bodies that the soft solver would get badly wrong. While there are not many such, they are

@@ -6,7 +6,7 @@ enum { MIN_SUBSTEPS = 4, USUAL_MOST = 64, MOST_FOR_PILE = 128, MOST_FOR_NET = 51
 
 // A step that is taken again has at least so many times the substeps that it had, and at most so
 // many times those that any other may have.
-static const double LEAST_RISE = 1.4, RETRY_ALLOWANCE = 6;
+static const double LEAST_RISE = 1.4, RETRY_ALLOWANCE = 16;
 static const float DRAGGED_RATE = USUAL_MOST * VL_SLOWEST_STEPS; // The most that is planned.
 static const float RATE_SECONDS = 0.6F; // Over which a net's substeps lengthen again.
 
