@@ -37,6 +37,7 @@ typedef struct vl_cholesky {
     vl_array(vl_cholesky_node) nodes;
     vl_array(vl_cholesky_edge) edges;
     vl_heap by_degree;
+    uint64_t cost;      ///< Of factoring it, in products of blocks.
     vl_indices order;   ///< Nodes, by rank.
     vl_indices columns; ///< The node of each block's columns. A row's are in order of rank.
     vl_blocks base;     ///< The part of the matrix that stays between factorisations.

@@ -82,12 +82,12 @@ bool vl_cholesky_order(vl_cholesky *matrix, vl_arena *arena, uint64_t budget)
 {
     for (uint32_t i = 1; i < matrix->nodes.count; i++)
         if (matrix->nodes.items[i].mark) enqueue(matrix, arena, i);
-    for (uint64_t cost = 0; matrix->by_degree.count > 0;) {
+    for (matrix->cost = 0; matrix->by_degree.count > 0;) {
         const vl_heap_item next = vl_heap_pop(&matrix->by_degree);
         const vl_cholesky_node *node = &matrix->nodes.items[next.value];
         if (node->rank != VL_NONE || node->degree != next.first) continue;
-        cost += next.first * (next.first + 1) / 2;
-        if (cost > budget) return false;
+        matrix->cost += next.first * (next.first + 1) / 2;
+        if (matrix->cost > budget) return false;
         eliminate(matrix, arena, next.value);
     }
     for (uint32_t i = 0; i < matrix->order.count; i++)

@@ -4,10 +4,6 @@
 
 #include "base/union_find.h"
 
-// So many contacts between bodies that move, as of one impact, take nothing from the joints'
-// budget.
-enum { FEW_CONTACTS = 8 };
-
 void vl_system_begin(vl_system *system)
 {
     system->velocities.count = system->inverse_masses.count = 0;
@@ -117,27 +113,42 @@ uint64_t vl_direct_budget(uint32_t body_count, vl_direct_use use)
     return BUDGETS[use].base + BUDGETS[use].per_body * body_count;
 }
 
-static bool order_matrix(vl_system *system)
+// What a mechanism with many loops would cost anyway is not counted against its contacts.
+bool vl_order_with_joints(const vl_cholesky *matrix, vl_pattern_orderer *order, void *context,
+                          uint32_t body_count, uint64_t budget)
 {
-    const uint32_t count = system->velocities.count;
-    vl_cholesky_begin(&system->matrix, system->arena, count);
-    uint32_t contacts = 0;
+    if (order(context, false, budget)) return true;
+    return order(context, true, vl_direct_budget(body_count, VL_FOR_WELDS)) &&
+           matrix->cost > budget / 4 && order(context, false, budget + 2 * matrix->cost);
+}
+
+static bool order_matrix(void *context, bool joints_only, uint64_t budget)
+{
+    vl_system *system = context;
+    vl_cholesky_begin(&system->matrix, system->arena, system->velocities.count);
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
-        if (!vl_is_direct(system, c)) continue;
-        vl_cholesky_join(&system->matrix, system->arena, c->bodies[0], c->bodies[1]);
-        contacts += !c->is_joint && c->bodies[0] > 0 && c->bodies[1] > 0;
+        if (c->is_joint || !joints_only)
+            vl_cholesky_join(&system->matrix, system->arena, c->bodies[0], c->bodies[1]);
     }
+    return vl_cholesky_order(&system->matrix, system->arena, budget);
+}
+
+static bool order_for_method(vl_system *system)
+{
+    const uint32_t count = system->velocities.count;
+    if (system->method == VL_DIRECT_JOINTS)
+        return order_matrix(system, true, vl_direct_budget(count, VL_FOR_WELDS));
     // Contacts alone have nothing to fall back on but Gauss-Seidel, and the caller has chosen this.
-    const vl_direct_use use = !system->has_joints
-                                  ? VL_FOR_JOINTS
-                                  : (contacts > FEW_CONTACTS ? VL_FOR_CONTACTS : VL_FOR_WELDS);
-    return vl_cholesky_order(&system->matrix, system->arena, vl_direct_budget(count, use));
+    if (!system->has_joints)
+        return order_matrix(system, false, vl_direct_budget(count, VL_FOR_JOINTS));
+    return vl_order_with_joints(&system->matrix, order_matrix, system, count,
+                                vl_direct_budget(count, VL_FOR_CONTACTS));
 }
 
 void vl_system_plan(vl_system *system)
 {
-    while (system->method != VL_ITERATIVE && !order_matrix(system))
+    while (system->method != VL_ITERATIVE && !order_for_method(system))
         system->method++;
     system->has_loops = system->method != VL_ITERATIVE && joints_have_loops(system);
     system->planned = true;

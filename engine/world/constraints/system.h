@@ -110,6 +110,11 @@ void vl_system_add_impulses(const vl_system *system, vl_vec6 *velocities);
 void vl_system_warm_start(vl_system *system);
 /// For vl_cholesky_order(): the most that a system of that size spends on being solved directly.
 uint64_t vl_direct_budget(uint32_t body_count, vl_direct_use use);
+/// Makes a matrix's pattern, and returns as vl_cholesky_order().
+typedef bool vl_pattern_orderer(void *context, bool joints_only, uint64_t budget);
+/// Has it make the whole pattern, given a budget for its contacts.
+bool vl_order_with_joints(const vl_cholesky *matrix, vl_pattern_orderer *order, void *context,
+                          uint32_t body_count, uint64_t budget);
 /// Chooses the method for the present constraints, which is never better than the last.
 void vl_system_plan(vl_system *system);
 vl_outcome vl_system_solve(vl_system *system);

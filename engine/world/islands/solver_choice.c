@@ -26,21 +26,37 @@ static bool has_light_hub(const vl_world *world, const vl_island_summary *s)
            s->busiest * vl_layers_of(world, s) * s->mass / s->count > MOST_WEIGHTS;
 }
 
+typedef struct candidate {
+    vl_arena *arena;
+    vl_island_search *search;
+    const vl_island_summary *summary;
+} candidate;
+
+static bool order_links(void *context, bool joints_only, uint64_t budget)
+{
+    const candidate *c = context;
+    vl_island_search *search = c->search;
+    vl_cholesky_begin(&search->pattern, c->arena, c->summary->count + 1);
+    for (uint32_t i = c->summary->first_link; i != VL_NONE; i = search->links.items[i].next) {
+        const vl_island_link *link = &search->links.items[i];
+        if (link->is_joint || !joints_only)
+            vl_cholesky_join(&search->pattern, c->arena, search->places.items[link->bodies[0]],
+                             search->places.items[link->bodies[1]]);
+    }
+    return vl_cholesky_order(&search->pattern, c->arena, budget);
+}
+
 // Half of the budget is left for the contacts that it will gain. A block that is jolted as a whole
 // gains none, and needs the solver for a step or two, so it gets as much as joints do.
 static bool is_affordable(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
     if (vl_others_in(s) <= VL_FEW_BODIES) return true;
-    vl_cholesky_begin(&search->pattern, world->scratch, s->count + 1);
-    for (uint32_t i = s->first_link; i != VL_NONE; i = search->links.items[i].next) {
-        const vl_island_link *link = &search->links.items[i];
-        vl_cholesky_join(&search->pattern, world->scratch, search->places.items[link->bodies[0]],
-                         search->places.items[link->bodies[1]]);
-    }
-    const bool is_brief = s->is_abrupt && vl_moves_as_one(s) && !s->mechanism;
-    return vl_cholesky_order(&search->pattern, world->scratch,
-                             is_brief ? vl_direct_budget(s->count, VL_FOR_JOINTS)
-                                      : vl_direct_budget(s->count, VL_FOR_CONTACTS) / 2);
+    candidate c = {world->scratch, search, s};
+    const uint64_t half = vl_direct_budget(s->count, VL_FOR_CONTACTS) / 2;
+    if (s->mechanism)
+        return vl_order_with_joints(&search->pattern, order_links, &c, s->count, half);
+    const bool is_brief = s->is_abrupt && vl_moves_as_one(s);
+    return order_links(&c, false, is_brief ? vl_direct_budget(s->count, VL_FOR_JOINTS) : half);
 }
 
 // A few bodies that the soft solver would get badly wrong. While there are not many such, they are
