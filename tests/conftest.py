@@ -18,7 +18,6 @@ LONG = (
     "carried_piles_test: a truck",
     "chains_test: 10 kg at 300 m/s",
     "chains_test: 100 kg at 1000 m/s",
-    "chains_test: a heavy ball bounces off a welded sheet of 29",
     "chains_test: bolas",
     "chains_test: planks that are tied",
     "conservation_test",

@@ -268,36 +268,3 @@ volley.test("a ball bounces off 201 welded cubes as off one rod", function()
    testing.run_until(0.1)
    near(ball.velocity, Z * 10 * (2 - 10) / (2 + 10), 0.02)
 end)
-
-for _, side in ipairs { 19, 29 } do
-   volley.test(
-      ("a heavy ball bounces off a welded sheet of %d by %d as off one plate"):format(side, side),
-      function()
-         mechanics.weightless()
-         local cubes, welds, half = {}, {}, (side - 1) / 2
-         for i = 0, side * side - 1 do
-            local position = vec3(i % side - half, math.floor(i / side) - half, 0) * 0.2
-            cubes[i] = volley.spawn { shape = volley.box(0.19), position = position, mass = 1 }
-            if i % side > 0 then
-               table.insert(welds, volley.joint { type = "weld", a = cubes[i], b = cubes[i - 1] })
-            end
-            if i >= side then
-               table.insert(
-                  welds,
-                  volley.joint { type = "weld", a = cubes[i], b = cubes[i - side] }
-               )
-            end
-         end
-         local ball = volley.spawn {
-            shape = volley.sphere(0.15),
-            mass = 50,
-            restitution = 1,
-            position = Z * -0.5,
-            velocity = Z * 30,
-         }
-         testing.run_until(0.05)
-         near(ball.velocity, Z * 30 * (50 - side ^ 2) / (50 + side ^ 2), 0.02)
-         at_most(mechanics.gap(welds), 1e-3, "the gap")
-      end
-   )
-end

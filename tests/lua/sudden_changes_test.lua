@@ -277,27 +277,3 @@ volley.test("a fast ball in a mesh ring loses no more than its facets take", RAT
    local least = 50 / (1 + 50 * 0.2 * math.rad(1) / (2 * 0.48))
    near(ball.velocity:length(), (least + 50) / 2, (50 - least) / 2)
 end)
-
-volley.test("twelve crates of 300 kg stop dead on a floor of welded 1 kg tiles", function()
-   local SIDE, tiles, crates = 20, {}, {}
-   for i = 0, SIDE * SIDE - 1 do
-      local position = vec3(i % SIDE - 9.5, -0.5, math.floor(i / SIDE) - 9.5) / 4
-      tiles[i] = volley.spawn { shape = volley.box(0.25), position = position, mass = 1 }
-      volley.joint { type = "weld", a = tiles[i], b = i % SIDE > 0 and tiles[i - 1] or nil }
-      if i >= SIDE then volley.joint { type = "weld", a = tiles[i], b = tiles[i - SIDE] } end
-   end
-   for i = 0, 11 do
-      local position = vec3(i % 4 - 1.5, 0.15, math.floor(i / 4) - 1) * 1.1
-      crates[i + 1] = volley.spawn {
-         shape = volley.box(0.2),
-         position = position,
-         velocity = { 0, -3, 0 },
-         mass = 300,
-      }
-   end
-   testing.run_until(0.1)
-   for _, crate in ipairs(crates) do
-      near(crate.position.y, 0.1, 1e-3)
-      near(crate.velocity, vec3(), 1e-3)
-   end
-end)

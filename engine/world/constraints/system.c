@@ -4,6 +4,10 @@
 
 #include "base/union_find.h"
 
+// What a factorisation may cost, in products of blocks, of which one takes about 50 ns. Contacts
+// get less than joints, because they change their minds and so need several for each solution.
+enum { BUDGET_PER_BODY = 8, CONTACT_BUDGET = 8000, JOINT_BUDGET = 40000 };
+
 void vl_system_begin(vl_system *system)
 {
     system->velocities.count = system->inverse_masses.count = 0;
@@ -11,7 +15,7 @@ void vl_system_begin(vl_system *system)
     system->work = 0;
     system->fineness = 1;
     system->method = VL_DIRECT;
-    system->has_loops = false;
+    system->has_loops = system->spans = false;
     vl_system_add_body(system, 0);
     vl_system_clear(system);
 }
@@ -31,11 +35,12 @@ void vl_system_clear(vl_system *system)
     system->has_joints = false;
 }
 
-void vl_system_constrain(vl_system *system, uint32_t a, uint32_t b, bool is_joint)
+vl_constraint *vl_system_constrain(vl_system *system, uint32_t a, uint32_t b, bool is_joint)
 {
-    *vl_array_push(system->arena, &system->constraints) =
-        (vl_constraint){{a, b}, system->rows.count, 0, is_joint};
+    vl_constraint *added = vl_array_push(system->arena, &system->constraints);
+    *added = (vl_constraint){{a, b}, system->rows.count, .is_joint = is_joint};
     system->has_joints |= is_joint;
+    return added;
 }
 
 vl_row *vl_system_add_row(vl_system *system)
@@ -90,27 +95,51 @@ void vl_system_warm_start(vl_system *system)
         vl_vec6_add(&system->velocities.items[i], &system->steps.items[i], share);
 }
 
+void vl_separate_bodies(vl_arena *arena, vl_indices *roots, uint32_t count)
+{
+    vl_array_resize(arena, roots, count);
+    for (uint32_t i = 0; i < count; i++)
+        roots->items[i] = i;
+}
+
+// Body 0 may be several, which move apart.
+bool vl_weld_is_redundant(const vl_indices *roots, uint32_t a, uint32_t b)
+{
+    return a > 0 && b > 0 && !vl_unite(roots->items, a, b);
+}
+
 static bool joints_have_loops(vl_system *system)
 {
-    vl_array_resize(system->arena, &system->roots, system->velocities.count);
-    uint32_t *roots = system->roots.items;
-    for (uint32_t i = 0; i < system->roots.count; i++)
-        roots[i] = i;
+    vl_separate_bodies(system->arena, &system->roots, system->velocities.count);
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
-        if (c->is_joint && !vl_unite(roots, c->bodies[0], c->bodies[1])) return true;
+        if (c->is_joint && !c->is_redundant &&
+            !vl_unite(system->roots.items, c->bodies[0], c->bodies[1]))
+            return true;
     }
     return false;
 }
 
-// In products of blocks, of which one takes about 50 ns.
-uint64_t vl_direct_budget(uint32_t body_count, vl_direct_use use)
+// Their guesses are taken back, or the tree would bear those for good.
+static void mark_redundant(vl_system *system)
 {
-    static const struct {
-        uint64_t base, per_body;
-    } BUDGETS[] = {
-        [VL_FOR_CONTACTS] = {8000, 8}, [VL_FOR_JOINTS] = {40000, 8}, [VL_FOR_WELDS] = {40000, 120}};
-    return BUDGETS[use].base + BUDGETS[use].per_body * body_count;
+    vl_separate_bodies(system->arena, &system->roots, system->velocities.count);
+    for (uint32_t i = 0; i < system->constraints.count; i++) {
+        vl_constraint *c = &system->constraints.items[i];
+        c->is_redundant =
+            c->is_solid && vl_weld_is_redundant(&system->roots, c->bodies[0], c->bodies[1]);
+        vl_row *rows = vl_first_row(system, c);
+        for (vl_row *row = rows; c->is_redundant && row < rows + c->row_count; row++) {
+            vl_row_push(row, &system->velocities.items[c->bodies[0]],
+                        &system->velocities.items[c->bodies[1]], -row->impulse);
+            row->impulse = 0;
+        }
+    }
+}
+
+uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts)
+{
+    return (with_contacts ? CONTACT_BUDGET : JOINT_BUDGET) + (uint64_t)BUDGET_PER_BODY * body_count;
 }
 
 // What a mechanism with many loops would cost anyway is not counted against its contacts.
@@ -118,8 +147,8 @@ bool vl_order_with_joints(const vl_cholesky *matrix, vl_pattern_orderer *order, 
                           uint32_t body_count, uint64_t budget)
 {
     if (order(context, false, budget)) return true;
-    return order(context, true, vl_direct_budget(body_count, VL_FOR_WELDS)) &&
-           matrix->cost > budget / 4 && order(context, false, budget + 2 * matrix->cost);
+    return order(context, true, vl_direct_budget(body_count, false)) && matrix->cost > budget / 4 &&
+           order(context, false, budget + 2 * matrix->cost);
 }
 
 static bool order_matrix(void *context, bool joints_only, uint64_t budget)
@@ -128,7 +157,7 @@ static bool order_matrix(void *context, bool joints_only, uint64_t budget)
     vl_cholesky_begin(&system->matrix, system->arena, system->velocities.count);
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
-        if (c->is_joint || !joints_only)
+        if (!c->is_redundant && (c->is_joint || !joints_only))
             vl_cholesky_join(&system->matrix, system->arena, c->bodies[0], c->bodies[1]);
     }
     return vl_cholesky_order(&system->matrix, system->arena, budget);
@@ -138,18 +167,21 @@ static bool order_for_method(vl_system *system)
 {
     const uint32_t count = system->velocities.count;
     if (system->method == VL_DIRECT_JOINTS)
-        return order_matrix(system, true, vl_direct_budget(count, VL_FOR_WELDS));
+        return order_matrix(system, true, vl_direct_budget(count, false));
     // Contacts alone have nothing to fall back on but Gauss-Seidel, and the caller has chosen this.
-    if (!system->has_joints)
-        return order_matrix(system, false, vl_direct_budget(count, VL_FOR_JOINTS));
+    if (!system->has_joints) return order_matrix(system, false, vl_direct_budget(count, false));
     return vl_order_with_joints(&system->matrix, order_matrix, system, count,
-                                vl_direct_budget(count, VL_FOR_CONTACTS));
+                                vl_direct_budget(count, true));
 }
 
 void vl_system_plan(vl_system *system)
 {
-    while (system->method != VL_ITERATIVE && !order_for_method(system))
-        system->method++;
+    while (system->method != VL_ITERATIVE && !order_for_method(system)) {
+        if (++system->method != VL_ITERATIVE || system->spans || !system->has_joints) continue;
+        system->spans = true;
+        system->method = VL_DIRECT;
+        mark_redundant(system);
+    }
     system->has_loops = system->method != VL_ITERATIVE && joints_have_loops(system);
     system->planned = true;
 }
@@ -165,6 +197,7 @@ static bool fits_plan(const vl_system *system, const vl_constraint *c)
 vl_outcome vl_system_solve(vl_system *system)
 {
     if (system->rows.count == 0) return VL_SOLVED;
+    if (system->spans) mark_redundant(system);
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
         if (system->planned && vl_is_direct(system, c) && !fits_plan(system, c))

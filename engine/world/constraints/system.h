@@ -36,6 +36,8 @@ typedef struct vl_constraint {
     uint32_t bodies[2];
     uint32_t first_row, row_count;
     bool is_joint;
+    bool is_solid;     ///< A weld that cannot break.
+    bool is_redundant; ///< It closes a loop of such, and is left out.
 } vl_constraint;
 
 typedef struct vl_friction {
@@ -57,13 +59,6 @@ typedef enum vl_outcome {
     VL_UNFINISHED, ///< As by Gauss-Seidel, or where the rows contradict each other.
 } vl_outcome;
 
-/// Each may spend more on a factorisation than the one before.
-typedef enum vl_direct_use {
-    VL_FOR_CONTACTS, ///< They change their minds, and so need several for each solution.
-    VL_FOR_JOINTS,
-    VL_FOR_WELDS, ///< That cannot break. They need few substeps, and soft ones bend in a sheet.
-} vl_direct_use;
-
 /// All zeroes but the arena is an empty one.
 typedef struct vl_system {
     vl_arena *arena;
@@ -75,6 +70,7 @@ typedef struct vl_system {
     double fineness; ///< The direct solver's tolerance is so many times finer than usual.
     vl_method method;
     bool planned, has_joints, has_loops;
+    bool spans;       ///< Its joints are too dense as they are, so the redundant ones are left out.
     vl_indices roots; ///< For finding loops.
     uint64_t work;    ///< Rows visited since it began.
 
@@ -98,7 +94,7 @@ uint32_t vl_system_add_body(vl_system *system, double inverse_mass);
 /// Drops the constraints, and keeps the bodies.
 void vl_system_clear(vl_system *system);
 /// Begins a constraint, to which the following rows belong.
-void vl_system_constrain(vl_system *system, uint32_t a, uint32_t b, bool is_joint);
+vl_constraint *vl_system_constrain(vl_system *system, uint32_t a, uint32_t b, bool is_joint);
 /// An equality with no target and no impulse, whose Jacobians are to be filled in. The pointer
 /// lasts until the next row is added.
 vl_row *vl_system_add_row(vl_system *system);
@@ -109,7 +105,11 @@ void vl_system_add_impulses(const vl_system *system, vl_vec6 *velocities);
 /// substep after it, is first scaled down.
 void vl_system_warm_start(vl_system *system);
 /// For vl_cholesky_order(): the most that a system of that size spends on being solved directly.
-uint64_t vl_direct_budget(uint32_t body_count, vl_direct_use use);
+uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts);
+/// A spanning tree of welds moves its bodies as all of them would. Start with each body on its own,
+/// and then ask of each weld in turn.
+void vl_separate_bodies(vl_arena *arena, vl_indices *roots, uint32_t count);
+bool vl_weld_is_redundant(const vl_indices *roots, uint32_t a, uint32_t b);
 /// Makes a matrix's pattern, and returns as vl_cholesky_order().
 typedef bool vl_pattern_orderer(void *context, bool joints_only, uint64_t budget);
 /// Has it make the whole pattern, given a budget for its contacts.
@@ -126,8 +126,9 @@ vl_outcome vl_system_converge(vl_system *system, double tolerance, uint64_t most
 
 static inline bool vl_is_direct(const vl_system *system, const vl_constraint *constraint)
 {
-    return system->method == VL_DIRECT ||
-           (system->method == VL_DIRECT_JOINTS && constraint->is_joint);
+    return !constraint->is_redundant &&
+           (system->method == VL_DIRECT ||
+            (system->method == VL_DIRECT_JOINTS && constraint->is_joint));
 }
 
 static inline vl_row *vl_first_row(const vl_system *system, const vl_constraint *constraint)

@@ -97,10 +97,10 @@ uint32_t vl_island_reach_body(vl_island *island, uint32_t slot)
     return island->bodies.count - 1;
 }
 
-void vl_island_constrain(vl_island *island, const uint32_t bodies[2], bool is_joint)
+vl_constraint *vl_island_constrain(vl_island *island, const uint32_t bodies[2], bool is_joint)
 {
-    vl_system_constrain(&island->system, vl_island_body_at(island, bodies[0])->node,
-                        vl_island_body_at(island, bodies[1])->node, is_joint);
+    return vl_system_constrain(&island->system, vl_island_body_at(island, bodies[0])->node,
+                               vl_island_body_at(island, bodies[1])->node, is_joint);
 }
 
 double vl_island_jacobians(const vl_island *island, const uint32_t bodies[2], const vl_vec3 arms[2],

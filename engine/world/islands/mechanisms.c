@@ -145,22 +145,23 @@ static void summarise(vl_world *world, vl_island_search *search)
     }
 }
 
-// A net stays one as it tears. Anything else is judged again when it gains a joint.
+// A net stays one as it tears. Anything else is judged again when it gains a joint. Welds that the
+// direct solver may leave out do not count.
 static void judge_density(vl_world *world, vl_island_search *search, uint32_t root)
 {
     const vl_awake_joint *first = search->joints.items, *end = first + search->joints.count;
+    vl_separate_bodies(world->scratch, &search->welded, search->next.count);
     vl_cholesky_begin(&search->pattern, world->scratch, search->next.count);
     for (const vl_awake_joint *j = first; j < end; j++)
-        if (root_of(search, j) == root)
+        if (root_of(search, j) == root &&
+            !(vl_is_solid(j->traits) &&
+              vl_weld_is_redundant(&search->welded, j->bodies[0], j->bodies[1])))
             vl_cholesky_join(&search->pattern, world->scratch, j->bodies[0], j->bodies[1]);
     vl_mechanism *m = &search->by_root.items[root];
     const uint32_t size = search->sizes.items[root];
     const bool is_cloth = !(m->traits & VL_JOINT_ANGULAR) && m->joint_count < 2.5 * size;
-    const bool is_solid = !(m->traits & (VL_JOINT_MOVABLE | VL_JOINT_BREAKABLE));
-    // The solvers order it differently, and with contacts, so some of their budget is kept back.
-    const uint64_t budget = is_cloth   ? (uint64_t)CLOTH_BUDGET_PER_BODY * size
-                            : is_solid ? vl_direct_budget(size, VL_FOR_WELDS) * 7 / 8
-                                       : vl_direct_budget(size, VL_FOR_JOINTS);
+    const uint64_t budget =
+        is_cloth ? (uint64_t)CLOTH_BUDGET_PER_BODY * size : vl_direct_budget(size, false);
     m->is_dense = !vl_cholesky_order(&search->pattern, world->scratch, budget);
     for (const vl_awake_joint *j = first; j < end; j++) {
         if (root_of(search, j) != root) continue;

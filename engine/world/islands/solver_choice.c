@@ -30,6 +30,7 @@ typedef struct candidate {
     vl_arena *arena;
     vl_island_search *search;
     const vl_island_summary *summary;
+    bool spans; ///< As in vl_system.
 } candidate;
 
 static bool order_links(void *context, bool joints_only, uint64_t budget)
@@ -37,11 +38,13 @@ static bool order_links(void *context, bool joints_only, uint64_t budget)
     const candidate *c = context;
     vl_island_search *search = c->search;
     vl_cholesky_begin(&search->pattern, c->arena, c->summary->count + 1);
+    if (c->spans) vl_separate_bodies(c->arena, &search->welded, c->summary->count + 1);
     for (uint32_t i = c->summary->first_link; i != VL_NONE; i = search->links.items[i].next) {
         const vl_island_link *link = &search->links.items[i];
-        if (link->is_joint || !joints_only)
-            vl_cholesky_join(&search->pattern, c->arena, search->places.items[link->bodies[0]],
-                             search->places.items[link->bodies[1]]);
+        const uint32_t a = search->places.items[link->bodies[0]],
+                       b = search->places.items[link->bodies[1]];
+        if (c->spans && link->is_solid && vl_weld_is_redundant(&search->welded, a, b)) continue;
+        if (link->is_joint || !joints_only) vl_cholesky_join(&search->pattern, c->arena, a, b);
     }
     return vl_cholesky_order(&search->pattern, c->arena, budget);
 }
@@ -51,12 +54,13 @@ static bool order_links(void *context, bool joints_only, uint64_t budget)
 static bool is_affordable(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
     if (vl_others_in(s) <= VL_FEW_BODIES) return true;
-    candidate c = {world->scratch, search, s};
-    const uint64_t half = vl_direct_budget(s->count, VL_FOR_CONTACTS) / 2;
-    if (s->mechanism)
-        return vl_order_with_joints(&search->pattern, order_links, &c, s->count, half);
-    const bool is_brief = s->is_abrupt && vl_moves_as_one(s);
-    return order_links(&c, false, is_brief ? vl_direct_budget(s->count, VL_FOR_JOINTS) : half);
+    candidate c = {world->scratch, search, s, false};
+    const uint64_t half = vl_direct_budget(s->count, true) / 2,
+                   whole = vl_direct_budget(s->count, false);
+    if (!s->mechanism)
+        return order_links(&c, false, s->is_abrupt && vl_moves_as_one(s) ? whole : half);
+    c.spans = vl_mechanism_has_loops(search, s->mechanism) && !order_links(&c, true, whole);
+    return vl_order_with_joints(&search->pattern, order_links, &c, s->count, half);
 }
 
 // A few bodies that the soft solver would get badly wrong. While there are not many such, they are

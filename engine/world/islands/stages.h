@@ -40,7 +40,7 @@ static inline vl_vec6 vl_scaled_velocities(const vl_island_body *body, const vl_
 /// VL_NONE for a dynamic body that was not added. The slot of the world is VL_NONE.
 uint32_t vl_island_reach_body(vl_island *island, uint32_t slot);
 /// Begins a constraint between two of the island's bodies.
-void vl_island_constrain(vl_island *island, const uint32_t bodies[2], bool is_joint);
+vl_constraint *vl_island_constrain(vl_island *island, const uint32_t bodies[2], bool is_joint);
 /// For a rate of linear . (v0 - v1) + angular . (w0 - w1), at those arms from the two centres.
 /// Returns the part of it that bodies with paths of their own give.
 double vl_island_jacobians(const vl_island *island, const uint32_t bodies[2], const vl_vec3 arms[2],
