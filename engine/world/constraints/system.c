@@ -103,9 +103,9 @@ void vl_separate_bodies(vl_arena *arena, vl_indices *roots, uint32_t count)
 }
 
 // Body 0 may be several, which move apart.
-bool vl_weld_is_redundant(const vl_indices *roots, uint32_t a, uint32_t b)
+bool vl_weld_bodies(const vl_indices *roots, uint32_t a, uint32_t b)
 {
-    return a > 0 && b > 0 && !vl_unite(roots->items, a, b);
+    return a == 0 || b == 0 || vl_unite(roots->items, a, b);
 }
 
 static bool joints_have_loops(vl_system *system)
@@ -127,7 +127,7 @@ static void mark_redundant(vl_system *system)
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         vl_constraint *c = &system->constraints.items[i];
         c->is_redundant =
-            c->is_solid && vl_weld_is_redundant(&system->roots, c->bodies[0], c->bodies[1]);
+            c->is_solid && !vl_weld_bodies(&system->roots, c->bodies[0], c->bodies[1]);
         vl_row *rows = vl_first_row(system, c);
         for (vl_row *row = rows; c->is_redundant && row < rows + c->row_count; row++) {
             vl_row_push(row, &system->velocities.items[c->bodies[0]],

@@ -107,9 +107,9 @@ void vl_system_warm_start(vl_system *system);
 /// For vl_cholesky_order(): the most that a system of that size spends on being solved directly.
 uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts);
 /// A spanning tree of welds moves its bodies as all of them would. Start with each body on its own,
-/// and then ask of each weld in turn.
+/// and then add each weld. That returns false if it is redundant.
 void vl_separate_bodies(vl_arena *arena, vl_indices *roots, uint32_t count);
-bool vl_weld_is_redundant(const vl_indices *roots, uint32_t a, uint32_t b);
+bool vl_weld_bodies(const vl_indices *roots, uint32_t a, uint32_t b);
 /// Makes a matrix's pattern, and returns as vl_cholesky_order().
 typedef bool vl_pattern_orderer(void *context, bool joints_only, uint64_t budget);
 /// Has it make the whole pattern, given a budget for its contacts.

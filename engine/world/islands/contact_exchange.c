@@ -62,6 +62,9 @@ static void store_forces(const vl_island *island, const vl_island_pair *pair)
 
 void vl_store_contacts(vl_island *island)
 {
+    for (uint32_t i = 0; i < island->apart.count; i++)
+        *vl_array_push(island->arena, &island->worker->output.requests) =
+            (vl_ccd_request){island->apart.items[i], false};
     for (uint32_t i = 0; i < island->pairs.count; i++) {
         const vl_island_pair *pair = &island->pairs.items[i];
         store_forces(island, pair);

@@ -1,4 +1,5 @@
 // Gathers an island, and takes it through its substeps.
+#include "base/union_find.h"
 #include "world/islands/stages.h"
 
 void vl_island_workers_create(vl_world *world)
@@ -34,7 +35,8 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->leverage = island->exactness = 1;
     island->substeps = island->samples.count = 0;
     island->bodies.count = island->joints.count = island->terms.count = 0;
-    island->histories.count = island->pairs.count = island->segments.count = 0;
+    island->histories.count = island->pairs.count = island->apart.count = island->segments.count =
+        0;
     island->start_manifolds.count = island->end_manifolds.count = 0;
     // A handler may have spawned some. find_body() checks what it reads.
     vl_array_resize(island->arena, &worker->body_by_slot, world->state->bodies->all.count);
@@ -140,22 +142,53 @@ static bool takes_link(const vl_island *island, uint32_t other, bool is_first)
     return is_first || !vl_has_path(vl_island_body_at(island, index));
 }
 
+// Parts that are welded for good, and apart, stay apart. Most pairs of a large structure are such.
+static bool stays_apart(const vl_island *island, const vl_contact_walk *w, uint32_t node)
+{
+    if (w->contact->manifold_count > 0 || w->contact->touching) return false;
+    const uint32_t other = find_body(island, w->other);
+    return other != VL_NONE &&
+           vl_find_root(island->welded.items, node) ==
+               vl_find_root(island->welded.items, vl_island_body_at(island, other)->node);
+}
+
+static void gather_joints(vl_island *island, uint32_t count)
+{
+    const vl_world *world = island->world;
+    for (uint32_t i = 1; i < count; i++) {
+        const uint32_t slot = vl_island_body_at(island, i)->slot;
+        if (!vl_has_path(vl_island_body_at(island, i))) continue;
+        for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);)
+            if (takes_link(island, w.other, w.joint->link.bodies[0] == slot))
+                vl_island_add_joint(island, w.index);
+    }
+    vl_separate_bodies(island->arena, &island->welded, island->system.velocities.count);
+    for (const vl_island_joint *j = island->joints.items;
+         j < island->joints.items + island->joints.count; j++)
+        if (vl_is_solid(j->joint->traits))
+            vl_weld_bodies(&island->welded, vl_island_body_at(island, j->bodies[0])->node,
+                           vl_island_body_at(island, j->bodies[1])->node);
+}
+
 static void gather(vl_island *island, vl_pair_filter *filter)
 {
     const vl_world *world = island->world;
     const uint32_t count = island->bodies.count;
+    gather_joints(island, count);
     vl_aabb bounds = VL_EMPTY_AABB;
     for (uint32_t i = 1; i < count; i++) {
         const vl_island_body *body = vl_island_body_at(island, i);
         const vl_aabb centre = {body->start.centre, body->start.centre};
         bounds = vl_aabb_union(bounds, vl_aabb_grown(centre, body->body->max_extent));
         if (!vl_has_path(body)) continue;
-        const uint32_t slot = body->slot;
-        for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);)
-            if (takes_link(island, w.other, w.joint->link.bodies[0] == slot))
-                vl_island_add_joint(island, w.index);
+        const uint32_t slot = body->slot, node = body->node;
         for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
             if (w.contact->passing) continue;
+            if (stays_apart(island, &w, node)) {
+                if (w.contact->needs_ccd && w.contact->bodies[0] == slot)
+                    *vl_array_push(island->arena, &island->apart) = w.contact;
+                continue;
+            }
             island->may_bounce |= w.contact->needs_ccd && w.contact->restitution > 0;
             bool touching;
             if (takes_link(island, w.other, w.contact->bodies[0] == slot) &&

@@ -197,10 +197,12 @@ typedef struct vl_island {
     vl_system system;
     vl_outcome outcome; ///< Of its last solution.
     vl_array(vl_island_body) bodies;
+    vl_indices welded; ///< The sets of nodes that solid joints hold together.
     vl_array(vl_island_joint) joints;
     vl_array(vl_island_term) terms;
     vl_array(vl_load_history) histories;
     vl_array(vl_island_pair) pairs;
+    vl_array(vl_contact *) apart; ///< Those within such a set that need not be swept after all.
     vl_island_manifolds start_manifolds, end_manifolds;
     vl_segments segments;              ///< A substep at a time, for each body that moves.
     vl_array(vl_joint_sample) samples; ///< Likewise, for each joint.

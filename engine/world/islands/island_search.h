@@ -76,7 +76,7 @@ typedef struct vl_island_search {
     vl_indices whole, embedded;
     vl_indices rigid;  ///< The bodies of the piles whose contacts the soft solver makes rigid.
     vl_indices hubs;   ///< The bodies in its piles that bear many others, alone or as a deck.
-    vl_indices welded; ///< For vl_weld_is_redundant().
+    vl_indices welded; ///< For vl_weld_bodies().
     vl_indices heaps;  ///< The bodies of each heap that may rebound, and a 0.
     vl_array(vl_loan) loans; ///< Empty if there is no hub.
     vl_array(vl_borrower) borrowers;
