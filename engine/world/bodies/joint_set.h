@@ -23,7 +23,7 @@ enum vl_joint_trait {
 };
 
 /// Whether joints of those traits are all rigid welds that cannot break.
-static inline bool vl_is_solid(unsigned traits)
+static inline bool vl_is_unbreakable_weld(unsigned traits)
 {
     return !(traits & (VL_JOINT_MOVABLE | VL_JOINT_BREAKABLE));
 }

@@ -37,8 +37,8 @@ static void add_constraint(const vl_world *world, const vl_toi_constraint *const
     vl_constraint *added =
         vl_system_constrain(&island->system, vl_toi_body_at(island, constraint, 0)->node,
                             vl_toi_body_at(island, constraint, 1)->node, is_joint);
-    added->is_solid = is_joint && constraint->joint != VL_PROJECTILE_LOCK &&
-                      vl_is_solid(vl_joint_at(world, constraint->joint)->traits);
+    added->is_unbreakable = is_joint && constraint->joint != VL_PROJECTILE_LOCK &&
+                            vl_is_unbreakable_weld(vl_joint_at(world, constraint->joint)->traits);
     for (uint32_t k = 0; k < constraint->row_count; k++) {
         const vl_toi_row *from = &vl_rows_of(island, constraint)[k];
         vl_row *row = vl_add_direct_row(island, constraint, from);

@@ -127,7 +127,7 @@ static void mark_redundant(vl_system *system)
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         vl_constraint *c = &system->constraints.items[i];
         c->is_redundant =
-            c->is_solid && !vl_weld_bodies(&system->roots, c->bodies[0], c->bodies[1]);
+            c->is_unbreakable && !vl_weld_bodies(&system->roots, c->bodies[0], c->bodies[1]);
         vl_row *rows = vl_first_row(system, c);
         for (vl_row *row = rows; c->is_redundant && row < rows + c->row_count; row++) {
             vl_row_push(row, &system->velocities.items[c->bodies[0]],

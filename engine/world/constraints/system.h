@@ -36,8 +36,8 @@ typedef struct vl_constraint {
     uint32_t bodies[2];
     uint32_t first_row, row_count;
     bool is_joint;
-    bool is_solid;     ///< A weld that cannot break.
-    bool is_redundant; ///< It closes a loop of such, and is left out.
+    bool is_unbreakable; ///< A weld that cannot break.
+    bool is_redundant;   ///< It closes a loop of such, and is left out.
 } vl_constraint;
 
 typedef struct vl_friction {

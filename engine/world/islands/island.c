@@ -165,7 +165,7 @@ static void gather_joints(vl_island *island, uint32_t count)
     vl_separate_bodies(island->arena, &island->welded, island->system.velocities.count);
     for (const vl_island_joint *j = island->joints.items;
          j < island->joints.items + island->joints.count; j++)
-        if (vl_is_solid(j->joint->traits))
+        if (vl_is_unbreakable_weld(j->joint->traits))
             vl_weld_bodies(&island->welded, vl_island_body_at(island, j->bodies[0])->node,
                            vl_island_body_at(island, j->bodies[1])->node);
 }

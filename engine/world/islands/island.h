@@ -197,7 +197,7 @@ typedef struct vl_island {
     vl_system system;
     vl_outcome outcome; ///< Of its last solution.
     vl_array(vl_island_body) bodies;
-    vl_indices welded; ///< The sets of nodes that solid joints hold together.
+    vl_indices welded; ///< The sets of nodes that unbreakable welds hold together.
     vl_array(vl_island_joint) joints;
     vl_array(vl_island_term) terms;
     vl_array(vl_load_history) histories;

@@ -46,7 +46,8 @@ static inline void each_joint(vl_world *world, vl_island_search *search, link_vi
         const uint32_t *bodies = search->joints.items[i].bodies, first = bodies[0] == 0;
         visit(world, search,
               &(vl_contact_constraint){.bodies = {bodies[first], bodies[!first]},
-                                       .solid = vl_is_solid(search->joints.items[i].traits),
+                                       .unbreakable =
+                                           vl_is_unbreakable_weld(search->joints.items[i].traits),
                                        .against = bodies[!first] ? VL_DYNAMIC : VL_STATIC});
     }
 }

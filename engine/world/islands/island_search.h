@@ -9,7 +9,7 @@ enum { VL_PILE_BODIES = 32 };
 /// A contact or joint within an island that may cost too much.
 typedef struct vl_island_link {
     uint32_t bodies[2], next;
-    bool is_joint, is_solid;
+    bool is_joint, is_unbreakable;
 } vl_island_link;
 
 /// In place of a first body, for the loose bodies of a rigid pile.

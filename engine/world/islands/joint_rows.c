@@ -241,8 +241,8 @@ bool vl_add_joint_rows(vl_island *island, vl_stage stage)
         if (b.joint->broken) continue;
         aim_terms(&b);
         b.leeway = vl_joint_leeway(island, b.joint);
-        vl_island_constrain(island, b.joint->bodies, true)->is_solid =
-            vl_is_solid(b.joint->joint->traits);
+        vl_island_constrain(island, b.joint->bodies, true)->is_unbreakable =
+            vl_is_unbreakable_weld(b.joint->joint->traits);
         vl_island_term *terms = terms_of(island, b.joint);
         for (vl_island_term *t = terms; t < terms + b.joint->term_count; t++) {
             if (stage == VL_STAGE_MEND && vl_is_force(&t->term))

@@ -154,7 +154,7 @@ static void judge_density(vl_world *world, vl_island_search *search, uint32_t ro
     vl_cholesky_begin(&search->pattern, world->scratch, search->next.count);
     for (const vl_awake_joint *j = first; j < end; j++)
         if (root_of(search, j) == root &&
-            (!vl_is_solid(j->traits) ||
+            (!vl_is_unbreakable_weld(j->traits) ||
              vl_weld_bodies(&search->welded, j->bodies[0], j->bodies[1])))
             vl_cholesky_join(&search->pattern, world->scratch, j->bodies[0], j->bodies[1]);
     vl_mechanism *m = &search->by_root.items[root];

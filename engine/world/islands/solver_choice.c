@@ -43,7 +43,7 @@ static bool order_links(void *context, bool joints_only, uint64_t budget)
         const vl_island_link *link = &search->links.items[i];
         const uint32_t a = search->places.items[link->bodies[0]],
                        b = search->places.items[link->bodies[1]];
-        if (c->spans && link->is_solid && !vl_weld_bodies(&search->welded, a, b)) continue;
+        if (c->spans && link->is_unbreakable && !vl_weld_bodies(&search->welded, a, b)) continue;
         if (link->is_joint || !joints_only) vl_cholesky_join(&search->pattern, c->arena, a, b);
     }
     return vl_cholesky_order(&search->pattern, c->arena, budget);
