@@ -13,6 +13,7 @@ LONG = (
     "carried_piles_test: a heap",
     "carried_piles_test: a hinged",
     "carried_piles_test: a lift keeps to 0",
+    "carried_piles_test: a light turntable that",
     "carried_piles_test: a paddle",
     "carried_piles_test: a spring",
     "carried_piles_test: a truck",

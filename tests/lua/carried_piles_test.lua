@@ -151,6 +151,19 @@ volley.test("a light turntable and its load gain the impulse of its motor", func
    near(about_axle, 200, 2)
 end)
 
+volley.test("a light turntable that coasts is not driven round by its load", function()
+   local tray = spawn_tray()
+   volley.joint { type = "hinge", a = tray }
+   local all = stack_crates(tray, 5)
+   for _, body in ipairs(all) do
+      body.velocity, body.angular_velocity = Y:cross(body.position), Y
+   end
+   testing.run_until(0.5)
+   local before = mechanics.angular_momentum(all).y
+   testing.run_until(2.5)
+   near(mechanics.angular_momentum(all).y / before, 1, 0.003)
+end)
+
 -- The island solver has 300 crates, and the soft solver 600.
 for _, layers in ipairs { 3, 6 } do
    volley.test(

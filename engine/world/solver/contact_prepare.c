@@ -10,6 +10,7 @@ typedef struct sources {
     wide3 roots[2][3];
     wide mean_arm;
     wide3 offset, anchors[VL_MAX_MANIFOLD_POINTS];
+    wide3 belt_slip, belt_gain; ///< If it conveys.
     float h;
 } sources;
 
@@ -191,38 +192,51 @@ VL_LANES_INLINE void prepare_rolling(vl_wide_contact *c, const sources *s, wide3
     set_disc_mass(c, &c->rolling, wide_of(0));
 }
 
+typedef struct belt {
+    _Alignas(16) float slip[4];
+    float gain[4], shift[4];
+} belt;
+
 // Arms are held fixed through a step. But as the first body moves over a second that spins at w,
 // the surface under it gains w x (v1 - v2) each second. Without that, a turntable's load follows
-// the tangent in each step, and creeps outwards.
-static void find_belt_slip(const vl_solver *solver, const vl_contact_manifold *manifold,
-                           float slip[4], float gain[4])
+// the tangent in each step, and creeps outwards. The second body's arm is that of the middle of the
+// step, or the load would drive a free turntable round.
+static void find_belt(const vl_solver *solver, const vl_contact_manifold *manifold, belt *found)
 {
     if (!manifold->conveyed) return;
     const vl_world *world = solver->world;
     const uint32_t *slots = manifold->bodies;
     const vl_body_state a = vl_body_start(world, slots[0]), b = vl_body_start(world, slots[1]);
-    const vl_vec3 belt =
+    const vl_vec3 slip =
         vl_belt_slip(vl_body_at(world, slots[0]), a.rotation, vl_body_at(world, slots[1]),
                      b.rotation, vl_vec3_of(manifold->normal));
-    const vl_vec3 turning = vl_scale(vl_cross(b.spin, vl_sub(a.velocity, b.velocity)), solver->h);
-    vl_floats_set(slip, vl_add_scaled(belt, turning, -0.5)); // A substep moves by its mean.
-    vl_floats_set(gain, turning);
+    const vl_vec3 passing = vl_sub(a.velocity, b.velocity);
+    const vl_vec3 turning = vl_scale(vl_cross(b.spin, passing), solver->h);
+    // A substep moves by its mean.
+    vl_floats_set(found->slip, vl_add_scaled(slip, turning, -0.5 * (1 + solver->substeps)));
+    vl_floats_set(found->gain, turning);
+    vl_floats_set(found->shift, vl_scale(passing, -world->dt / 2));
 }
 
-VL_LANES_INLINE void prepare_belts(const vl_solver *solver, vl_wide_contact *c, const sources *s)
+VL_LANES_INLINE void find_belts(const vl_solver *solver, sources *s)
 {
-    _Alignas(16) float found[VL_LANES][2][4] = {{{0}}};
+    belt found[VL_LANES] = {0};
     char *rows[VL_LANES];
     for (unsigned lane = 0; lane < VL_LANES; lane++) {
-        find_belt_slip(solver, (const vl_contact_manifold *)s->manifolds[lane], found[lane][0],
-                       found[lane][1]);
-        rows[lane] = (char *)found[lane];
+        find_belt(solver, (const vl_contact_manifold *)s->manifolds[lane], &found[lane]);
+        rows[lane] = (char *)&found[lane];
     }
-    const wide3 slip = wide_gather(rows, 0).v, gain = wide_gather(rows, sizeof found[0][0]).v;
+    s->belt_slip = wide_gather(rows, offsetof(belt, slip)).v;
+    s->belt_gain = wide_gather(rows, offsetof(belt, gain)).v;
+    s->offset = wide_add(s->offset, wide_gather(rows, offsetof(belt, shift)).v);
+}
+
+VL_LANES_INLINE void prepare_belts(vl_wide_contact *c, const sources *s)
+{
     for (unsigned k = 0; k < 3; k++) {
         const wide3 along = k < 2 ? c->tangents[k] : c->normal;
-        c->belt_slip[k] = wide_dot(slip, along);
-        c->belt_gain[k] = wide_dot(gain, along);
+        c->belt_slip[k] = wide_dot(s->belt_slip, along);
+        c->belt_gain[k] = wide_dot(s->belt_gain, along);
     }
 }
 
@@ -256,6 +270,8 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
         c->normal = normal.v;
         c->friction = normal.w;
         s.offset = offset.v;
+        const bool conveys = c->conveys;
+        if (conveys) find_belts(solver, &s);
         c->total = c->biased_total = wide_of(0);
         wide_prefetch_quarter(c, 0);
         prepare_points(solver, c, &s);
@@ -270,7 +286,7 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
             c->rolling_radius = offset.w;
             prepare_rolling(c, &s, rolling.v);
         }
-        if (c->conveys) prepare_belts(solver, c, &s);
+        if (conveys) prepare_belts(c, &s);
         warm_start(c);
         wide_prefetch_quarter(c, 3);
     }
