@@ -310,3 +310,32 @@ volley.test("loose crates on ice share the momentum of a ram", function()
    testing.run_until(1)
    near(mechanics.momentum(all).x, 240, 2.4)
 end)
+
+volley.test("a centrifuge that coasts with 120 loose crates keeps its energy", function()
+   mechanics.weightless()
+   local spin, all = Z * 3, {}
+   local function add(shape, turn, place)
+      local position = turn * place
+      all[#all + 1] = volley.spawn {
+         shape = shape,
+         position = position,
+         rotation = turn,
+         velocity = spin:cross(position),
+         angular_velocity = spin,
+         mass = 2,
+         friction = 1,
+      }
+      return all[#all]
+   end
+   local hub = add(volley.sphere(0.3), quat(), vec3())
+   for i = 1, 4 do
+      local turn = quat.axis_angle(Z, i * math.pi / 2)
+      volley.joint { type = "weld", a = add(volley.box(2, 0.2, 2), turn, Y * -5.1), b = hub }
+      for k = 0, 29 do
+         add(volley.box(0.2), turn, vec3(k % 6 - 2.5, 0, math.floor(k / 6) - 2) * 0.21 - Y * 4.9)
+      end
+   end
+   local before = mechanics.kinetic_energy(all)
+   testing.run_until(1)
+   near(mechanics.kinetic_energy(all) / before, 1, 0.01 / 60)
+end)

@@ -22,6 +22,14 @@ static void note_velocity(vl_island_summary *s, vl_vec3 velocity, double mass)
     s->blocks[i].mass += mass;
 }
 
+// As the load of a centrifuge does. One body stands for the mechanism.
+static bool turns_with_mechanism(const vl_world *world, const vl_island_summary *s,
+                                 const vl_body *body)
+{
+    return s->mechanism &&
+           vl_distance(body->spin, vl_listed_body(world, s->mechanism)->spin) < STIRRING;
+}
+
 bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
                          vl_island_summary *s)
 {
@@ -50,7 +58,7 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
             s->busiest = vl_max(s->busiest, search->link_counts.items[i] * body->inverse_mass);
         if (s->mechanism && search->mechanisms.items[i] == s->mechanism) continue;
         s->stirring += spin > STIRRING;
-        s->tumbling += spin > TUMBLING;
+        s->tumbling += spin > TUMBLING && !turns_with_mechanism(world, s, body);
         if (s->count > VL_LARGEST_HEAP && !vl_stands(s)) return false;
     }
     return !is_large || (s->is_abrupt && vl_stands(s));
