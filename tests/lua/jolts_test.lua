@@ -189,6 +189,32 @@ volley.test("a pile rides on a turntable without creep", RATES, function()
    near(turntable.rotation:inverse() * cubes[#cubes].position, place, 0.002)
 end)
 
+volley.test("a hundred crates stay put against the wall of a centrifuge", function()
+   mechanics.weightless()
+   local spin = vec3(0, 0, 3)
+   local shape = volley.compound { { shape = volley.box(3, 0.2, 3), position = Y * -5.1 } }
+   local drum = props.floor {
+      motion = "kinematic",
+      shape = shape,
+      position = vec3(),
+      angular_velocity = spin,
+      friction = 1,
+   }
+   local crate, place
+   for i = 0, 99 do
+      place = vec3(i % 10 - 4.5, 0, math.floor(i / 10) - 4.5) * 0.21 - Y * 4.9
+      crate = props.crate {
+         shape = volley.box(0.2),
+         position = place,
+         velocity = spin:cross(place),
+         angular_velocity = spin,
+         friction = 1,
+      }
+   end
+   testing.run_until(2)
+   near(drum.rotation:inverse() * crate.position, place, 0.003)
+end)
+
 -- The direct solver can afford only the first.
 for _, side in ipairs { 10, 21 } do
    local name = ("%d crates rest and ride on a board that weighs as much as one"):format(

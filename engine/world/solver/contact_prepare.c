@@ -212,8 +212,10 @@ static void find_belt(const vl_solver *solver, const vl_contact_manifold *manifo
                      b.rotation, vl_vec3_of(manifold->normal));
     const vl_vec3 passing = vl_sub(a.velocity, b.velocity);
     const vl_vec3 turning = vl_scale(vl_cross(b.spin, passing), solver->h);
-    // A substep moves by its mean.
-    vl_floats_set(found->slip, vl_add_scaled(slip, turning, -0.5 * (1 + solver->substeps)));
+    // The gain itself turns, by a mean of dt^2 w x w x (v1 - v2) / 6. A substep moves by its mean.
+    const vl_vec3 mean =
+        vl_add_scaled(slip, vl_cross(b.spin, turning), world->dt * solver->substeps / 6);
+    vl_floats_set(found->slip, vl_add_scaled(mean, turning, -0.5 * (1 + solver->substeps)));
     vl_floats_set(found->gain, turning);
     vl_floats_set(found->shift, vl_scale(passing, -world->dt / 2));
 }
