@@ -142,13 +142,7 @@ volley.test("a light turntable and its load gain the impulse of its motor", func
    testing.run_until(0.3)
    hinge.motor = { speed = 10, max_torque = 200 }
    testing.run_until(1.3)
-   local about_axle = tray.mass * 3 ^ 2 / 6 * tray.angular_velocity.y
-   for i = 2, #all do
-      local crate = all[i]
-      local own = 0.2 ^ 2 / 6 * crate.angular_velocity.y
-      about_axle = about_axle + crate.mass * (own + crate.position:cross(crate.velocity).y)
-   end
-   near(about_axle, 200, 2)
+   near(mechanics.angular_momentum(all).y, 200, 2)
 end)
 
 volley.test("a light turntable that coasts is not driven round by its load", function()

@@ -166,8 +166,9 @@ static bool close_edit(vl_world *world, const vl_edit *edit)
         vl_ccd_body_find(world, edit->slot)->edit = VL_NONE;
         return false;
     }
-    if (body->motion == VL_DYNAMIC) share_with_loan(world, edit);
-    if (body->motion != VL_DYNAMIC) {
+    if (body->motion == VL_DYNAMIC) {
+        share_with_loan(world, edit);
+    } else {
         vl_ccd_body_find(world, edit->slot)->held = false;
         disturb_neighbours(world, edit->slot);
     }

@@ -156,27 +156,35 @@ void vl_solve_chosen(const vl_world *world, bool bounce, double tolerance)
     vl_end_solution(island);
 }
 
-// Makes each impulse that may be taken back that share of its total. Returns the product of those
-// totals with the rates that this leaves.
-static double keep_share(vl_toi_island *island, double share)
+static bool may_take_back(const vl_toi_constraint *constraint, const vl_toi_row *rows, uint32_t k)
+{
+    return rows[k].total != 0 && (constraint->joint != VL_NONE || rows[k - k % 3].least <= 0);
+}
+
+// Makes each impulse that may be taken back that share of its total.
+static void keep_share(vl_toi_island *island, double share)
+{
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        vl_toi_row *rows = vl_rows_of(island, constraint);
+        for (uint32_t k = 0; k < constraint->row_count; k++)
+            if (may_take_back(constraint, rows, k))
+                vl_row_apply_impulse(island, constraint, &rows[k],
+                                     share * rows[k].total - rows[k].impulse);
+    }
+}
+
+// The product of those totals with their rows' rates. It is positive if they have overshot.
+static double overshoot_of(const vl_toi_island *island)
 {
     double sum = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        for (uint32_t i = 0; i < island->chosen.count; i++) {
-            const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
-            vl_toi_row *rows = vl_rows_of(island, constraint);
-            for (uint32_t k = 0; k < constraint->row_count; k++) {
-                vl_toi_row *row = &rows[k];
-                if (row->total == 0 || (constraint->joint == VL_NONE && rows[k - k % 3].least > 0))
-                    continue;
-                if (pass == 0)
-                    vl_row_apply_impulse(island, constraint, row,
-                                         share * row->total - row->impulse);
-                else
-                    sum += row->total * (vl_row_rate(island, constraint, row) +
-                                         (constraint->joint == VL_NONE ? 0 : row->slack));
-            }
-        }
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        const vl_toi_row *rows = vl_rows_of(island, constraint);
+        for (uint32_t k = 0; k < constraint->row_count; k++)
+            if (may_take_back(constraint, rows, k))
+                sum += rows[k].total * (vl_row_rate(island, constraint, &rows[k]) +
+                                        (constraint->joint == VL_NONE ? 0 : rows[k].slack));
     }
     return sum;
 }
@@ -190,9 +198,10 @@ void vl_revise_solution(const vl_world *world)
         island->rows.items[i].impulse = island->rows.items[i].total;
         island->rows.items[i].change = 0;
     }
-    const double with_all = keep_share(island, 1);
+    const double with_all = overshoot_of(island);
     if (with_all > 0) {
-        const double with_none = keep_share(island, 0);
+        keep_share(island, 0);
+        const double with_none = overshoot_of(island);
         if (with_none < 0) keep_share(island, with_none / (with_none - with_all));
     }
     vl_relax(world, island->negligible * FINENESS / VL_ROUGH_TOLERANCE, false);

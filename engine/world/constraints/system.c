@@ -174,13 +174,21 @@ static bool order_for_method(vl_system *system)
                                 vl_direct_budget(count, true));
 }
 
+static void choose_method(vl_system *system)
+{
+    while (system->method != VL_ITERATIVE && !order_for_method(system))
+        system->method++;
+}
+
 void vl_system_plan(vl_system *system)
 {
-    while (system->method != VL_ITERATIVE && !order_for_method(system)) {
-        if (++system->method != VL_ITERATIVE || system->spans || !system->has_joints) continue;
+    const bool was_factored = system->method != VL_ITERATIVE;
+    choose_method(system);
+    if (was_factored && system->method == VL_ITERATIVE && system->has_joints && !system->spans) {
         system->spans = true;
         system->method = VL_DIRECT;
         mark_redundant(system);
+        choose_method(system);
     }
     system->has_loops = system->method != VL_ITERATIVE && joints_have_loops(system);
     system->planned = true;

@@ -82,8 +82,8 @@ static void notice_touch(vl_island *island, vl_island_pair *pair, const vl_islan
     const vl_world *world = island->world;
     const vl_island_body *bodies[2] = {vl_island_body_at(island, pair->bodies[0]),
                                        vl_island_body_at(island, pair->bodies[1])};
-    const unsigned younger = vl_entity_at(world, bodies[1]->body->entity)->serial >
-                             vl_entity_at(world, bodies[0]->body->entity)->serial;
+    const unsigned younger =
+        vl_body_serial(world, bodies[1]->slot) > vl_body_serial(world, bodies[0]->slot);
     double share = gap > VL_TOUCH_GAP ? 1 : 0;
     if (gap > 0 && closing * island->h > gap) share = gap / (closing * island->h);
     vl_vec3 arm = VL_ZERO;

@@ -45,9 +45,8 @@ static bool is_borne(const vl_world *world, const vl_contact_walk *w)
 // than the hub reaches.
 static vl_vec3 arm_for(const vl_world *world, const vl_body *hub, const vl_body *lender)
 {
-    const vl_vec3 centre = vl_state_of(hub).centre,
-                  down = vl_direction_or(world->air.gravity, VL_ZERO);
-    const vl_vec3 arm = vl_sub(vl_state_of(lender).centre, centre), aside = vl_reject(arm, down);
+    const vl_vec3 centre = vl_centre_of(hub), down = vl_direction_or(world->air.gravity, VL_ZERO);
+    const vl_vec3 arm = vl_sub(vl_centre_of(lender), centre), aside = vl_reject(arm, down);
     const vl_aabb box = vl_box_of(hub);
     const vl_vec3 within = vl_lowest(vl_highest(vl_add(centre, aside), box.low), box.high);
     return vl_add(vl_sub(arm, aside), vl_sub(within, centre));

@@ -35,8 +35,8 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->leverage = island->exactness = 1;
     island->substeps = island->samples.count = 0;
     island->bodies.count = island->joints.count = island->terms.count = 0;
-    island->histories.count = island->pairs.count = island->apart.count = island->segments.count =
-        0;
+    island->histories.count = island->segments.count = 0;
+    island->pairs.count = island->apart.count = 0;
     island->start_manifolds.count = island->end_manifolds.count = 0;
     // A handler may have spawned some. find_body() checks what it reads.
     vl_array_resize(island->arena, &worker->body_by_slot, world->state->bodies->all.count);

@@ -17,7 +17,7 @@ static vl_loan_slip slip_of(const vl_world *world, const vl_borrower *borrower)
     for (uint32_t i = 0; i < borrower->count; i++) {
         if (!is_as_it_began(world, lenders[i].slot)) continue;
         const vl_body *lender = vl_body_at(world, lenders[i].slot);
-        const vl_vec3 centre = vl_state_of(lender).centre;
+        const vl_vec3 centre = vl_centre_of(lender);
         const vl_vec3 momentum = vl_scale(vl_sub(lenders[i].velocity, vl_velocity_at(&hub, centre)),
                                           borrower->share / lender->inverse_mass);
         slip.linear = vl_add(slip.linear, momentum);
