@@ -1,8 +1,17 @@
-// Disjoint sets of indices, as a forest of parents. Start with each index as its own parent.
+// Disjoint sets of indices, as a forest of parents.
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "base/array.h"
+
+/// Makes each of so many indices a set of its own.
+static inline void vl_separate_all(vl_arena *arena, vl_indices *parents, uint32_t count)
+{
+    vl_array_resize(arena, parents, count);
+    for (uint32_t i = 0; i < count; i++)
+        parents->items[i] = i;
+}
 
 static inline uint32_t vl_find_root(uint32_t *parents, uint32_t i)
 {

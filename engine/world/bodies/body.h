@@ -353,6 +353,10 @@ static inline bool vl_either_conveys(const vl_body *a, const vl_body *b)
 
 /// Fills in all that follows from the body's archetype and its added mass.
 void vl_body_update_mass(const vl_world *world, vl_body *body);
+/// To `scale` times that tensor, in the frame of its shape. Returns the least moment.
+double vl_body_set_inertia(vl_body *body, const vl_mat3 *inertia, double scale);
+/// Adds `scale` times the inertia of a unit mass at `r`.
+void vl_add_point_inertia(vl_mat3 *inertia, vl_vec3 r, double scale);
 void vl_added_mass_add(vl_added_mass *added, double mass, vl_vec3 point);
 /// That of the body's own centre of mass, which point masses that are fixed to it do not move.
 vl_vec3 vl_own_velocity(const vl_world *world, uint32_t slot, const vl_body_state *state);

@@ -83,8 +83,7 @@ void vl_body_set_centre(vl_body *body, vl_vec3 local_centre)
     body->slender = girth < length / 2;
 }
 
-// Adds `scale` times the inertia of a unit mass at `r`.
-static void add_point_inertia(vl_mat3 *inertia, vl_vec3 r, double scale)
+void vl_add_point_inertia(vl_mat3 *inertia, vl_vec3 r, double scale)
 {
     const double square = vl_dot(r, r);
     inertia->x = vl_add_scaled(inertia->x, vl_add_scaled((vl_vec3){square, 0, 0}, r, -r.x), scale);
@@ -97,7 +96,7 @@ void vl_added_mass_add(vl_added_mass *added, double mass, vl_vec3 point)
     added->count += mass > 0 ? 1 : -1;
     added->mass += mass;
     added->moment = vl_add_scaled(added->moment, point, mass);
-    add_point_inertia(&added->inertia, point, mass);
+    vl_add_point_inertia(&added->inertia, point, mass);
     if (added->count == 0) *added = (vl_added_mass){0}; // No rounding is left behind.
 }
 
@@ -106,13 +105,24 @@ static double combine(vl_mass_properties *own, double mass, const vl_added_mass 
 {
     const double total = mass + added->mass;
     vl_mat3 *inertia = &own->inertia;
-    add_point_inertia(inertia, own->centre, 1);
+    vl_add_point_inertia(inertia, own->centre, 1);
     inertia->x = vl_scale(vl_add_scaled(added->inertia.x, inertia->x, mass), 1 / total);
     inertia->y = vl_scale(vl_add_scaled(added->inertia.y, inertia->y, mass), 1 / total);
     inertia->z = vl_scale(vl_add_scaled(added->inertia.z, inertia->z, mass), 1 / total);
     own->centre = vl_scale(vl_add_scaled(added->moment, own->centre, mass), 1 / total);
-    add_point_inertia(inertia, own->centre, -1);
+    vl_add_point_inertia(inertia, own->centre, -1);
     return total;
+}
+
+double vl_body_set_inertia(vl_body *body, const vl_mat3 *inertia, double scale)
+{
+    vl_vec3 moments;
+    body->principal = principal_axes(inertia, &moments);
+    const double least = MIN_MOMENT * vl_max(moments.x, vl_max(moments.y, moments.z));
+    moments = vl_scale(vl_highest(moments, (vl_vec3){least, least, least}), scale);
+    body->inverse_root_moments =
+        (vl_vec3){1 / sqrt(moments.x), 1 / sqrt(moments.y), 1 / sqrt(moments.z)};
+    return vl_min(moments.x, vl_min(moments.y, moments.z));
 }
 
 void vl_body_update_mass(const vl_world *world, vl_body *body)
@@ -137,16 +147,10 @@ void vl_body_update_mass(const vl_world *world, vl_body *body)
         if (body->slot < bodies->added_masses.count &&
             bodies->added_masses.items[body->slot].count > 0)
             total = combine(&mass, total, &bodies->added_masses.items[body->slot]);
-        vl_vec3 moments;
-        body->principal = principal_axes(&mass.inertia, &moments);
-        const double least = MIN_MOMENT * vl_max(moments.x, vl_max(moments.y, moments.z));
-        moments = vl_scale(vl_highest(moments, (vl_vec3){least, least, least}), total);
-        body->inverse_root_moments =
-            (vl_vec3){1 / sqrt(moments.x), 1 / sqrt(moments.y), 1 / sqrt(moments.z)};
+        const double least_moment = vl_body_set_inertia(body, &mass.inertia, total);
         body->inverse_mass = 1 / total;
         body->local_centre = mass.centre;
-        body->rolling_radius =
-            rolling_radius_of(body, vl_min(moments.x, vl_min(moments.y, moments.z)));
+        body->rolling_radius = rolling_radius_of(body, least_moment);
     }
     vl_body_set_centre(body, body->local_centre);
 }

@@ -32,13 +32,10 @@ static void note_traits(vl_joint *joint)
     const bool drives = s->has_motor && s->motor.speed != 0;
     const bool damped = (s->has_motor && s->motor.max_force > 0) ||
                         (s->has_spring && s->spring.damping + s->spring.damping_ratio > 0);
-    const bool was_unbreakable = vl_is_unbreakable_weld(joint->traits);
     joint->traits = VL_JOINT_TETHERED * tethered | VL_JOINT_ANGULAR * angular |
                     VL_JOINT_SPRUNG * s->has_spring | VL_JOINT_LIVELY * (drives || !damped) |
                     VL_JOINT_BREAKABLE * (joint->history != NULL) | VL_JOINT_EXACTING * exacting |
                     VL_JOINT_MOVABLE * (s->type != VL_WELD || s->has_spring);
-    if (was_unbreakable && !vl_is_unbreakable_weld(joint->traits) && joint->density == VL_SPARSE)
-        joint->density = VL_UNJUDGED;
 }
 
 void vl_joint_refresh(vl_world *world, vl_joint *joint)

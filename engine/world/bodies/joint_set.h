@@ -22,12 +22,6 @@ enum vl_joint_trait {
     VL_JOINT_MOVABLE = 64,  ///< It is not a rigid weld.
 };
 
-/// Whether joints of those traits are all rigid welds that cannot break.
-static inline bool vl_is_unbreakable_weld(unsigned traits)
-{
-    return !(traits & (VL_JOINT_MOVABLE | VL_JOINT_BREAKABLE));
-}
-
 /// Whether a joint's mechanism has too many loops to be solved directly.
 typedef enum vl_density { VL_UNJUDGED, VL_SPARSE, VL_DENSE } vl_density;
 

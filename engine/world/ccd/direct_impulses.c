@@ -1,44 +1,46 @@
 // Hands the chosen constraints of a TOI island to the direct solver. Its unknowns are the changes
 // of velocity, from wherever the solution has got to.
 #include "world/ccd/impulses.h"
+#include "world/ccd/toi_structures.h"
 
 // For a block that is too dense for that: m/s, and visits to rows, of about 10 ns each.
 static const double BLOCK_TOLERANCE = 5e-3;
 enum { BLOCK_WORK = 1 << 23 };
-
-static void add_bodies(vl_toi_island *island)
-{
-    vl_system_begin(&island->system);
-    for (vl_toi_body *b = island->bodies.items; b < island->bodies.items + island->bodies.count;
-         b++)
-        b->node = b->movable ? vl_system_add_body(&island->system, b->inverse_mass) : 0;
-}
 
 vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
                           const vl_toi_row *from)
 {
     vl_row *row = vl_system_add_row(&island->system);
     for (int side = 0; side < 2; side++) {
-        const vl_toi_body *body = vl_toi_body_at(island, constraint, side);
+        const vl_toi_node *node = &island->nodes.items[constraint->bodies[side]];
         const double sign = side ? 1 : -1;
+        const vl_vec3 torque = vl_add(from->angular[side], vl_cross(node->arm, from->linear));
         row->jacobians[side] =
-            vl_vec6_of(vl_scale(from->linear, sign * sqrt(body->inverse_mass)),
-                       vl_mat3_apply_transposed(&body->root, vl_scale(from->angular[side], sign)));
+            vl_vec6_of(vl_scale(from->linear, sign * node->linear_root),
+                       vl_mat3_apply_transposed(&node->root, vl_scale(torque, sign)));
     }
     row->target = -vl_row_rate(island, constraint, from) - from->slack;
     row->impulse = from->impulse;
     return row;
 }
 
+static uint32_t node_of(const vl_toi_island *island, const vl_toi_constraint *constraint, int side)
+{
+    return island->nodes.items[constraint->bodies[side]].index;
+}
+
+// Within one rigid body, it can move nothing.
+static bool is_inner(const vl_toi_island *island, const vl_toi_constraint *constraint)
+{
+    return node_of(island, constraint, 0) == node_of(island, constraint, 1);
+}
+
 static void add_constraint(const vl_world *world, const vl_toi_constraint *constraint, bool moves)
 {
     vl_toi_island *island = world->ccd->island;
     const bool is_joint = constraint->joint != VL_NONE;
-    vl_constraint *added =
-        vl_system_constrain(&island->system, vl_toi_body_at(island, constraint, 0)->node,
-                            vl_toi_body_at(island, constraint, 1)->node, is_joint);
-    added->is_unbreakable = is_joint && constraint->joint != VL_PROJECTILE_LOCK &&
-                            vl_is_unbreakable_weld(vl_joint_at(world, constraint->joint)->traits);
+    vl_system_constrain(&island->system, node_of(island, constraint, 0),
+                        node_of(island, constraint, 1), is_joint);
     for (uint32_t k = 0; k < constraint->row_count; k++) {
         const vl_toi_row *from = &vl_rows_of(island, constraint)[k];
         vl_row *row = vl_add_direct_row(island, constraint, from);
@@ -54,13 +56,39 @@ static void add_constraint(const vl_world *world, const vl_toi_constraint *const
         vl_toi_add_resistances(world, constraint);
 }
 
-bool vl_solve_directly(const vl_world *world, bool moves)
+// A structure's anchors get their impulses with its other welds.
+static void take_impulses(const vl_toi_island *island)
+{
+    const vl_constraint *solved = island->system.constraints.items;
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        if (is_inner(island, constraint)) continue;
+        const vl_row *from = vl_first_row(&island->system, solved++);
+        vl_toi_row *rows = vl_rows_of(island, constraint);
+        for (uint32_t k = 0; k < constraint->row_count && !constraint->in_structure; k++) {
+            vl_toi_discount(island, constraint, &rows[k], from[k].impulse - rows[k].impulse);
+            rows[k].impulse = from[k].impulse;
+        }
+    }
+}
+
+static void take_velocities(const vl_toi_island *island)
+{
+    for (uint32_t i = 0; i < island->bodies.count; i++) {
+        vl_toi_body *b = &island->bodies.items[i];
+        const vl_toi_node *node = &island->nodes.items[i];
+        const vl_vec6 *change = &island->system.velocities.items[node->index];
+        const vl_vec3 spin = vl_mat3_apply(&node->root, vl_vec6_angular(change));
+        b->velocity = vl_add(vl_add_scaled(b->velocity, vl_vec6_linear(change), node->linear_root),
+                             vl_cross(spin, node->arm));
+        b->spin = vl_add(b->spin, spin);
+    }
+}
+
+static bool solve_system(const vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
     vl_system *system = &island->system;
-    add_bodies(island);
-    for (uint32_t i = 0; i < island->chosen.count; i++)
-        add_constraint(world, vl_chosen_constraint(island, i), moves);
     vl_system_plan(system);
     const bool iterates = island->has_block && system->method != VL_DIRECT;
     if (system->method == VL_ITERATIVE && !iterates) return false;
@@ -68,18 +96,19 @@ bool vl_solve_directly(const vl_world *world, bool moves)
                                   : vl_system_solve(system)) != VL_UNFINISHED;
     island->work += system->work;
     if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += system->work;
+    take_impulses(island);
+    take_velocities(island);
+    return solved;
+}
 
-    for (uint32_t i = 0; i < island->chosen.count; i++) {
-        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
-        const vl_row *rows = vl_first_row(system, &system->constraints.items[i]);
-        for (uint32_t k = 0; k < constraint->row_count; k++)
-            vl_rows_of(island, constraint)[k].impulse = rows[k].impulse;
-    }
-    for (vl_toi_body *b = island->bodies.items; b < island->bodies.items + island->bodies.count;
-         b++) {
-        const vl_vec6 *change = &system->velocities.items[b->node];
-        b->velocity = vl_add_scaled(b->velocity, vl_vec6_linear(change), sqrt(b->inverse_mass));
-        b->spin = vl_add(b->spin, vl_mat3_apply(&b->root, vl_vec6_angular(change)));
-    }
+bool vl_solve_directly(const vl_world *world, bool moves)
+{
+    const vl_toi_island *island = world->ccd->island;
+    vl_toi_make_nodes(world);
+    for (uint32_t i = 0; i < island->chosen.count; i++)
+        if (!is_inner(island, vl_chosen_constraint(island, i)))
+            add_constraint(world, vl_chosen_constraint(island, i), moves);
+    const bool solved = solve_system(world);
+    if (!moves) vl_toi_find_weld_loads(world);
     return solved;
 }

@@ -28,11 +28,9 @@ void vl_toi_island_begin(vl_world *world, double time)
     island->impacts.count = island->joints.count = 0;
 }
 
-// A hub that had only its own mass here would pass on many times the momentum that it was given.
 static void weigh(const vl_world *world, const vl_body *body, vl_toi_body *toi_body)
 {
-    vl_loan loan = vl_loan_of(world, vl_solver_index(world, body->slot));
-    if (loan.scale < 1) loan = VL_NO_LOAN;
+    const vl_loan loan = vl_toi_loan_of(world, body->slot);
     toi_body->inverse_mass = body->inverse_mass / loan.scale;
     toi_body->root = vl_root_with_loan(body, &loan, toi_body->before.rotation);
     toi_body->inverse_inertia = vl_inverse_inertia_of(&toi_body->root);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "world/ccd/ccd_body.h"
+#include "world/islands/structure.h"
 
 /// Of the rows that the island solver visits, so many count as one against a body's budget. It has
 /// a budget of its own, and most of its work would have been done without the impact.
@@ -28,12 +29,19 @@ typedef struct vl_toi_body {
     bool in_pile;     ///< It meets a pile, and may stay on the boundary even if it is flying.
     double inverse_mass;
     vl_mat3 inverse_inertia, root; ///< As vl_body_inertia_root().
-    uint32_t node;                 ///< For the direct solver.
     vl_vec3 velocity, spin;        ///< What the impulses work on.
     vl_velocities initial;         ///< Those two before the present solution.
     vl_body_state before, after;
     vl_velocities pushed; ///< What a given impulse adds to those of `before`.
 } vl_toi_body;
+
+/// The rigid body that the direct solver has for one of those: its structure, or itself.
+typedef struct vl_toi_node {
+    uint32_t index;     ///< In the system.
+    double linear_root; ///< Of its inverse mass.
+    vl_vec3 arm;        ///< From its centre to the body's.
+    vl_mat3 root;
+} vl_toi_node;
 
 /// One way in which a constraint's second body may not move against its first. Its rate is
 /// linear . (v1 - v0) + angular[1] . w1 - angular[0] . w0, which is positive for parting.
@@ -64,6 +72,7 @@ typedef struct vl_toi_constraint {
     double threshold;       ///< It rebounds only if it closes faster than this, m/s.
     vl_vec3 impulse, twist; ///< So far, on the second body: N s, and N m s from a joint.
     bool broken;            ///< It gives no more impulses.
+    bool in_structure;      ///< In the direct solver's latest solution, it is one of the vl_welds.
 } vl_toi_constraint;
 
 /// A TOI event that is being resolved.
@@ -115,6 +124,8 @@ typedef struct vl_toi_island {
     vl_indices chosen; ///< The constraints being solved.
     vl_heap bounces;   ///< Of constraints, the fastest-closing first.
     vl_system system;
+    vl_array(vl_toi_node) nodes; ///< By body.
+    vl_structures structures;
     vl_array(vl_island_job) jobs;
     vl_array(vl_job_body) job_bodies;
 } vl_toi_island;
@@ -203,6 +214,14 @@ VL_PREFETCHING void vl_prefetch_toi_body(const vl_world *world, uint32_t slot)
 /// Of its shape.
 vl_pose vl_toi_body_pose(const vl_world *world, const vl_toi_body *toi_body);
 
+/// A hub that had only its own mass in an impact would pass on many times the momentum that it was
+/// given. A lender has all of its own.
+static inline vl_loan vl_toi_loan_of(const vl_world *world, uint32_t slot)
+{
+    const vl_loan loan = vl_loan_of(world, vl_solver_index(world, slot));
+    return loan.scale < 1 ? VL_NO_LOAN : loan;
+}
+
 /// Empties the work's TOI island.
 void vl_toi_island_begin(vl_world *world, double time);
 /// The index of the body in the island, which it joins if it must.
@@ -228,7 +247,9 @@ void vl_toi_add_resistances(const vl_world *world, const vl_toi_constraint *cons
 /// Empties the rows of the motors that have given more than they could. False if there were none.
 bool vl_toi_release_motors(vl_toi_island *island);
 /// Marks as broken the joints that have borne too much. False if there were none.
-bool vl_toi_break_joints(const vl_world *world);
+bool vl_toi_break_joints(const vl_world *world, uint32_t rounds);
+/// Mends those that the solution could now do with. False if there were none.
+bool vl_toi_spare_joints(const vl_world *world);
 /// Breaks those, and has the others count what they have borne.
 void vl_toi_settle_joints(vl_world *world);
 

@@ -117,7 +117,7 @@ bool vl_toi_release_motors(vl_toi_island *island)
     return any;
 }
 
-bool vl_toi_break_joints(const vl_world *world)
+bool vl_toi_break_joints(const vl_world *world, uint32_t rounds)
 {
     const vl_toi_island *island = world->ccd->island;
     double worst = 1;
@@ -126,9 +126,39 @@ bool vl_toi_break_joints(const vl_world *world)
             vl_max(overload_of(world, &island->constraints.items[island->joints.items[i]]), worst);
     for (uint32_t i = 0; i < island->joints.count && worst > 1; i++) {
         vl_toi_constraint *constraint = &island->constraints.items[island->joints.items[i]];
-        constraint->broken |= vl_breaks_now(overload_of(world, constraint), worst);
+        constraint->broken |= vl_breaks_now(overload_of(world, constraint), worst, rounds);
     }
     return worst > 1;
+}
+
+// What would stop its two bodies from parting, if nothing else held either.
+static vl_joint_impulse impulse_to_hold(const vl_toi_island *island,
+                                        const vl_toi_constraint *constraint)
+{
+    vl_joint_impulse sum = {0};
+    const vl_toi_row *rows = vl_rows_of(island, constraint);
+    for (const vl_toi_row *row = rows; row < rows + constraint->row_count; row++) {
+        const double rate = vl_row_rate(island, constraint, row) + row->slack;
+        const vl_joint_impulse unit = {row->linear,
+                                       vl_is_zero(row->linear) ? row->angular[1] : VL_ZERO};
+        vl_joint_impulse_add(&sum, &unit, vl_max(-rate * row->mass, row->least));
+    }
+    return sum;
+}
+
+bool vl_toi_spare_joints(const vl_world *world)
+{
+    const vl_toi_island *island = world->ccd->island;
+    bool any = false;
+    for (uint32_t i = 0; i < island->joints.count; i++) {
+        vl_toi_constraint *constraint = &island->constraints.items[island->joints.items[i]];
+        if (!constraint->broken) continue;
+        const vl_joint_impulse needed = impulse_to_hold(island, constraint);
+        constraint->broken = vl_joint_overload(world, vl_joint_at(world, constraint->joint),
+                                               island->time, &needed) > 1;
+        any |= !constraint->broken;
+    }
+    return any;
 }
 
 void vl_toi_settle_joints(vl_world *world)

@@ -10,7 +10,8 @@
 typedef struct vl_cholesky_node {
     uint32_t rank;         ///< Its turn to be eliminated, or VL_NONE if it takes no part.
     uint32_t first, count; ///< Its row of the upper triangle, in `blocks`, from the diagonal on.
-    uint32_t first_edge, degree, mark; ///< Used while ordering.
+    uint32_t first_edge, degree, stamp; ///< Used while ordering.
+    bool takes_part;
     bool is_stale;                     ///< Its row must be factored again.
 } vl_cholesky_node;
 
@@ -37,6 +38,7 @@ typedef struct vl_cholesky {
     vl_array(vl_cholesky_node) nodes;
     vl_array(vl_cholesky_edge) edges;
     vl_heap by_degree;
+    uint32_t stamp;     ///< The latest that has marked a node's neighbours.
     uint64_t cost;      ///< Of factoring it, in products of blocks.
     vl_indices order;   ///< Nodes, by rank.
     vl_indices columns; ///< The node of each block's columns. A row's are in order of rank.

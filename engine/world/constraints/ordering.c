@@ -6,7 +6,7 @@ void vl_cholesky_begin(vl_cholesky *matrix, vl_arena *arena, uint32_t node_count
     vl_array_resize(arena, &matrix->nodes, node_count);
     for (uint32_t i = 0; i < node_count; i++)
         matrix->nodes.items[i] = (vl_cholesky_node){.rank = VL_NONE, .first_edge = VL_NONE};
-    matrix->edges.count = matrix->by_degree.count = 0;
+    matrix->edges.count = matrix->by_degree.count = matrix->stamp = 0;
     matrix->order.count = matrix->columns.count = 0;
 }
 
@@ -19,18 +19,40 @@ static bool are_joined(const vl_cholesky *matrix, uint32_t a, uint32_t b)
     return false;
 }
 
+static void add_edge(vl_cholesky *matrix, vl_arena *arena, uint32_t from, uint32_t to)
+{
+    vl_cholesky_node *node = &matrix->nodes.items[from];
+    *vl_array_push(arena, &matrix->edges) = (vl_cholesky_edge){to, node->first_edge};
+    node->first_edge = matrix->edges.count - 1;
+    node->degree++;
+}
+
 void vl_cholesky_join(vl_cholesky *matrix, vl_arena *arena, uint32_t a, uint32_t b)
 {
     vl_cholesky_node *nodes = matrix->nodes.items;
-    nodes[a].mark = a > 0;
-    nodes[b].mark = b > 0;
-    if (a == 0 || b == 0 || are_joined(matrix, a, b)) return;
-    for (int side = 0; side < 2; side++) {
-        vl_cholesky_node *node = &nodes[side ? b : a];
-        *vl_array_push(arena, &matrix->edges) = (vl_cholesky_edge){side ? a : b, node->first_edge};
-        node->first_edge = matrix->edges.count - 1;
-        node->degree++;
+    nodes[a].takes_part = a > 0;
+    nodes[b].takes_part = b > 0;
+    if (a == 0 || b == 0 || a == b || are_joined(matrix, a, b)) return;
+    add_edge(matrix, arena, a, b);
+    add_edge(matrix, arena, b, a);
+}
+
+// Gives the node an edge to each other one of the row. Its edges to what has been eliminated go.
+static void fill_in(vl_cholesky *matrix, vl_arena *arena, uint32_t index, const uint32_t *row,
+                    uint32_t count)
+{
+    vl_cholesky_node *nodes = matrix->nodes.items;
+    const uint32_t stamp = nodes[index].stamp = ++matrix->stamp;
+    for (uint32_t *link = &nodes[index].first_edge; *link != VL_NONE;) {
+        vl_cholesky_edge *edge = &matrix->edges.items[*link];
+        nodes[edge->to].stamp = stamp;
+        if (nodes[edge->to].rank == VL_NONE)
+            link = &edge->next;
+        else
+            *link = edge->next;
     }
+    for (uint32_t i = 0; i < count; i++)
+        if (nodes[row[i]].stamp != stamp) add_edge(matrix, arena, index, row[i]);
 }
 
 // Leaves wait their turn, so the branches of a tree are taken side by side. Then one node need not
@@ -58,8 +80,7 @@ static void eliminate(vl_cholesky *matrix, vl_arena *arena, uint32_t index)
     node->count = matrix->columns.count - node->first;
     const uint32_t *row = &matrix->columns.items[node->first];
     for (uint32_t i = 1; i < node->count; i++) {
-        for (uint32_t j = i + 1; j < node->count; j++)
-            vl_cholesky_join(matrix, arena, row[i], row[j]);
+        if (node->count > 2) fill_in(matrix, arena, row[i], row + 1, node->count - 1);
         nodes[row[i]].degree--;
         enqueue(matrix, arena, row[i]);
     }
@@ -81,7 +102,7 @@ static void sort_row(vl_cholesky *matrix, const vl_cholesky_node *node)
 bool vl_cholesky_order(vl_cholesky *matrix, vl_arena *arena, uint64_t budget)
 {
     for (uint32_t i = 1; i < matrix->nodes.count; i++)
-        if (matrix->nodes.items[i].mark) enqueue(matrix, arena, i);
+        if (matrix->nodes.items[i].takes_part) enqueue(matrix, arena, i);
     for (matrix->cost = 0; matrix->by_degree.count > 0;) {
         const vl_heap_item next = vl_heap_pop(&matrix->by_degree);
         const vl_cholesky_node *node = &matrix->nodes.items[next.value];

@@ -15,7 +15,7 @@ void vl_system_begin(vl_system *system)
     system->work = 0;
     system->fineness = 1;
     system->method = VL_DIRECT;
-    system->has_loops = system->spans = false;
+    system->has_loops = false;
     vl_system_add_body(system, 0);
     vl_system_clear(system);
 }
@@ -95,46 +95,16 @@ void vl_system_warm_start(vl_system *system)
         vl_vec6_add(&system->velocities.items[i], &system->steps.items[i], share);
 }
 
-void vl_separate_bodies(vl_arena *arena, vl_indices *roots, uint32_t count)
-{
-    vl_array_resize(arena, roots, count);
-    for (uint32_t i = 0; i < count; i++)
-        roots->items[i] = i;
-}
-
-// Body 0 may be several, which move apart.
-bool vl_weld_bodies(const vl_indices *roots, uint32_t a, uint32_t b)
-{
-    return a == 0 || b == 0 || vl_unite(roots->items, a, b);
-}
-
 static bool joints_have_loops(vl_system *system)
 {
-    vl_separate_bodies(system->arena, &system->roots, system->velocities.count);
+    vl_separate_all(system->arena, &system->roots, system->velocities.count);
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
-        if (c->is_joint && !c->is_redundant &&
+        if (c->is_joint && c->bodies[0] != c->bodies[1] &&
             !vl_unite(system->roots.items, c->bodies[0], c->bodies[1]))
             return true;
     }
     return false;
-}
-
-// Their guesses are taken back, or the tree would bear those for good.
-static void mark_redundant(vl_system *system)
-{
-    vl_separate_bodies(system->arena, &system->roots, system->velocities.count);
-    for (uint32_t i = 0; i < system->constraints.count; i++) {
-        vl_constraint *c = &system->constraints.items[i];
-        c->is_redundant =
-            c->is_unbreakable && !vl_weld_bodies(&system->roots, c->bodies[0], c->bodies[1]);
-        vl_row *rows = vl_first_row(system, c);
-        for (vl_row *row = rows; c->is_redundant && row < rows + c->row_count; row++) {
-            vl_row_push(row, &system->velocities.items[c->bodies[0]],
-                        &system->velocities.items[c->bodies[1]], -row->impulse);
-            row->impulse = 0;
-        }
-    }
 }
 
 uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts)
@@ -157,7 +127,7 @@ static bool order_matrix(void *context, bool joints_only, uint64_t budget)
     vl_cholesky_begin(&system->matrix, system->arena, system->velocities.count);
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
-        if (!c->is_redundant && (c->is_joint || !joints_only))
+        if (c->is_joint || !joints_only)
             vl_cholesky_join(&system->matrix, system->arena, c->bodies[0], c->bodies[1]);
     }
     return vl_cholesky_order(&system->matrix, system->arena, budget);
@@ -174,22 +144,10 @@ static bool order_for_method(vl_system *system)
                                 vl_direct_budget(count, true));
 }
 
-static void choose_method(vl_system *system)
+void vl_system_plan(vl_system *system)
 {
     while (system->method != VL_ITERATIVE && !order_for_method(system))
         system->method++;
-}
-
-void vl_system_plan(vl_system *system)
-{
-    const bool was_factored = system->method != VL_ITERATIVE;
-    choose_method(system);
-    if (was_factored && system->method == VL_ITERATIVE && system->has_joints && !system->spans) {
-        system->spans = true;
-        system->method = VL_DIRECT;
-        mark_redundant(system);
-        choose_method(system);
-    }
     system->has_loops = system->method != VL_ITERATIVE && joints_have_loops(system);
     system->planned = true;
 }
@@ -205,7 +163,6 @@ static bool fits_plan(const vl_system *system, const vl_constraint *c)
 vl_outcome vl_system_solve(vl_system *system)
 {
     if (system->rows.count == 0) return VL_SOLVED;
-    if (system->spans) mark_redundant(system);
     for (uint32_t i = 0; i < system->constraints.count; i++) {
         const vl_constraint *c = &system->constraints.items[i];
         if (system->planned && vl_is_direct(system, c) && !fits_plan(system, c))

@@ -36,8 +36,6 @@ typedef struct vl_constraint {
     uint32_t bodies[2];
     uint32_t first_row, row_count;
     bool is_joint;
-    bool is_unbreakable; ///< A weld that cannot break.
-    bool is_redundant;   ///< It closes a loop of such, and is left out.
 } vl_constraint;
 
 typedef struct vl_friction {
@@ -70,7 +68,6 @@ typedef struct vl_system {
     double fineness; ///< The direct solver's tolerance is so many times finer than usual.
     vl_method method;
     bool planned, has_joints, has_loops;
-    bool spans;       ///< Its joints are too dense as they are, so the redundant ones are left out.
     vl_indices roots; ///< For finding loops.
     uint64_t work;    ///< Rows visited since it began.
 
@@ -106,10 +103,6 @@ void vl_system_add_impulses(const vl_system *system, vl_vec6 *velocities);
 void vl_system_warm_start(vl_system *system);
 /// For vl_cholesky_order(): the most that a system of that size spends on being solved directly.
 uint64_t vl_direct_budget(uint32_t body_count, bool with_contacts);
-/// A spanning tree of welds moves its bodies as all of them would. Start with each body on its own,
-/// and then add each weld. That returns false if it is redundant.
-void vl_separate_bodies(vl_arena *arena, vl_indices *roots, uint32_t count);
-bool vl_weld_bodies(const vl_indices *roots, uint32_t a, uint32_t b);
 /// Makes a matrix's pattern, and returns as vl_cholesky_order().
 typedef bool vl_pattern_orderer(void *context, bool joints_only, uint64_t budget);
 /// Has it make the whole pattern, given a budget for its contacts.
@@ -126,9 +119,8 @@ vl_outcome vl_system_converge(vl_system *system, double tolerance, uint64_t most
 
 static inline bool vl_is_direct(const vl_system *system, const vl_constraint *constraint)
 {
-    return !constraint->is_redundant &&
-           (system->method == VL_DIRECT ||
-            (system->method == VL_DIRECT_JOINTS && constraint->is_joint));
+    return system->method == VL_DIRECT ||
+           (system->method == VL_DIRECT_JOINTS && constraint->is_joint);
 }
 
 static inline vl_row *vl_first_row(const vl_system *system, const vl_constraint *constraint)

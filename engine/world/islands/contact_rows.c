@@ -55,10 +55,11 @@ static void add_points(builder *b)
 {
     vl_island_manifold *m = b->manifold;
     const bool crushing = b->pair->max_force < INFINITY;
+    const bool is_inner = vl_pair_is_inner(b->island, b->pair);
     b->first_row = b->island->system.rows.count;
     for (vl_island_point *p = m->points; p < m->points + m->count; p++) {
         p->row = VL_NONE;
-        if (!p->solved || (b->stage == VL_STAGE_MEND && crushing) ||
+        if (!p->solved || is_inner || (b->stage == VL_STAGE_MEND && crushing) ||
             (b->stage == VL_STAGE_END && !b->island->is_trying && p->force == 0 &&
              p->gap > vl_pair_skin(b->pair)))
             continue;

@@ -39,11 +39,12 @@ void vl_island_add_pair(vl_island *island, vl_contact *contact, bool touching)
         .touching = touching,
         .notice = VL_NONE,
         .cache = contact->cache,
+        .start.clearance = -INFINITY,
         .end.clearance = -INFINITY};
     for (unsigned side = 0; side < 2; side++) {
         vl_island_body *body = vl_island_body_at(island, pair.bodies[side]);
         pair.next[side] = body->first_pair;
-        if (body->node > 0) body->first_pair = 2 * island->pairs.count + side;
+        if (body->role != VL_BODY_FIXED) body->first_pair = 2 * island->pairs.count + side;
     }
     *vl_array_push(island->arena, &island->pairs) = pair;
 }
@@ -309,7 +310,7 @@ bool vl_place_contacts(vl_island *island)
                 if (!m->buried) choose_points(island, pair, m);
             }
             for (const vl_island_point *p = m->points; p < m->points + m->count; p++)
-                astray |= is_astray(pair, p);
+                astray |= is_astray(pair, p) && !vl_pair_is_inner(island, pair);
         }
         pair->chosen = true;
     }

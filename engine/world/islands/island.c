@@ -1,5 +1,4 @@
 // Gathers an island, and takes it through its substeps.
-#include "base/union_find.h"
 #include "world/islands/stages.h"
 
 void vl_island_workers_create(vl_world *world)
@@ -9,6 +8,7 @@ void vl_island_workers_create(vl_world *world)
     for (int i = 0; i < count; i++) {
         workers[i].world = world;
         workers[i].index = i;
+        workers[i].frames.arena = world->worker_scratch[i];
     }
     world->body_work->island_workers = workers;
 }
@@ -33,16 +33,15 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->is_trying = false;
     island->highest_frequency = INFINITY;
     island->leverage = island->exactness = 1;
-    island->substeps = island->samples.count = 0;
-    island->bodies.count = island->joints.count = island->terms.count = 0;
+    island->substeps = island->break_rounds = island->samples.count = 0;
+    island->bodies.count = island->joints.count = island->welds.count = island->terms.count = 0;
     island->histories.count = island->segments.count = 0;
-    island->pairs.count = island->apart.count = 0;
+    island->pairs.count = island->inner_contacts.count = 0;
     island->start_manifolds.count = island->end_manifolds.count = 0;
     // A handler may have spawned some. find_body() checks what it reads.
     vl_array_resize(island->arena, &worker->body_by_slot, world->state->bodies->all.count);
-    vl_system_begin(&island->system);
-    *vl_array_push(island->arena, &island->bodies) = (vl_island_body){
-        .slot = VL_NONE, .start.rotation = VL_NO_ROTATION, .end.rotation = VL_NO_ROTATION};
+    island->system.work = 0;
+    vl_island_append_body(island, NULL, VL_NONE, &(vl_body_state){.rotation = VL_NO_ROTATION});
 }
 
 static uint32_t find_body(const vl_island *island, uint32_t slot)
@@ -52,13 +51,18 @@ static uint32_t find_body(const vl_island *island, uint32_t slot)
                                                                                     : VL_NONE;
 }
 
-static vl_island_body *append_body(vl_island *island, uint32_t slot, const vl_body_state *state)
+vl_island_body *vl_island_append_body(vl_island *island, const vl_body *body, uint32_t slot,
+                                      const vl_body_state *state)
 {
-    VL_ASSERT(find_body(island, slot) == VL_NONE);
-    island->worker->body_by_slot.items[slot] = island->bodies.count;
+    const uint32_t index = island->bodies.count;
+    if (slot != VL_NONE) {
+        VL_ASSERT(find_body(island, slot) == VL_NONE);
+        island->worker->body_by_slot.items[slot] = index;
+    }
     vl_island_body *added = vl_array_push(island->arena, &island->bodies);
-    *added = (vl_island_body){vl_body_at(island->world, slot),
+    *added = (vl_island_body){body,
                               slot,
+                              .rigid = index,
                               .first_pair = VL_NONE,
                               .start = *state,
                               .end = *state,
@@ -71,23 +75,17 @@ static vl_island_body *append_body(vl_island *island, uint32_t slot, const vl_bo
 void vl_island_add_body(vl_island *island, uint32_t slot, const vl_body_state *state,
                         vl_island_role role)
 {
-    vl_island_body *added = append_body(island, slot, state);
-    const vl_body *body = added->body;
+    const vl_body *body = vl_body_at(island->world, slot);
+    vl_island_body *added = vl_island_append_body(island, body, slot, state);
     if (role == VL_BODY_FIXED) return;
     // A lender that an impact brings here has left its hub.
     added->loan = body->first_joint != VL_NONE
                       ? vl_loan_of(island->world, vl_solver_index(island->world, slot))
                       : VL_NO_LOAN;
-    const double inverse_mass = body->inverse_mass / added->loan.scale;
-    added->node = vl_system_add_body(&island->system, inverse_mass);
-    island->mass += 1 / inverse_mass;
+    island->mass += added->loan.scale / body->inverse_mass;
     added->role = role;
     added->isotropic = body->angular_extent == 0 && body->first_joint == VL_NONE;
     added->constrained = body->first_joint != VL_NONE;
-    added->linear_root = sqrt(inverse_mass);
-    added->gyroscopic = vl_body_gyroscopic(body);
-    added->start_root = vl_root_with_loan(body, &added->loan, state->rotation);
-    added->scaled = vl_scaled_velocities(added, state);
 }
 
 uint32_t vl_island_reach_body(vl_island *island, uint32_t slot)
@@ -95,14 +93,15 @@ uint32_t vl_island_reach_body(vl_island *island, uint32_t slot)
     const uint32_t index = find_body(island, slot);
     if (index != VL_NONE || vl_body_at(island->world, slot)->motion == VL_DYNAMIC) return index;
     const vl_body_state state = vl_path_state(island->world, slot, island->time);
-    append_body(island, slot, &state);
+    vl_island_append_body(island, vl_body_at(island->world, slot), slot, &state);
     return island->bodies.count - 1;
 }
 
 vl_constraint *vl_island_constrain(vl_island *island, const uint32_t bodies[2], bool is_joint)
 {
-    return vl_system_constrain(&island->system, vl_island_body_at(island, bodies[0])->node,
-                               vl_island_body_at(island, bodies[1])->node, is_joint);
+    const uint32_t a = vl_rigid_body_at(island, bodies[0])->node,
+                   b = vl_rigid_body_at(island, bodies[1])->node;
+    return vl_system_constrain(&island->system, a == b ? 0 : a, a == b ? 0 : b, is_joint);
 }
 
 double vl_island_jacobians(const vl_island *island, const uint32_t bodies[2], const vl_vec3 arms[2],
@@ -110,10 +109,13 @@ double vl_island_jacobians(const vl_island *island, const uint32_t bodies[2], co
 {
     double known = 0;
     for (unsigned side = 0; side < 2; side++) {
-        const vl_island_body *body = vl_island_body_at(island, bodies[side]);
+        const vl_island_body *own = vl_island_body_at(island, bodies[side]);
+        const vl_island_body *body = vl_island_body_at(island, own->rigid);
+        const vl_vec3 arm =
+            body == own ? arms[side] : vl_add(arms[side], vl_sub(own->centre, body->centre));
         const double sign = side ? -1 : 1;
         const vl_vec3 torque =
-            vl_scale(vl_add(vl_cross(arms[side], direction.linear), direction.angular), sign);
+            vl_scale(vl_add(vl_cross(arm, direction.linear), direction.angular), sign);
         if (body->node > 0) {
             jacobians[side] = vl_vec6_of(vl_scale(direction.linear, sign * body->linear_root),
                                          vl_mat3_apply_transposed(&body->root, torque));
@@ -142,14 +144,44 @@ static bool takes_link(const vl_island *island, uint32_t other, bool is_first)
     return is_first || !vl_has_path(vl_island_body_at(island, index));
 }
 
-// Parts that are welded for good, and apart, stay apart. Most pairs of a large structure are such.
-static bool stays_apart(const vl_island *island, const vl_contact_walk *w, uint32_t node)
+static bool are_one_structure(const vl_island *island, const vl_contact *contact)
 {
-    if (w->contact->manifold_count > 0 || w->contact->touching) return false;
-    const uint32_t other = find_body(island, w->other);
-    return other != VL_NONE &&
-           vl_find_root(island->welded.items, node) ==
-               vl_find_root(island->welded.items, vl_island_body_at(island, other)->node);
+    const vl_member *members[2];
+    for (unsigned side = 0; side < 2; side++) {
+        members[side] = vl_member_of(&island->structures, find_body(island, contact->bodies[side]));
+        if (!members[side]) return false;
+    }
+    return members[0]->structure == members[1]->structure;
+}
+
+// Whether it may have a touch to begin, or forces to give up.
+static bool is_unsettled(vl_contact *contact, bool touching)
+{
+    for (unsigned k = 0; k < contact->manifold_count; k++)
+        if (!touching || vl_manifolds_of(contact)[k].total != 0) return true;
+    return false;
+}
+
+// Most contacts of a large structure are between its members.
+static void add_contact(vl_island *island, vl_contact *contact, bool touching)
+{
+    if (are_one_structure(island, contact) && !is_unsettled(contact, touching))
+        *vl_array_push(island->arena, &island->inner_contacts) =
+            (vl_inner_contact){contact, touching};
+    else
+        vl_island_add_pair(island, contact, touching);
+}
+
+void vl_island_split_structures(vl_island *island)
+{
+    vl_island_find_structures(island);
+    vl_island_make_nodes(island);
+    const uint32_t count = island->inner_contacts.count;
+    island->inner_contacts.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const vl_inner_contact inner = island->inner_contacts.items[i];
+        add_contact(island, inner.contact, inner.touching);
+    }
 }
 
 static void gather_joints(vl_island *island, uint32_t count)
@@ -162,12 +194,6 @@ static void gather_joints(vl_island *island, uint32_t count)
             if (takes_link(island, w.other, w.joint->link.bodies[0] == slot))
                 vl_island_add_joint(island, w.index);
     }
-    vl_separate_bodies(island->arena, &island->welded, island->system.velocities.count);
-    for (const vl_island_joint *j = island->joints.items;
-         j < island->joints.items + island->joints.count; j++)
-        if (vl_is_unbreakable_weld(j->joint->traits))
-            vl_weld_bodies(&island->welded, vl_island_body_at(island, j->bodies[0])->node,
-                           vl_island_body_at(island, j->bodies[1])->node);
 }
 
 static void gather(vl_island *island, vl_pair_filter *filter)
@@ -175,29 +201,29 @@ static void gather(vl_island *island, vl_pair_filter *filter)
     const vl_world *world = island->world;
     const uint32_t count = island->bodies.count;
     gather_joints(island, count);
+    vl_island_find_structures(island);
     vl_aabb bounds = VL_EMPTY_AABB;
     for (uint32_t i = 1; i < count; i++) {
         const vl_island_body *body = vl_island_body_at(island, i);
         const vl_aabb centre = {body->start.centre, body->start.centre};
         bounds = vl_aabb_union(bounds, vl_aabb_grown(centre, body->body->max_extent));
         if (!vl_has_path(body)) continue;
-        const uint32_t slot = body->slot, node = body->node;
+        const uint32_t slot = body->slot;
         for (vl_contact_walk w = vl_contacts_of(world, slot); vl_next_contact(world, &w);) {
             if (w.contact->passing) continue;
-            if (stays_apart(island, &w, node)) {
-                if (w.contact->needs_ccd && w.contact->bodies[0] == slot)
-                    *vl_array_push(island->arena, &island->apart) = w.contact;
-                continue;
-            }
-            island->may_bounce |= w.contact->needs_ccd && w.contact->restitution > 0;
+            island->may_bounce |= w.contact->needs_ccd && w.contact->restitution > 0 &&
+                                  !are_one_structure(island, w.contact);
             bool touching;
             if (takes_link(island, w.other, w.contact->bodies[0] == slot) &&
                 filter(world, w.contact, island->time, &touching))
-                vl_island_add_pair(island, w.contact, touching);
+                add_contact(island, w.contact, touching);
         }
     }
+    island->first_structure = island->bodies.count;
+    vl_island_make_nodes(island);
     island->size = vl_distance(bounds.low, bounds.high);
-    island->in_crowd = island->joints.count > 0 && vl_has_many_jointed(world);
+    island->in_crowd = 
+        island->joints.count > 0 && island->welds.count == 0 && vl_has_many_jointed(world);
     for (uint32_t i = 0; i < island->joints.count && island->in_crowd; i++)
         island->in_crowd = !(island->joints.items[i].joint->traits & VL_JOINT_LIVELY);
 }
@@ -290,5 +316,6 @@ void vl_island_finish(vl_island *island)
 {
     store_paths(island);
     vl_store_joints(island);
+    vl_store_structures(island);
     vl_store_contacts(island);
 }

@@ -13,7 +13,7 @@
 #include "world/bodies/joint_geometry.h"
 #include "world/constraints/system.h"
 #include "world/core/listener.h"
-#include "world/islands/hubs.h"
+#include "world/islands/structure.h"
 
 /// In an island of up to so many, every first touch is left to CCD. Each has the whole island
 /// solved again, so a larger one begins its slow touches itself, to within a substep.
@@ -32,12 +32,14 @@ typedef enum vl_island_role {
     /// and no path.
     VL_BODY_ON_BOUNDARY,
     VL_BODY_MOVED,
+    VL_BODY_STRUCTURE, ///< It is its members as one, and only they have slots and paths.
 } vl_island_role;
 
 typedef struct vl_island_body {
     const vl_body *body; ///< NULL for the world, at the far end of a joint.
     uint32_t slot;
-    uint32_t node;       ///< In the system; 0 if it is fixed.
+    uint32_t node;       ///< In the system; 0 if it is fixed, or a member of a structure.
+    uint32_t rigid;      ///< The index of that structure's body, or else its own.
     uint32_t first_pair; ///< Twice its index plus this body's side, or VL_NONE. Not if it is fixed.
     vl_island_role role;
     bool isotropic;   ///< A sphere with no joints, which is the same however it is turned.
@@ -55,7 +57,8 @@ typedef struct vl_island_body {
     vl_vec3 push, push_torque; ///< From outside: an acceleration, and N m.
     vl_vec3 turned;            ///< The integral of its spin so far.
     double tether;             ///< The shortest distance joint that it has, m, or INFINITY.
-    double resistance[2];      ///< How fast the air changes its velocity and its spin, 1/s.
+    vl_joint_impulse load;     ///< Of a member: all that is on it from outside, N and N m.
+    vl_vec6 resistance;        ///< How fast the air changes each scaled velocity, 1/s.
     vl_vec6 unconstrained;     ///< Its mean velocities, scaled, if nothing held it.
     double stiffness;          ///< The squared frequency at which tension would swing it, 1/s^2.
     double damping;            ///< Of that swing, times the duration of a solution: kg m^2.
@@ -79,16 +82,18 @@ typedef struct vl_island_term {
 
 typedef struct vl_island_joint {
     vl_joint *joint;
-    uint32_t index, bodies[2];
+    uint32_t index, ends[2]; ///< The bodies that it is on,
+    uint32_t bodies[2];      ///< and their `rigid` ones.
     uint32_t first_term, term_count;
     uint32_t history; ///< Its copy among the island's, or VL_NONE if it cannot break.
     bool broken;
+    bool in_structure;        ///< It is one of the vl_welds, from which it gets its `impulse`.
+    vl_joint_impulse impulse; ///< So far in this substep.
     double twist;
     double set;     ///< As vl_joint.permanent_set.
     double damping; ///< Of its swing as a tether, times the duration of a solution: kg.
     vl_joint_frame start[2], end[2];
     vl_joint_term terms[VL_MAX_JOINT_TERMS];
-    vl_joint_impulse impulse; ///< So far in this substep.
 } vl_island_joint;
 
 typedef struct vl_island_point {
@@ -136,6 +141,12 @@ typedef struct vl_island_pair {
     vl_manifold_cache cache;
     vl_pair_shape start, end;
 } vl_island_pair;
+
+/// A contact between members of one structure, which is left out for as long as they are.
+typedef struct vl_inner_contact {
+    vl_contact *contact;
+    bool touching;
+} vl_inner_contact;
 
 /// A touch that begins, or a joint that breaks, unless either body gets a new path first.
 typedef struct vl_island_notice {
@@ -197,12 +208,15 @@ typedef struct vl_island {
     vl_system system;
     vl_outcome outcome; ///< Of its last solution.
     vl_array(vl_island_body) bodies;
-    vl_indices welded; ///< The sets of nodes that unbreakable welds hold together.
+    uint32_t first_structure; ///< Among the bodies.
+    vl_structures structures;
     vl_array(vl_island_joint) joints;
+    vl_array(vl_island_joint) welds; ///< Between members. They have no terms and no frames.
+    uint32_t break_rounds;           ///< In which joints have broken, in this substep.
     vl_array(vl_island_term) terms;
     vl_array(vl_load_history) histories;
     vl_array(vl_island_pair) pairs;
-    vl_array(vl_contact *) apart; ///< Those within such a set that need not be swept after all.
+    vl_array(vl_inner_contact) inner_contacts;
     vl_island_manifolds start_manifolds, end_manifolds;
     vl_segments segments;              ///< A substep at a time, for each body that moves.
     vl_array(vl_joint_sample) samples; ///< Likewise, for each joint.
@@ -214,6 +228,7 @@ typedef struct vl_island_worker {
     vl_island island;
     vl_indices body_by_slot; ///< For the latest island; right only where that body has the slot.
     vl_island_output output;
+    vl_frame_solver frames;
     char apart[VL_CACHE_LINE];
 } vl_island_worker;
 
@@ -270,9 +285,12 @@ void vl_joint_take_impulse(const vl_world *world, vl_joint *joint, double time,
 double vl_joint_overload(const vl_world *world, const vl_joint *joint, double time,
                          const vl_joint_impulse *more);
 /// The worst overloaded goes first, with those that are as bad, since that may spare the others.
-static inline bool vl_breaks_now(double overload, double worst)
+/// After a few `rounds` of that a structure is shattering, and each round takes more with it.
+static inline bool vl_breaks_now(double overload, double worst, uint32_t rounds)
 {
-    return overload > 1 && overload >= 0.99 * worst;
+    enum { CAREFUL_ROUNDS = 8 };
+    const double haste = rounds > CAREFUL_ROUNDS ? rounds - CAREFUL_ROUNDS : 0;
+    return overload > 1 && overload >= 0.99 * worst / (1 + haste * haste / 4);
 }
 
 /// Has every joint catch up with the end of the step.

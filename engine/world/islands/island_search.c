@@ -46,8 +46,7 @@ static inline void each_joint(vl_world *world, vl_island_search *search, link_vi
         const uint32_t *bodies = search->joints.items[i].bodies, first = bodies[0] == 0;
         visit(world, search,
               &(vl_contact_constraint){.bodies = {bodies[first], bodies[!first]},
-                                       .unbreakable =
-                                           vl_is_unbreakable_weld(search->joints.items[i].traits),
+                                       .welded = !(search->joints.items[i].traits & VL_JOINT_MOVABLE),
                                        .against = bodies[!first] ? VL_DYNAMIC : VL_STATIC});
     }
 }

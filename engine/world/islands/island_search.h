@@ -9,7 +9,7 @@ enum { VL_PILE_BODIES = 32 };
 /// A contact or joint within an island that may cost too much.
 typedef struct vl_island_link {
     uint32_t bodies[2], next;
-    bool is_joint, is_unbreakable;
+    bool is_joint, is_weld;
 } vl_island_link;
 
 /// In place of a first body, for the loose bodies of a rigid pile.
@@ -76,7 +76,7 @@ typedef struct vl_island_search {
     vl_indices whole, embedded;
     vl_indices rigid;  ///< The bodies of the piles whose contacts the soft solver makes rigid.
     vl_indices hubs;   ///< The bodies in its piles that bear many others, alone or as a deck.
-    vl_indices welded; ///< For vl_weld_bodies().
+    vl_indices welded; ///< A union-find forest of the structures in what is being judged.
     vl_indices heaps;  ///< The bodies of each heap that may rebound, and a 0.
     vl_array(vl_loan) loans; ///< Empty if there is no hub.
     vl_array(vl_borrower) borrowers;

@@ -19,26 +19,45 @@ static vl_island_term *terms_of(const vl_island *island, const vl_island_joint *
     return &island->terms.items[joint->first_term];
 }
 
+static bool joins_members(const vl_island *island, const vl_joint *joint, const uint32_t ends[2])
+{
+    const vl_island_body *a = vl_island_body_at(island, ends[0]),
+                         *b = vl_island_body_at(island, ends[1]);
+    return vl_has_path(a) && vl_has_path(b) && vl_is_rigid_weld(island->world, joint) &&
+           vl_weld_is_closed(island->world, joint, &a->start, &b->start);
+}
+
 void vl_island_add_joint(vl_island *island, uint32_t index)
 {
     vl_joint *joint = vl_joint_at(island->world, index);
     vl_joint_catch_up(island->world, joint, island->time);
-    vl_island_joint *added = vl_array_push(island->arena, &island->joints);
+    uint32_t ends[2];
+    for (unsigned side = 0; side < 2; side++)
+        ends[side] = vl_island_reach_body(island, joint->link.bodies[side]);
+    const bool has_rows = !joins_members(island, joint, ends);
+    vl_island_joint *added = has_rows ? vl_array_push(island->arena, &island->joints)
+                                      : vl_array_push(island->arena, &island->welds);
     *added = (vl_island_joint){joint,
                                index,
+                               .ends = {ends[0], ends[1]},
                                .first_term = island->terms.count,
                                .history = joint->history ? island->histories.count : VL_NONE,
-                               .twist = joint->twist,
-                               .set = joint->permanent_set};
-    added->term_count = vl_joint_terms(joint, added->terms);
+                               .twist = joint->twist};
     if (joint->history) *vl_array_push(island->arena, &island->histories) = *joint->history;
+    if (!has_rows) return;
+    added->set = joint->permanent_set;
+    added->term_count = vl_joint_terms(joint, added->terms);
     for (uint32_t i = 0; i < added->term_count; i++)
         *vl_array_push(island->arena, &island->terms) =
             (vl_island_term){added->terms[i], .force = joint->forces[i]};
+}
+
+void vl_attach_joint(const vl_island *island, vl_island_joint *joint)
+{
     for (unsigned side = 0; side < 2; side++) {
-        added->bodies[side] = vl_island_reach_body(island, joint->link.bodies[side]);
-        added->start[side] = vl_joint_frame_of(
-            island->world, joint, side, &vl_island_body_at(island, added->bodies[side])->start);
+        const vl_island_body *body = vl_island_body_at(island, joint->ends[side]);
+        joint->bodies[side] = body->rigid;
+        joint->start[side] = vl_joint_frame_of(island->world, joint->joint, side, &body->start);
     }
 }
 
@@ -60,8 +79,9 @@ bool vl_place_joints(vl_island *island, bool measure)
         for (vl_island_term *t = terms; t < terms + j->term_count; t++) {
             t->end_position = positions[t - terms];
             if (island->h == 0) t->position = t->end_position;
-            open |= vl_term_error(&t->term, t->end_position) >
-                    (vl_term_is_linear(&t->term) ? slop + leeway : VL_JOINT_SLOP);
+            open |= !vl_is_inner(j) &&
+                    vl_term_error(&t->term, t->end_position) >
+                        (vl_term_is_linear(&t->term) ? slop + leeway : VL_JOINT_SLOP);
         }
     }
     return open;
@@ -233,6 +253,18 @@ static void aim_terms(builder *b)
     }
 }
 
+// The rate of such a row is 0 whatever it gives. So a spring gives its force, and a motor stalls.
+static void solve_inner_rows(const vl_island *island, const vl_constraint *constraint)
+{
+    vl_row *rows = vl_first_row(&island->system, constraint);
+    for (vl_row *row = rows; row < rows + constraint->row_count; row++) {
+        const double wanted = row->target == 0 ? 0 : row->target / row->compliance;
+        const double allowed = vl_clamp(wanted, row->lower, row->upper);
+        const double impulse = isfinite(allowed) ? allowed : 0;
+        *row = (vl_row){.lower = impulse, .upper = impulse, .impulse = impulse, .size = 1};
+    }
+}
+
 bool vl_add_joint_rows(vl_island *island, vl_stage stage)
 {
     builder b = {island, .stage = stage, .whole = true};
@@ -241,8 +273,7 @@ bool vl_add_joint_rows(vl_island *island, vl_stage stage)
         if (b.joint->broken) continue;
         aim_terms(&b);
         b.leeway = vl_joint_leeway(island, b.joint);
-        vl_island_constrain(island, b.joint->bodies, true)->is_unbreakable =
-            vl_is_unbreakable_weld(b.joint->joint->traits);
+        const vl_constraint *constraint = vl_island_constrain(island, b.joint->bodies, true);
         vl_island_term *terms = terms_of(island, b.joint);
         for (vl_island_term *t = terms; t < terms + b.joint->term_count; t++) {
             if (stage == VL_STAGE_MEND && vl_is_force(&t->term))
@@ -256,6 +287,7 @@ bool vl_add_joint_rows(vl_island *island, vl_stage stage)
             else
                 add_lock(&b, t);
         }
+        if (vl_is_inner(b.joint)) solve_inner_rows(island, constraint);
     }
     return b.whole;
 }

@@ -32,23 +32,28 @@ bool vl_break_joints(vl_island *island)
 {
     if (island->histories.count == 0) return false;
     double worst = 1;
-    for (uint32_t i = 0; i < island->joints.count; i++)
-        worst = vl_max(overload_after_substep(island, &island->joints.items[i]), worst);
-    for (uint32_t i = 0; i < island->joints.count && worst > 1; i++) {
-        vl_island_joint *joint = &island->joints.items[i];
-        if (!vl_breaks_now(overload_after_substep(island, joint), worst)) continue;
+    for (uint32_t i = 0; i < vl_island_joint_total(island); i++)
+        worst = vl_max(overload_after_substep(island, vl_island_any_joint(island, i)), worst);
+    if (!(worst > 1)) return false;
+    bool splits = false;
+    for (uint32_t i = 0; i < vl_island_joint_total(island); i++) {
+        vl_island_joint *joint = vl_island_any_joint(island, i);
+        if (!vl_breaks_now(overload_after_substep(island, joint), worst, island->break_rounds))
+            continue;
         joint->broken = true;
         joint->impulse = (vl_joint_impulse){0};
+        splits |= joint->in_structure;
         const uint32_t *slots = joint->joint->link.bodies;
         *vl_array_push(island->arena, &island->worker->output.notices) = (vl_island_notice){
             {slots[0], slots[slots[1] != VL_NONE]}, joint->index, .hit.time = island->time};
     }
-    return worst > 1;
+    island->break_rounds++;
+    if (splits) vl_island_split_structures(island);
+    return true;
 }
 
 void vl_accept_joints(vl_island *island)
 {
-    const double now = vl_step_start(island->world) + island->time;
     for (vl_island_joint *j = island->joints.items; j < island->joints.items + island->joints.count;
          j++) {
         j->start[0] = j->end[0];
@@ -58,17 +63,23 @@ void vl_accept_joints(vl_island *island)
             t->position = t->end_position;
         vl_joint_take_set(island, j);
         j->twist = vl_joint_twist(j->joint, j->end, j->twist);
+    }
+    const double now = vl_step_start(island->world) + island->time;
+    for (uint32_t i = 0; i < vl_island_joint_total(island); i++) {
+        const vl_island_joint *j = vl_island_any_joint(island, i);
         if (j->history != VL_NONE)
             vl_load_add(&island->histories.items[j->history], vl_max(now - island->h, 0), now,
                         &j->impulse);
         *vl_array_push(island->arena, &island->samples) =
             (vl_joint_sample){island->time, j->twist, j->impulse};
     }
+    island->break_rounds = 0;
 }
 
 void vl_resample_joints(vl_island *island)
 {
-    vl_joint_sample *latest = &island->samples.items[island->samples.count - island->joints.count];
+    vl_joint_sample *latest =
+        &island->samples.items[island->samples.count - vl_island_joint_total(island)];
     for (uint32_t i = 0; i < island->joints.count; i++)
         latest[i].impulse = island->joints.items[i].impulse;
 }
@@ -84,9 +95,9 @@ static void begin_tick(const vl_world *world, vl_joint *joint)
 void vl_store_joints(vl_island *island)
 {
     vl_island_output *output = &island->worker->output;
-    const uint32_t count = island->joints.count;
+    const uint32_t count = vl_island_joint_total(island);
     for (uint32_t i = 0; i < count; i++) {
-        const vl_island_joint *from = &island->joints.items[i];
+        const vl_island_joint *from = vl_island_any_joint(island, i);
         vl_joint *joint = from->joint;
         bool is_open = false;
         for (uint32_t k = 0; k < from->term_count; k++) {

@@ -29,7 +29,7 @@ typedef struct vl_joint_list {
 } vl_joint_list;
 
 typedef struct vl_mechanism {
-    uint32_t joint_count;
+    uint32_t joint_count, weld_count; ///< All of them, and the rigid welds.
     uint8_t traits; ///< Of any of its joints.
     bool is_dense, is_unjudged, is_soft;
     float force;    ///< The greatest in a joint, N.
@@ -56,6 +56,7 @@ static void describe(const vl_world *world, const vl_joint *joint, uint32_t inde
     if (joint->density != VL_DENSE)
         awake->force =
             (float)vl_length((vl_vec3){joint->forces[0], joint->forces[1], joint->forces[2]});
+    if (!vl_is_rigid_weld(world, joint)) awake->traits |= VL_JOINT_MOVABLE;
     if ((joint->traits & VL_JOINT_SPRUNG) && !joint->tuned) awake->traits |= VL_JOINT_EXACTING;
 }
 
@@ -138,6 +139,7 @@ static void summarise(vl_world *world, vl_island_search *search)
         const vl_awake_joint *joint = &search->joints.items[i];
         vl_mechanism *m = &search->by_root.items[root_of(search, joint)];
         m->joint_count++;
+        m->weld_count += !(joint->traits & VL_JOINT_MOVABLE);
         m->traits |= joint->traits;
         m->force = fmaxf(m->force, joint->force);
         m->is_dense |= joint->density == VL_DENSE;
@@ -145,24 +147,28 @@ static void summarise(vl_world *world, vl_island_search *search)
     }
 }
 
-// A net stays one as it tears. Anything else is judged again when it gains a joint. Welds that the
-// direct solver may leave out do not count.
+// A net stays one as it tears. Anything else is judged again when it gains a joint, or in every
+// step if it has welds: a structure counts as one body, until it comes apart.
 static void judge_density(vl_world *world, vl_island_search *search, uint32_t root)
 {
     const vl_awake_joint *first = search->joints.items, *end = first + search->joints.count;
-    vl_separate_bodies(world->scratch, &search->welded, search->next.count);
+    vl_separate_all(world->scratch, &search->welded, search->next.count);
+    uint32_t *welded = search->welded.items;
+    for (const vl_awake_joint *j = first; j < end; j++)
+        if (!(j->traits & VL_JOINT_MOVABLE) && j->bodies[0] && j->bodies[1])
+            vl_unite(welded, j->bodies[0], j->bodies[1]);
     vl_cholesky_begin(&search->pattern, world->scratch, search->next.count);
     for (const vl_awake_joint *j = first; j < end; j++)
-        if (root_of(search, j) == root &&
-            (!vl_is_unbreakable_weld(j->traits) ||
-             vl_weld_bodies(&search->welded, j->bodies[0], j->bodies[1])))
-            vl_cholesky_join(&search->pattern, world->scratch, j->bodies[0], j->bodies[1]);
+        if (root_of(search, j) == root)
+            vl_cholesky_join(&search->pattern, world->scratch, vl_find_root(welded, j->bodies[0]),
+                             vl_find_root(welded, j->bodies[1]));
     vl_mechanism *m = &search->by_root.items[root];
     const uint32_t size = search->sizes.items[root];
     const bool is_cloth = !(m->traits & VL_JOINT_ANGULAR) && m->joint_count < 2.5 * size;
     const uint64_t budget =
         is_cloth ? (uint64_t)CLOTH_BUDGET_PER_BODY * size : vl_direct_budget(size, false);
     m->is_dense = !vl_cholesky_order(&search->pattern, world->scratch, budget);
+    if (!m->is_dense && m->weld_count > 0) return;
     for (const vl_awake_joint *j = first; j < end; j++) {
         if (root_of(search, j) != root) continue;
         vl_joint *joint = vl_joint_at(world, j->index);
@@ -180,7 +186,8 @@ static bool suits_soft_solver(vl_world *world, vl_island_search *search, uint32_
                !(m->traits & (VL_JOINT_LIVELY | VL_JOINT_BREAKABLE)) &&
                m->heaviest <= MASS_RATIO * m->lightest && m->force <= GENTLE_PULL * m->lightest &&
                sqrt(m->fastest) * world->dt <= GENTLE_TURN;
-    if (!m->is_dense && m->is_unjudged && m->joint_count >= size + FEW_LOOPS)
+    if (!m->is_dense && m->is_unjudged && m->joint_count >= size + FEW_LOOPS &&
+        m->joint_count - m->weld_count > FEW_LOOPS)
         judge_density(world, search, root);
     return m->is_dense;
 }

@@ -24,6 +24,7 @@ static void displace_bodies(vl_island *island)
         if (!body->isotropic)
             body->end.rotation = vl_cayley(body->end.rotation, vl_scale(turn, share));
     }
+    vl_carry_members(island);
 }
 
 static bool solve_errors(vl_island *island)

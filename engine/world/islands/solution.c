@@ -23,17 +23,17 @@ static void warm_start(vl_island *island)
 {
     bool is_resisted = false;
     for (uint32_t i = 1; i < island->bodies.count; i++)
-        is_resisted |= vl_island_body_at(island, i)->resistance[0] * island->h > 0.5;
+        is_resisted |= vl_island_body_at(island, i)->resistance.e[0] * island->h > 0.5;
     if (is_resisted)
         vl_system_add_impulses(&island->system, island->system.velocities.items);
     else
         vl_system_warm_start(&island->system);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         const vl_island_body *body = vl_island_body_at(island, i);
-        if (body->resistance[0] + body->resistance[1] == 0) continue;
+        if (vl_vec6_dot(&body->resistance, &body->resistance) == 0) continue;
         vl_vec6 *velocity = vl_unknowns_of(island, body);
         for (unsigned k = 0; k < 6; k++) {
-            const double share = vl_faded_time(body->resistance[k / 3], island->h) / island->h;
+            const double share = vl_faded_time(body->resistance.e[k], island->h) / island->h;
             velocity->e[k] += (velocity->e[k] - body->unconstrained.e[k]) * (share - 1);
         }
     }
@@ -74,12 +74,14 @@ void vl_take_end_velocities(vl_island *island)
         body->end.velocity = vl_scale(vl_vec6_linear(scaled), body->linear_root);
         body->end.spin = vl_mat3_apply(&body->root, vl_vec6_angular(scaled));
     }
+    vl_carry_members(island);
 }
 
 static void begin_answer(vl_island *island, double h)
 {
     island->h = h;
     vl_begin_contacts(island);
+    vl_gather_pushed_members(island);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         vl_see_at_end(body, true);

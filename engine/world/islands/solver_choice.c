@@ -3,6 +3,8 @@
 // would get visibly wrong, as long as it can afford to. Of the others, it takes the mechanisms.
 #include "world/islands/solver_choice.h"
 
+#include "base/union_find.h"
+
 // It takes none in which more tumble, since contacts that keep changing cost the direct solver ten
 // times as much.
 enum { MANY_TUMBLING = 12 };
@@ -30,21 +32,32 @@ typedef struct candidate {
     vl_arena *arena;
     vl_island_search *search;
     const vl_island_summary *summary;
-    bool spans; ///< As in vl_system.
 } candidate;
+
+static void find_structures(const candidate *c)
+{
+    vl_island_search *search = c->search;
+    vl_separate_all(c->arena, &search->welded, c->summary->count + 1);
+    for (uint32_t i = c->summary->first_link; i != VL_NONE; i = search->links.items[i].next) {
+        const vl_island_link *link = &search->links.items[i];
+        if (link->is_weld)
+            vl_unite(search->welded.items, search->places.items[link->bodies[0]],
+                     search->places.items[link->bodies[1]]);
+    }
+}
 
 static bool order_links(void *context, bool joints_only, uint64_t budget)
 {
     const candidate *c = context;
     vl_island_search *search = c->search;
     vl_cholesky_begin(&search->pattern, c->arena, c->summary->count + 1);
-    if (c->spans) vl_separate_bodies(c->arena, &search->welded, c->summary->count + 1);
     for (uint32_t i = c->summary->first_link; i != VL_NONE; i = search->links.items[i].next) {
         const vl_island_link *link = &search->links.items[i];
         const uint32_t a = search->places.items[link->bodies[0]],
                        b = search->places.items[link->bodies[1]];
-        if (c->spans && link->is_unbreakable && !vl_weld_bodies(&search->welded, a, b)) continue;
-        if (link->is_joint || !joints_only) vl_cholesky_join(&search->pattern, c->arena, a, b);
+        if (link->is_joint || !joints_only)
+            vl_cholesky_join(&search->pattern, c->arena, vl_find_root(search->welded.items, a),
+                             vl_find_root(search->welded.items, b));
     }
     return vl_cholesky_order(&search->pattern, c->arena, budget);
 }
@@ -54,12 +67,12 @@ static bool order_links(void *context, bool joints_only, uint64_t budget)
 static bool is_affordable(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
     if (vl_others_in(s) <= VL_FEW_BODIES) return true;
-    candidate c = {world->scratch, search, s, false};
+    candidate c = {world->scratch, search, s};
+    find_structures(&c);
     const uint64_t half = vl_direct_budget(s->count, true) / 2,
                    whole = vl_direct_budget(s->count, false);
     if (!s->mechanism)
         return order_links(&c, false, s->is_abrupt && vl_moves_as_one(s) ? whole : half);
-    c.spans = vl_mechanism_has_loops(search, s->mechanism) && !order_links(&c, true, whole);
     return vl_order_with_joints(&search->pattern, order_links, &c, s->count, half);
 }
 

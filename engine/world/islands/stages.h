@@ -36,6 +36,30 @@ static inline vl_vec6 vl_scaled_velocities(const vl_island_body *body, const vl_
                       vl_scaled_spin(&body->start_root, state->spin));
 }
 
+/// The body whose motion it has: its structure's, or itself.
+static inline vl_island_body *vl_rigid_body_at(const vl_island *island, uint32_t index)
+{
+    return vl_island_body_at(island, vl_island_body_at(island, index)->rigid);
+}
+
+/// With its `push`, as the substep begins.
+static inline vl_external_load vl_island_external_load(const vl_island *island,
+                                                       const vl_island_body *body)
+{
+    vl_external_load load = vl_load_with_loan(island->world, body->body, &body->loan,
+                                              body->start.velocity, body->start.spin);
+    load.acceleration = vl_add(load.acceleration, body->push);
+    return load;
+}
+
+static inline vl_vec3 vl_torque_on(const vl_island_body *body)
+{
+    return vl_add(vl_add(body->body->torque, body->push_torque), body->loan.torque);
+}
+
+/// It is fixed until it is given a role.
+vl_island_body *vl_island_append_body(vl_island *island, const vl_body *body, uint32_t slot,
+                                      const vl_body_state *state);
 /// The index of a body that a joint or a contact leads to, which joins if it cannot be moved.
 /// VL_NONE for a dynamic body that was not added. The slot of the world is VL_NONE.
 uint32_t vl_island_reach_body(vl_island *island, uint32_t slot);
@@ -48,6 +72,28 @@ double vl_island_jacobians(const vl_island *island, const uint32_t bodies[2], co
 /// Adds a row that asks for such a rate.
 vl_row *vl_island_add_row(vl_island *island, const uint32_t bodies[2], const vl_vec3 arms[2],
                           vl_term_direction direction, double rate);
+
+// Structures.
+
+/// What a weld between members costs in a substep, in visits to rows.
+enum { VL_WELD_WORK = 6 };
+
+/// From the joints that have not broken.
+void vl_island_find_structures(vl_island *island);
+/// Then, once all the other bodies are there: gives the system one for each rigid body.
+void vl_island_make_nodes(vl_island *island);
+/// Does both again, after a weld has broken.
+void vl_island_split_structures(vl_island *island);
+/// Sets the members' `end` and means from those of their structures.
+void vl_carry_members(vl_island *island);
+/// Sets the structures' `end` velocities from those of their members.
+void vl_gather_pushed_members(vl_island *island);
+/// The force on a structure from outside, and the torque about its `centre`. Sets its `resistance`.
+vl_joint_impulse vl_load_on_members(const vl_island *island, vl_island_body *whole);
+/// Once the `end` velocities are known: sets the impulses of the structures' welds.
+void vl_find_weld_loads(vl_island *island);
+/// Hands their forces to the world's joints.
+void vl_store_structures(const vl_island *island);
 
 // Substeps.
 
@@ -69,7 +115,27 @@ void vl_island_choose_step(vl_island *island);
 
 // Joints.
 
+static inline uint32_t vl_island_joint_total(const vl_island *island)
+{
+    return island->joints.count + island->welds.count;
+}
+
+/// The welds between members come after the others.
+static inline vl_island_joint *vl_island_any_joint(const vl_island *island, uint32_t i)
+{
+    return i < island->joints.count ? &island->joints.items[i]
+                                    : &island->welds.items[i - island->joints.count];
+}
+
+/// Whether it is between members of one structure, and so can move nothing.
+static inline bool vl_is_inner(const vl_island_joint *joint)
+{
+    return joint->bodies[0] == joint->bodies[1];
+}
+
 void vl_island_add_joint(vl_island *island, uint32_t index);
+/// Sets its `bodies` and its `start`.
+void vl_attach_joint(const vl_island *island, vl_island_joint *joint);
 /// Moves the joints' `end` frames to where the bodies end. With `measure`, it sets their positions,
 /// and returns whether any is to be mended.
 bool vl_place_joints(vl_island *island, bool measure);
@@ -78,7 +144,7 @@ static inline vl_joint_frame vl_island_end_frame(const vl_island *island,
                                                  const vl_island_joint *joint, unsigned side)
 {
     return vl_joint_frame_of(island->world, joint->joint, side,
-                             &vl_island_body_at(island, joint->bodies[side])->end);
+                             &vl_island_body_at(island, joint->ends[side])->end);
 }
 
 /// As the substep begins.
@@ -159,6 +225,11 @@ static inline const vl_island_body *vl_pair_body(const vl_island *island,
     return vl_island_body_at(island, pair->bodies[side]);
 }
 
+static inline bool vl_pair_is_inner(const vl_island *island, const vl_island_pair *pair)
+{
+    return vl_pair_body(island, pair, 0)->rigid == vl_pair_body(island, pair, 1)->rigid;
+}
+
 void vl_island_add_pair(vl_island *island, vl_contact *contact, bool touching);
 /// Adds a manifold's forces to those of the most alike of `all`.
 void vl_pass_on_forces(const vl_island_manifold *old, vl_island_manifold *all, uint32_t count);
@@ -203,8 +274,8 @@ static inline double vl_start_gap(const vl_island *island, const vl_island_pair 
 
 static inline double vl_pair_inverse_mass(const vl_island *island, const vl_island_pair *pair)
 {
-    return vl_pair_body(island, pair, 0)->body->inverse_mass +
-           vl_pair_body(island, pair, 1)->body->inverse_mass;
+    return vl_rigid_body_at(island, pair->bodies[0])->body->inverse_mass +
+           vl_rigid_body_at(island, pair->bodies[1])->body->inverse_mass;
 }
 
 static inline double vl_manifold_force(const vl_island_manifold *manifold)

@@ -60,7 +60,7 @@ typedef struct rates {
 
 static double rows_of(const vl_island *island)
 {
-    return 1.0 + island->terms.count + 6.0 * island->start_manifolds.count;
+    return 1.0 + island->terms.count + island->welds.count + 6.0 * island->start_manifolds.count;
 }
 
 static double work_left(const vl_island *island, double budget)
@@ -156,7 +156,7 @@ static void allow_for_body(const vl_island *island, const vl_island_body *body, 
     r->accurate = vl_max(r->accurate, vl_min(frequency / PHASE, FINE_RATE));
     if (speed + spin * body->body->max_extent <= vl_min(CALM_SPEED, body->body->max_extent)) return;
     if (island->pairs.count > 0) r->accurate = vl_max(r->accurate, CONTACT_RATE);
-    if (body->body->feels_air || body->resistance[0] > 0)
+    if (body->body->feels_air || body->resistance.e[0] > 0)
         r->accurate = vl_max(r->accurate, FINE_RATE);
 }
 
@@ -179,10 +179,11 @@ double vl_island_smooth_step(vl_island *island, bool mean)
         body->tether = INFINITY;
     }
     for (uint32_t i = 0; i < island->joints.count; i++)
-        if (!island->joints.items[i].broken)
+        if (!island->joints.items[i].broken && !vl_is_inner(&island->joints.items[i]))
             allow_for_joint(island, &island->joints.items[i], mean, &r);
     for (uint32_t i = 1; i < island->bodies.count; i++)
-        allow_for_body(island, vl_island_body_at(island, i), mean, &r);
+        if (vl_island_body_at(island, i)->rigid == i)
+            allow_for_body(island, vl_island_body_at(island, i), mean, &r);
     if (island->at_dead_centre) r.for_tension = vl_min(r.for_tension, MOST_TENSE * r.accurate);
     const double burst = island->keeping > 0 && is_within_budget(island) ? BURST : 1;
     const double fastest =

@@ -40,18 +40,18 @@ static void see_in_middle(vl_island_body *body, double h)
 // A push that breaks a joint is not passed on by it.
 static void agree_with_joints(vl_island *island)
 {
-    for (uint32_t i = 1; i < island->bodies.count; i++)
-        vl_see_at_end(vl_island_body_at(island, i), true);
-    vl_place_joints(island, true);
-    vl_weigh_springs(island);
     do {
         for (uint32_t i = 1; i < island->bodies.count; i++) {
-            const vl_island_body *body = vl_island_body_at(island, i);
+            vl_island_body *body = vl_island_body_at(island, i);
+            vl_see_at_end(body, true);
             *vl_unknowns_of(island, body) = body->scaled;
         }
+        vl_place_joints(island, true);
+        vl_weigh_springs(island);
         vl_island_solve_stage(island, VL_STAGE_START);
-    } while (vl_break_joints(island));
-    vl_take_end_velocities(island);
+        vl_take_end_velocities(island);
+        vl_find_weld_loads(island);
+    } while (!island->held && vl_break_joints(island));
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         body->start = body->end;
@@ -61,7 +61,7 @@ static void agree_with_joints(vl_island *island)
 
 void vl_island_set_off(vl_island *island)
 {
-    if (island->joints.count > 0) agree_with_joints(island);
+    if (vl_island_joint_total(island) > 0) agree_with_joints(island);
     island->horizon = vl_island_smooth_step(island, false);
     vl_load_contacts(island);
 }
@@ -71,27 +71,36 @@ static vl_vec3 gyroscopic_rate(const vl_island_body *body)
     return vl_gyroscopic_rate(body->gyroscopic, vl_vec6_angular(&body->scaled_mean));
 }
 
+// How fast its scaled velocities change under what acts from outside. Sets its `resistance`.
+static vl_vec6 external_rate(const vl_island *island, vl_island_body *body)
+{
+    if (body->role == VL_BODY_STRUCTURE) {
+        const vl_joint_impulse load = vl_load_on_members(island, body);
+        return vl_vec6_of(vl_scale(load.linear, body->linear_root),
+                          vl_mat3_apply_transposed(&body->root, load.angular));
+    }
+    if (!vl_has_path(body)) return (vl_vec6){0};
+    const vl_external_load load = vl_island_external_load(island, body);
+    for (unsigned k = 0; k < 6; k++)
+        body->resistance.e[k] = k < 3 ? load.resistance : load.angular_resistance;
+    return vl_vec6_of(vl_scale(load.acceleration, 1 / body->linear_root),
+                      vl_add_scaled(vl_mat3_apply_transposed(&body->root, vl_torque_on(body)),
+                                    vl_vec6_angular(&body->scaled), -load.angular_resistance));
+}
+
 // Its mean velocities, scaled, if nothing constrained it.
 static vl_vec6 unconstrained_mean(const vl_island *island, vl_island_body *body)
 {
     const double h = island->h;
-    const vl_vec3 spin = vl_vec6_angular(&body->scaled);
-    vl_vec3 linear = VL_ZERO, angular = vl_scale(gyroscopic_rate(body), h);
-    if (vl_has_path(body)) {
-        const vl_external_load load = vl_load_with_loan(island->world, body->body, &body->loan,
-                                                        body->start.velocity, body->start.spin);
-        body->resistance[0] = load.resistance;
-        body->resistance[1] = load.angular_resistance;
-        linear = vl_scale(vl_add(load.acceleration, body->push),
-                          vl_faded_time(load.resistance, h) / body->linear_root);
-        const vl_vec3 torque =
-            vl_add(vl_add(body->body->torque, body->push_torque), body->loan.torque);
-        const vl_vec3 rate = vl_add_scaled(vl_mat3_apply_transposed(&body->root, torque), spin,
-                                           -load.angular_resistance);
-        angular = vl_add_scaled(angular, rate, vl_faded_time(load.angular_resistance, h));
+    const vl_vec6 rate = external_rate(island, body);
+    const vl_vec6 gyroscopic = vl_vec6_of(VL_ZERO, gyroscopic_rate(body));
+    vl_vec6 mean = body->scaled;
+    vl_vec6_add(&mean, &gyroscopic, h / 2);
+    for (unsigned k = 0; k < 6; k++) {
+        const double resistance = body->resistance.e[k];
+        mean.e[k] += rate.e[k] * (resistance == 0 ? h : vl_faded_time(resistance, h)) / 2;
     }
-    return vl_vec6_of(vl_add_scaled(vl_vec6_linear(&body->scaled), linear, 0.5),
-                      vl_add_scaled(spin, angular, 0.5));
+    return mean;
 }
 
 // The mean spin is its own axis, so it is the same in the frame at either end.
@@ -120,15 +129,14 @@ static void guess_means(vl_island *island)
 {
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
-        if (body->node == 0) {
-            follow_path(island, body);
-            continue;
-        }
+        if (body->role == VL_BODY_FIXED) follow_path(island, body);
+        if (body->node == 0) continue;
         body->scaled_mean = body->scaled;
         const vl_vec6 rate = vl_vec6_of(VL_ZERO, gyroscopic_rate(body));
         vl_vec6_add(&body->scaled_mean, &rate, island->h / 2);
         move_body(body, island->h);
     }
+    vl_carry_members(island);
 }
 
 // Solves for the means, with the last ones in the Jacobians. Returns how far that has changed any
@@ -142,7 +150,7 @@ static double improve_means(vl_island *island)
         see_in_middle(body, h);
         if (body->node > 0)
             *vl_unknowns_of(island, body) = body->unconstrained = unconstrained_mean(island, body);
-        on_turntable |= body->node == 0 && !vl_is_zero(body->mean_spin);
+        on_turntable |= body->role == VL_BODY_FIXED && !vl_is_zero(body->mean_spin);
     }
     vl_island_solve_stage(island, VL_STAGE_MEAN);
     double change = 0;
@@ -163,6 +171,7 @@ static double improve_means(vl_island *island)
         if (arm < INFINITY)
             change = vl_max(change, vl_distance(velocity, body->mean_velocity) * h / arm);
     }
+    vl_carry_members(island);
     return change;
 }
 
@@ -246,6 +255,9 @@ bool vl_island_substep(vl_island *island)
     }
     if (!vl_island_is_stable(island, change < ROUGHLY_SETTLED)) return false;
     vl_island_mend(island);
-    return find_end_velocities(island) && (island->in_crowd || follows_contacts(island, true)) &&
-           vl_island_follows_brakes(island) && !vl_break_joints(island);
+    if (!find_end_velocities(island) || !(island->in_crowd || follows_contacts(island, true)) ||
+        !vl_island_follows_brakes(island))
+        return false;
+    vl_find_weld_loads(island);
+    return !vl_break_joints(island);
 }

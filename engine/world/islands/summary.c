@@ -108,7 +108,7 @@ void vl_summarise_link(vl_world *world, vl_island_search *search, vl_island_summ
     if (link->against != VL_DYNAMIC || vl_others_in(s) <= VL_FEW_BODIES) return;
     if (link->solved && (!s->was_soft || s->mechanism)) note_slope(world, s, link);
     *vl_array_push(world->scratch, &search->links) = (vl_island_link){
-        {link->bodies[0], link->bodies[1]}, s->first_link, !link->manifolds, link->unbreakable};
+        {link->bodies[0], link->bodies[1]}, s->first_link, !link->manifolds, link->welded};
     s->first_link = search->links.count - 1;
     s->link_count++;
 }
