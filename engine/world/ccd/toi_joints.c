@@ -126,7 +126,7 @@ bool vl_toi_break_joints(const vl_world *world, uint32_t rounds)
             vl_max(overload_of(world, &island->constraints.items[island->joints.items[i]]), worst);
     for (uint32_t i = 0; i < island->joints.count && worst > 1; i++) {
         vl_toi_constraint *constraint = &island->constraints.items[island->joints.items[i]];
-        constraint->broken |= vl_breaks_now(overload_of(world, constraint), worst, rounds);
+        constraint->broken |= vl_breaks_now(overload_of(world, constraint), worst, rounds, island->joints.count);
     }
     return worst > 1;
 }

@@ -285,11 +285,12 @@ void vl_joint_take_impulse(const vl_world *world, vl_joint *joint, double time,
 double vl_joint_overload(const vl_world *world, const vl_joint *joint, double time,
                          const vl_joint_impulse *more);
 /// The worst overloaded goes first, with those that are as bad, since that may spare the others.
-/// After a few `rounds` of that a structure is shattering, and each round takes more with it.
-static inline bool vl_breaks_now(double overload, double worst, uint32_t rounds)
+/// Each of those `rounds` solves all of so many joints again. Once that has cost too much a
+/// structure is shattering, and each round takes more with it.
+static inline bool vl_breaks_now(double overload, double worst, uint32_t rounds, uint32_t joints)
 {
-    enum { CAREFUL_ROUNDS = 8 };
-    const double haste = rounds > CAREFUL_ROUNDS ? rounds - CAREFUL_ROUNDS : 0;
+    static const double CAREFUL_WORK = 30000; // Rounds times joints.
+    const double haste = vl_max(rounds - CAREFUL_WORK / joints, 0);
     return overload > 1 && overload >= 0.99 * worst / (1 + haste * haste / 4);
 }
 

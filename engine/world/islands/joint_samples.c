@@ -38,7 +38,8 @@ bool vl_break_joints(vl_island *island)
     bool splits = false;
     for (uint32_t i = 0; i < vl_island_joint_total(island); i++) {
         vl_island_joint *joint = vl_island_any_joint(island, i);
-        if (!vl_breaks_now(overload_after_substep(island, joint), worst, island->break_rounds))
+        if (!vl_breaks_now(overload_after_substep(island, joint), worst, island->break_rounds,
+ vl_island_joint_total(island)))
             continue;
         joint->broken = true;
         joint->impulse = (vl_joint_impulse){0};
