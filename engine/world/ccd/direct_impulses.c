@@ -3,9 +3,9 @@
 #include "world/ccd/impulses.h"
 #include "world/ccd/toi_structures.h"
 
-// For a block that is too dense for that: m/s, and visits to rows, of about 10 ns each.
-static const double BLOCK_TOLERANCE = 5e-3;
-enum { BLOCK_WORK = 1 << 23 };
+// For what is iterated instead: m/s, and visits to rows, of about 10 ns each.
+static const double TOLERANCE = 5e-3;
+enum { BLOCK_WORK = 1 << 23, RUBBLE_WORK = 1 << 13, RUBBLE_PASSES = 8 };
 
 vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
                           const vl_toi_row *from)
@@ -85,17 +85,35 @@ static void take_velocities(const vl_toi_island *island)
     }
 }
 
+static bool has_moving_joint(const vl_toi_island *island)
+{
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        if (constraint->joint != VL_NONE && !constraint->in_structure) return true;
+    }
+    return false;
+}
+
+// The island's own passes would bend a structure, so what is left unfinished is iterated here.
+// Rubble, in which the direct solver keeps failing, gets only that.
 static bool solve_system(const vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
     vl_system *system = &island->system;
+    const bool has_structures = island->structures.all.count > 0;
+    if (has_structures && !has_moving_joint(island) && vl_direct_solver_fails(world))
+        system->method = VL_ITERATIVE;
     vl_system_plan(system);
-    const bool iterates = island->has_block && system->method != VL_DIRECT;
-    if (system->method == VL_ITERATIVE && !iterates) return false;
-    const bool solved = (iterates ? vl_system_converge(system, BLOCK_TOLERANCE, BLOCK_WORK)
-                                  : vl_system_solve(system)) != VL_UNFINISHED;
-    island->work += system->work;
+    bool solved = false;
+    if (island->has_block && system->method != VL_DIRECT) {
+        solved = vl_system_converge(system, TOLERANCE, BLOCK_WORK) != VL_UNFINISHED;
+    } else if (system->method != VL_ITERATIVE) {
+        solved = vl_system_solve(system) != VL_UNFINISHED;
+    }
     if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += system->work;
+    if (!solved && has_structures)
+        vl_system_converge(system, TOLERANCE, RUBBLE_WORK + RUBBLE_PASSES * system->rows.count);
+    island->work += system->work;
     take_impulses(island);
     take_velocities(island);
     return solved;

@@ -59,6 +59,14 @@ void vl_revise_solution(const vl_world *world);
 /// leaves the constraints' totals alone.
 void vl_solve_overlaps(const vl_world *world, double most);
 
+/// Whether it has left too much unfinished in this step to be worth trying on contacts alone. It
+/// seldom finishes a tangle of them, such as fallen coins make.
+static inline bool vl_direct_solver_fails(const vl_world *world)
+{
+    enum { MOST_UNFINISHED = 1 << 14 }; // Rows visited.
+    return world->ccd->unfinished_work > MOST_UNFINISHED;
+}
+
 /// Adds it to the direct solver's latest constraint, as an equality.
 vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
                           const vl_toi_row *from);

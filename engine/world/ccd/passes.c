@@ -259,25 +259,19 @@ static bool has_chosen_joint(const vl_toi_island *island)
     return false;
 }
 
-// It seldom finishes a tangle of contacts, such as fallen coins make, and then the passes go on.
 static bool suits_direct_solver(const vl_world *world)
 {
-    enum { MOST_UNFINISHED = 1 << 14 }; // Rows visited in one step.
     const vl_toi_island *island = world->ccd->island;
-    if (world->ccd->unfinished_work > MOST_UNFINISHED) return false;
+    if (vl_direct_solver_fails(world)) return false;
     return island->is_whole ||
            (!island->in_pile && !island->is_rough && island->bodies.count <= MOST_DIRECT);
 }
 
-// Passes are quickest for a few contacts, and for a pile. If the usual ones do not
-// finish it, the direct solver does; but in a pile, only what is still far out is worth more work.
-void vl_relax(const vl_world *world, double closing, bool fine)
+// If the usual passes do not finish it, the direct solver does; but in a pile, only what is still
+// far out is worth more work.
+static void make_passes(const vl_world *world, double closing, bool fine, bool jointed)
 {
     vl_toi_island *island = world->ccd->island;
-    const bool jointed = has_chosen_joint(island);
-    fine &= !island->is_rough;
-    const bool is_block = island->has_block && island->chosen.count >= VL_BLOCK_BODIES;
-    if ((jointed || is_block) && vl_solve_directly(world, false)) return;
     for (uint32_t i = 0; i < island->chosen.count; i++)
         share_out(island, vl_chosen_constraint(island, i));
     const int usual = fine ? FINE_PASSES : ROUGH_PASSES;
@@ -293,7 +287,19 @@ void vl_relax(const vl_world *world, double closing, bool fine)
             break;
         if (pass % PASSES_PER_SEARCH == 0 && pass + PASSES_PER_SEARCH <= most) line_search(island);
     }
-    if (island->chosen.count > 1) favour_walls(island, early);
+}
+
+// Passes are quickest for a few contacts, and for a pile.
+void vl_relax(const vl_world *world, double closing, bool fine)
+{
+    vl_toi_island *island = world->ccd->island;
+    const bool jointed = has_chosen_joint(island);
+    fine &= !island->is_rough;
+    const bool is_block = island->has_block && island->chosen.count >= VL_BLOCK_BODIES;
+    if ((jointed || is_block) && vl_solve_directly(world, false)) return;
+    if (!jointed || island->structures.all.count == 0) make_passes(world, closing, fine, jointed);
+    if (island->chosen.count > 1)
+        favour_walls(island, closing * (fine ? FINE_TOLERANCE : VL_ROUGH_TOLERANCE));
 }
 
 void vl_relax_overlaps(const vl_world *world)
