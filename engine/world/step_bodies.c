@@ -115,7 +115,7 @@ static unsigned begin_body(vl_world *world, vl_body *body)
     body->first_segment = body->list_index;
     body->segment_count = 0;
     body->segment_capacity = 1;
-    body->solver.constrained = false;
+    body->solver.constrained = body->solver.welded = false;
     body->ccd.needed = false;
     if (body->shaken > 0) body->shaken -= (float)world->dt;
     body->solver.depenetration -= body->solver.depenetration > 0;

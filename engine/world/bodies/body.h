@@ -54,6 +54,7 @@ typedef struct vl_solver_flags {
     bool in_net : 1;     ///< If it has joints: it is in a net, and so the soft solver has those.
     bool jolted : 1;     ///< A jolt has left its pile's forces unknown, or a motor is about to.
     bool strained : 1;   ///< If the island solver has it: it is with a loop that has yielded.
+    bool welded : 1;     ///< Its present path in this step is that of a member of a structure.
     /// VL_IN_INITIAL_OVERLAP if one of its contacts is one, and one less for each step or contact
     /// away from that. While this is above 0, being pushed apart leaves the body no speed.
     uint8_t depenetration;

@@ -73,6 +73,7 @@ void vl_body_set_path(vl_world *world, uint32_t slot, vl_path path, const vl_bod
             path.count * sizeof(vl_segment));
     body->segment_count = path.count;
     body->travel = 0;
+    body->solver.welded = false;
 
     vl_quat rotation = path.segments[0].rotation;
     vl_aabb box = box_for(body, rotation), bounds = VL_EMPTY_AABB;

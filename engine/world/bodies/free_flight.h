@@ -10,6 +10,7 @@ typedef struct vl_long_path {
     uint32_t slot, first, count;
     vl_body_state end;
     bool held;
+    uint32_t structure; ///< From the island solver: one number for the members of each, or 0.
 } vl_long_path;
 
 typedef struct vl_worker_flights {

@@ -313,3 +313,21 @@ double vl_term_rate(const vl_joint_term *term, const vl_joint_frame frames[2],
         vl_sub(vl_velocity_at(a, frames[0].anchor), vl_velocity_at(b, frames[0].anchor));
     return vl_dot(direction.linear, slip) + vl_dot(direction.angular, vl_sub(a->spin, b->spin));
 }
+
+double vl_joint_tearing_speed(const vl_world *world, const vl_joint *joint, const vl_body_state *a,
+                              const vl_body_state *b)
+{
+    const vl_joint_frame frames[2] = {vl_joint_frame_of(world, joint, 0, a),
+                                      vl_joint_frame_of(world, joint, 1, b)};
+    const double size = vl_body_at(world, joint->link.bodies[0])->max_extent;
+    vl_joint_term terms[VL_MAX_JOINT_TERMS];
+    const unsigned count = vl_joint_terms(joint, terms);
+    double fastest = 0;
+    for (const vl_joint_term *t = terms; t < terms + count; t++) {
+        if (vl_is_force(t)) continue;
+        const double rate = vl_term_rate(t, frames, a, b) * (vl_term_is_linear(t) ? 1 : size);
+        const double past = t->kind == VL_TERM_UPPER ? rate : -rate;
+        fastest = vl_max(fastest, vl_is_limit(t) ? past : fabs(rate));
+    }
+    return fastest;
+}

@@ -86,6 +86,10 @@ double vl_joint_twist(const vl_joint *joint, const vl_joint_frame frames[2], dou
 double vl_term_rate(const vl_joint_term *term, const vl_joint_frame frames[2],
                     const vl_body_state *a, const vl_body_state *b);
 
+/// How fast they go against any of the joint's locks and limits, m/s.
+double vl_joint_tearing_speed(const vl_world *world, const vl_joint *joint, const vl_body_state *a,
+                              const vl_body_state *b);
+
 static inline bool vl_term_is_linear(const vl_joint_term *term)
 {
     return term->coordinate <= VL_LENGTH;

@@ -200,9 +200,18 @@ static bool is_caught(const vl_world *world, uint32_t slot, uint32_t net)
            vl_is_in_net(vl_body_at(world, net)) && vl_ccd_path_version(world, slot) == 0;
 }
 
+// Each follows a curve of its own between substeps, so a sweep might even find that they meet.
+static bool move_as_one(const vl_world *world, uint32_t a, uint32_t b)
+{
+    const uint32_t *structures = world->ccd->structure_by_slot.items;
+    return vl_body_at(world, a)->solver.welded && vl_body_at(world, b)->solver.welded &&
+           structures[a] == structures[b];
+}
+
 void vl_ccd_sweep_candidate(const vl_ccd_query *s, uint32_t other, const vl_contact *contact)
 {
     const vl_world *world = s->world;
+    if (move_as_one(world, s->slot, other)) return;
     const vl_swept_bound bound = vl_query_bound_of(s, other);
     if (!vl_swept_bounds_meet(&s->bound, &bound)) return;
     if (!vl_is_movable(world, s->slot) && !vl_is_movable(world, other) &&

@@ -141,7 +141,9 @@ typedef struct vl_undo_log {
 
 typedef struct vl_ccd {
     vl_array(vl_ccd_body) bodies;
-    vl_indices body_by_slot; ///< VL_NONE for all, between steps.
+    vl_indices body_by_slot;      ///< VL_NONE for all, between steps.
+    vl_indices structure_by_slot; ///< For those that are `welded`: a number for each structure.
+    uint32_t structure_count;     ///< Of the numbers that have been given out.
     vl_array(vl_ccd_contact) contacts;
     vl_escaped_proxies escaped;
     vl_sweepers sweepers;

@@ -17,8 +17,24 @@ enum { MOST_SOLVED_AGAIN = 2 * VL_MANY_BODIES };
 /// time, far too large for the next step to start from.
 #define SHORTEST_JOB 1e-5
 
-static void take_requests_and_notices(vl_world *world, vl_island_output *output)
+// Once its paths have been given.
+static void take_structures(vl_world *world, vl_island_output *output)
 {
+    vl_ccd *ccd = world->ccd;
+    if (output->structure_count == 0) return;
+    vl_array_resize(world->scratch, &ccd->structure_by_slot, world->state->bodies->all.count);
+    for (const vl_long_path *path = output->paths.items;
+         path < output->paths.items + output->paths.count; path++) {
+        vl_body_at(world, path->slot)->solver.welded = path->structure > 0;
+        ccd->structure_by_slot.items[path->slot] = ccd->structure_count + path->structure;
+    }
+    ccd->structure_count += output->structure_count;
+    output->structure_count = 0;
+}
+
+static void take_output(vl_world *world, vl_island_output *output)
+{
+    take_structures(world, output);
     for (uint32_t i = 0; i < output->requests.count; i++) {
         const vl_ccd_request *request = &output->requests.items[i];
         request->contact->needs_ccd = request->needed;
@@ -49,7 +65,7 @@ void vl_ccd_take_first_islands(vl_world *world)
             vl_body_set_path(world, path->slot, path_in(output, path), &path->end);
             report_if_held(world, path);
         }
-        take_requests_and_notices(world, output);
+        take_output(world, output);
     }
 }
 
@@ -234,7 +250,7 @@ static void follow_solution(vl_world *world, const vl_island_job *job, vl_island
         if (vl_ccd_body_find(world, slot)->until < world->dt)
             vl_ccd_queue_resweep(world, slot, island->time);
     }
-    take_requests_and_notices(world, output);
+    take_output(world, output);
 }
 
 void vl_toi_advance_island(vl_world *world)

@@ -314,34 +314,16 @@ static void open_floating_group(vl_world *world)
         vl_ccd_body_of(world, work->group.slots.items[i])->grounded = true;
 }
 
-typedef struct retries {
-    uint32_t breaks, presses;
-    bool has_spared;
-} retries;
-
-// A blow that breaks a joint goes on as if that had not been there. So once the nearer joints have
-// gone, those further off that it broke first may never have felt it, and they get another chance.
-static bool must_start_over(vl_world *world, retries *made)
-{
-    if (vl_toi_release_motors(world->ccd->island)) return true;
-    if (vl_toi_break_joints(world, made->breaks)) {
-        made->breaks++;
-        return true;
-    }
-    if (made->breaks > 1 && !made->has_spared && vl_toi_spare_joints(world)) {
-        *made = (retries){.presses = made->presses, .has_spared = true};
-        return true;
-    }
-    return made->presses++ < MAX_PRESSES && let_press_in(world);
-}
-
 void vl_propagate_impact(vl_world *world)
 {
     const vl_toi_island *island = world->ccd->island;
     if (!island->in_pile && !island->is_carried) open_floating_group(world);
     follow_joints(world);
     propagate(world);
-    for (retries made = {0}; must_start_over(world, &made);) {
+    vl_breakage breakage = {0};
+    for (int i = 0; vl_toi_release_motors(world->ccd->island) ||
+                    vl_toi_break_joints(world, &breakage) ||
+                    (i++ < MAX_PRESSES && let_press_in(world));) {
         vl_pool_poll(world->pool);
         vl_toi_start_over(world->ccd->island);
         propagate(world);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "world/ccd/ccd_body.h"
+#include "world/islands/breakage.h"
 #include "world/islands/structure.h"
 
 /// Of the rows that the island solver visits, so many count as one against a body's budget. It has
@@ -142,6 +143,13 @@ static inline void vl_toi_set_velocities(vl_toi_body *toi_body, vl_vec3 velocity
     toi_body->spin = spin;
 }
 
+/// With the velocities that it has so far.
+static inline vl_body_state vl_toi_state(const vl_toi_body *toi_body)
+{
+    return (vl_body_state){toi_body->before.centre, toi_body->before.rotation, toi_body->velocity,
+                           toi_body->spin};
+}
+
 static inline void vl_toi_restart_body(vl_toi_body *toi_body)
 {
     toi_body->velocity = vl_add(toi_body->before.velocity, toi_body->pushed.velocity);
@@ -246,10 +254,8 @@ void vl_toi_add_joint(vl_world *world, uint32_t joint);
 void vl_toi_add_resistances(const vl_world *world, const vl_toi_constraint *constraint);
 /// Empties the rows of the motors that have given more than they could. False if there were none.
 bool vl_toi_release_motors(vl_toi_island *island);
-/// Marks as broken the joints that have borne too much. False if there were none.
-bool vl_toi_break_joints(const vl_world *world, uint32_t rounds);
-/// Mends those that the solution could now do with. False if there were none.
-bool vl_toi_spare_joints(const vl_world *world);
+/// Makes one round of changes to which joints are marked as broken. False if there were none.
+bool vl_toi_break_joints(const vl_world *world, vl_breakage *breakage);
 /// Breaks those, and has the others count what they have borne.
 void vl_toi_settle_joints(vl_world *world);
 

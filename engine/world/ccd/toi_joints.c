@@ -117,48 +117,53 @@ bool vl_toi_release_motors(vl_toi_island *island)
     return any;
 }
 
-bool vl_toi_break_joints(const vl_world *world, uint32_t rounds)
+static vl_toi_constraint *joint_at(const vl_toi_island *island, uint32_t i)
+{
+    return &island->constraints.items[island->joints.items[i]];
+}
+
+static bool break_overloaded(const vl_world *world, vl_breakage *breakage)
 {
     const vl_toi_island *island = world->ccd->island;
     double worst = 1;
     for (uint32_t i = 0; i < island->joints.count; i++)
-        worst =
-            vl_max(overload_of(world, &island->constraints.items[island->joints.items[i]]), worst);
-    for (uint32_t i = 0; i < island->joints.count && worst > 1; i++) {
-        vl_toi_constraint *constraint = &island->constraints.items[island->joints.items[i]];
-        constraint->broken |= vl_breaks_now(overload_of(world, constraint), worst, rounds, island->joints.count);
-    }
-    return worst > 1;
+        worst = vl_max(overload_of(world, joint_at(island, i)), worst);
+    if (!(worst > 1)) return false;
+    const double least = vl_begin_breaking(breakage, worst, island->joints.count);
+    for (uint32_t i = 0; i < island->joints.count; i++)
+        joint_at(island, i)->broken |= overload_of(world, joint_at(island, i)) > least;
+    return true;
 }
 
-// What would stop its two bodies from parting, if nothing else held either.
-static vl_joint_impulse impulse_to_hold(const vl_toi_island *island,
-                                        const vl_toi_constraint *constraint)
-{
-    vl_joint_impulse sum = {0};
-    const vl_toi_row *rows = vl_rows_of(island, constraint);
-    for (const vl_toi_row *row = rows; row < rows + constraint->row_count; row++) {
-        const double rate = vl_row_rate(island, constraint, row) + row->slack;
-        const vl_joint_impulse unit = {row->linear,
-                                       vl_is_zero(row->linear) ? row->angular[1] : VL_ZERO};
-        vl_joint_impulse_add(&sum, &unit, vl_max(-rate * row->mass, row->least));
-    }
-    return sum;
-}
-
-bool vl_toi_spare_joints(const vl_world *world)
+static double tearing_speed(const vl_world *world, const vl_toi_constraint *constraint)
 {
     const vl_toi_island *island = world->ccd->island;
+    const vl_body_state a = vl_toi_state(vl_toi_body_at(island, constraint, 0)),
+                        b = vl_toi_state(vl_toi_body_at(island, constraint, 1));
+    return vl_joint_tearing_speed(world, vl_joint_at(world, constraint->joint), &a, &b);
+}
+
+static bool spare_untorn(const vl_world *world, vl_breakage *breakage)
+{
+    const vl_toi_island *island = world->ccd->island;
+    if (!vl_begin_sparing(breakage)) return false;
+    double fastest = 0;
+    for (uint32_t i = 0; i < island->joints.count; i++)
+        if (joint_at(island, i)->broken)
+            fastest = vl_max(fastest, tearing_speed(world, joint_at(island, i)));
     bool any = false;
     for (uint32_t i = 0; i < island->joints.count; i++) {
-        vl_toi_constraint *constraint = &island->constraints.items[island->joints.items[i]];
-        if (!constraint->broken) continue;
-        const vl_joint_impulse needed = impulse_to_hold(island, constraint);
-        constraint->broken = vl_joint_overload(world, vl_joint_at(world, constraint->joint),
-                                               island->time, &needed) > 1;
-        any |= !constraint->broken;
+        vl_toi_constraint *constraint = joint_at(island, i);
+        if (!constraint->broken || vl_is_torn(tearing_speed(world, constraint), fastest)) continue;
+        constraint->broken = false;
+        any = true;
     }
     return any;
+}
+
+bool vl_toi_break_joints(const vl_world *world, vl_breakage *breakage)
+{
+    return break_overloaded(world, breakage) || spare_untorn(world, breakage);
 }
 
 void vl_toi_settle_joints(vl_world *world)

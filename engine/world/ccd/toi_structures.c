@@ -3,11 +3,6 @@
 #include "world/ccd/impulses.h"
 #include "world/islands/island.h"
 
-static vl_body_state present_state(const vl_toi_body *body)
-{
-    return (vl_body_state){body->before.centre, body->before.rotation, body->velocity, body->spin};
-}
-
 static void offer(const vl_world *world, uint32_t index)
 {
     vl_toi_island *island = world->ccd->island;
@@ -30,7 +25,7 @@ static void add_structure(const vl_world *world, vl_structure *structure)
     vl_toi_island *island = world->ccd->island;
     const vl_structures *set = &island->structures;
     VL_EACH_MEMBER (set, structure, m) {
-        m->state = present_state(&island->bodies.items[m->tag]);
+        m->state = vl_toi_state(&island->bodies.items[m->tag]);
         m->loan = vl_toi_loan_of(world, m->body->slot);
     }
     const vl_body_state whole = vl_structure_weigh(set, structure);

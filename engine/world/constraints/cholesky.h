@@ -12,7 +12,7 @@ typedef struct vl_cholesky_node {
     uint32_t first, count; ///< Its row of the upper triangle, in `blocks`, from the diagonal on.
     uint32_t first_edge, degree, stamp; ///< Used while ordering.
     bool takes_part;
-    bool is_stale;                     ///< Its row must be factored again.
+    bool is_stale; ///< Its row must be factored again.
 } vl_cholesky_node;
 
 typedef struct vl_cholesky_edge {

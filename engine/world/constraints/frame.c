@@ -5,9 +5,9 @@
 
 // Products of blocks. That is a sheet of about 100 by 100, or a block of 12 by 12 by 12.
 enum { FACTOR_BUDGET = 4000000 };
-enum { REFINEMENTS = 2 };             // The most iterations with an exact factor.
-static const double TOLERANCE = 1e-5; // Of the residual, as a share of the needs.
-static const double RIGID = 1e30;     // Scales K, so that a vl_cholesky's identity is nothing to it.
+enum { REFINEMENTS = 2, MAX_ITERATIONS = 1000 }; // With an exact factor, and without.
+static const double TOLERANCE = 1e-4;            // Of the residual, as a share of the needs.
+static const double RIGID = 1e30; // Scales K, so that a vl_cholesky's identity is nothing to it.
 
 static vl_vec6 at_node(const vl_frame_link *link, unsigned side, const vl_vec6 *load)
 {
@@ -133,7 +133,7 @@ static double choose_direction(vl_frame_solver *solver, const vl_cholesky *matri
 }
 
 static void share_elastically(vl_frame_solver *solver, const vl_frame *frame, const vl_vec6 *needs,
-                              unsigned most_iterations, vl_vec6 *loads)
+                              vl_vec6 *loads)
 {
     const vl_frame_factor *factor = factor_of(solver, frame);
     vl_array_resize(solver->arena, &solver->moves, frame->node_count);
@@ -146,7 +146,7 @@ static void share_elastically(vl_frame_solver *solver, const vl_frame *frame, co
         memcpy(residual, needs, frame->node_count * sizeof *needs);
     }
     double product = 0;
-    for (unsigned left = factor->is_exact ? REFINEMENTS : most_iterations;
+    for (unsigned left = factor->is_exact ? REFINEMENTS : MAX_ITERATIONS;
          left > 0 && squared_size(frame, residual) > TOLERANCE * TOLERANCE * size; left--) {
         product = choose_direction(solver, &factor->matrix, product);
         double energy = 0;
@@ -175,7 +175,7 @@ static void pass_down_tree(const vl_frame *frame, vl_vec6 *residual, vl_vec6 *lo
 }
 
 void vl_frame_solve(vl_frame_solver *solver, const vl_frame *frame, const vl_vec6 *needs,
-                    unsigned most_iterations, vl_vec6 *guess, vl_vec6 *loads)
+                    vl_vec6 *guess, vl_vec6 *loads)
 {
     vl_array_resize(solver->arena, &solver->residual, frame->node_count);
     memcpy(solver->residual.items, needs, frame->node_count * sizeof *needs);
@@ -185,7 +185,7 @@ void vl_frame_solve(vl_frame_solver *solver, const vl_frame *frame, const vl_vec
         memcpy(guess, loads, frame->link_count * sizeof *loads);
         return;
     }
-    share_elastically(solver, frame, needs, most_iterations, guess);
+    share_elastically(solver, frame, needs, guess);
     memcpy(loads, guess, frame->link_count * sizeof *loads);
     pass_down_tree(frame, solver->residual.items, loads);
 }

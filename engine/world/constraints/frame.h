@@ -38,8 +38,7 @@ typedef struct vl_frame_solver {
 /// Finds the links' `loads` that give each node but the first what it `needs`. They always do,
 /// since the tree takes up whatever is left.
 ///
-/// A frame that is too dense to factor gets up to so many iterations. Those start from `guess`,
-/// which they leave as the elastic part of the result, so a load that lasts converges over several
-/// calls.
+/// A frame that is too dense to factor is iterated from `guess`. That is left as the result without
+/// the tree's part, which would otherwise stay in it as a stress for good.
 void vl_frame_solve(vl_frame_solver *solver, const vl_frame *frame, const vl_vec6 *needs,
-                    unsigned most_iterations, vl_vec6 *guess, vl_vec6 *loads);
+                    vl_vec6 *guess, vl_vec6 *loads);

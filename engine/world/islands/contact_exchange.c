@@ -62,12 +62,6 @@ static void store_forces(const vl_island *island, const vl_island_pair *pair)
 
 void vl_store_contacts(vl_island *island)
 {
-    for (uint32_t i = 0; i < island->inner_contacts.count; i++) {
-        vl_contact *contact = island->inner_contacts.items[i].contact;
-        if (contact->needs_ccd)
-            *vl_array_push(island->arena, &island->worker->output.requests) =
-                (vl_ccd_request){contact, false};
-    }
     for (uint32_t i = 0; i < island->pairs.count; i++) {
         const vl_island_pair *pair = &island->pairs.items[i];
         store_forces(island, pair);

@@ -33,7 +33,8 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->is_trying = false;
     island->highest_frequency = INFINITY;
     island->leverage = island->exactness = 1;
-    island->substeps = island->break_rounds = island->samples.count = 0;
+    island->substeps = island->samples.count = 0;
+    island->breakage = (vl_breakage){0};
     island->bodies.count = island->joints.count = island->welds.count = island->terms.count = 0;
     island->histories.count = island->segments.count = 0;
     island->pairs.count = island->inner_contacts.count = 0;
@@ -222,7 +223,7 @@ static void gather(vl_island *island, vl_pair_filter *filter)
     island->first_structure = island->bodies.count;
     vl_island_make_nodes(island);
     island->size = vl_distance(bounds.low, bounds.high);
-    island->in_crowd = 
+    island->in_crowd =
         island->joints.count > 0 && island->welds.count == 0 && vl_has_many_jointed(world);
     for (uint32_t i = 0; i < island->joints.count && island->in_crowd; i++)
         island->in_crowd = !(island->joints.items[i].joint->traits & VL_JOINT_LIVELY);
@@ -278,7 +279,10 @@ static void store_paths(vl_island *island)
         column++;
         body->constrained |= island->held;
         if (!body->constrained) continue;
-        vl_long_path path = {body->slot, output->segments.count, 0, body->start, island->held};
+        vl_long_path path = {body->slot, output->segments.count, .end = body->start,
+                             .held = island->held};
+        if (body->rigid != i)
+            path.structure = output->structure_count + 1 + body->rigid - island->first_structure;
         vl_limit_speeds(&path.end);
         for (uint32_t k = 0; k < substeps; k++)
             *vl_array_push(island->arena, &output->segments) =
@@ -289,6 +293,7 @@ static void store_paths(vl_island *island)
         path.count = output->segments.count - path.first;
         *vl_array_push(island->arena, &output->paths) = path;
     }
+    output->structure_count += island->structures.all.count;
 }
 
 void vl_island_start(vl_island *island, vl_pair_filter *filter)

@@ -13,6 +13,7 @@
 #include "world/bodies/joint_geometry.h"
 #include "world/constraints/system.h"
 #include "world/core/listener.h"
+#include "world/islands/breakage.h"
 #include "world/islands/structure.h"
 
 /// In an island of up to so many, every first touch is left to CCD. Each has the whole island
@@ -85,8 +86,8 @@ typedef struct vl_island_joint {
     uint32_t index, ends[2]; ///< The bodies that it is on,
     uint32_t bodies[2];      ///< and their `rigid` ones.
     uint32_t first_term, term_count;
-    uint32_t history; ///< Its copy among the island's, or VL_NONE if it cannot break.
-    bool broken;
+    uint32_t history;         ///< Its copy among the island's, or VL_NONE if it cannot break.
+    bool broken, was_broken;  ///< By now, and before this substep.
     bool in_structure;        ///< It is one of the vl_welds, from which it gets its `impulse`.
     vl_joint_impulse impulse; ///< So far in this substep.
     double twist;
@@ -173,6 +174,7 @@ typedef struct vl_ccd_request {
 typedef struct vl_island_output {
     vl_segments segments;
     vl_array(vl_long_path) paths; ///< Of the bodies that were constrained.
+    uint32_t structure_count;     ///< Among those.
     vl_island_notices notices;
     vl_array(vl_ccd_request) requests;
     vl_array(vl_joint_sample) samples; ///< Kept until the step ends.
@@ -212,7 +214,7 @@ typedef struct vl_island {
     vl_structures structures;
     vl_array(vl_island_joint) joints;
     vl_array(vl_island_joint) welds; ///< Between members. They have no terms and no frames.
-    uint32_t break_rounds;           ///< In which joints have broken, in this substep.
+    vl_breakage breakage;            ///< In this substep.
     vl_array(vl_island_term) terms;
     vl_array(vl_load_history) histories;
     vl_array(vl_island_pair) pairs;
@@ -284,15 +286,5 @@ void vl_joint_take_impulse(const vl_world *world, vl_joint *joint, double time,
 /// Its recent load, with one more impulse, as a share of what would break it.
 double vl_joint_overload(const vl_world *world, const vl_joint *joint, double time,
                          const vl_joint_impulse *more);
-/// The worst overloaded goes first, with those that are as bad, since that may spare the others.
-/// Each of those `rounds` solves all of so many joints again. Once that has cost too much a
-/// structure is shattering, and each round takes more with it.
-static inline bool vl_breaks_now(double overload, double worst, uint32_t rounds, uint32_t joints)
-{
-    static const double CAREFUL_WORK = 30000; // Rounds times joints.
-    const double haste = vl_max(rounds - CAREFUL_WORK / joints, 0);
-    return overload > 1 && overload >= 0.99 * worst / (1 + haste * haste / 4);
-}
-
 /// Has every joint catch up with the end of the step.
 void vl_joints_end_step(vl_world *world);

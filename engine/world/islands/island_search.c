@@ -44,10 +44,11 @@ static inline void each_joint(vl_world *world, vl_island_search *search, link_vi
 {
     for (uint32_t i = 0; i < search->joints.count; i++) {
         const uint32_t *bodies = search->joints.items[i].bodies, first = bodies[0] == 0;
-        visit(world, search,
-              &(vl_contact_constraint){.bodies = {bodies[first], bodies[!first]},
-                                       .welded = !(search->joints.items[i].traits & VL_JOINT_MOVABLE),
-                                       .against = bodies[!first] ? VL_DYNAMIC : VL_STATIC});
+        visit(
+            world, search,
+            &(vl_contact_constraint){.bodies = {bodies[first], bodies[!first]},
+                                     .welded = !(search->joints.items[i].traits & VL_JOINT_MOVABLE),
+                                     .against = bodies[!first] ? VL_DYNAMIC : VL_STATIC});
     }
 }
 

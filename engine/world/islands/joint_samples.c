@@ -28,29 +28,65 @@ static double overload_after_substep(const vl_island *island, const vl_island_jo
     return overload_of(&joint->joint->settings, vl_load_recent(&history, from + island->h));
 }
 
-bool vl_break_joints(vl_island *island)
+static bool break_overloaded(vl_island *island)
 {
-    if (island->histories.count == 0) return false;
+    const uint32_t count = vl_island_joint_total(island);
     double worst = 1;
-    for (uint32_t i = 0; i < vl_island_joint_total(island); i++)
+    for (uint32_t i = 0; i < count; i++)
         worst = vl_max(overload_after_substep(island, vl_island_any_joint(island, i)), worst);
     if (!(worst > 1)) return false;
-    bool splits = false;
-    for (uint32_t i = 0; i < vl_island_joint_total(island); i++) {
+    const double least = vl_begin_breaking(&island->breakage, worst, count);
+    for (uint32_t i = 0; i < count; i++) {
         vl_island_joint *joint = vl_island_any_joint(island, i);
-        if (!vl_breaks_now(overload_after_substep(island, joint), worst, island->break_rounds,
- vl_island_joint_total(island)))
-            continue;
+        if (!(overload_after_substep(island, joint) > least)) continue;
         joint->broken = true;
         joint->impulse = (vl_joint_impulse){0};
-        splits |= joint->in_structure;
-        const uint32_t *slots = joint->joint->link.bodies;
-        *vl_array_push(island->arena, &island->worker->output.notices) = (vl_island_notice){
-            {slots[0], slots[slots[1] != VL_NONE]}, joint->index, .hit.time = island->time};
     }
-    island->break_rounds++;
-    if (splits) vl_island_split_structures(island);
     return true;
+}
+
+// For one that has broken in this substep, and otherwise -1.
+static double tearing_speed(const vl_island *island, const vl_island_joint *joint)
+{
+    if (!joint->broken || joint->was_broken) return -1;
+    return vl_joint_tearing_speed(island->world, joint->joint,
+                                  &vl_island_body_at(island, joint->ends[0])->end,
+                                  &vl_island_body_at(island, joint->ends[1])->end);
+}
+
+static bool spare_untorn(vl_island *island)
+{
+    if (!vl_begin_sparing(&island->breakage)) return false;
+    double fastest = 0;
+    for (uint32_t i = 0; i < vl_island_joint_total(island); i++)
+        fastest = vl_max(fastest, tearing_speed(island, vl_island_any_joint(island, i)));
+    bool any = false;
+    for (uint32_t i = 0; i < vl_island_joint_total(island); i++) {
+        vl_island_joint *joint = vl_island_any_joint(island, i);
+        const double speed = tearing_speed(island, joint);
+        if (speed < 0 || vl_is_torn(speed, fastest)) continue;
+        joint->broken = false;
+        any = true;
+    }
+    return any;
+}
+
+bool vl_break_joints(vl_island *island)
+{
+    if (island->histories.count == 0 || !(break_overloaded(island) || spare_untorn(island)))
+        return false;
+    if (island->welds.count > 0) vl_island_split_structures(island);
+    return true;
+}
+
+static void notice_break(vl_island *island, vl_island_joint *joint)
+{
+    const uint32_t *slots = joint->joint->link.bodies;
+    *vl_array_push(island->arena, &island->worker->output.notices) =
+        (vl_island_notice){{slots[0], slots[slots[1] != VL_NONE]},
+                           joint->index,
+                           .hit.time = vl_max(island->time - island->h, island->began)};
+    joint->was_broken = true;
 }
 
 void vl_accept_joints(vl_island *island)
@@ -67,14 +103,15 @@ void vl_accept_joints(vl_island *island)
     }
     const double now = vl_step_start(island->world) + island->time;
     for (uint32_t i = 0; i < vl_island_joint_total(island); i++) {
-        const vl_island_joint *j = vl_island_any_joint(island, i);
+        vl_island_joint *j = vl_island_any_joint(island, i);
+        if (j->broken && !j->was_broken) notice_break(island, j);
         if (j->history != VL_NONE)
             vl_load_add(&island->histories.items[j->history], vl_max(now - island->h, 0), now,
                         &j->impulse);
         *vl_array_push(island->arena, &island->samples) =
             (vl_joint_sample){island->time, j->twist, j->impulse};
     }
-    island->break_rounds = 0;
+    island->breakage = (vl_breakage){0};
 }
 
 void vl_resample_joints(vl_island *island)

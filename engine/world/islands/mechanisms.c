@@ -30,7 +30,7 @@ typedef struct vl_joint_list {
 
 typedef struct vl_mechanism {
     uint32_t joint_count, weld_count; ///< All of them, and the rigid welds.
-    uint8_t traits; ///< Of any of its joints.
+    uint8_t traits;                   ///< Of any of its joints.
     bool is_dense, is_unjudged, is_soft;
     float force;    ///< The greatest in a joint, N.
     double fastest; ///< The greatest square of a spin. These three are for a small one.

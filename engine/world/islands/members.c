@@ -18,7 +18,8 @@ static void offer(vl_island *island, uint32_t index)
     const vl_island_joint *j = vl_island_any_joint(island, index);
     uint32_t tags[2];
     for (unsigned side = 0; side < 2; side++)
-        tags[side] = vl_has_path(vl_island_body_at(island, j->ends[side])) ? j->ends[side] : VL_NONE;
+        tags[side] =
+            vl_has_path(vl_island_body_at(island, j->ends[side])) ? j->ends[side] : VL_NONE;
     const bool has_rows = index < island->joints.count;
     if (j->broken || (has_rows && ((tags[0] != VL_NONE && tags[1] != VL_NONE) ||
                                    !vl_is_rigid_weld(island->world, j->joint))))

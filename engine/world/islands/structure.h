@@ -36,7 +36,7 @@ typedef struct vl_structure {
     uint32_t first_member, member_count;
     uint32_t first_weld, weld_count; ///< Also of its frame's links.
     uint32_t first_joint;            ///< The index of its first weld's.
-    bool is_anchored, is_breakable;
+    bool is_anchored;
 } vl_structure;
 
 typedef struct vl_structures {

@@ -3,9 +3,6 @@
 
 #include "world/islands/structure.h"
 
-// For a frame that is too dense to factor. Loads that can break nothing may lag a little.
-enum { FEW_ITERATIONS = 16, MOST_ITERATIONS = 1000 };
-
 // The ground is node 0. Where there is none the first member is, and so gets what the others leave.
 static uint32_t node_of(const vl_structure *structure, uint32_t member)
 {
@@ -93,8 +90,7 @@ void vl_structure_find_loads(vl_structures *set, const vl_structure *structure,
     // An instant's loads have nothing to do with the lasting ones.
     vl_vec6 *load = set->loads.items, *guess = &set->guesses.items[structure->first_weld];
     if (duration == 0) guess = memset(load + frame.link_count, 0, frame.link_count * sizeof *load);
-    vl_frame_solve(solver, &frame, set->needs.items,
-                   structure->is_breakable ? MOST_ITERATIONS : FEW_ITERATIONS, guess, load);
+    vl_frame_solve(solver, &frame, set->needs.items, guess, load);
     VL_EACH_WELD (set, structure, weld) {
         weld->impulse =
             (vl_joint_impulse){vl_scale(vl_mat3_apply(&axes, vl_vec6_linear(load)), time),

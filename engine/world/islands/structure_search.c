@@ -169,8 +169,6 @@ static void grow_structure(vl_structures *set, const vl_world *world, vl_offered
     for (uint32_t i = 0; i < set->loops.count; i++)
         add_weld(set, world, &set->offered.items[set->loops.items[i]]);
     s.weld_count = set->welds.count - s.first_weld;
-    VL_EACH_WELD (set, &s, weld)
-        s.is_breakable |= weld->joint->history != NULL;
     *vl_array_push(set->arena, &set->all) = s;
 }
 
