@@ -272,20 +272,32 @@ VL_LANES_INLINE void close_joint(vl_wide_joint *j, float h, bool is_tether)
     wide_store_ends(j, SHIFT, &shifts);
 }
 
-// One pass in a substep does not keep up with a jolt, which may come late in the step.
-VL_LANES_INLINE void close_batches(const vl_solver *solver, vl_partition *partition)
+VL_LANES_INLINE void close_once(const vl_solver *solver, vl_partition *partition)
+{
+    vl_wide_joint *j = partition->wide_joints;
+    for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j))
+        j->batch->is_tether ? close_joint(j, solver->h, true) : close_joint(j, solver->h, false);
+}
+
+// One pass in a substep does not keep up with a jolt, which may come late in the step. Unless
+// `is_measured`, bodies have been moved since the latest pass.
+VL_LANES_INLINE void close_batches(const vl_solver *solver, vl_partition *partition,
+                                   bool is_measured)
 {
     enum { MOST_PASSES = 16 };
-    for (int pass = 0; pass < MOST_PASSES && is_any_open(partition); pass++) {
-        vl_wide_joint *j = partition->wide_joints;
-        for (uint32_t i = 0; i < partition->joint_batch_count; i++, j = wide_joint_after(j))
-            j->batch->is_tether ? close_joint(j, solver->h, true)
-                                : close_joint(j, solver->h, false);
+    partition->was_open = false;
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        if (pass > 0 || is_measured) {
+            if (!is_any_open(partition)) return;
+            partition->was_open = true;
+        }
+        close_once(solver, partition);
     }
 }
 
-VL_LANES_DISPATCH(close_gaps, close_batches, (const vl_solver *solver, vl_partition *partition),
-                  (solver, partition))
+VL_LANES_DISPATCH(close_gaps, close_batches,
+                  (const vl_solver *solver, vl_partition *partition, bool is_measured),
+                  (solver, partition, is_measured))
 VL_LANES_DISPATCH(pass, pass_over,
                   (const vl_solver *solver, vl_partition *partition, unsigned moved),
                   (solver, partition, moved))
@@ -302,5 +314,24 @@ void vl_partition_relax_joints(const vl_solver *solver, vl_partition *partition,
 
 void vl_partition_close_joints(const vl_solver *solver, vl_partition *partition)
 {
-    if (vl_has_many_jointed(solver->world)) close_gaps(solver, partition);
+    partition->was_open = false;
+    if (vl_has_many_jointed(solver->world)) close_gaps(solver, partition, true);
+}
+
+// A partition shares bodies with its neighbours, and the overflow partition with any.
+void vl_solver_close_joints(vl_solver *solver)
+{
+    enum { MOST_ROUNDS = 3 };
+    const uint64_t overflow = (uint64_t)1 << solver->partition_count;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        uint64_t open = 0;
+        for (unsigned i = 0; i <= solver->partition_count; i++) {
+            open |= (uint64_t)solver->partitions[i].was_open << i;
+            solver->partitions[i].was_open = false;
+        }
+        if (!open) return;
+        const uint64_t moved = open & overflow ? overflow - 1 : open << 1 | open >> 1 | overflow;
+        for (unsigned i = 0; i <= solver->partition_count; i++)
+            if (moved >> i & 1) close_gaps(solver, &solver->partitions[i], false);
+    }
 }

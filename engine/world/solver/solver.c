@@ -191,6 +191,7 @@ static void take_step(vl_solver *solver)
         vl_embedded_start(solver);
         run_substeps(solver);
     } while (vl_substeps_shorten(solver));
+    vl_solver_close_joints(solver);
     if (solver->is_trial) store_trial(solver);
     vl_rigid_store(solver);
     vl_solver_stop_rebounds(solver);

@@ -86,6 +86,7 @@ typedef struct vl_partition {
     struct vl_wide_joint *wide_joints;
     float joint_rate;   ///< Substeps a second that its joints' latest loads call for.
     float joint_excess; ///< How many times too far a net's joints have opened, or springs swung.
+    bool was_open; ///< It has had to move bodies to close its joints at the end.
     char own_cache_line[64];
     vl_solver_body sink; ///< Stands in for a body that must not change. What it holds is unused.
     char next_cache_line[64];
@@ -268,6 +269,8 @@ void vl_partition_solve_joints(const vl_solver *solver, vl_partition *partition)
 void vl_partition_relax_joints(const vl_solver *solver, vl_partition *partition, unsigned substep);
 /// After the last substep: closes what is left of the gaps of those that are not in a net.
 void vl_partition_close_joints(const vl_solver *solver, vl_partition *partition);
+/// After them all: closes the joints that one has opened in another, as it closed its own.
+void vl_solver_close_joints(vl_solver *solver);
 /// Sets `joint_rate` and `joint_excess`.
 void vl_partition_judge_joints(const vl_solver *solver, vl_partition *partition);
 void vl_partition_store_joints(const vl_solver *solver, vl_partition *partition);
