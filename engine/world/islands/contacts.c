@@ -291,6 +291,41 @@ static bool is_astray(const vl_island_pair *pair, const vl_island_point *point)
             (vl_hovers(pair, point) && point->gap > vl_pair_skin(pair) / 2));
 }
 
+// The share of the substep at which the first point that is left to CCD arrives, or INFINITY.
+static double first_swept_arrival(const vl_island *island)
+{
+    double first = INFINITY;
+    for (const vl_island_pair *pair = island->pairs.items;
+         pair < island->pairs.items + island->pairs.count; pair++) {
+        const vl_island_manifold *all = &island->end_manifolds.items[pair->end.first];
+        for (const vl_island_manifold *m = all; pair->needs_ccd && m < all + pair->end.count; m++) {
+            for (const vl_island_point *p = m->points; p < m->points + m->count; p++) {
+                if (p->solved || m->buried || p->gap >= 0) continue;
+                const double gap = vl_start_gap(island, pair, m, p);
+                if (gap > 0) first = vl_min(first, gap / (gap - p->gap));
+            }
+        }
+    }
+    return first;
+}
+
+// Points that land together, as along an edge, are one impact. If CCD has one of them, it would
+// find the bodies halfway through an impact on the others alone. So it gets those too.
+static void join_swept_impact(vl_island *island, vl_island_pair *pair, double arrival)
+{
+    vl_island_manifold *all = &island->end_manifolds.items[pair->end.first];
+    for (vl_island_manifold *m = all; m < all + pair->end.count; m++) {
+        for (vl_island_point *p = m->points; p < m->points + m->count; p++) {
+            const double gap = vl_start_gap(island, pair, m, p), closed = gap - p->gap;
+            if (!p->solved || p->force > 0 || closed < VL_JOLT_SPEED * island->h ||
+                gap - closed * arrival < -VL_PART_GAP)
+                continue;
+            p->solved = false;
+            pair->needs_ccd = true;
+        }
+    }
+}
+
 bool vl_place_contacts(vl_island *island)
 {
     vl_island_pair *first = island->pairs.items;
@@ -314,6 +349,9 @@ bool vl_place_contacts(vl_island *island)
         }
         pair->chosen = true;
     }
+    const double arrival = island->in_crowd ? INFINITY : first_swept_arrival(island);
+    for (uint32_t i = 0; arrival < INFINITY && i < island->pairs.count; i++)
+        join_swept_impact(island, &island->pairs.items[i], arrival);
     return astray;
 }
 
