@@ -1,15 +1,15 @@
--- Hundreds of cubes that are welded together, with far more welds than it takes to hold them.
+-- Bodies that are welded together move as one, however many welds they have to spare.
 local mechanics = require("mechanics")
 local props = require("props")
 local testing = require("volley.testing")
-local near, at_most = testing.near, mechanics.at_most
+local near, equal, at_most = testing.near, testing.equal, mechanics.at_most
 
 local g = 9.81
 local X, Y, Z = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
 local PITCH = 0.25 -- m
 
 -- Of 1 kg cubes, about the origin. They are listed along x, then y, then z.
-local function block(nx, ny, nz)
+local function block(nx, ny, nz, strength)
    local cubes, welds = {}, {}
    for i = 0, nx * ny * nz - 1 do
       local x, y, z = i % nx, math.floor(i / nx) % ny, math.floor(i / (nx * ny))
@@ -18,7 +18,9 @@ local function block(nx, ny, nz)
       cubes[i + 1] = cube
       for _, axis in ipairs { { x, 1 }, { y, nx }, { z, nx * ny } } do
          if axis[1] > 0 then
-            welds[#welds + 1] = volley.joint { type = "weld", a = cube, b = cubes[i + 1 - axis[2]] }
+            local other = cubes[i + 1 - axis[2]]
+            welds[#welds + 1] =
+               volley.joint { type = "weld", a = cube, b = other, break_force = strength }
          end
       end
    end
@@ -31,7 +33,7 @@ for _, size in ipairs { { 19, 19, 1 }, { 29, 29, 1 }, { 9, 9, 7 } } do
    )
    volley.test(name, function()
       mechanics.weightless()
-      local cubes, welds = block(table.unpack(size))
+      local cubes, welds = block(size[1], size[2], size[3], 1e9)
       local ball = volley.spawn {
          shape = volley.sphere(0.1),
          mass = 50,
@@ -107,3 +109,133 @@ volley.test("a block holds together once its welds are given a strength", functi
    testing.steps(10)
    at_most(mechanics.gap(welds), 1e-3, "the gap")
 end)
+
+volley.test("a weld that is pulled open takes its member back", function()
+   mechanics.weightless()
+   local cubes, welds = block(26, 26, 1)
+   testing.steps(1)
+   cubes[100].position = cubes[100].position + Z * 0.5
+   testing.steps(4)
+   at_most(mechanics.gap(welds), 1e-5, "the gap")
+   at_most(mechanics.kinetic_energy(cubes), 1e-9, "the energy")
+end)
+
+volley.test("a spring has its frequency with all that is welded to its body", function()
+   mechanics.weightless()
+   local cubes = block(20, 1, 1)
+   local spring = { frequency = 2, rest = 0.1 }
+   local slider = volley.joint { type = "slider", a = cubes[1], axis = X, spring = spring }
+   testing.run_until(0.25)
+   near(slider.distance, 0.2, 1e-4)
+end)
+
+volley.test("a kinematic body tears a member from a structure that is fixed", function()
+   mechanics.weightless()
+   local cubes, welds = block(5, 5, 1, 1e4)
+   local start = cubes[25].position
+   local puller = props.crate { motion = "kinematic", position = Z * 2, velocity = X }
+   volley.joint { type = "weld", a = cubes[1] }
+   volley.joint { type = "weld", a = cubes[13] }
+   volley.joint { type = "weld", a = puller, b = cubes[25], anchor = start }
+   testing.run_until(0.5)
+   near(cubes[25].position, start + X * 0.5, 1e-4)
+   near(mechanics.momentum(cubes), X, 1e-4)
+   equal(#volley.joints(), #welds + 3 - 2)
+end)
+
+for _, side in ipairs { 5, 45 } do
+   volley.test(
+      ("a shot takes one cube from a brittle wall of %d by %d"):format(side, side),
+      function()
+         mechanics.weightless()
+         local cubes, welds = block(side, side, 1, 600)
+         for i = 1, side do
+            volley.joint { type = "weld", a = cubes[i], break_force = 600, break_torque = 100 }
+         end
+         local ball = props.ball { mass = 3, position = Z * -1, velocity = Z * 400 }
+         testing.steps(1)
+         near(ball.velocity, Z * 300, 1e-3)
+         near(mechanics.momentum(cubes), Z * 300, 1e-3)
+         equal(#volley.joints(), #welds + side - 4)
+      end
+   )
+end
+
+local function random_vector(most)
+   return (vec3(math.random(), math.random(), math.random()) * 2 - vec3(1, 1, 1)) * most
+end
+
+-- Each is on a face of an earlier one, which is its `parent`.
+local function random_cells(count)
+   local cells, taken = { { at = vec3() } }, { [tostring(vec3())] = true }
+   while #cells < count do
+      local parent = math.random(#cells)
+      local at = cells[parent].at + ({ X, Y, Z })[math.random(3)] * (math.random(2) * 2 - 3)
+      if not taken[tostring(at)] then cells[#cells + 1] = { at = at, parent = parent } end
+      taken[tostring(at)] = true
+   end
+   return cells
+end
+
+-- Gives the first cube and a compound of the same shape, 100 m apart and moving alike, and
+-- then all the bodies.
+local function twins(size, spin)
+   local cells, centre, parts = random_cells(math.random(2, 6)), vec3(), {}
+   for i, cell in ipairs(cells) do
+      parts[i] = { shape = volley.box(size), position = cell.at * size }
+      centre = centre + cell.at * size / #cells
+   end
+   local rotation = quat.axis_angle(random_vector(1):normalized(), math.random() * 3)
+   local velocity = random_vector(2 * math.sqrt(size))
+   local function spawn(shape, mass, arm, offset)
+      return volley.spawn {
+         shape = shape,
+         mass = mass,
+         position = Y * 8 * size + offset + rotation * (arm - centre),
+         rotation = rotation,
+         velocity = velocity + spin:cross(mass == 1 and rotation * (arm - centre) or vec3()),
+         angular_velocity = spin,
+      }
+   end
+   local cubes = {}
+   for i, cell in ipairs(cells) do
+      cubes[i] = spawn(volley.box(size), 1, cell.at * size, vec3())
+      if i > 1 then volley.joint { type = "weld", a = cubes[i], b = cubes[cell.parent] } end
+   end
+   local compound = spawn(volley.compound(parts), #cells, vec3(), X * 100)
+   return cubes[1], compound, { compound, table.unpack(cubes) }
+end
+
+for seed = 1, 4 do
+   volley.test(("welded cubes tumble as their compound does, seed %d"):format(seed), function()
+      math.randomseed(seed)
+      mechanics.weightless()
+      local cube, compound = twins(3, random_vector(30))
+      testing.run_until(1)
+      near(cube.position + X * 100, compound.position, 0.02)
+   end)
+end
+
+-- They are large, so that which of two corners lands first is seldom a matter of a millimetre.
+for first = 1, 41, 20 do
+   volley.test(("welded cubes land as their compound does, from seed %d"):format(first), function()
+      local floor, impulses = props.floor(), {}
+      volley.on("hit", function(hit)
+         local side = hit.point.x > 50 and "compound" or "cubes"
+         if hit.entity == floor or hit.other == floor then
+            impulses[side] = impulses[side] or hit.impulse
+         end
+      end)
+      for seed = first, first + 19 do
+         math.randomseed(seed)
+         local cube, compound, bodies = twins(3, random_vector(2))
+         impulses = {}
+         testing.run_until(volley.time + 2.75)
+         near(impulses.cubes / impulses.compound, 1, 0.01)
+         near(cube.position + X * 100, compound.position, 0.15) -- Friction is per manifold.
+         for _, body in ipairs(bodies) do
+            body:destroy()
+         end
+      end
+   end)
+end

@@ -51,6 +51,12 @@ static double least_mending(builder *b, const vl_island_point *point)
     return point->gap > 0 ? -point->gap : vl_clamp(depth, 0, most);
 }
 
+// What is left of a guess may be a force on a point that is far off.
+static bool ends_closed(const vl_island_pair *pair, const vl_island_point *point)
+{
+    return point->gap <= (point->force > 0 ? VL_PART_GAP : vl_pair_skin(pair));
+}
+
 static void add_points(builder *b)
 {
     vl_island_manifold *m = b->manifold;
@@ -60,8 +66,7 @@ static void add_points(builder *b)
     for (vl_island_point *p = m->points; p < m->points + m->count; p++) {
         p->row = VL_NONE;
         if (!p->solved || is_inner || (b->stage == VL_STAGE_MEND && crushing) ||
-            (b->stage == VL_STAGE_END && !b->island->is_trying && p->force == 0 &&
-             p->gap > vl_pair_skin(b->pair)))
+            (b->stage == VL_STAGE_END && !b->island->is_trying && !ends_closed(b->pair, p)))
             continue;
         double opening = 0;
         if (b->stage == VL_STAGE_MEAN) opening = least_mean_opening(b, p);

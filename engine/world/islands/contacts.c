@@ -49,20 +49,6 @@ void vl_island_add_pair(vl_island *island, vl_contact *contact, bool touching)
     *vl_array_push(island->arena, &island->pairs) = pair;
 }
 
-static const vl_island_manifold *most_alike(const vl_island_manifold *manifold, manifold_range all)
-{
-    const vl_island_manifold *match = NULL;
-    double best = VL_SAME_SURFACE;
-    for (uint32_t i = 0; i < all.count; i++) {
-        if (all.first[i].buried) continue;
-        const double likeness = vl_dot(manifold->normal, all.first[i].normal) +
-                                (manifold->part == all.first[i].part ? 1e-3 : 0);
-        if (likeness > best) match = &all.first[i];
-        best = vl_max(best, likeness);
-    }
-    return match;
-}
-
 // A gap counts for more than a step aside.
 static unsigned nearest_point(const vl_island_manifold *manifold, vl_vec3 arm, double gap_weight)
 {
@@ -75,6 +61,32 @@ static unsigned nearest_point(const vl_island_manifold *manifold, vl_vec3 arm, d
         least = vl_min(least, distance);
     }
     return nearest;
+}
+
+// From 0 towards 1: how far the one's deepest point is from any of the other's.
+static double remoteness(const vl_island_manifold *manifold, const vl_island_manifold *other)
+{
+    const vl_island_point *deepest = manifold->points;
+    for (const vl_island_point *p = deepest; p < manifold->points + manifold->count; p++)
+        if (p->gap < deepest->gap) deepest = p;
+    const vl_vec3 arm = deepest->arms[0];
+    const double distance = vl_distance(arm, other->points[nearest_point(other, arm, 0)].arms[0]);
+    return distance / (distance + vl_length(arm) + VL_MIN_SIZE);
+}
+
+// By normal and part, and then by place, since a compound may have several on one floor.
+static const vl_island_manifold *most_alike(const vl_island_manifold *manifold, manifold_range all)
+{
+    const vl_island_manifold *match = NULL;
+    double best = VL_SAME_SURFACE;
+    for (const vl_island_manifold *m = all.first; m < all.first + all.count; m++) {
+        if (m->buried) continue;
+        double likeness = vl_dot(manifold->normal, m->normal) + (manifold->part == m->part) * 1e-3;
+        if (all.count > 1 && likeness > best) likeness -= remoteness(manifold, m) * 1e-4;
+        if (likeness > best) match = m;
+        best = vl_max(best, likeness);
+    }
+    return match;
 }
 
 void vl_pass_on_forces(const vl_island_manifold *old, vl_island_manifold *all, uint32_t count)

@@ -130,6 +130,14 @@ static void add_lock(builder *b, vl_island_term *term)
     let_yield(b, term, add_row(b, term, mends ? mending(b, term, error) : 0));
 }
 
+// Within which a limit is reached. What is left of a guess may be a force on one that is far off.
+static double closed_gap(const builder *b, const vl_island_term *term)
+{
+    static const double ANGLE = 0.02; // rad
+    if (term->force == 0 || b->stage == VL_STAGE_START) return VL_JOINT_SLOP;
+    return vl_term_is_linear(&term->term) ? VL_PART_GAP : ANGLE;
+}
+
 // A limit that is not yet reached may be reached in this substep, and no more.
 static void add_limit(builder *b, vl_island_term *term)
 {
@@ -141,7 +149,7 @@ static void add_limit(builder *b, vl_island_term *term)
     } else if (b->stage == VL_STAGE_MEND) {
         if (gap > NEAR_LIMIT) return;
         opening = gap > 0 ? -gap : mending(b, term, -gap);
-    } else if (gap > VL_JOINT_SLOP && (term->force == 0 || b->stage == VL_STAGE_START)) {
+    } else if (gap > closed_gap(b, term)) {
         return;
     }
     const bool lower = term->term.kind == VL_TERM_LOWER;

@@ -86,7 +86,7 @@ typedef struct vl_partition {
     struct vl_wide_joint *wide_joints;
     float joint_rate;   ///< Substeps a second that its joints' latest loads call for.
     float joint_excess; ///< How many times too far a net's joints have opened, or springs swung.
-    bool was_open; ///< It has had to move bodies to close its joints at the end.
+    bool was_open;      ///< It has had to move bodies to close its joints at the end.
     char own_cache_line[64];
     vl_solver_body sink; ///< Stands in for a body that must not change. What it holds is unused.
     char next_cache_line[64];
