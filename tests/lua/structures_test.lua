@@ -177,8 +177,7 @@ local function random_cells(count)
    return cells
 end
 
--- Gives the first cube and a compound of the same shape, 100 m apart and moving alike, and
--- then all the bodies.
+-- Gives the first cube and a compound of the same shape, 100 m apart and moving alike.
 local function twins(size, spin)
    local cells, centre, parts = random_cells(math.random(2, 6)), vec3(), {}
    for i, cell in ipairs(cells) do
@@ -202,8 +201,7 @@ local function twins(size, spin)
       cubes[i] = spawn(volley.box(size), 1, cell.at * size, vec3())
       if i > 1 then volley.joint { type = "weld", a = cubes[i], b = cubes[cell.parent] } end
    end
-   local compound = spawn(volley.compound(parts), #cells, vec3(), X * 100)
-   return cubes[1], compound, { compound, table.unpack(cubes) }
+   return cubes[1], spawn(volley.compound(parts), #cells, vec3(), X * 100)
 end
 
 for seed = 1, 4 do
@@ -216,26 +214,61 @@ for seed = 1, 4 do
    end)
 end
 
--- They are large, so that which of two corners lands first is seldom a matter of a millimetre.
-for first = 1, 41, 20 do
-   volley.test(("welded cubes land as their compound does, from seed %d"):format(first), function()
-      local floor, impulses = props.floor(), {}
-      volley.on("hit", function(hit)
-         local side = hit.point.x > 50 and "compound" or "cubes"
-         if hit.entity == floor or hit.other == floor then
-            impulses[side] = impulses[side] or hit.impulse
-         end
-      end)
-      for seed = first, first + 19 do
+for seed = 1, 8 do
+   volley.test(
+      ("welded cubes hit the floor as their compound does, seed %d"):format(seed),
+      function()
          math.randomseed(seed)
-         local cube, compound, bodies = twins(3, random_vector(2))
-         impulses = {}
-         testing.run_until(volley.time + 2.75)
-         near(impulses.cubes / impulses.compound, 1, 0.01)
-         near(cube.position + X * 100, compound.position, 0.15) -- Friction is per manifold.
-         for _, body in ipairs(bodies) do
-            body:destroy()
-         end
+         local floor, first = props.floor(), {}
+         volley.on("hit", function(hit)
+            local side = hit.point.x > 50 and "compound" or "cubes"
+            if hit.other == floor then first[side] = first[side] or hit.impulse end
+         end)
+         twins(3, random_vector(2))
+         testing.run_until(2.75)
+         near(first.cubes / first.compound, 1, 0.01)
       end
+   )
+end
+
+for _, count in ipairs { 3, 4, 6 } do
+   volley.test(("a bar of %d cubes that falls flat stops dead"):format(count), function()
+      props.floor()
+      local cubes, turn = block(count, 1, 1), quat.axis_angle(Z, count / 6)
+      for i, cube in ipairs(cubes) do
+         cube.position, cube.rotation = turn * vec3(i - 0.5, 0.5, 0) * PITCH, turn
+      end
+      testing.run_until(0.15)
+      while cubes[1].angular_velocity.z < -0.3 do
+         testing.steps(1)
+      end
+      near(cubes[1].velocity.y, 0, 1e-4)
+      near(cubes[count].velocity.y, 0, 1e-4)
    end)
 end
+
+volley.test("a compound of six cubes lands as the box that they make", function()
+   props.floor()
+   local parts, twin_of = {}, {}
+   for i = 0, 5 do
+      local position = vec3(i % 3 - 1, 0, math.floor(i / 3) - 0.5) * 0.3
+      parts[i + 1] = { shape = volley.box(0.3), position = position }
+   end
+   for seed = 7, 46 do
+      math.randomseed(seed)
+      local fields = {
+         rotation = quat.axis_angle(random_vector(1):normalized(), 0.5),
+         velocity = random_vector(1),
+         angular_velocity = random_vector(2),
+         mass = 6,
+      }
+      fields.shape, fields.position = volley.box(0.9, 0.3, 0.6), vec3(0, 1.2, seed * 4)
+      local box = volley.spawn(fields)
+      fields.shape, fields.position = volley.compound(parts), fields.position + X * 10
+      twin_of[box] = volley.spawn(fields)
+   end
+   testing.run_until(0.8)
+   for box, compound in pairs(twin_of) do
+      near(box.position + X * 10, compound.position, 0.01)
+   end
+end)

@@ -5,6 +5,7 @@
 // have felt it. In the end each that is not being torn apart is spared, and gets one more chance.
 #pragma once
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,13 +17,14 @@ typedef struct vl_breakage {
     bool has_spared;
 } vl_breakage;
 
-/// The least overload that breaks in this round, given the worst among so many joints. Once rounds
-/// have cost too much a structure is shattering, and each takes more with it.
+/// The overload above which a joint breaks in this round, given the worst among so many joints.
+/// Once rounds have cost too much a structure is shattering, and each takes more with it.
 static inline double vl_begin_breaking(vl_breakage *breakage, double worst, uint32_t joint_count)
 {
     static const double CAREFUL_WORK = 30000; // Rounds times joints.
     const double haste = vl_max(breakage->rounds++ - CAREFUL_WORK / joint_count, 0);
-    return vl_max(0.99 * worst / (1 + haste * haste / 4), 1);
+    // A joint of no strength is overloaded without end.
+    return vl_max(0.99 * vl_min(worst, DBL_MAX) / (1 + haste * haste / 4), 1);
 }
 
 /// Once none is overloaded: whether it is time for that.
