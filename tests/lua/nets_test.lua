@@ -18,7 +18,6 @@ local function net(type, rail, fields, side)
       if type == "distance" then
          def.anchor, def.anchor_b = a.position, there
       end
-      if type == "weld" then def.break_force = 1e12 end -- Or the island solver would take it.
       for name, value in pairs(fields or {}) do
          def[name] = value
       end

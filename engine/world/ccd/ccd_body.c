@@ -90,24 +90,7 @@ static knot middle_of(const vl_segment *segment)
     return (knot){segment->begin + half, vl_arc_velocity(&segment->centre, half), segment->spin};
 }
 
-// Of its surface between the two, m/s.
-static double change_between(const vl_body *body, const knot *a, const knot *b)
-{
-    return vl_distance(a->velocity, b->velocity) + vl_distance(a->spin, b->spin) * body->max_extent;
-}
-
-// Whether the velocities jump on the way to `near`, going by how they run to `far`.
-static bool is_jolt(const vl_body *body, const knot *own, const knot *near, const knot *far)
-{
-    static const double SMOOTH = 4; // The most that one slope is of the other.
-    const double span = fabs(far->time - own->time);
-    return (change_between(body, own, near) - VL_JOLT_SPEED) * span >
-           SMOOTH * change_between(body, own, far) * fabs(near->time - own->time);
-}
-
-// A substep has its mean velocities in the middle, and they run evenly from there to the next. But
-// an impact in the next has yet to happen, and one in the last is over, so then they go on as they
-// do on the other side.
+// A substep has its mean velocities in the middle, and they run evenly from there to the next.
 static void interpolate_substeps(const vl_world *world, const vl_ccd_body *ccd_body,
                                  const vl_segment *segment, double time, vl_body_state *state)
 {
@@ -117,15 +100,13 @@ static void interpolate_substeps(const vl_world *world, const vl_ccd_body *ccd_b
         return;
     }
     const knot own = middle_of(segment);
-    const knot before =
-        segment->begin > ccd_body->since
-            ? middle_of(segment - 1)
-            : (knot){ccd_body->since, ccd_body->start.velocity, ccd_body->start.spin};
-    const knot after = segment->end < ccd_body->until
-                           ? middle_of(segment + 1)
-                           : (knot){ccd_body->until, body->velocity, body->spin};
-    const knot *near = time < own.time ? &before : &after, *far = near == &after ? &before : &after;
-    const knot other = is_jolt(body, &own, near, far) ? *far : *near;
+    knot other = {ccd_body->until, body->velocity, body->spin};
+    if (time < own.time)
+        other = segment->begin > ccd_body->since
+                    ? middle_of(segment - 1)
+                    : (knot){ccd_body->since, ccd_body->start.velocity, ccd_body->start.spin};
+    else if (segment->end < ccd_body->until)
+        other = middle_of(segment + 1);
     const double share = other.time != own.time ? (time - other.time) / (own.time - other.time) : 0;
     state->velocity = vl_lerp(other.velocity, own.velocity, share);
     state->spin = vl_lerp(other.spin, own.spin, share);

@@ -30,10 +30,10 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->time = island->began = time;
     island->h = island->mass = island->keeping = island->fluidity = 0;
     island->held = island->is_strained = island->at_dead_centre = island->may_bounce = false;
-    island->is_trying = false;
+    island->is_trying = island->was_jolted = false;
     island->highest_frequency = INFINITY;
     island->leverage = island->exactness = 1;
-    island->substeps = island->samples.count = 0;
+    island->substeps = island->segments_each = island->samples.count = 0;
     island->breakage = (vl_breakage){0};
     island->bodies.count = island->joints.count = island->welds.count = island->terms.count = 0;
     island->histories.count = island->segments.count = 0;
@@ -249,11 +249,41 @@ static vl_segment segment_of(const vl_island *island, const vl_island_body *body
         .local_centre = body->body->local_centre};
 }
 
+// CCD takes velocities to run evenly from the middle of one substep to that of the next. So an
+// impact that it finds beside a jolt would feel a part of that, which may even be the island's
+// answer to the same impact. A segment of next to no length keeps the two substeps apart.
+static void separate_from_last(vl_island *island)
+{
+    bool is_jolted = false, is_swept = false;
+    for (uint32_t i = 0; i < island->pairs.count; i++) {
+        is_jolted |= island->pairs.items[i].jolted;
+        is_swept |= island->pairs.items[i].needs_ccd;
+    }
+    const bool is_needed = is_swept && (is_jolted || island->was_jolted) && island->substeps > 0;
+    island->was_jolted = is_jolted;
+    if (!is_needed) return;
+    const double end = island->time + 1e-6 * island->h;
+    for (uint32_t i = 1; i < island->bodies.count; i++) {
+        const vl_island_body *body = vl_island_body_at(island, i);
+        if (!vl_has_path(body)) continue;
+        *vl_array_push(island->arena, &island->segments) = (vl_segment){
+            .begin = island->time,
+            .end = end,
+            .centre = {.position = body->start.centre, .velocity = body->start.velocity},
+            .rotation = body->start.rotation,
+            .spin = body->start.spin,
+            .local_centre = body->body->local_centre};
+    }
+    island->time = end;
+    island->segments_each++;
+}
+
 static void accept_substep(vl_island *island)
 {
     const bool is_last = island->until - island->time <= island->h * (1 + 1e-9);
     const double end = is_last ? island->until : island->time + island->h;
     vl_accept_contacts(island);
+    separate_from_last(island);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         if (vl_has_path(body))
@@ -265,14 +295,15 @@ static void accept_substep(vl_island *island)
     }
     island->time = end;
     island->substeps++;
+    island->segments_each++;
     vl_accept_joints(island);
 }
 
 static void store_paths(vl_island *island)
 {
-    const uint32_t substeps = island->substeps;
+    const uint32_t each = island->segments_each;
     vl_island_output *output = &island->worker->output;
-    const uint32_t stride = substeps > 0 ? island->segments.count / substeps : 0;
+    const uint32_t stride = each > 0 ? island->segments.count / each : 0;
     for (uint32_t i = 1, column = 0; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         if (!vl_has_path(body)) continue;
@@ -284,7 +315,7 @@ static void store_paths(vl_island *island)
         if (body->rigid != i)
             path.structure = output->structure_count + 1 + body->rigid - island->first_structure;
         vl_limit_speeds(&path.end);
-        for (uint32_t k = 0; k < substeps; k++)
+        for (uint32_t k = 0; k < each; k++)
             *vl_array_push(island->arena, &output->segments) =
                 island->segments.items[k * stride + column - 1];
         if (island->held)

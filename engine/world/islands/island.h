@@ -188,7 +188,8 @@ typedef struct vl_island {
     vl_arena *arena;
     struct vl_island_worker *worker;
     double began, until; ///< Seconds into the step.
-    uint32_t substeps;
+    uint32_t substeps, segments_each;
+    bool was_jolted;          ///< Some pair was, in the last substep.
     bool held;                ///< It has run out of work or overflowed, and goes no further.
     double time, h;           ///< The substep: when it begins, and its length.
     double horizon;           ///< The longest that the next could be.
