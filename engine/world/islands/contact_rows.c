@@ -9,6 +9,8 @@
 static const double MENDING_SPEED = 2;
 // A body has stopped slipping or rolling under this, m/s or rad/s, plus a share of its speed.
 static const double STILL = 1e-4, SLIP = 0.01;
+// What friction in the wrong place may leave a body out by, m/s.
+static const double MISPLACED_FRICTION = 0.01;
 
 /// One manifold, as its rows for one stage are made.
 typedef struct builder {
@@ -83,32 +85,37 @@ static void add_points(builder *b)
 }
 
 // Until the forces are known, the nearest points are taken to bear the load.
-static void find_centre_of_pressure(const builder *b, vl_vec3 arms[2])
+static void share_pressure(const builder *b)
 {
     vl_island_manifold *m = b->manifold;
-    double weights[VL_MAX_MANIFOLD_POINTS] = {0}, load = 0, least = INFINITY, sum = 0;
+    double load = 0, least = INFINITY, sum = 0;
     for (const vl_island_point *p = m->points; p < m->points + m->count; p++) {
         if (p->row == VL_NONE) continue;
         load += p->force;
         least = vl_min(least, p->gap);
     }
-    arms[0] = arms[1] = VL_ZERO;
-    for (unsigned i = 0; i < m->count; i++) {
-        const vl_island_point *p = &m->points[i];
+    for (vl_island_point *p = m->points; p < m->points + m->count; p++) {
         const double nearest = p->gap <= least + vl_pair_slop(b->pair);
-        weights[i] = p->row == VL_NONE ? 0 : (load > 0 ? p->force : nearest);
-        sum += weights[i];
+        p->share = p->row == VL_NONE ? 0 : (load > 0 ? p->force : nearest);
+        sum += p->share;
     }
-    for (unsigned i = 0; i < m->count; i++)
+    for (vl_island_point *p = m->points; p < m->points + m->count; p++)
+        p->share /= sum;
+}
+
+static void find_centre_of_pressure(const builder *b, vl_vec3 arms[2])
+{
+    vl_island_manifold *m = b->manifold;
+    if (!b->island->keeps_pressures) share_pressure(b);
+    arms[0] = arms[1] = VL_ZERO;
+    for (const vl_island_point *p = m->points; p < m->points + m->count; p++)
         for (unsigned side = 0; side < 2; side++)
-            arms[side] =
-                vl_add_scaled(arms[side], arms_of(b, &m->points[i])[side], weights[i] / sum);
+            arms[side] = vl_add_scaled(arms[side], arms_of(b, p)[side], p->share);
     const double mean_arm = vl_mean_arm(vl_pair_body(b->island, b->pair, 0)->body,
                                         vl_pair_body(b->island, b->pair, 1)->body, m->count);
     m->twist_radius = 0;
-    for (unsigned i = 0; i < m->count; i++)
-        m->twist_radius +=
-            mean_arm * vl_distance(arms_of(b, &m->points[i])[0], arms[0]) * weights[i] / sum;
+    for (const vl_island_point *p = m->points; p < m->points + m->count; p++)
+        m->twist_radius += mean_arm * vl_distance(arms_of(b, p)[0], arms[0]) * p->share;
     if (m->twist_radius < vl_pair_slop(b->pair)) m->twist_radius = 0;
 }
 
@@ -204,6 +211,34 @@ static bool each_manifold(vl_island *island, vl_stage stage, void visit(builder 
 bool vl_add_contact_rows(vl_island *island, vl_stage stage)
 {
     return each_manifold(island, stage, add_manifold);
+}
+
+// Makes `whole` false if the solution has put the load far from where friction acted.
+static void check_pressure(builder *b)
+{
+    vl_island_manifold *m = b->manifold;
+    if (m->friction_row == VL_NONE || m->count == 1) return;
+    double impulses[VL_MAX_MANIFOLD_POINTS] = {0}, sum = 0;
+    for (unsigned i = 0; i < m->count; i++) {
+        if (m->points[i].row == VL_NONE) continue;
+        impulses[i] = vl_max(b->island->system.rows.items[m->points[i].row].impulse, 0);
+        sum += impulses[i];
+    }
+    vl_vec3 moment = VL_ZERO;
+    for (unsigned i = 0; i < m->count; i++)
+        moment = vl_add_scaled(moment, m->points[i].arms[0], impulses[i] - sum * m->points[i].share);
+    const double error = b->pair->material.friction * vl_length(moment) *
+                         vl_pair_inverse_mass(b->island, b->pair) /
+                         vl_rigid_body_at(b->island, b->pair->bodies[0])->body->max_extent;
+    if (!(error > MISPLACED_FRICTION && sum > 0)) return;
+    b->whole = false;
+    for (unsigned i = 0; i < m->count; i++)
+        m->points[i].share = impulses[i] / sum;
+}
+
+bool vl_move_centres_of_pressure(vl_island *island)
+{
+    return !each_manifold(island, VL_STAGE_END, check_pressure);
 }
 
 static void read_group(const builder *b, uint32_t first, double forces[VL_MAX_GROUP])

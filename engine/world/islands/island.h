@@ -101,6 +101,7 @@ typedef struct vl_island_point {
     vl_vec3 arms[2], middle_arms[2]; ///< From each centre to its own surface.
     double separation;               ///< When it was found.
     double gap, force;
+    double share; ///< Of its manifold's load, as friction takes that to lie.
     uint32_t row; ///< Or VL_NONE.
     bool solved;  ///< Otherwise it is left to CCD.
 } vl_island_point;
@@ -200,6 +201,7 @@ typedef struct vl_island {
     double leverage;  ///< How many times its loops magnify an error of a joint, from 1.
     double exactness; ///< Its joints are closed to so many times less than their usual slop.
     bool is_trying;   ///< In vl_island_try_push().
+    bool keeps_pressures;    ///< The next solution takes its points' `share` as it is.
     bool mends_joints_alone; ///< The next displacement ignores contacts.
     bool mends_stiffly;      ///< Its links resist being turned by the next displacement.
     bool is_strained;        ///< A loop has yielded, and is not yet slack.
@@ -209,6 +211,7 @@ typedef struct vl_island {
     bool in_crowd;           ///< It has joints, all of them damped, and vl_has_many_jointed().
     double size;             ///< Across all of its bodies, m.
     vl_system system;
+    vl_array(vl_vec6) first_velocities; ///< From which a solution may have to start again.
     vl_outcome outcome; ///< Of its last solution.
     vl_array(vl_island_body) bodies;
     uint32_t first_structure; ///< Among the bodies.

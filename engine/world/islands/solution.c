@@ -1,5 +1,7 @@
 #include "world/islands/solution.h"
 
+#include <string.h>
+
 void vl_see_at_end(vl_island_body *body, bool moving)
 {
     body->centre = body->end.centre;
@@ -39,7 +41,7 @@ static void warm_start(vl_island *island)
     }
 }
 
-bool vl_island_solve_stage(vl_island *island, vl_stage stage)
+static bool solve_rows(vl_island *island, vl_stage stage)
 {
     vl_system_clear(&island->system);
     bool whole = vl_add_joint_rows(island, stage);
@@ -50,12 +52,41 @@ bool vl_island_solve_stage(vl_island *island, vl_stage stage)
     if (stage == VL_STAGE_MEAN) warm_start(island);
     island->system.fineness = stage == VL_STAGE_MEND ? island->exactness : island->leverage;
     island->outcome = vl_system_solve(&island->system);
-    if (stage == VL_STAGE_MEND) return whole;
-    if (first_damper < island->system.rows.count && !vl_keep_dampers_passive(island, first_damper))
+    if (stage != VL_STAGE_MEND && first_damper < island->system.rows.count &&
+        !vl_keep_dampers_passive(island, first_damper))
         island->outcome = vl_system_solve(&island->system);
+    return whole;
+}
+
+// A corner that lands as the substep ends has borne nothing in its means.
+static void solve_end(vl_island *island)
+{
+    enum { MOST_TRIES = 3 };
+    vl_system *system = &island->system;
+    const size_t size = system->velocities.count * sizeof(vl_vec6);
+    vl_array_resize(island->arena, &island->first_velocities, system->velocities.count);
+    memcpy(island->first_velocities.items, system->velocities.items, size);
+    solve_rows(island, VL_STAGE_END);
+    for (int tries = 1; tries < MOST_TRIES && !island->in_crowd && island->outcome == VL_SOLVED &&
+                        vl_move_centres_of_pressure(island);
+         tries++) {
+        memcpy(system->velocities.items, island->first_velocities.items, size);
+        island->keeps_pressures = true;
+        solve_rows(island, VL_STAGE_END);
+        island->keeps_pressures = false;
+    }
+}
+
+bool vl_island_solve_stage(vl_island *island, vl_stage stage)
+{
+    if (stage == VL_STAGE_MEND) return solve_rows(island, stage);
+    if (stage == VL_STAGE_END)
+        solve_end(island);
+    else
+        solve_rows(island, stage);
     vl_read_joint_rows(island, stage);
     if (stage != VL_STAGE_START) vl_read_contact_rows(island, stage);
-    return whole;
+    return true;
 }
 
 void vl_take_end_velocities(vl_island *island)

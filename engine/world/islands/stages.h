@@ -246,6 +246,9 @@ void vl_smooth_seams(const vl_island *island, const vl_island_pair *pair, vl_isl
 bool vl_contacts_change(const vl_island *island, bool solved);
 /// False if some overlap is too deep to be mended in one substep.
 bool vl_add_contact_rows(vl_island *island, vl_stage stage);
+/// Once the end's rows have been solved: whether an impact has put some manifold's load far from
+/// where its friction acted. Then they are to be solved again, with `keeps_pressures`.
+bool vl_move_centres_of_pressure(vl_island *island);
 void vl_read_contact_rows(vl_island *island, vl_stage stage);
 /// Notes the touches that have begun, and their `end` becomes their `start`.
 void vl_accept_contacts(vl_island *island);
