@@ -226,7 +226,8 @@ static void check_pressure(builder *b)
     }
     vl_vec3 moment = VL_ZERO;
     for (unsigned i = 0; i < m->count; i++)
-        moment = vl_add_scaled(moment, m->points[i].arms[0], impulses[i] - sum * m->points[i].share);
+        moment =
+            vl_add_scaled(moment, m->points[i].arms[0], impulses[i] - sum * m->points[i].share);
     const double error = b->pair->material.friction * vl_length(moment) *
                          vl_pair_inverse_mass(b->island, b->pair) /
                          vl_rigid_body_at(b->island, b->pair->bodies[0])->body->max_extent;

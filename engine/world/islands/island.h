@@ -212,7 +212,7 @@ typedef struct vl_island {
     double size;             ///< Across all of its bodies, m.
     vl_system system;
     vl_array(vl_vec6) first_velocities; ///< From which a solution may have to start again.
-    vl_outcome outcome; ///< Of its last solution.
+    vl_outcome outcome;                 ///< Of its last solution.
     vl_array(vl_island_body) bodies;
     uint32_t first_structure; ///< Among the bodies.
     vl_structures structures;
