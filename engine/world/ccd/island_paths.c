@@ -115,10 +115,10 @@ static vl_link_choice through_island(vl_world *world, uint32_t slot, uint32_t ot
     if (!contact) return VL_FOLLOW_LINK;
     if (is_solver_spent(world) || vl_is_foreseen(world, slot, other)) return VL_SKIP_LINK;
     const vl_body *body = vl_body_at(world, other);
-    const bool solved_with =
-        contact->manifold_count > 0 && !contact->needs_ccd && vl_body_is_awake(body);
-    const bool was_with = vl_body_at(world, slot)->solver.island == VL_IN_ISLAND &&
-                          body->solver.island == VL_IN_ISLAND && (contact->touching || solved_with);
+    const bool solved_with = vl_body_at(world, slot)->solver.island == VL_IN_ISLAND &&
+                             contact->manifold_count > 0 && !contact->needs_ccd &&
+                             vl_body_is_awake(body);
+    const bool was_with = body->solver.island == VL_IN_ISLAND && (contact->touching || solved_with);
     const bool is_loose = contact->touching && vl_ccd_body_of(world, other)->unsupported &&
                           !vl_is_in_crowd(world->body_work->island_search, body);
     return was_with || is_loose ? VL_FOLLOW_LINK : VL_SKIP_LINK;
