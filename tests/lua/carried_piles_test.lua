@@ -333,3 +333,32 @@ volley.test("a centrifuge that coasts with 120 loose crates keeps its energy", f
    testing.run_until(1)
    near(mechanics.kinetic_energy(all) / before, 1, 0.01 / 60)
 end)
+
+for _, type in ipairs { "weld", "hinge" } do
+   volley.test(("a heap in which pairs have a %s comes to rest"):format(type), function()
+      math.randomseed(3)
+      props.bin(2.7)
+      local crates = {}
+      for i = 0, 149 do
+         local axis = vec3(math.random(), math.random(), math.random()):normalized()
+         local crate = props.crate {
+            shape = volley.box(0.15 + math.random() * 0.075),
+            mass = 27,
+            position = vec3(i % 6 - 2.5, math.floor(i / 36) + 1, math.floor(i / 6) % 6 - 2.5)
+               * 0.39,
+            rotation = quat.axis_angle(axis, math.random() * 3),
+         }
+         crates[i + 1] = crate
+         if i % 6 == 1 then
+            local anchor = (crate.position + crates[i].position) / 2
+            local brake = type == "hinge" and { speed = 0, max_torque = 2 } or nil
+            volley.joint { type = type, a = crate, b = crates[i], anchor = anchor, motor = brake }
+         end
+      end
+      mechanics.sleep_within(10, crates)
+      local deepest = mechanics.largest(volley.contacts(), function(point)
+         return -point.separation
+      end)
+      at_most(deepest, 1e-3, "the deepest overlap")
+   end)
+end

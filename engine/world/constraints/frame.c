@@ -43,7 +43,8 @@ static void add_block(vl_cholesky *matrix, const vl_frame_link *link, unsigned l
     for (unsigned k = 0; k < 6; k++) {
         vl_vec6 unit = {0};
         unit.e[k] = 1;
-        const vl_vec6 a = vl_load_at_node(link, left, &unit), b = vl_load_at_node(link, right, &unit);
+        const vl_vec6 a = vl_load_at_node(link, left, &unit),
+                      b = vl_load_at_node(link, right, &unit);
         vl_block_add(&sum, &a, &b, (left == right ? RIGID : -RIGID) * link->stiffness[k / 3]);
     }
     vl_block_store(vl_blocks_replace(&matrix->base, index), &sum, false, false);

@@ -30,7 +30,7 @@ void vl_island_begin(vl_island *island, vl_island_worker *worker, double time)
     island->time = island->began = time;
     island->h = island->mass = island->keeping = island->fluidity = 0;
     island->held = island->is_strained = island->at_dead_centre = island->may_bounce = false;
-    island->is_trying = island->was_jolted = false;
+    island->is_trying = island->was_jolted = island->is_moved = false;
     island->highest_frequency = INFINITY;
     island->leverage = island->exactness = 1;
     island->substeps = island->segments_each = island->samples.count = 0;
@@ -278,6 +278,14 @@ static void separate_from_last(vl_island *island)
     island->segments_each++;
 }
 
+// What mending adds is negligible, unless it has been asked for.
+static vl_vec3 turn_of(const vl_island *island, const vl_island_body *body)
+{
+    if (!island->is_moved) return vl_scale(body->mean_spin, island->h);
+    return vl_rotation_vector(
+        vl_quat_mul(body->end.rotation, vl_quat_inverse(body->start.rotation)));
+}
+
 static void accept_substep(vl_island *island)
 {
     const bool is_last = island->until - island->time <= island->h * (1 + 1e-9);
@@ -288,7 +296,7 @@ static void accept_substep(vl_island *island)
         vl_island_body *body = vl_island_body_at(island, i);
         if (vl_has_path(body))
             *vl_array_push(island->arena, &island->segments) = segment_of(island, body, end);
-        body->turned = vl_add_scaled(body->turned, body->mean_spin, island->h);
+        body->turned = vl_add(body->turned, turn_of(island, body));
         body->start = body->end;
         body->start_root = body->root;
         body->scaled = island->system.velocities.items[body->node];
@@ -296,6 +304,7 @@ static void accept_substep(vl_island *island)
     island->time = end;
     island->substeps++;
     island->segments_each++;
+    island->is_moved = false;
     vl_accept_joints(island);
 }
 

@@ -56,15 +56,16 @@ typedef struct vl_island_body {
         scaled_mean; ///< Its velocities as the system has them: at `start`, and the mean.
     vl_vec3 mean_velocity, mean_spin;
     vl_vec3 push, push_torque; ///< From outside: an acceleration, and N m.
-    vl_vec3 turned;            ///< The integral of its spin so far.
-    double tether;             ///< The shortest distance joint that it has, m, or INFINITY.
-    vl_joint_impulse load;     ///< Of a member: all that is on it from outside, N and N m.
-    vl_vec6 resistance;        ///< How fast the air changes each scaled velocity, 1/s.
-    vl_vec6 unconstrained;     ///< Its mean velocities, scaled, if nothing held it.
-    double stiffness;          ///< The squared frequency at which tension would swing it, 1/s^2.
-    double damping;            ///< Of that swing, times the duration of a solution: kg m^2.
-    vl_vec3 net_force;         ///< Of its joints, if those form loops.
-    vl_vec3 net_pull;          ///< The same, but only along the links that have a set.
+    vl_vec6 move;          ///< From outside too: a shift and a turn for the next substep to add.
+    vl_vec3 turned;        ///< The sum of its turns so far.
+    double tether;         ///< The shortest distance joint that it has, m, or INFINITY.
+    vl_joint_impulse load; ///< Of a member: all that is on it from outside, N and N m.
+    vl_vec6 resistance;    ///< How fast the air changes each scaled velocity, 1/s.
+    vl_vec6 unconstrained; ///< Its mean velocities, scaled, if nothing held it.
+    double stiffness;      ///< The squared frequency at which tension would swing it, 1/s^2.
+    double damping;        ///< Of that swing, times the duration of a solution: kg m^2.
+    vl_vec3 net_force;     ///< Of its joints, if those form loops.
+    vl_vec3 net_pull;      ///< The same, but only along the links that have a set.
 
     // As the rows that are being built see it.
     vl_mat3 root;
@@ -202,6 +203,7 @@ typedef struct vl_island {
     double exactness; ///< Its joints are closed to so many times less than their usual slop.
     bool is_trying;   ///< In vl_island_try_push().
     bool keeps_pressures;    ///< The next solution takes its points' `share` as it is.
+    bool is_moved;           ///< Some body has a `move`.
     bool mends_joints_alone; ///< The next displacement ignores contacts.
     bool mends_stiffly;      ///< Its links resist being turned by the next displacement.
     bool is_strained;        ///< A loop has yielded, and is not yet slack.

@@ -121,6 +121,20 @@ void vl_gather_pushed_members(vl_island *island)
     }
 }
 
+void vl_gather_moves(vl_island *island)
+{
+    const vl_structures *set = &island->structures;
+    for (const vl_structure *s = set->all.items; s < set->all.items + set->all.count; s++) {
+        VL_EACH_MEMBER (set, s, m) {
+            m->state.velocity = vl_vec6_linear(&body_of(island, m)->move);
+            m->state.spin = vl_vec6_angular(&body_of(island, m)->move);
+        }
+        vl_body_state moved = whole_of(island, s)->end;
+        vl_structure_gather_momentum(set, s, &moved);
+        whole_of(island, s)->move = vl_vec6_of(moved.velocity, moved.spin);
+    }
+}
+
 // A resistance r slows the structure's spin about a principal axis by r times the member's share of
 // that moment. The columns of `root` are those axes, over the roots of the moments.
 static void add_resistance(vl_vec6 *sum, const vl_island_body *whole, const vl_member *member,

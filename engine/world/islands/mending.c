@@ -27,11 +27,18 @@ static void displace_bodies(vl_island *island)
     vl_carry_members(island);
 }
 
-static bool solve_errors(vl_island *island)
+// It finds the nearest displacement to none, or if `is_moved` to the bodies' moves.
+static bool solve_errors(vl_island *island, bool is_moved)
 {
+    if (is_moved) vl_gather_moves(island);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
-        vl_see_at_end(vl_island_body_at(island, i), false);
-        *vl_unknowns_of(island, vl_island_body_at(island, i)) = (vl_vec6){0};
+        vl_island_body *body = vl_island_body_at(island, i);
+        vl_see_at_end(body, false);
+        *vl_unknowns_of(island, body) =
+            is_moved && body->node > 0
+                ? vl_vec6_of(vl_scale(vl_vec6_linear(&body->move), 1 / body->linear_root),
+                             vl_scaled_spin(&body->root, vl_vec6_angular(&body->move)))
+                : (vl_vec6){0};
     }
     return vl_island_solve_stage(island, VL_STAGE_MEND);
 }
@@ -41,7 +48,7 @@ static void mend_joints_alone(vl_island *island)
 {
     if (island->system.method != VL_DIRECT || !vl_place_joints(island, true)) return;
     island->mends_joints_alone = true;
-    solve_errors(island);
+    solve_errors(island, false);
     island->mends_joints_alone = false;
     displace_bodies(island);
 }
@@ -51,11 +58,13 @@ void vl_island_mend(vl_island *island)
     const int rounds = island->system.method == VL_DIRECT ? MENDING_ROUNDS : 1;
     bool whole = true;
     island->mends_stiffly = false;
-    for (int round = 0; vl_place_constraints(island, true) && whole && round < rounds; round++) {
-        whole = solve_errors(island);
+    for (int round = 0;; round++) {
+        const bool is_moved = island->is_moved && round == 0;
+        if (!(vl_place_constraints(island, true) || is_moved) || !whole || round == rounds) return;
+        whole = solve_errors(island, is_moved);
         if (!island->mends_stiffly && vl_mending_overshoots(island)) {
             island->mends_stiffly = true;
-            solve_errors(island);
+            solve_errors(island, is_moved);
         }
         vl_reel_joints(island);
         displace_bodies(island);

@@ -88,6 +88,8 @@ void vl_island_split_structures(vl_island *island);
 void vl_carry_members(vl_island *island);
 /// Sets the structures' `end` velocities from those of their members.
 void vl_gather_pushed_members(vl_island *island);
+/// Likewise their `move`.
+void vl_gather_moves(vl_island *island);
 /// The force on a structure from outside, and the torque about its `centre`. Sets its `resistance`.
 vl_joint_impulse vl_load_on_members(const vl_island *island, vl_island_body *whole);
 /// Once the `end` velocities are known: sets the impulses of the structures' welds.

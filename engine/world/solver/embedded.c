@@ -2,14 +2,17 @@
 // takes each of their bodies for a free one. After each of its substeps, the island solver takes
 // the mechanism through the same time, with those contacts' impulses as forces, and says where that
 // has really left its bodies. The soft solver's warm start then expects the same again.
+#include "world/bodies/approach.h"
 #include "world/islands/island_search.h"
 #include "world/solver/solver.h"
 
 /// A body of a mechanism, in the lanes of vl_solver_body.
 typedef struct vl_embedded_body {
     vl_f32x8 velocity; ///< As the island last left it.
+    vl_f32x8 shift;    ///< Likewise.
     vl_f32x8 expected; ///< The gain in a substep that is not from the soft solver's contacts.
     vl_f32x8 push;     ///< Of those contacts, so far.
+    vl_island *island;
     vl_island_body *body;
     uint32_t index;
 } vl_embedded_body;
@@ -42,7 +45,7 @@ void vl_embedded_start(vl_solver *solver)
             const uint32_t index = vl_solver_index(world, body->slot);
             solver->embedded_at.items[index] = solver->embedded.count;
             *vl_array_push(world->scratch, &solver->embedded) =
-                (vl_embedded_body){.body = body, .index = index};
+                (vl_embedded_body){.island = island, .body = body, .index = index};
             solver->roles.items[index] = VL_ROLE_DYNAMIC;
         }
     }
@@ -93,6 +96,18 @@ static vl_vec3 torque_for(const vl_mat3 *root, vl_vec3 change)
     return torque;
 }
 
+// Contacts push bodies out of each other at speeds that the relaxing pass takes back. Without the
+// move that those have made, two mechanisms would sink into each other for good.
+static void take_move(const vl_solver *solver, const vl_embedded_body *e, const vl_mat3 *root)
+{
+    static const double LEAST = 2e-6; // m
+    const vl_solver_body *lanes = &solver->bodies.items[e->index];
+    const vl_f32x8 move = lanes->shift - e->shift - lanes->velocity * solver->h;
+    const vl_vec3 shift = vl_linear_part(&move), turn = vl_mat3_apply(root, vl_angular_part(&move));
+    e->body->move = vl_vec6_of(shift, turn);
+    e->island->is_moved |= vl_surface_travel(shift, turn, e->body->body->max_extent, 1) > LEAST;
+}
+
 // It answers all that has been applied, relaxing passes too. If it answered those a substep late,
 // friction and the mechanism would overshoot by turns.
 void vl_embedded_advance(const vl_solver *solver, unsigned substep)
@@ -104,6 +119,7 @@ void vl_embedded_advance(const vl_solver *solver, unsigned substep)
         const vl_f32x8 pushed = push * (1 / solver->h);
         e->push += push;
         const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[e->index]);
+        take_move(solver, e, &root);
         e->body->push = vl_linear_part(&pushed);
         e->body->push_torque = torque_for(&root, vl_angular_part(&pushed));
         pushes_of(solver, i)[substep - 1] = (vl_embedded_push){e->body->push, e->body->push_torque};
@@ -122,7 +138,7 @@ void vl_embedded_advance(const vl_solver *solver, unsigned substep)
         // and the new. Without the difference, a contact would answer late and feed a vibration.
         const double half = solver->h / 2;
         const vl_vec3 moved = vl_sub(body->start.centre, body->initial.centre);
-        lanes->shift = in_lanes(
+        lanes->shift = e->shift = in_lanes(
             solver, e->index,
             vl_add_scaled(moved, vl_sub(body->start.velocity, body->initial.velocity), half),
             vl_add_scaled(body->turned, vl_sub(body->start.spin, body->initial.spin), half));
