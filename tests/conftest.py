@@ -56,6 +56,7 @@ LONG = (
     "random_mechanisms_test",
     "rolling_test",
     "stacks_test",
+    "structures_test: slabs that fall",
     "test_a_heap_repeats_without_avx2_and_on_other_threads[chains]",
     "test_a_heap_repeats_without_avx2_and_on_other_threads[jolts]",
     "test_any_tick_comes_back_within_any_budget[0]",
@@ -73,6 +74,7 @@ LONG = (
     "test_unit[bodies_in_many_slabs",
     "test_unit[confinement_",
     "vehicle_test",
+    "weld_loads_test: each column of 16",
 )
 
 

@@ -272,3 +272,31 @@ volley.test("a compound of six cubes lands as the box that they make", function(
       near(box.position + X * 10, compound.position, 0.01)
    end
 end)
+
+for seed = 1, 3 do
+   volley.test(("slabs that fall among crates add no energy, seed %d"):format(seed), function()
+      math.randomseed(seed)
+      props.bin(3.4)
+      local bodies = {}
+      for i = 0, 259 do
+         local layer = math.floor(i / 36) + (i > 130 and 9 or 1)
+         bodies[i + 1] = props.crate {
+            shape = volley.box(vec3(1, 1, 1) * 0.225 + random_vector(0.075)),
+            mass = 1.5,
+            position = vec3(i % 6 - 2.5, layer, math.floor(i / 6) % 6 - 2.5) * 0.52,
+            rotation = quat.axis_angle(random_vector(1):normalized(), math.random() * 3),
+         }
+      end
+      for i = 0, 8 do
+         for _, cube in ipairs((block(3, 4, 1))) do
+            cube.position = cube.position + vec3(i % 3 - 1, 3.1, math.floor(i / 3) - 1) * 1.05
+            bodies[#bodies + 1] = cube
+         end
+      end
+      local energy, rise = mechanics.energy(bodies), mechanics.energy_rise(bodies)
+      while volley.time < 1.6 do
+         testing.steps(1)
+         at_most(rise() / energy, 0.002, "the rise in energy")
+      end
+   end)
+end

@@ -1,11 +1,13 @@
 // Hands the chosen constraints of a TOI island to the direct solver. Its unknowns are the changes
 // of velocity, from wherever the solution has got to.
+#include <string.h>
+
 #include "world/ccd/impulses.h"
 #include "world/ccd/toi_structures.h"
 
-// For what is iterated instead: m/s, and visits to rows, of about 10 ns each.
-static const double TOLERANCE = 5e-3;
-enum { BLOCK_WORK = 1 << 23, RUBBLE_WORK = 1 << 13, RUBBLE_PASSES = 8 };
+// For a block that is too dense for that: m/s, and visits to rows, of about 10 ns each.
+static const double BLOCK_TOLERANCE = 5e-3;
+enum { BLOCK_WORK = 1 << 23 };
 
 vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
                           const vl_toi_row *from)
@@ -94,39 +96,71 @@ static bool has_moving_joint(const vl_toi_island *island)
     return false;
 }
 
-// The island's own passes would bend a structure, so what is left unfinished is iterated here.
-// Rubble, in which the direct solver keeps failing, gets only that.
+static void add_constraints(const vl_world *world, bool moves)
+{
+    vl_toi_island *island = world->ccd->island;
+    vl_system *system = &island->system;
+    vl_system_clear(system);
+    memset(system->velocities.items, 0, system->velocities.count * sizeof(vl_vec6));
+    for (uint32_t i = 0; i < island->chosen.count; i++)
+        if (!is_inner(island, vl_chosen_constraint(island, i)))
+            add_constraint(world, vl_chosen_constraint(island, i), moves);
+}
+
+// The kinetic energy that the system's solution would add.
+static double energy_gain(const vl_toi_island *island)
+{
+    const vl_system *system = &island->system;
+    double gain = 0;
+    for (uint32_t i = 1; i < system->velocities.count; i++)
+        gain += vl_vec6_dot(&system->velocities.items[i], &system->velocities.items[i]) / 2;
+    const vl_constraint *solved = system->constraints.items;
+    for (uint32_t i = 0; i < island->chosen.count; i++) {
+        const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);
+        if (is_inner(island, constraint)) continue;
+        const vl_row *from = vl_first_row(system, solved++);
+        const vl_toi_row *rows = vl_rows_of(island, constraint);
+        for (uint32_t k = 0; k < constraint->row_count; k++)
+            gain += (from[k].impulse - rows[k].impulse) * vl_row_rate(island, constraint, &rows[k]);
+    }
+    return gain;
+}
+
+// Rubble, in which the direct solver keeps failing, gets only passes.
 static bool solve_system(const vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
     vl_system *system = &island->system;
-    const bool has_structures = island->structures.all.count > 0;
-    if (has_structures && !has_moving_joint(island) && vl_direct_solver_fails(world))
+    if (island->structures.all.count > 0 && !has_moving_joint(island) &&
+        vl_direct_solver_fails(world))
         system->method = VL_ITERATIVE;
     vl_system_plan(system);
-    bool solved = false;
-    if (island->has_block && system->method != VL_DIRECT) {
-        solved = vl_system_converge(system, TOLERANCE, BLOCK_WORK) != VL_UNFINISHED;
-    } else if (system->method != VL_ITERATIVE) {
-        solved = vl_system_solve(system) != VL_UNFINISHED;
-    }
-    if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += system->work;
-    if (!solved && has_structures)
-        vl_system_converge(system, TOLERANCE, RUBBLE_WORK + RUBBLE_PASSES * system->rows.count);
-    island->work += system->work;
-    take_impulses(island);
-    take_velocities(island);
-    return solved;
+    if (island->has_block && system->method != VL_DIRECT)
+        return vl_system_converge(system, BLOCK_TOLERANCE, BLOCK_WORK) != VL_UNFINISHED;
+    return system->method != VL_ITERATIVE && vl_system_solve(system) != VL_UNFINISHED;
+}
+
+// The island's own passes would bend a structure, so it gets them here. They are too few to undo a
+// solution that has gone wild, as one for wedged bodies can.
+static void finish_structures(const vl_world *world, bool moves)
+{
+    vl_system *system = &world->ccd->island->system;
+    if (!(energy_gain(world->ccd->island) <= 0)) add_constraints(world, moves);
+    system->method = VL_ITERATIVE;
+    vl_gauss_seidel(system);
 }
 
 bool vl_solve_directly(const vl_world *world, bool moves)
 {
-    const vl_toi_island *island = world->ccd->island;
+    vl_toi_island *island = world->ccd->island;
     vl_toi_make_nodes(world);
-    for (uint32_t i = 0; i < island->chosen.count; i++)
-        if (!is_inner(island, vl_chosen_constraint(island, i)))
-            add_constraint(world, vl_chosen_constraint(island, i), moves);
+    add_constraints(world, moves);
     const bool solved = solve_system(world);
+    if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += island->system.work;
+    if (!solved && island->structures.all.count > 0) finish_structures(world, moves);
+    island->work += island->system.work;
+    take_impulses(island);
+    take_velocities(island);
     if (!moves) vl_toi_find_weld_loads(world);
     return solved;
 }
