@@ -9,11 +9,17 @@ enum { REFINEMENTS = 2, MAX_ITERATIONS = 1000 }; // With an exact factor, and wi
 static const double TOLERANCE = 1e-4;            // Of the residual, as a share of the needs.
 static const double RIGID = 1e30; // Scales K, so that a vl_cholesky's identity is nothing to it.
 
+static vl_vec6 at_node(const vl_frame_link *link, unsigned side, const vl_vec6 *load)
+{
+    const vl_vec3 force = vl_vec6_linear(load);
+    return vl_vec6_of(force, vl_add(vl_vec6_angular(load), vl_cross(link->arms[side], force)));
+}
+
 static void subtract_load(const vl_frame_link *link, const vl_vec6 *load, double share,
                           vl_vec6 *residual)
 {
     for (unsigned side = 0; side < 2; side++) {
-        const vl_vec6 given = vl_load_at_node(link, side, load);
+        const vl_vec6 given = at_node(link, side, load);
         vl_vec6_add(&residual[link->nodes[side]], &given, side ? share : -share);
     }
 }
@@ -43,8 +49,7 @@ static void add_block(vl_cholesky *matrix, const vl_frame_link *link, unsigned l
     for (unsigned k = 0; k < 6; k++) {
         vl_vec6 unit = {0};
         unit.e[k] = 1;
-        const vl_vec6 a = vl_load_at_node(link, left, &unit),
-                      b = vl_load_at_node(link, right, &unit);
+        const vl_vec6 a = at_node(link, left, &unit), b = at_node(link, right, &unit);
         vl_block_add(&sum, &a, &b, (left == right ? RIGID : -RIGID) * link->stiffness[k / 3]);
     }
     vl_block_store(vl_blocks_replace(&matrix->base, index), &sum, false, false);

@@ -11,13 +11,6 @@ typedef struct vl_frame_link {
     double stiffness[2]; ///< Against a shift and a turn. Only their ratios matter.
 } vl_frame_link;
 
-/// A load at the link's point, as a force and a torque about the node on that side.
-static inline vl_vec6 vl_load_at_node(const vl_frame_link *link, unsigned side, const vl_vec6 *load)
-{
-    const vl_vec3 force = vl_vec6_linear(load);
-    return vl_vec6_of(force, vl_add(vl_vec6_angular(load), vl_cross(link->arms[side], force)));
-}
-
 /// Node 0 is fixed. The first links are a spanning tree: link i joins node i + 1 to an earlier one.
 /// A load is a force and then a torque. A link's is on its first node, and at its own point.
 typedef struct vl_frame {

@@ -223,8 +223,12 @@ static void note_gains(const vl_island *island, const vl_structure *structure)
     }
 }
 
-static void discount_constraints(const vl_island *island)
+void vl_find_weld_loads(vl_island *island)
 {
+    vl_structures *set = &island->structures;
+    if (set->all.count == 0 || island->held) return;
+    for (uint32_t i = 0; i < set->all.count; i++)
+        note_gains(island, &set->all.items[i]);
     for (const vl_island_joint *j = island->joints.items;
          j < island->joints.items + island->joints.count; j++)
         if (!j->in_structure) discount_joint(island, j);
@@ -232,32 +236,6 @@ static void discount_constraints(const vl_island *island)
          pair < island->pairs.items + island->pairs.count; pair++)
         for (uint32_t k = 0; k < pair->end.count; k++)
             discount_manifold(island, pair, &island->end_manifolds.items[pair->end.first + k]);
-}
-
-void vl_foresee_members(const vl_island *island)
-{
-    const vl_structures *set = &island->structures;
-    if (set->all.count == 0) return;
-    for (const vl_structure *s = set->all.items; s < set->all.items + set->all.count; s++)
-        vl_structure_recall_loads(set, s, whole_of(island, s)->start.rotation, -island->h);
-    discount_constraints(island);
-    for (vl_member *m = set->members.items; m < set->members.items + set->members.count; m++) {
-        vl_island_body *body = body_of(island, m);
-        vl_joint_impulse_add(&m->impulse, &body->load, -island->h);
-        const vl_mat3 root = vl_root_with_loan(body->body, &body->loan, body->start.rotation);
-        const vl_vec3 scaled = vl_mat3_apply_transposed(&root, m->impulse.angular);
-        body->end.velocity = vl_add_scaled(body->start.velocity, m->impulse.linear, -1 / m->mass);
-        body->end.spin = vl_sub(body->start.spin, vl_mat3_apply(&root, scaled));
-    }
-}
-
-void vl_find_weld_loads(vl_island *island)
-{
-    vl_structures *set = &island->structures;
-    if (set->all.count == 0 || island->held) return;
-    for (uint32_t i = 0; i < set->all.count; i++)
-        note_gains(island, &set->all.items[i]);
-    discount_constraints(island);
     for (const vl_structure *s = set->all.items; s < set->all.items + set->all.count; s++) {
         const vl_island_body *whole = whole_of(island, s);
         const vl_quat middle =

@@ -94,8 +94,6 @@ void vl_gather_moves(vl_island *island);
 vl_joint_impulse vl_load_on_members(const vl_island *island, vl_island_body *whole);
 /// Once the `end` velocities are known: sets the impulses of the structures' welds.
 void vl_find_weld_loads(vl_island *island);
-/// For vl_island_foresee(): each member goes its own way, under the last forces of its welds.
-void vl_foresee_members(const vl_island *island);
 /// Hands their forces to the world's joints.
 void vl_store_structures(const vl_island *island);
 

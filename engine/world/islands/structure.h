@@ -125,9 +125,6 @@ void vl_structure_make_frame(vl_structures *set, const vl_structure *structure, 
 /// instant.
 void vl_structure_find_loads(vl_structures *set, const vl_structure *structure,
                              vl_frame_solver *solver, vl_quat rotation, double duration);
-/// Sets its members' impulses to what its welds' last loads would give them in that time.
-void vl_structure_recall_loads(const vl_structures *set, const vl_structure *structure,
-                               vl_quat rotation, double duration);
-/// Leaves its welds with the `forces` from which to start next time.
+/// Leaves the welds between its members with the `forces` from which to start next time.
 void vl_structure_store_forces(const vl_structures *set, const vl_structure *structure,
                                vl_quat rotation);

@@ -63,30 +63,12 @@ void vl_structure_store_forces(const vl_structures *set, const vl_structure *str
                                vl_quat rotation)
 {
     VL_EACH_WELD (set, structure, weld) {
+        if (weld->members[0] == VL_NONE || weld->members[1] == VL_NONE) continue;
         const vl_vec6 *guess = &set->guesses.items[weld - set->welds.items];
         const vl_vec6 forces = vl_vec6_of(vl_rotate(rotation, vl_vec6_linear(guess)),
                                           vl_unrotate(axes_of(set, weld), vl_vec6_angular(guess)));
         for (unsigned k = 0; k < 6; k++)
             weld->joint->forces[k] = forces.e[k];
-    }
-}
-
-void vl_structure_recall_loads(const vl_structures *set, const vl_structure *structure,
-                               vl_quat rotation, double duration)
-{
-    VL_EACH_MEMBER (set, structure, m)
-        m->impulse = (vl_joint_impulse){0};
-    VL_EACH_WELD (set, structure, weld) {
-        const size_t index = weld - set->welds.items;
-        for (unsigned side = 0; side < 2; side++) {
-            if (weld->members[side] == VL_NONE) continue;
-            const vl_vec6 load =
-                vl_load_at_node(&set->links.items[index], side, &set->guesses.items[index]);
-            const vl_joint_impulse turned = {vl_rotate(rotation, vl_vec6_linear(&load)),
-                                             vl_rotate(rotation, vl_vec6_angular(&load))};
-            vl_joint_impulse_add(&set->members.items[weld->members[side]].impulse, &turned,
-                                 side ? -duration : duration);
-        }
     }
 }
 

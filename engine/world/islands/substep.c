@@ -223,8 +223,6 @@ void vl_island_foresee(vl_island *island, double h)
     for (int half = 0; half < 2; half++)
         vl_system_add_impulses(&island->system, island->system.velocities.items);
     vl_take_end_velocities(island);
-    vl_read_joint_rows(island, VL_STAGE_MEAN);
-    vl_foresee_members(island);
 }
 
 static bool follows_contacts(vl_island *island, bool solved)

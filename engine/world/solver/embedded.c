@@ -70,15 +70,61 @@ static vl_f32x8 in_lanes(const vl_solver *solver, uint32_t index, vl_vec3 linear
     return lanes;
 }
 
+// The forces of its contacts with the pile, from which those start, and their torque.
+static vl_joint_impulse first_load_on(const vl_solver *solver, const vl_embedded_body *e)
+{
+    const vl_world *world = solver->world;
+    const uint32_t *groups = world->body_work->island_search->groups.items;
+    vl_joint_impulse sum = {0};
+    for (vl_contact_walk w = vl_contacts_of(world, e->body->slot); vl_next_contact(world, &w);) {
+        const vl_body *other = vl_body_at(world, w.other);
+        if (!vl_body_is_awake(other) || groups[vl_solver_index(world, w.other)] == groups[e->index])
+            continue;
+        const bool is_first = w.contact->bodies[0] == e->body->slot;
+        const vl_vec3 apart =
+            is_first ? VL_ZERO : vl_sub(vl_centre_of(other), e->body->start.centre);
+        const vl_contact_manifold *all = vl_manifolds_of(w.contact);
+        for (const vl_contact_manifold *m = all; m < all + w.contact->manifold_count; m++) {
+            const double whole = m->forces[0] + m->forces[1] + m->forces[2] + m->forces[3];
+            const vl_vec3 normal = vl_vec3_of(m->normal);
+            const vl_vec3 force = vl_add_scaled(vl_vec3_of(m->sliding), normal, whole);
+            for (unsigned i = 0; i < m->count && whole > 0; i++) {
+                const vl_vec3 arm = vl_add(apart, vl_manifold_anchor(m, i));
+                const vl_joint_impulse load = {
+                    force, vl_add_scaled(vl_cross(arm, force), normal, m->twisting)};
+                vl_joint_impulse_add(&sum, &load, (is_first ? -1 : 1) * m->forces[i] / whole);
+            }
+        }
+    }
+    return sum;
+}
+
+// No weld between members has a force to start from. So a structure is foreseen under the pile's
+// load too, and what that load will do to each member on its own is then taken off.
+static vl_f32x8 load_member(const vl_solver *solver, const vl_embedded_body *e)
+{
+    if (e->body->node > 0) return (vl_f32x8){0};
+    const vl_joint_impulse load = first_load_on(solver, e);
+    const vl_solver_mass *mass = &solver->masses.items[e->index];
+    const vl_mat3 root = vl_solver_inertia_root(mass);
+    e->body->push = vl_scale(load.linear, mass->inverse_mass);
+    e->body->push_torque = load.angular;
+    vl_f32x8 rate = {0};
+    vl_add_parts(&rate, e->body->push, vl_mat3_apply_transposed(&root, load.angular));
+    return rate * solver->h;
+}
+
 void vl_embedded_prepare(const vl_solver *solver)
 {
+    for (uint32_t i = 0; i < solver->embedded.count; i++)
+        solver->embedded.items[i].expected = -load_member(solver, &solver->embedded.items[i]);
     for (uint32_t k = 0; k < mechanism_count(solver); k++)
         vl_island_foresee(solver->mechanisms.items[k], solver->h);
     for (uint32_t i = 0; i < solver->embedded.count; i++) {
         vl_embedded_body *e = &solver->embedded.items[i];
         const vl_island_body *body = e->body;
         e->velocity = in_lanes(solver, e->index, body->start.velocity, body->start.spin);
-        e->expected = in_lanes(solver, e->index, body->end.velocity, body->end.spin) - e->velocity;
+        e->expected += in_lanes(solver, e->index, body->end.velocity, body->end.spin) - e->velocity;
         vl_solver_replace_forces(solver, e->index, e->velocity, e->expected);
     }
 }
