@@ -115,6 +115,13 @@ bool vl_island_is_stable(vl_island *island, bool settled);
 /// Sets `h` and `horizon`.
 void vl_island_choose_step(vl_island *island);
 
+// Paths.
+
+/// For the substep that is being accepted, which ends then. Its contacts must have been.
+void vl_add_segments(vl_island *island, double end);
+/// Puts them in the worker's output.
+void vl_store_paths(vl_island *island);
+
 // Joints.
 
 static inline uint32_t vl_island_joint_total(const vl_island *island)
@@ -241,6 +248,10 @@ void vl_load_contacts(vl_island *island);
 void vl_begin_contacts(vl_island *island);
 /// Brings them to where the bodies end. Returns whether any overlap is to be mended.
 bool vl_place_contacts(vl_island *island);
+/// Sets which points of one of the pair's `end` manifolds are `solved`, and whether it `needs_ccd`.
+void vl_choose_points(const vl_island *island, vl_island_pair *pair, vl_island_manifold *m);
+/// Once all have been chosen: leaves to CCD those that land with one that it has.
+void vl_join_swept_impacts(vl_island *island);
 /// Sets whether one of the pair's `end` manifolds is `buried`. Its points are then not solved.
 void vl_smooth_seams(const vl_island *island, const vl_island_pair *pair, vl_island_manifold *m);
 /// Whether the substep is too long for a contact: one that bore a load is gone by its end, as when

@@ -22,9 +22,9 @@ static vl_frame_link link_of(const vl_structures *set, const vl_structure *struc
                              const vl_weld *weld)
 {
     vl_frame_link link = {0};
-    const unsigned held = weld->members[0] == VL_NONE;
-    const vl_vec3 anchor = vl_to_world(set->members.items[weld->members[held]].pose,
-                                       weld->joint->frames[held].position);
+    const unsigned own = weld->members[0] == VL_NONE;
+    const vl_vec3 anchor =
+        vl_to_world(set->members.items[weld->members[own]].pose, weld->joint->frames[own].position);
     double square = INFINITY;
     for (unsigned side = 0; side < 2; side++) {
         if (weld->members[side] == VL_NONE) continue;
@@ -41,9 +41,9 @@ static vl_frame_link link_of(const vl_structures *set, const vl_structure *struc
 // A weld's terms are along the axes of the world, and then about its own, which are these.
 static vl_quat axes_of(const vl_structures *set, const vl_weld *weld)
 {
-    const unsigned held = weld->members[0] == VL_NONE;
-    return vl_quat_mul(set->members.items[weld->members[held]].pose.rotation,
-                       weld->joint->frames[held].rotation);
+    const unsigned own = weld->members[0] == VL_NONE;
+    return vl_quat_mul(set->members.items[weld->members[own]].pose.rotation,
+                       weld->joint->frames[own].rotation);
 }
 
 void vl_structure_make_frame(vl_structures *set, const vl_structure *structure, vl_quat rotation)
