@@ -58,7 +58,7 @@ volley.test("a spinning bar is pulled hardest in its middle", { hz = { 2000 } },
 end)
 
 volley.test("a beam on two trestles passes a crate's weight to them", RATES, function()
-   local pieces, welds = beam(10)
+   local _, welds = beam(10)
    for _, x in ipairs { 0.5, 9.5 } do
       props.floor { shape = volley.sphere(0.1), position = vec3(x, -0.15, 0) }
    end

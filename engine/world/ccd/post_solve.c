@@ -130,7 +130,7 @@ static void undo_sinking(vl_world *world)
 
 static void set_outcome(vl_toi_body *toi_body)
 {
-    toi_body->after = vl_toi_state(toi_body);
+    toi_body->after = vl_toi_body_state(toi_body);
     vl_limit_speeds(&toi_body->after);
 }
 

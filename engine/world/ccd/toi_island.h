@@ -144,7 +144,7 @@ static inline void vl_toi_set_velocities(vl_toi_body *toi_body, vl_vec3 velocity
 }
 
 /// With the velocities that it has so far.
-static inline vl_body_state vl_toi_state(const vl_toi_body *toi_body)
+static inline vl_body_state vl_toi_body_state(const vl_toi_body *toi_body)
 {
     return (vl_body_state){toi_body->before.centre, toi_body->before.rotation, toi_body->velocity,
                            toi_body->spin};

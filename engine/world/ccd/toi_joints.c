@@ -138,8 +138,8 @@ static bool break_overloaded(const vl_world *world, vl_breakage *breakage)
 static double tearing_speed(const vl_world *world, const vl_toi_constraint *constraint)
 {
     const vl_toi_island *island = world->ccd->island;
-    const vl_body_state a = vl_toi_state(vl_toi_body_at(island, constraint, 0)),
-                        b = vl_toi_state(vl_toi_body_at(island, constraint, 1));
+    const vl_body_state a = vl_toi_body_state(vl_toi_body_at(island, constraint, 0)),
+                        b = vl_toi_body_state(vl_toi_body_at(island, constraint, 1));
     return vl_joint_tearing_speed(world, vl_joint_at(world, constraint->joint), &a, &b);
 }
 

@@ -25,7 +25,7 @@ static void add_structure(const vl_world *world, vl_structure *structure)
     vl_toi_island *island = world->ccd->island;
     const vl_structures *set = &island->structures;
     VL_EACH_MEMBER (set, structure, m) {
-        m->state = vl_toi_state(&island->bodies.items[m->tag]);
+        m->state = vl_toi_body_state(&island->bodies.items[m->tag]);
         m->loan = vl_toi_loan_of(world, m->body->slot);
     }
     const vl_body_state whole = vl_structure_weigh(set, structure);
