@@ -273,7 +273,23 @@ volley.test("a compound of six cubes lands as the box that they make", function(
    end
 end)
 
-for seed = 1, 3 do
+-- Its rows stay welded, and have more hinges and rods between them than it takes to hold them.
+local function loosen(cubes, welds)
+   for _, weld in ipairs(welds) do
+      local a, b = weld.a, weld.b
+      if a.position.y > b.position.y then
+         weld:destroy()
+         local type = a.position.x < 0 and "hinge" or "distance"
+         volley.joint { type = type, a = a, b = b, axis = X }
+      end
+   end
+   for _, cube in ipairs(cubes) do
+      cube.mass = 10 ^ (2 * math.random() - 0.6)
+   end
+end
+
+-- In the last two they are loosened.
+for seed = 1, 5 do
    volley.test(("slabs that fall among crates add no energy, seed %d"):format(seed), function()
       math.randomseed(seed)
       props.bin(3.4)
@@ -288,7 +304,9 @@ for seed = 1, 3 do
          }
       end
       for i = 0, 8 do
-         for _, cube in ipairs((block(3, 4, 1))) do
+         local cubes, welds = block(3, 4, 1)
+         if seed > 3 then loosen(cubes, welds) end
+         for _, cube in ipairs(cubes) do
             cube.position = cube.position + vec3(i % 3 - 1, 3.1, math.floor(i / 3) - 1) * 1.05
             bodies[#bodies + 1] = cube
          end

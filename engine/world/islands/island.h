@@ -262,8 +262,8 @@ typedef bool vl_pair_filter(const vl_world *world, const vl_contact *contact, do
 void vl_island_start(vl_island *island, vl_pair_filter *filter);
 /// Takes it on to that many seconds into the step.
 void vl_island_run(vl_island *island, double until);
-/// Sets the velocities of its bodies' `end` to what they would be after `h`, if every force stayed
-/// as it last was.
+/// Sets the velocities of its bodies' `end` to what they would be after `h`, if they stayed where
+/// they are. It keeps the forces that it had.
 void vl_island_foresee(vl_island *island, double h);
 /// Once it has been run, and its bodies' `end` velocities have been pushed: sets those to what its
 /// joints and contacts would leave, with what their forces could do in `h`. It keeps those.

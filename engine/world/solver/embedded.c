@@ -99,11 +99,10 @@ static vl_joint_impulse first_load_on(const vl_solver *solver, const vl_embedded
     return sum;
 }
 
-// No weld between members has a force to start from. So a structure is foreseen under the pile's
-// load too, and what that load will do to each member on its own is then taken off.
-static vl_f32x8 load_member(const vl_solver *solver, const vl_embedded_body *e)
+// Its joints' last forces may be those of a jolt. So a mechanism is foreseen by solving it under
+// the pile's load, and what that load will do to each body on its own is then taken off.
+static vl_f32x8 load_body(const vl_solver *solver, const vl_embedded_body *e)
 {
-    if (e->body->node > 0) return (vl_f32x8){0};
     const vl_joint_impulse load = first_load_on(solver, e);
     const vl_solver_mass *mass = &solver->masses.items[e->index];
     const vl_mat3 root = vl_solver_inertia_root(mass);
@@ -117,7 +116,7 @@ static vl_f32x8 load_member(const vl_solver *solver, const vl_embedded_body *e)
 void vl_embedded_prepare(const vl_solver *solver)
 {
     for (uint32_t i = 0; i < solver->embedded.count; i++)
-        solver->embedded.items[i].expected = -load_member(solver, &solver->embedded.items[i]);
+        solver->embedded.items[i].expected = -load_body(solver, &solver->embedded.items[i]);
     for (uint32_t k = 0; k < mechanism_count(solver); k++)
         vl_island_foresee(solver->mechanisms.items[k], solver->h);
     for (uint32_t i = 0; i < solver->embedded.count; i++) {
