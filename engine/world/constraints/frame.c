@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-// Products of blocks. That is a sheet of about 100 by 100, or a block of 12 by 12 by 12.
-enum { FACTOR_BUDGET = 4000000 };
+// Products of blocks: enough for a slab of 50 by 50 by 2, or a cube of 12 a side.
+enum { FACTOR_BUDGET = 12000000 };
 enum { REFINEMENTS = 2, MAX_ITERATIONS = 1000 }; // With an exact factor, and without.
 static const double TOLERANCE = 1e-4;            // Of the residual, as a share of the needs.
 static const double RIGID = 1e30; // Scales K, so that a vl_cholesky's identity is nothing to it.
