@@ -102,11 +102,16 @@ static double overload_of(const vl_world *world, const vl_toi_constraint *constr
                                                   world->ccd->island->time, &impulse);
 }
 
+static vl_toi_constraint *joint_at(const vl_toi_island *island, uint32_t i)
+{
+    return &island->constraints.items[island->joints.items[i]];
+}
+
 bool vl_toi_release_motors(vl_toi_island *island)
 {
     bool any = false;
     for (uint32_t i = 0; i < island->joints.count && island->is_carried; i++) {
-        const vl_toi_constraint *constraint = &island->constraints.items[island->joints.items[i]];
+        const vl_toi_constraint *constraint = joint_at(island, i);
         vl_toi_row *rows = vl_rows_of(island, constraint);
         for (vl_toi_row *row = rows; row < rows + constraint->row_count; row++) {
             if (row->most == 0 || fabs(row->total) <= row->most) continue;
@@ -115,11 +120,6 @@ bool vl_toi_release_motors(vl_toi_island *island)
         }
     }
     return any;
-}
-
-static vl_toi_constraint *joint_at(const vl_toi_island *island, uint32_t i)
-{
-    return &island->constraints.items[island->joints.items[i]];
 }
 
 static bool break_overloaded(const vl_world *world, vl_breakage *breakage)
@@ -170,7 +170,7 @@ void vl_toi_settle_joints(vl_world *world)
 {
     const vl_toi_island *island = world->ccd->island;
     for (uint32_t i = 0; i < island->joints.count; i++) {
-        const vl_toi_constraint *constraint = &island->constraints.items[island->joints.items[i]];
+        const vl_toi_constraint *constraint = joint_at(island, i);
         const vl_joint_impulse impulse = impulse_of(constraint);
         vl_joint *joint = vl_joint_at(world, constraint->joint);
         if (joint->serial == 0 || joint->serial > island->joint_serial) continue; // By a handler.

@@ -120,17 +120,22 @@ static void begin_answer(vl_island *island, double h)
     }
 }
 
+void vl_project_end_velocities(vl_island *island)
+{
+    vl_system_clear(&island->system);
+    vl_add_joint_rows(island, VL_STAGE_END);
+    vl_add_contact_rows(island, VL_STAGE_END);
+    vl_system_solve(&island->system);
+    vl_take_end_velocities(island);
+}
+
 void vl_island_try_push(vl_island *island, double h)
 {
     if (island->held) return;
     begin_answer(island, h);
-    vl_system_clear(&island->system);
     island->is_trying = true;
-    vl_add_joint_rows(island, VL_STAGE_END);
-    vl_add_contact_rows(island, VL_STAGE_END);
+    vl_project_end_velocities(island);
     island->is_trying = false;
-    vl_system_solve(&island->system);
-    vl_take_end_velocities(island);
 }
 
 void vl_island_answer_push(vl_island *island, double h)

@@ -23,5 +23,7 @@ bool vl_place_constraints(vl_island *island, bool measure);
 bool vl_island_solve_stage(vl_island *island, vl_stage stage);
 /// If any is not finite, as masses far apart enough can make it, the island is held where it is.
 void vl_take_end_velocities(vl_island *island);
+/// Solves for them from the unknowns as they are, and takes them. No force changes.
+void vl_project_end_velocities(vl_island *island);
 /// Closes joints and undoes overlaps by the least displacement, which gives no body any speed.
 void vl_island_mend(vl_island *island);

@@ -222,11 +222,7 @@ void vl_island_foresee(vl_island *island, double h)
     vl_add_contact_rows(island, VL_STAGE_MEAN);
     for (int half = 0; half < 2; half++)
         vl_system_add_impulses(&island->system, island->system.velocities.items);
-    vl_system_clear(&island->system);
-    vl_add_joint_rows(island, VL_STAGE_END);
-    vl_add_contact_rows(island, VL_STAGE_END);
-    vl_system_solve(&island->system);
-    vl_take_end_velocities(island);
+    vl_project_end_velocities(island);
 }
 
 static bool follows_contacts(vl_island *island, bool solved)
