@@ -252,6 +252,19 @@ static inline vl_vec3 vl_mat3_apply(const vl_mat3 *m, vl_vec3 v)
     return vl_add_scaled(vl_add_scaled(vl_scale(m->x, v.x), m->y, v.y), m->z, v.z);
 }
 
+static inline double vl_mat3_determinant(const vl_mat3 *m)
+{
+    return vl_dot(m->x, vl_cross(m->y, m->z));
+}
+
+/// The x for which m x is v, by Cramer's rule.
+static inline vl_vec3 vl_mat3_solve(const vl_mat3 *m, vl_vec3 v)
+{
+    const vl_vec3 scaled = {vl_dot(v, vl_cross(m->y, m->z)), vl_dot(v, vl_cross(m->z, m->x)),
+                            vl_dot(v, vl_cross(m->x, m->y))};
+    return vl_scale(scaled, 1 / vl_mat3_determinant(m));
+}
+
 static inline vl_vec3 vl_mat3_apply_transposed(const vl_mat3 *m, vl_vec3 v)
 {
     return (vl_vec3){vl_dot(m->x, v), vl_dot(m->y, v), vl_dot(m->z, v)};

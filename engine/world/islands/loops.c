@@ -92,7 +92,8 @@ void vl_island_judge_loops(vl_island *island)
     island->is_strained = island->at_dead_centre = false;
     island->leverage = island->exactness = 1;
     if (!island->system.has_loops) return;
-    const bool is_free = runs_freely(island);
+    // An over-braced sheet stays at its dead centre, where exactness would only build up stress.
+    const bool is_free = runs_freely(island) && vl_island_has_work_to_spare(island);
     if (is_free) island->exactness = EXACTNESS;
     for (uint32_t i = 0; i < island->bodies.count; i++)
         vl_island_body_at(island, i)->net_force = vl_island_body_at(island, i)->net_pull = VL_ZERO;

@@ -52,9 +52,7 @@ static bool solve_rows(vl_island *island, vl_stage stage)
     if (stage == VL_STAGE_MEAN) warm_start(island);
     island->system.fineness = stage == VL_STAGE_MEND ? island->exactness : island->leverage;
     island->outcome = vl_system_solve(&island->system);
-    if (stage != VL_STAGE_MEND && first_damper < island->system.rows.count &&
-        !vl_keep_dampers_passive(island, first_damper))
-        island->outcome = vl_system_solve(&island->system);
+    if (stage != VL_STAGE_MEND) vl_keep_dampers_passive(island, first_damper);
     return whole;
 }
 

@@ -112,6 +112,8 @@ bool vl_island_keeps_energy(vl_island *island, double loss, double energy);
 bool vl_island_follows_brakes(vl_island *island);
 /// Once its means have been found. False if it must be shorter, or the island is held.
 bool vl_island_is_stable(vl_island *island, bool settled);
+/// Whether it has done less than a third of what it may in this step.
+bool vl_island_has_work_to_spare(const vl_island *island);
 /// Sets `h` and `horizon`.
 void vl_island_choose_step(vl_island *island);
 
@@ -207,9 +209,8 @@ static inline bool vl_damps_swings(const vl_island *island)
 bool vl_mending_overshoots(const vl_island *island);
 /// The dampers.
 void vl_add_tension_rows(vl_island *island, vl_stage stage);
-/// Once those rows, which are the last, have been solved. False if they have added energy: then
-/// they damp towards rest instead, and are to be solved again.
-bool vl_keep_dampers_passive(vl_island *island, uint32_t first_row);
+/// Once those rows, which are the last, have been solved: solves again if they have added energy.
+void vl_keep_dampers_passive(vl_island *island, uint32_t first_row);
 
 // Taut loops and dead centres.
 

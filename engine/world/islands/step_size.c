@@ -69,6 +69,11 @@ static double work_left(const vl_island *island, double budget)
     return budget * seconds - (double)island->system.work;
 }
 
+bool vl_island_has_work_to_spare(const vl_island *island)
+{
+    return work_left(island, WORK_BUDGET / 3) > 0;
+}
+
 static double fastest_rate(const vl_island *island, double work_budget)
 {
     if (work_left(island, work_budget) < 0) return SPENT_RATE;

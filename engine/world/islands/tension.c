@@ -127,8 +127,22 @@ static reach reach_of(const vl_island *island, const vl_island_joint *joint, dou
     return r;
 }
 
-// Sets the dampers' strengths, and returns the spin that they draw everything to. That is the mean
-// of what they damp, so that a chain is free to turn as a whole, and keeps its angular momentum.
+// The spin that fits best, given the sums over bodies, which are damped about every axis, and over
+// tethers, which are not about their own. A line of those that is all but straight can whirl about
+// itself only because it has yielded, so there they count as bodies do.
+static vl_vec3 fitted_spin(double of_bodies, vl_mat3 m, vl_vec3 momentum)
+{
+    static const double STRAIGHT = 0.01; // About the square of their angle to the line.
+    const double across = (m.x.x + m.y.y + m.z.z) / 2;
+    if (of_bodies + across == 0) return VL_ZERO;
+    if (vl_mat3_determinant(&m) <= STRAIGHT * across * across * across)
+        return vl_scale(momentum, 1 / (of_bodies + across));
+    m.x.x += of_bodies, m.y.y += of_bodies, m.z.z += of_bodies;
+    return vl_mat3_solve(&m, momentum);
+}
+
+// Sets the dampers' strengths, and returns the spin that they draw everything to. That fits what
+// they damp, so that a chain is free to turn as a whole, and keeps its angular momentum.
 // Against a displacement they are inertia, as of the island's whole mass at each anchor.
 static vl_vec3 weigh_dampers(vl_island *island, vl_stage stage)
 {
@@ -136,6 +150,7 @@ static vl_vec3 weigh_dampers(vl_island *island, vl_stage stage)
         vl_island_body_at(island, i)->damping = 0;
     vl_vec3 sum = VL_ZERO;
     double total = 0;
+    vl_mat3 tethers = {0};
     for (vl_island_joint *j = island->joints.items; j < island->joints.items + island->joints.count;
          j++) {
         j->damping = 0;
@@ -158,10 +173,10 @@ static vl_vec3 weigh_dampers(vl_island *island, vl_stage stage)
         }
         if (tether == INFINITY) continue;
         j->damping = pull / tether + mass;
-        total += j->damping * vl_dot(r.span, r.span);
+        vl_add_point_inertia(&tethers, r.span, j->damping);
         sum = vl_add_scaled(sum, vl_cross(slip, r.span), j->damping);
     }
-    return total > 0 && stage != VL_STAGE_MEND ? vl_scale(sum, 1 / total) : VL_ZERO;
+    return stage == VL_STAGE_MEND ? VL_ZERO : fitted_spin(total, tethers, sum);
 }
 
 static void damp_body(vl_island *island, uint32_t index, vl_vec3 spin)
@@ -208,21 +223,44 @@ void vl_add_tension_rows(vl_island *island, vl_stage stage)
             damp_tether(island, &island->joints.items[i], stage, spin);
 }
 
-// Their spin is that of the last solution, so it can act as a flywheel when the bodies slow at
-// once.
-bool vl_keep_dampers_passive(vl_island *island, uint32_t first_row)
+// What the spin that they draw to has given, J. Their own loss is not counted.
+static double spin_work(const vl_row *first, const vl_row *end)
+{
+    double work = 0;
+    for (const vl_row *row = first; row < end; row++)
+        work += row->impulse * row->target;
+    return work;
+}
+
+static bool has_gained(const vl_system *system, const vl_row *first, const vl_row *end)
 {
     static const double MOST_GAIN = 1e-7; // Of the kinetic energy.
-    vl_system *system = &island->system;
-    vl_row *first = system->rows.items + first_row, *end = system->rows.items + system->rows.count;
-    double work = 0, energy = 0;
+    double gain = spin_work(first, end), energy = 0;
     for (const vl_row *row = first; row < end; row++)
-        work += row->impulse * (row->target - row->compliance * row->impulse);
-    if (work <= 0) return true;
-    for (uint32_t i = 1; i < system->velocities.count; i++)
+        gain -= row->compliance * row->impulse * row->impulse;
+    for (uint32_t i = 1; i < system->velocities.count && gain > 0; i++)
         energy += vl_vec6_dot(&system->velocities.items[i], &system->velocities.items[i]) / 2;
-    if (work <= MOST_GAIN * energy) return true;
+    return gain > MOST_GAIN * energy;
+}
+
+static void scale_spin(vl_island *island, vl_row *first, const vl_row *end, double factor)
+{
     for (vl_row *row = first; row < end; row++)
-        row->target = 0;
-    return false;
+        row->target *= factor;
+    island->outcome = vl_system_solve(&island->system);
+}
+
+// Their spin is that of the last solution, so it can act as a flywheel when the bodies slow at
+// once. Their torque about it is linear in it, so two solutions give the spin that has none.
+void vl_keep_dampers_passive(vl_island *island, uint32_t first_row)
+{
+    const vl_system *system = &island->system;
+    vl_row *first = system->rows.items + first_row, *end = system->rows.items + system->rows.count;
+    if (!has_gained(system, first, end)) return;
+    const double at_whole = spin_work(first, end);
+    scale_spin(island, first, end, 0.5);
+    const double at_half = 2 * spin_work(first, end);
+    const double factor = at_half < at_whole ? 1 - at_half / (at_whole - at_half) : 0;
+    scale_spin(island, first, end, vl_max(factor, 0));
+    if (has_gained(system, first, end)) scale_spin(island, first, end, 0);
 }
