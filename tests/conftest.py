@@ -21,6 +21,7 @@ LONG = (
     "chains_test: 100 kg at 1000 m/s",
     "chains_test: bolas",
     "chains_test: planks that are tied",
+    "cloth_energy_test",
     "conservation_test",
     "joint_loads_test: a ragdoll that clips a post",
     "joint_loads_test: hanging beads",

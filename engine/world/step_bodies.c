@@ -307,6 +307,7 @@ void vl_bodies_begin_step(vl_world *world)
     if (solving) vl_islands_solve(world);
     work->has_sleepy =
         vl_ccd_has_work(world) && (for_each_body(world, &bodies->moving, make_paths) & SLEEPY);
+    vl_store_long_paths(world);
     if (solving) vl_solver_finish(world);
     vl_ccd_begin(world);
     vl_note_lender_velocities(world);

@@ -26,8 +26,11 @@ static void note_traits(vl_joint *joint)
     const bool tethered = terms[0].coordinate == VL_LENGTH;
     const vl_joint_settings *s = &joint->settings;
     bool exacting = s->type == VL_SLIDER || s->type == VL_WHEEL || s->type == VL_AXIS_LOCK;
-    for (unsigned i = 0; i < joint->term_count; i++)
+    bool lossy = s->has_spring && s->spring.damping + s->spring.damping_ratio > 0;
+    for (unsigned i = 0; i < joint->term_count; i++) {
         exacting |= terms[i].strength == INFINITY || tethered != (terms[i].coordinate == VL_LENGTH);
+        lossy |= vl_is_limit(&terms[i]) || terms[i].kind == VL_TERM_MOTOR;
+    }
     const bool angular = !tethered && joint->term_count > VL_PIN_TERMS;
     const bool drives = s->has_motor && s->motor.speed != 0;
     const bool damped = (s->has_motor && s->motor.max_force > 0) ||
@@ -35,13 +38,15 @@ static void note_traits(vl_joint *joint)
     joint->traits = VL_JOINT_TETHERED * tethered | VL_JOINT_ANGULAR * angular |
                     VL_JOINT_SPRUNG * s->has_spring | VL_JOINT_LIVELY * (drives || !damped) |
                     VL_JOINT_BREAKABLE * (joint->history != NULL) | VL_JOINT_EXACTING * exacting |
-                    VL_JOINT_MOVABLE * (s->type != VL_WELD || s->has_spring);
+                    VL_JOINT_MOVABLE * (s->type != VL_WELD || s->has_spring) |
+                    VL_JOINT_LOSSY * lossy;
 }
 
 void vl_joint_refresh(vl_world *world, vl_joint *joint)
 {
     keep_history(world, joint);
     note_traits(joint);
+    joint->revision++;
     const uint32_t *slots = joint->link.bodies;
     for (unsigned side = 0; side < 2 && slots[side] != VL_NONE; side++) {
         vl_body_wake(world, slots[side]);

@@ -20,6 +20,7 @@ enum vl_joint_trait {
     VL_JOINT_BREAKABLE = 16,
     VL_JOINT_EXACTING = 32, ///< Only the island solver can take it.
     VL_JOINT_MOVABLE = 64,  ///< It is not a rigid weld.
+    VL_JOINT_LOSSY = 128,   ///< It has a limit, a motor or a damper, and so may take energy.
 };
 
 /// Whether a joint's mechanism has too many loops to be solved directly.
@@ -42,6 +43,7 @@ typedef struct vl_joint {
     uint8_t density;          ///< A vl_density.
     vl_load_history *history; ///< NULL unless it can break.
     bool is_reeled;           ///< A script has changed its length, which it has yet to reach.
+    uint16_t revision;        ///< Counts changes to its settings.
     float permanent_set;      ///< In a net or a taut loop: the part of its gap that stays, m.
     uint64_t loaded_in;
     vl_joint_impulse load; ///< Its mean force and torque in the tick `loaded_in`.
@@ -55,6 +57,16 @@ typedef struct vl_joint {
     double twist;                    ///< A hinge's angle, with its whole turns.
     double stiffness[3], damping[3]; ///< About or along each axis.
 } vl_joint;
+
+/// What is known of a net's energy, from one step to the next.
+typedef struct vl_net_ledger {
+    uint64_t
+        signature; ///< Of its knots' states and its joints' revisions, as a solution left them.
+    double seconds, substeps;   ///< For which nothing else has acted on it.
+    double lost;                ///< What has yet to be given back, J.
+    double springs, stretching; ///< As in vl_awake_joint. The second is a mean.
+    double peak;                ///< Its greatest kinetic energy, with what it had lost, J.
+} vl_net_ledger;
 
 typedef struct vl_joints {
     vl_array(vl_joint) all;
@@ -70,6 +82,7 @@ typedef struct vl_joints {
     double thinnest_knot; ///< Its min extent, m.
     vl_aabb net_bounds;   ///< Round wherever they have been.
     vl_array(struct vl_caught_shot) caught;
+    vl_array(vl_net_ledger) ledgers; ///< Of the nets that were last awake.
 } vl_joints;
 
 static inline bool vl_has_had_net(const vl_world *world)

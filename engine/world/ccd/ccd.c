@@ -216,7 +216,6 @@ void vl_ccd_begin(vl_world *world)
     world->ccd->island->speed = 0;
     if (!vl_ccd_has_work(world)) return;
     const vl_indices *escaped = &world->body_work->escaped;
-    vl_store_long_paths(world);
     vl_ccd_take_first_islands(world);
     for (uint32_t i = 0; i < escaped->count; i++)
         vl_ccd_note_path(world, escaped->items[i]);

@@ -47,6 +47,10 @@ typedef struct vl_awake_joint {
     bool is_dragged; ///< That one is kinematic, and moves.
     bool in_net;
     bool is_broken; ///< By the soft solver, in this step.
+    // The soft solver sets these too, in a net.
+    uint16_t revision;
+    float spring_energy; ///< J
+    float stretching;    ///< Its load times its gap, J.
 } vl_awake_joint;
 
 typedef vl_array(vl_awake_joint) vl_awake_joints;

@@ -4,8 +4,7 @@
 #include "world/islands/island_search.h"
 #include "world/solver/wide_joint.h"
 
-static const vl_awake_joint *joint_in(const vl_solver *solver, const vl_joint_batch *batch,
-                                      unsigned lane)
+static vl_awake_joint *joint_in(const vl_solver *solver, const vl_joint_batch *batch, unsigned lane)
 {
     // An empty lane repeats the first, and so writes the very same results over it.
     const uint32_t number = batch->joints[lane < batch->count ? lane : 0];
@@ -286,8 +285,9 @@ VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *part
 static void store_lane(const vl_solver *solver, const vl_wide_joint *j, unsigned lane)
 {
     const vl_world *world = solver->world;
-    const vl_awake_joint *awake = joint_in(solver, j->batch, lane);
+    vl_awake_joint *awake = joint_in(solver, j->batch, lane);
     vl_joint *joint = vl_joint_at(world, awake->index);
+    awake->revision = joint->revision;
     vl_joint_impulse total = {lane_of(&j->totals[0], lane), lane_of(&j->totals[1], lane)};
     const unsigned first = j->batch->is_tether ? 0 : VL_PIN_TERMS;
     for (unsigned i = 0; i < first; i++)
@@ -299,12 +299,25 @@ static void store_lane(const vl_solver *solver, const vl_wide_joint *j, unsigned
         memset(joint->forces, 0, sizeof joint->forces);
         total = (vl_joint_impulse){0};
     }
-    world->body_work->island_search->soft_joints.items[j->batch->joints[lane]].is_broken =
-        j->intact[lane] == 0;
+    awake->is_broken = j->intact[lane] == 0;
     if (awake->in_net)
         vl_joint_take_step(world, joint, &total);
     else
         vl_joint_foresee(world, joint, solver->first_sample + j->batch->joints[lane], &total);
+}
+
+static void store_energies(const vl_solver *solver, const vl_wide_joint *j)
+{
+    wide springs = wide_of(0);
+    for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++)
+        springs += row->stiffness * row->position * row->position / 2;
+    const wide stretching =
+        wide_sqrt(wide_dot(j->impulse, j->impulse)) * wide_gap_of(j) / solver->h;
+    for (unsigned lane = 0; lane < j->batch->count; lane++) {
+        vl_awake_joint *awake = joint_in(solver, j->batch, lane);
+        awake->spring_energy = springs[lane];
+        awake->stretching = stretching[lane];
+    }
 }
 
 VL_LANES_DISPATCH(prepare, prepare_batches, (const vl_solver *solver, vl_partition *partition),
@@ -324,5 +337,6 @@ void vl_partition_store_joints(const vl_solver *solver, vl_partition *partition)
             prefetch_joint(solver, next, lane);
             store_lane(solver, j, lane);
         }
+        if (solver->world->body_work->island_search->has_net) store_energies(solver, j);
     }
 }

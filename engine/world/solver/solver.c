@@ -228,4 +228,5 @@ void vl_solver_finish(vl_world *world)
     vl_solver *solver = world->body_work->solver;
     for (vl_partition *p = solver->partitions; p <= vl_rigid_partition(solver); p++)
         vl_partition_report_hits(world, p);
+    if (world->body_work->island_search->has_net) vl_solver_keep_net_energy(solver);
 }

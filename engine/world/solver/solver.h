@@ -138,6 +138,8 @@ typedef struct vl_solver {
     vl_array(struct vl_embedded_push) pushes; ///< For each of those, in each substep.
     vl_array(struct vl_solver_shot) shots;    ///< Those that nets have caught.
     vl_array(struct vl_shot_contact) shot_contacts;
+    vl_array(struct vl_net_balance) nets;
+    vl_indices net_at; ///< For the root of a net: its place among those.
     vl_rigid_piles rigid;
     vl_partition partitions[VL_MAX_PARTITIONS + 2];
 } vl_solver;
@@ -154,8 +156,9 @@ static inline bool vl_solver_has_moved(const vl_solver *solver, uint32_t index)
 
 /// Gives such a body its path. It returns, and may be called, as vl_fly_free_body().
 bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker);
-/// Once the bodies have been stored: reports the hits of new touches.
+/// Once the bodies have their paths: reports the hits of new touches, and corrects nets' energy.
 void vl_solver_finish(vl_world *world);
+void vl_solver_keep_net_energy(vl_solver *solver);
 
 void vl_solver_reserve(vl_solver *solver);
 
@@ -183,6 +186,11 @@ void vl_solver_discount(const vl_solver *solver, uint32_t index, const vl_f32x8 
 
 // These are for after the last substep, and are in the lanes of a body's velocity.
 
+/// What a knot's spin was given by precession, before the first substep.
+vl_vec3 vl_early_precession(const vl_solver *solver, uint32_t index);
+/// The work of its gravity, force and torque, J, in a frame that moves at `drift`. Not if it is
+/// damped.
+double vl_solver_outside_work(const vl_solver *solver, uint32_t index, vl_vec3 drift);
 /// What its contacts have added to that in the step.
 vl_f32x8 vl_solver_total_push(const vl_solver *solver, uint32_t index);
 /// Likewise for a body of an embedded mechanism, if its joints had not answered.

@@ -3,7 +3,7 @@
 
 #include "world/bodies/free_flight.h"
 #include "world/bodies/sensors.h"
-#include "world/islands/island_search.h"
+#include "world/islands/summary.h"
 #include "world/solver/solver.h"
 
 static const double WIDE_TURN = 0.25; // rad in a step, past which the inertia has changed much.
@@ -76,6 +76,17 @@ static unsigned contact_kinds_of(const vl_solver *solver, uint32_t index)
            solver->colours[1].items[index].contact_kinds | odd;
 }
 
+// Half of it comes before the step and half after, or a net that tumbles would drift in its wobble.
+vl_vec3 vl_early_precession(const vl_solver *solver, uint32_t index)
+{
+    const vl_world *world = solver->world;
+    const vl_body_state *start = &world->body_work->start_states.items[index - 1].start;
+    const vl_vec3 spin =
+        vl_body_precess(vl_listed_body(world, index), start->rotation, start->spin, world->dt / 2);
+    const vl_mat3 root = vl_solver_inertia_root(&solver->masses.items[index]);
+    return vl_scaled_spin(&root, vl_sub(spin, start->spin));
+}
+
 static void load_body(const vl_solver *solver, uint32_t index)
 {
     const vl_world *world = solver->world;
@@ -95,11 +106,13 @@ static void load_body(const vl_solver *solver, uint32_t index)
     vl_add_parts(&extras->first, body->velocity,
                  is_dynamic ? vl_scaled_spin(&m, body->spin) : body->spin);
     forces->unconstrained = extras->first + (forces->gain - extras->loss * extras->first);
-    solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
     solver->masses.items[index] =
         (vl_solver_mass){{m.x.x, m.x.y, m.x.z}, is_dynamic ? body->inverse_mass / loan.scale : 0,
                          {m.y.x, m.y.y, m.y.z}, is_dynamic,
                          {m.z.x, m.z.y, m.z.z}, 0};
+    if (world->body_work->island_search->settings.items[index] & VL_IN_NET)
+        vl_add_parts(&forces->unconstrained, VL_ZERO, vl_early_precession(solver, index));
+    solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
     if (!is_dynamic) return;
     const bool varies =
         body->feels_air && (body->archetype->aero.lift != 0 ||
@@ -210,6 +223,17 @@ vl_f32x8 vl_solver_total_push(const vl_solver *solver, uint32_t index)
            solver->forces.items[index].gain * (float)solver->substeps;
 }
 
+// Its shift is ahead of its velocities by half of a substep.
+double vl_solver_outside_work(const vl_solver *solver, uint32_t index, vl_vec3 drift)
+{
+    const vl_solver_body *body = &solver->bodies.items[index];
+    const vl_f32x8 change = body->velocity - solver->extras.items[index].first;
+    vl_f32x8 path = body->shift / solver->h - change / 2;
+    vl_add_parts(&path, vl_scale(drift, -(double)solver->substeps), VL_ZERO);
+    const vl_f32x8 w = solver->forces.items[index].gain * path;
+    return (w[0] + w[1] + w[2]) / solver->masses.items[index].inverse_mass + w[4] + w[5] + w[6];
+}
+
 // Moving at each substep's final speed puts a body ahead of the truth by half a substep of the
 // speed that it gains. If it gains steadily, and touches nothing else that moves, that is undone.
 static vl_f32x8 overshoot(const vl_solver *solver, uint32_t index)
@@ -255,8 +279,9 @@ static void finish_spin(const vl_world *world, const vl_body *body, vl_vec3 turn
     if (vl_dot(turn, turn) > WIDE_TURN * WIDE_TURN)
         end->spin = vl_body_carry_spin(body, body->pose.rotation, end->rotation, end->spin);
     // Last, because until its constraints had acted the spin was one that it could not keep.
+    const double time = body->solver.in_net ? world->dt / 2 : world->dt;
     if (vl_dot(end->spin, end->spin) * world->dt > MIN_PRECESSION)
-        end->spin = vl_body_precess(body, end->rotation, end->spin, world->dt);
+        end->spin = vl_body_precess(body, end->rotation, end->spin, time);
 }
 
 bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker)
