@@ -430,3 +430,62 @@ volley.test("a heavy ball in a hammock opens no joint, and gains no energy", RAT
    at_most(gain, 1e-6, "the gain in energy")
    at_most(gap, 0.001, "the widest gap")
 end)
+
+-- A lock keeps the second with the island solver, and on knots that never turn does nothing else.
+volley.test("a jelly of springs bounces as it does when it is solved exactly", function()
+   volley.spawn {
+      motion = "static",
+      shape = volley.box(20, 1, 20),
+      position = Y * -0.5,
+      friction = 0,
+   }
+   local tilt = quat.axis_angle(vec3(1, 2, 3):normalized(), 0.6)
+   local function jelly(place)
+      local knots = {}
+      for i = 0, 47 do
+         local at = tilt * vec3(i % 4, math.floor(i / 4) % 4, math.floor(i / 16)) * 0.3 + place
+         local knot = volley.spawn { shape = volley.sphere(0.03), mass = 0.1, position = at }
+         for _, other in ipairs(knots) do
+            if other.position:distance(at) < 0.45 then
+               volley.joint {
+                  type = "distance",
+                  a = knot,
+                  b = other,
+                  anchor_b = other.position,
+                  spring = { stiffness = 3000, damping = 3 },
+               }
+            end
+         end
+         table.insert(knots, knot)
+      end
+      return knots
+   end
+   local soft, exact = jelly(Y), jelly(Y + X * 5)
+   exact[22].lock = { rotation = { "x", "y", "z" } }
+   local apart = mechanics.peaks(1, function()
+      return math.abs(mechanics.potential_energy(soft) - mechanics.potential_energy(exact))
+   end)
+   at_most(apart / (48 * 0.1 * g), 0.005, "the difference in height")
+end)
+
+local function level_sheet(friction)
+   volley.world.gravity = Z * -g
+   return net("ball", rail("static"), { motor = { speed = 0, max_force = friction } }, 12)
+end
+
+volley.test("a sheet whose joints have the friction for it stays level", function()
+   local knots = level_sheet(5)
+   mechanics.sleep_within(2, knots)
+   near(knots[#knots].position.z, 0, 1e-4)
+end)
+
+-- It stops where the torque of its weight about the rail is within that of twelve hangers.
+volley.test("a cloth whose joints have a little friction swings down, and sleeps", function()
+   local knots = level_sheet(0.15)
+   mechanics.sleep_within(22, knots)
+   local torque = 0
+   for _, knot in ipairs(knots) do
+      torque = torque + KNOT * g * (knot.position.y + MESH / 2)
+   end
+   at_most(math.abs(torque), 12 * 0.15, "the torque")
+end)

@@ -51,6 +51,7 @@ typedef struct vl_awake_joint {
     uint16_t revision;
     float spring_energy; ///< J
     float stretching;    ///< Its load times its gap, J.
+    float friction;      ///< The most that its brakes can give, all added up: N or N m.
 } vl_awake_joint;
 
 typedef vl_array(vl_awake_joint) vl_awake_joints;

@@ -3,7 +3,7 @@
 // damped ones, such as ragdolls, for as long as they turn slowly.
 #include "base/cache.h"
 #include "base/union_find.h"
-#include "world/islands/island_search.h"
+#include "world/islands/cloth.h"
 
 // With fewer loops, none is too dense.
 enum { FEW_LOOPS = 24 };
@@ -146,37 +146,6 @@ static void summarise(vl_world *world, vl_island_search *search)
     }
 }
 
-// Whether its links lie within some 7 degrees of a plane, so that they do not brace it across that.
-static bool is_flat(const vl_world *world, uint32_t slot)
-{
-    static const double FLAT = 0.004; // Of the mean outer product, whose trace is 1.
-    const vl_vec3 centre = vl_centre_of(vl_body_at(world, slot));
-    vl_mat3 sum = {0};
-    for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);) {
-        if (w.other == VL_NONE) continue;
-        const vl_vec3 d =
-            vl_direction_or(vl_sub(vl_centre_of(vl_body_at(world, w.other)), centre), VL_ZERO);
-        sum = (vl_mat3){vl_add_scaled(sum.x, d, d.x), vl_add_scaled(sum.y, d, d.y),
-                        vl_add_scaled(sum.z, d, d.z)};
-    }
-    const double trace = sum.x.x + sum.y.y + sum.z.z;
-    return vl_mat3_determinant(&sum) <= FLAT * trace * trace * trace;
-}
-
-// It has plain joints, and either about two for each body or no bracing out of its surface.
-static bool is_cloth(const vl_world *world, const vl_island_search *search, uint32_t root)
-{
-    const vl_mechanism *m = &search->by_root.items[root];
-    const uint32_t size = search->sizes.items[root];
-    if (m->traits & VL_JOINT_ANGULAR) return false;
-    if (m->joint_count < 2.5 * size) return true;
-    uint32_t flat = 0;
-    for (uint32_t i = 1; i < search->mechanisms.count; i++)
-        flat += search->mechanisms.items[i] == root &&
-                is_flat(world, world->state->bodies->moving.items[i - 1]);
-    return 4 * flat > 3 * size;
-}
-
 // A net stays one as it tears. Anything else is judged again when it gains a joint, or in every
 // step if it has welds: a structure counts as one body, until it comes apart.
 static void judge_density(vl_world *world, vl_island_search *search, uint32_t root)
@@ -194,8 +163,9 @@ static void judge_density(vl_world *world, vl_island_search *search, uint32_t ro
                              vl_find_root(welded, j->bodies[1]));
     vl_mechanism *m = &search->by_root.items[root];
     const uint32_t size = search->sizes.items[root];
-    const uint64_t budget = is_cloth(world, search, root) ? (uint64_t)CLOTH_BUDGET_PER_BODY * size
-                                                          : vl_direct_budget(size, false);
+    const uint64_t budget = vl_is_cloth(world, search, root)
+                                ? (uint64_t)CLOTH_BUDGET_PER_BODY * size
+                                : vl_direct_budget(size, false);
     m->is_dense = !vl_cholesky_order(&search->pattern, world->scratch, budget);
     if (!m->is_dense && m->weld_count > 0) return;
     for (const vl_awake_joint *j = first; j < end; j++) {

@@ -308,14 +308,18 @@ static void store_lane(const vl_solver *solver, const vl_wide_joint *j, unsigned
 
 static void store_energies(const vl_solver *solver, const vl_wide_joint *j)
 {
-    wide springs = wide_of(0);
-    for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++)
+    wide springs = wide_of(0), friction = wide_of(0);
+    for (const wide_row *row = j->rows; row < j->rows + j->batch->row_count; row++) {
         springs += row->stiffness * row->position * row->position / 2;
+        const wide is_other = row->is_stop + row->is_spring + wide_abs(row->speed);
+        friction += wide_if_less(wide_of(0), is_other, wide_of(0), row->upper);
+    }
     const wide stretching =
         wide_sqrt(wide_dot(j->impulse, j->impulse)) * wide_gap_of(j) / solver->h;
     for (unsigned lane = 0; lane < j->batch->count; lane++) {
         vl_awake_joint *awake = joint_in(solver, j->batch, lane);
         awake->spring_energy = springs[lane];
+        awake->friction = friction[lane] / solver->h;
         awake->stretching = stretching[lane];
     }
 }

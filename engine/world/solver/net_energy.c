@@ -1,4 +1,5 @@
-// Keeps the energy and angular momentum of a net from which nothing should take any.
+// Corrects the energy of nets after each step. One from which nothing should take any keeps it, and
+// its angular momentum.
 //
 // When a net whips, rigid joints pass the energy of its swing on to the flutter of its knots. Soft
 // ones damp what passes through them, and a hundred times the substeps would not stop that. So each
@@ -31,6 +32,7 @@ typedef struct vl_net_balance {
     uint64_t first_signature; ///< As in its ledger, as the step began.
     double gain;              ///< Of kinetic energy in the step, less the work done on it, J.
     vl_vec3 mislaid;          ///< The angular momentum that its knots' spins have lost.
+    double friction;          ///< As in vl_awake_joint.
     vl_net_ledger ledger;
     vl_net_motion motion;
     bool is_corrected;
@@ -109,6 +111,7 @@ static void add_joints(const vl_solver *solver)
         net->is_lossy |= (j->traits & VL_JOINT_LOSSY) || j->is_dragged || j->is_broken;
         if (!j->bodies[0] || !j->bodies[1]) note_anchor(solver->world, j, &net->motion);
         net->ledger.stretching += j->stretching;
+        net->friction += j->friction;
         net->ledger.springs += j->spring_energy;
         net->first_signature += j->revision;
         net->ledger.signature += j->revision;
@@ -207,6 +210,17 @@ static void balance(const vl_solver *solver, vl_net_balance *net)
     choose_growth(net, is_lively(world, net));
 }
 
+// Joints that friction holds are undamped springs to the soft solver, and would ring for ever. So
+// flutter that their friction would stop at once is damped.
+static void damp_ringing(const vl_solver *solver, vl_net_balance *net)
+{
+    static const double SLIP = 1e-4, RATE = 30; // m or rad, and 1/s.
+    vl_net_motion_split(&net->motion);
+    net->motion.swing = (vl_body_state){0};
+    net->is_corrected = net->motion.flutter_energy < SLIP * net->friction;
+    net->growth = -RATE * solver->world->dt;
+}
+
 static void correct_knot(vl_body *body, vl_net_balance *net)
 {
     vl_body_state end = vl_state_of(body);
@@ -230,13 +244,15 @@ void vl_solver_keep_net_energy(vl_solver *solver)
     add_joints(solver);
     for (uint32_t i = 1; i < solver->net_at.count; i++) {
         vl_net_balance *net = net_of(solver, i);
-        if (net && !net->is_lossy) add_knot(solver, i, net);
+        if (net && (!net->is_lossy || net->friction > 0)) add_knot(solver, i, net);
     }
-    for (uint32_t k = 0; k < solver->nets.count; k++)
-        balance(solver, &solver->nets.items[k]);
+    for (vl_net_balance *net = solver->nets.items; net < solver->nets.items + solver->nets.count;
+         net++)
+        (net->friction > 0 ? damp_ringing : balance)(solver, net);
     for (uint32_t i = 1; i < solver->net_at.count; i++) {
         vl_net_balance *net = net_of(solver, i);
-        if (net && !net->is_lossy) correct_knot(vl_listed_body(world, i), net);
+        if (net && (!net->is_lossy || net->is_corrected))
+            correct_knot(vl_listed_body(world, i), net);
     }
     vl_joints *joints = world->state->bodies->joints;
     vl_array_resize(world->arena, &joints->ledgers, solver->nets.count);
