@@ -133,3 +133,16 @@ volley.test("a linkage holds together where a static bar runs through it", RATES
    joints[4] = hinge(bodies[3], nil, pins[4])
    at_most(swing(1, bodies, joints), 1e-3, "the gap")
 end)
+
+volley.test("a door that is hinged to the world inside its post swings", RATES, function()
+   volley.spawn { motion = "static", shape = volley.box(0.2, 3, 0.2) }
+   local door = volley.spawn {
+      shape = volley.box(1, 2, 0.05),
+      position = X * 0.5,
+      velocity = vec3(0, 0, -1),
+      angular_velocity = Y * 2,
+   }
+   volley.joint { type = "hinge", a = door, anchor = vec3(), axis = Y }
+   testing.run_until(1)
+   near(door.position, vec3(math.cos(2), 0, -math.sin(2)) * 0.5, 1e-3)
+end)

@@ -170,7 +170,8 @@ static unsigned refresh(const vl_world *world, vl_contact_pair *p)
             return VL_CONTACT_GROW;
         p->drift = 0;
         if (contact->passing ||
-            (p->is_new && p->a->jointed && p->b->jointed && p->b->motion == VL_DYNAMIC))
+            (p->is_new && p->a->jointed &&
+             (p->b->motion == VL_DYNAMIC ? p->b->jointed : p->b->motion == VL_STATIC)))
             vl_contact_check_passing(world, contact, VL_MAX_DRIFT * p->min_extent);
         if (contact->passing) return 0;
         if (p->b->motion != VL_DYNAMIC && vl_contact_may_be_seam(world, contact, p->a, p->b))

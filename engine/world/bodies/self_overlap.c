@@ -1,5 +1,6 @@
 #include "world/bodies/self_overlap.h"
 
+#include "geometry/collide/distance.h"
 #include "world/bodies/joint_set.h"
 
 enum { MOST_SEARCHED = 64 };
@@ -57,15 +58,35 @@ static bool share_pivot(const vl_world *world, uint32_t a, uint32_t b)
     return false;
 }
 
+// Like a door that is hinged to the world inside its post.
+static bool pivots_inside(const vl_world *world, uint32_t slot, const vl_body *host)
+{
+    const vl_shape point = vl_sphere(VL_PART_GAP);
+    vl_pose pivot = {.rotation = VL_NO_ROTATION};
+    vl_gap gap;
+    for (vl_joint_walk w = vl_joints_of(world, slot); vl_next_joint(world, &w);)
+        if (w.other == VL_NONE && fixed_pivot(world, slot, &w, &pivot.position) &&
+            vl_shapes_gap(&point, pivot, &host->shape, host->pose, 0, &gap))
+            return true;
+    return false;
+}
+
+static bool cannot_part(const vl_world *world, uint32_t a, uint32_t b)
+{
+    const vl_body *second = vl_body_at(world, b);
+    if (second->motion == VL_STATIC)
+        return second->shape.type < VL_MESH && pivots_inside(world, a, second);
+    return share_mechanism(world, a, b) || share_pivot(world, a, b);
+}
+
 void vl_contact_check_passing(const vl_world *world, vl_contact *contact, double depth)
 {
     double gap = INFINITY;
     for (unsigned i = 0; i < contact->manifold_count; i++)
         gap = vl_min(gap, vl_row_min(vl_manifolds_of(contact)[i].gaps));
     const uint32_t a = contact->bodies[0], b = contact->bodies[1];
-    contact->passing = contact->passing ? gap <= VL_PART_GAP
-                                        : gap < -depth && (share_mechanism(world, a, b) ||
-                                                           share_pivot(world, a, b));
+    contact->passing =
+        contact->passing ? gap <= VL_PART_GAP : gap < -depth && cannot_part(world, a, b);
     if (!contact->passing) return;
     contact->manifold_count = 0;
     contact->clearance = 0;

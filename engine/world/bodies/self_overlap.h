@@ -5,6 +5,6 @@
 
 #include "world/bodies/contact.h"
 
-/// Once a contact between two dynamic bodies has been measured, with `depth` for how deep they must
+/// Once a contact of a jointed body has been measured, with `depth` for how deep they must
 /// be to begin passing, m. Threads may call this together. If they pass, it has no manifolds.
 void vl_contact_check_passing(const vl_world *world, vl_contact *contact, double depth);
