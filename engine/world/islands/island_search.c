@@ -112,6 +112,19 @@ static void note_link(vl_world *world, vl_island_search *search, const vl_contac
     vl_summarise_link(world, search, summary_of(world, search, link->bodies[0]), link);
 }
 
+static void note_driver(vl_world *world, vl_island_search *search,
+                        const vl_contact_constraint *link)
+{
+    if (!link->driven && link->against != VL_KINEMATIC) return;
+    vl_island_summary *s = summary_of(world, search, link->bodies[0]);
+    if (!s->is_driven) return;
+    const bool is_sole = link->against == VL_KINEMATIC && link->bodies[1] > 0 &&
+                         (s->driver == 0 || s->driver == link->bodies[1]) &&
+                         !vl_either_conveys(vl_listed_body(world, link->bodies[0]),
+                                            vl_listed_body(world, link->bodies[1]));
+    s->driver = is_sole ? link->bodies[1] : VL_NONE;
+}
+
 // The island solver finds its forces afresh, but the soft solver would give the jolt again in each
 // substep.
 static void forget_jolt(vl_world *world, vl_island_search *search,
@@ -169,6 +182,7 @@ static void list_for_soft_solver(vl_world *world, vl_island_search *search,
             *vl_array_push(world->scratch, &search->rigid) = i;
     }
     if (vl_pile_may_rebound(s)) {
+        *vl_array_push(world->scratch, &search->heaps) = s->driver;
         for (uint32_t i = s->first; i > 0; i = search->next.items[i])
             *vl_array_push(world->scratch, &search->heaps) = i;
         *vl_array_push(world->scratch, &search->heaps) = 0;
@@ -239,9 +253,12 @@ void vl_islands_find(vl_world *world)
     each_contact(world, search, join);
     list_bodies(world, search);
     vl_island_summary *all = search->summaries.items, *end = all + search->summaries.count;
-    bool any_in_doubt = false;
-    for (vl_island_summary *s = all; s < end; s++)
+    bool any_in_doubt = false, any_driven = false;
+    for (vl_island_summary *s = all; s < end; s++) {
         any_in_doubt |= vl_summarise_bodies(world, search, s);
+        any_driven |= s->is_driven && vl_pile_may_rebound(s);
+    }
+    if (any_driven) each_contact(world, search, note_driver);
     if (any_in_doubt) {
         each_contact(world, search, note_link);
         each_joint(world, search, note_link);

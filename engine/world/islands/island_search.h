@@ -82,7 +82,8 @@ typedef struct vl_island_search {
     vl_indices rigid;  ///< The bodies of the piles whose contacts the soft solver makes rigid.
     vl_indices hubs;   ///< The bodies in its piles that bear many others, alone or as a deck.
     vl_indices welded; ///< A union-find forest of the structures in what is being judged.
-    vl_indices heaps;  ///< The bodies of each heap that may rebound, and a 0.
+    /// For each heap that may rebound: its `driver`, its bodies, and a 0.
+    vl_indices heaps;
     vl_array(vl_loan) loans; ///< Empty if there is no hub.
     vl_array(vl_borrower) borrowers;
     vl_array(vl_lender) lenders;

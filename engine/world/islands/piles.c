@@ -13,10 +13,12 @@ bool vl_pile_is_rigid(const vl_world *world, const vl_island_summary *s)
            (!s->was_soft || s->was_jolted || s->jolt > s->mass * FAINT_JOLT * FAINT_JOLT);
 }
 
+// There must be a frame in which all that holds it is still.
 bool vl_pile_may_rebound(const vl_island_summary *s)
 {
     static const double MASS_RATIO = 4; // To the mean.
-    return !s->is_driven && !s->has_soft_joints && s->count <= VL_LARGEST_HEAP &&
+    if (s->is_driven && (s->is_grounded || s->mechanism || s->driver == VL_NONE)) return false;
+    return !s->has_soft_joints && s->count <= VL_LARGEST_HEAP &&
            (s->count > VL_FEW_BODIES || s->heaviest * s->count > MASS_RATIO * s->mass);
 }
 

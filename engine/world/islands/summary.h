@@ -21,6 +21,9 @@ typedef struct vl_island_summary {
     uint32_t sloped_count;              ///< Of those, if it has a mechanism or was not soft.
     uint32_t mechanism, mechanism_size; ///< Its largest that the soft solver cannot take.
     bool has_soft_joints, has_net, has_hub, is_grounded, has_grip, is_driven;
+    /// The solver index of the one kinematic body that drives it, or else 0, or VL_NONE if it has
+    /// several or a conveyor. Only where that decides whether it may rebound.
+    uint32_t driver;
     bool has_stale_forces; ///< A jolt's, from which the soft solver must not start.
     bool was_soft;         ///< The soft solver has had one of its bodies where it is now.
     bool was_taken, was_jolted, turns, on_curve, is_abrupt, is_deep, is_costly;
