@@ -5,16 +5,12 @@
 #include "world/ccd/island_paths.h"
 #include "world/ccd/sensor_events.h"
 #include "world/ccd/speculation.h"
+#include "world/ccd/stacks.h"
 #include "world/ccd/toi_events.h"
 #include "world/ccd/toi_island.h"
 
 /// Impacts in a row that leave two bodies deep in each other, before they are given up.
 enum { PRESSES_TO_HOLD = 64 };
-
-/// Impacts on one mechanism, or that stop one body or block, are taken together if they are within
-/// both of these.
-#define NEAR_DISTANCE 1e-4 ///< m
-#define NEAR_TIME 1e-4     ///< s
 
 void vl_ccd_create(vl_world *world)
 {
@@ -157,12 +153,12 @@ bool vl_ccd_is_simultaneous(vl_world *world)
     const double later = vl_ccd_next_time(world) - world->ccd->island->time;
     if (later <= VL_INSTANT) return true;
     const vl_ccd *work = world->ccd;
-    if (later >= NEAR_TIME || work->island->impacts.count == 0) return false;
+    if (later >= vl_tie_seconds(world, 0) || work->island->impacts.count == 0) return false;
     const vl_toi_event *next = &work->events.items[work->queue.items[0].value];
     const vl_toi_impact *first = work->island->impacts.items;
     const double travel = vl_max(vl_body_at(world, next->slots[0])->travel,
                                  vl_body_at(world, next->slots[1])->travel);
-    return next->kind == VL_EVENT_IMPACT && later * travel < NEAR_DISTANCE * world->dt &&
+    return next->kind == VL_EVENT_IMPACT && later < vl_tie_seconds(world, travel) &&
            (stops_same_body(world, first, next) ||
             are_jointed(world, first->event.slots[0], next->slots[0]));
 }
@@ -183,6 +179,7 @@ void vl_ccd_advance(vl_world *world)
     work->rerouted.count = work->unresolvable.count = 0;
     take_simultaneous(world);
     if (vl_open_blocks(world)) take_simultaneous(world);
+    vl_open_stacks(world);
     resolve_island(world);
     for (uint32_t i = 0; i < work->unresolvable.count; i++)
         hold(world, &work->unresolvable.items[i], time);

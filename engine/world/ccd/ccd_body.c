@@ -34,7 +34,8 @@ void vl_ccd_end(vl_world *world)
     for (uint32_t i = 0; i < work->bodies.count; i++)
         work->body_by_slot.items[work->bodies.items[i].slot] = VL_NONE;
     work->bodies.count = work->contacts.count = work->events.count = work->notices.count = 0;
-    work->found_count = work->island_work = work->unfinished_work = work->searched = 0;
+    work->stack_work = work->found_count = work->island_work = work->unfinished_work =
+        work->searched = 0;
     work->was_edited = false;
     vl_escaped_clear(&work->escaped);
     vl_speculation_clear(world);

@@ -151,6 +151,7 @@ typedef struct vl_ccd {
     vl_island_notices notices;
     uint64_t found_count;     ///< Of the TOI events for new paths in this step, kept or not.
     uint64_t island_work;     ///< Of the island solver, likewise.
+    uint64_t stack_work;      ///< Of the direct solver, on impacts on stacks.
     uint64_t unfinished_work; ///< Of the direct solver, on impacts that it could not finish.
     uint32_t searched;        ///< Bodies of piles that have been checked for support in this step.
     vl_heap queue;            ///< Of indices into `events`.

@@ -5,9 +5,10 @@
 #include "world/ccd/impulses.h"
 #include "world/ccd/toi_structures.h"
 
-// For a block that is too dense for that: m/s, and visits to rows, of about 10 ns each.
+// For a block or a stack that is too dense for that: m/s, and visits to rows, of about 10 ns each.
 static const double BLOCK_TOLERANCE = 5e-3;
 enum { BLOCK_WORK = 1 << 23 };
+enum { PASSES_PER_VISIT = 8 }; // How many of those cost as much as one by the direct solver.
 
 vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
                           const vl_toi_row *from)
@@ -135,7 +136,7 @@ static bool solve_system(const vl_world *world)
         vl_direct_solver_fails(world))
         system->method = VL_ITERATIVE;
     vl_system_plan(system);
-    if (island->has_block && system->method != VL_DIRECT)
+    if ((island->has_block || island->has_stack) && system->method != VL_DIRECT)
         return vl_system_converge(system, BLOCK_TOLERANCE, BLOCK_WORK) != VL_UNFINISHED;
     return system->method != VL_ITERATIVE && vl_system_solve(system) != VL_UNFINISHED;
 }
@@ -159,6 +160,9 @@ bool vl_solve_directly(const vl_world *world, bool moves)
     if (!solved && !world->ccd->in_trial) world->ccd->unfinished_work += island->system.work;
     if (!solved && island->structures.all.count > 0) finish_structures(world, moves);
     island->work += island->system.work;
+    if (island->has_stack && !world->ccd->in_trial)
+        world->ccd->stack_work +=
+            island->system.work / (island->system.method == VL_DIRECT ? 1 : PASSES_PER_VISIT);
     take_impulses(island);
     take_velocities(island);
     if (!moves) vl_toi_find_weld_loads(world);

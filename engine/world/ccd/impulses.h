@@ -67,6 +67,13 @@ static inline bool vl_direct_solver_fails(const vl_world *world)
     return world->ccd->unfinished_work > MOST_UNFINISHED;
 }
 
+/// Whether this step can afford to solve more impacts on stacks exactly.
+static inline bool vl_may_solve_stack(const vl_world *world)
+{
+    enum { BUDGET = 1 << 20 }; // Rows visited by the direct solver, in about 0.1 s.
+    return !world->ccd->island->is_rough && world->ccd->stack_work < BUDGET;
+}
+
 /// Adds it to the direct solver's latest constraint, as an equality.
 vl_row *vl_add_direct_row(vl_toi_island *island, const vl_toi_constraint *constraint,
                           const vl_toi_row *from);

@@ -262,6 +262,7 @@ static bool has_chosen_joint(const vl_toi_island *island)
 static bool suits_direct_solver(const vl_world *world)
 {
     const vl_toi_island *island = world->ccd->island;
+    if (island->has_stack && vl_may_solve_stack(world)) return true;
     if (vl_direct_solver_fails(world)) return false;
     return island->is_whole ||
            (!island->in_pile && !island->is_rough && island->bodies.count <= MOST_DIRECT);

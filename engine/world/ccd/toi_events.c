@@ -14,8 +14,8 @@ static vl_toi_event resweep_event(const vl_world *world, uint32_t slot, double t
     return (vl_toi_event){VL_EVENT_RESWEEP, {slot, slot}, {version, version}, .impact.time = time};
 }
 
-// A body's first impact makes the rest stale, so of many only the earliest few are kept. In case
-// those come to nothing, it is to be swept again by then.
+// A body's first impact makes the rest stale, so of many only the earliest few are kept, and those
+// that tie with the first. In case they come to nothing, it is to be swept again by then.
 static void keep_earliest(const vl_ccd_query *s, uint32_t first)
 {
     vl_toi_events *found = s->found;
@@ -31,7 +31,8 @@ static void keep_earliest(const vl_ccd_query *s, uint32_t first)
         known += known < KEPT_IMPACTS;
     }
     if (known < KEPT_IMPACTS) return;
-    const double until = times[KEPT_IMPACTS - 1];
+    const double tie = vl_tie_seconds(s->world, vl_body_at(s->world, s->slot)->travel);
+    const double until = vl_max(times[KEPT_IMPACTS - 1], times[0] + tie);
     for (uint32_t i = first; i < found->count; i++)
         if (found->items[i].kind != VL_EVENT_IMPACT || found->items[i].impact.time <= until)
             found->items[kept++] = found->items[i];

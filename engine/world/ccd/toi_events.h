@@ -27,3 +27,11 @@ void vl_ccd_queue_notice(vl_world *world, const vl_island_notice *notice);
 vl_toi_event vl_take_toi_event(vl_world *world);
 /// The body is to get a new path then, unless it has by then.
 void vl_ccd_queue_resweep(vl_world *world, uint32_t slot, double time);
+
+/// Impacts on one mechanism, or that stop one body or block, are taken together if they are within
+/// this time. `travel` is that of the faster body.
+static inline double vl_tie_seconds(const vl_world *world, double travel)
+{
+    static const double DISTANCE = 1e-4, TIME = 1e-4; // m and s
+    return vl_min(DISTANCE * world->dt / travel, TIME);
+}

@@ -20,7 +20,7 @@ void vl_toi_island_begin(vl_world *world, double time)
     island->negligible = INFINITY;
     island->horizon = 0;
     island->in_pile = island->is_whole = island->has_block = island->is_provisional = false;
-    island->is_carried = island->is_unforeseen = false;
+    island->is_carried = island->is_unforeseen = island->has_stack = false;
     island->is_rough = vl_ccd_is_busy(world);
     island->joint_serial = UINT64_MAX;
     island->work = island->solution = island->open_count = 0;

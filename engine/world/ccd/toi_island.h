@@ -112,10 +112,12 @@ typedef struct vl_toi_island {
     bool is_carried;    ///< One of its bodies is VL_CARRIED, and it is not unforeseen.
     bool is_whole;      ///< It has opened all that touches its bodies.
     bool has_block;     ///< It has opened many bodies that moved as one.
+    bool has_stack;     ///< See stacks.h.
     bool is_rough;      ///< vl_ccd_is_busy(), as it began.
     bool is_unforeseen; ///< A script has changed what the solvers' forces were found for.
     bool has_projectile;
     bool is_provisional;   ///< It holds a projectile's impact, which has yet to be accepted.
+    vl_vec3 blow;          ///< The direction of the one whose stack is being found.
     uint64_t joint_serial; ///< The last one given out when it was solved, if it is.
     vl_array(vl_toi_body) bodies;
     vl_array(vl_toi_constraint) constraints;
