@@ -200,10 +200,11 @@ volley.test("a hundred crates stay put against the wall of a centrifuge", functi
       angular_velocity = spin,
       friction = 1,
    }
-   local crate, place
+   local crates, places = {}, {}
    for i = 0, 99 do
-      place = vec3(i % 10 - 4.5, 0, math.floor(i / 10) - 4.5) * 0.21 - Y * 4.9
-      crate = props.crate {
+      local place = vec3(i % 10 - 4.5, 0, math.floor(i / 10) - 4.5) * 0.21 - Y * 4.9
+      places[i + 1] = place
+      crates[i + 1] = props.crate {
          shape = volley.box(0.2),
          position = place,
          velocity = spin:cross(place),
@@ -211,8 +212,10 @@ volley.test("a hundred crates stay put against the wall of a centrifuge", functi
          friction = 1,
       }
    end
-   testing.run_until(2)
-   near(drum.rotation:inverse() * crate.position, place, 0.003)
+   testing.run_until(5)
+   for i, crate in ipairs(crates) do
+      near(drum.rotation:inverse() * crate.position, places[i], 0.001)
+   end
 end)
 
 -- The direct solver can afford only the first.

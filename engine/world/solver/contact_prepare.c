@@ -197,6 +197,15 @@ typedef struct belt {
     float gain[4], shift[4];
 } belt;
 
+// Of the first against the second. If that carries it, its own velocity may be half a substep old,
+// which would make it creep ahead.
+static vl_vec3 passing_velocity(const vl_body_state *a, const vl_body_state *b, double h)
+{
+    const vl_vec3 own = vl_sub(a->velocity, b->velocity);
+    const vl_vec3 carried = vl_cross(b->spin, vl_sub(a->centre, b->centre));
+    return vl_distance(own, carried) < vl_length(vl_cross(b->spin, own)) * h ? carried : own;
+}
+
 // Arms are held fixed through a step. But as the first body moves over a second that spins at w,
 // the surface under it gains w x (v1 - v2) each second. Without that, a turntable's load follows
 // the tangent in each step, and creeps outwards. The second body's arm is that of the middle of the
@@ -210,7 +219,7 @@ static void find_belt(const vl_solver *solver, const vl_contact_manifold *manifo
     const vl_vec3 slip =
         vl_belt_slip(vl_body_at(world, slots[0]), a.rotation, vl_body_at(world, slots[1]),
                      b.rotation, vl_vec3_of(manifold->normal));
-    const vl_vec3 passing = vl_sub(a.velocity, b.velocity);
+    const vl_vec3 passing = passing_velocity(&a, &b, solver->h);
     const vl_vec3 turning = vl_scale(vl_cross(b.spin, passing), solver->h);
     // The gain itself turns, by a mean of dt^2 w x w x (v1 - v2) / 6. A substep moves by its mean.
     const vl_vec3 mean =
