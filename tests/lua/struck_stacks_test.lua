@@ -70,3 +70,21 @@ for name, case in pairs(CASES) do
       mechanics.at_most(rebound, 0.06, "its rebound")
    end)
 end
+
+for _, wait in ipairs { 0.1, 1.5 } do
+   volley.test(("a pyramid that is %g s old stops a cannonball dead"):format(wait), function()
+      props.floor()
+      stack({ side = 7, layers = 7, taper = 1, size = 0.25, pitch = 1.02 }, vec3())
+      testing.run_until(wait)
+      local shot = volley.spawn {
+         motion = "projectile",
+         response = "bounce",
+         shape = volley.sphere(0.1),
+         mass = 300,
+         position = Y * 2,
+         velocity = Y * -10,
+      }
+      testing.run_until(wait + 0.3)
+      testing.near(shot.position, Y * 1.85, 0.002)
+   end)
+end

@@ -179,7 +179,8 @@ void vl_ccd_advance(vl_world *world)
     work->rerouted.count = work->unresolvable.count = 0;
     take_simultaneous(world);
     if (vl_open_blocks(world)) take_simultaneous(world);
-    vl_open_stacks(world);
+    for (uint32_t i = 0; i < work->island->impacts.count; i++)
+        vl_open_stacks(world, work->island->impacts.items[i].constraint);
     resolve_island(world);
     for (uint32_t i = 0; i < work->unresolvable.count; i++)
         hold(world, &work->unresolvable.items[i], time);

@@ -4,6 +4,7 @@
 #include "world/ccd/edits.h"
 #include "world/ccd/impulses.h"
 #include "world/ccd/propagation.h"
+#include "world/ccd/stacks.h"
 #include "world/ccd/toi_events.h"
 
 /// m. Pushes that would together move a body less than this in a step leave its path as it is. Each
@@ -172,6 +173,7 @@ vl_impact_gains vl_ccd_try_impact(vl_world *world, const vl_projectile_impact *i
         vl_toi_start_over(island);
         for (uint32_t i = 0; i < touched; i++)
             vl_toi_open_body(world, i);
+        if (!pushes && impact->kind != VL_PROJECTILE_PRESSES) vl_open_stacks(world, 0);
         vl_propagate_impact(world);
     }
     swap_edits(world);

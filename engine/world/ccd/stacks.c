@@ -41,7 +41,8 @@ static void open_stack(vl_world *world, uint32_t constraint, int side)
     const uint32_t striker_index = c->bodies[!side];
     const vl_toi_body *struck = vl_toi_body_at(island, c, side),
                       *striker = vl_toi_body_at(island, c, !side);
-    if (!struck->movable || !striker->movable || vl_length(struck->spin) > STILL ||
+    if (struck->slot == VL_NONE || !struck->movable || !striker->movable ||
+        vl_length(struck->spin) > STILL ||
         struck->inverse_mass < LEAST_MASS * striker->inverse_mass)
         return;
     island->blow = vl_scale(vl_rows_of(island, c)->linear, side ? 1 : -1);
@@ -55,14 +56,12 @@ static void open_stack(vl_world *world, uint32_t constraint, int side)
     island->has_stack = true;
 }
 
-void vl_open_stacks(vl_world *world)
+void vl_open_stacks(vl_world *world, uint32_t constraint)
 {
     const vl_toi_island *island = world->ccd->island;
-    for (uint32_t i = 0; i < island->impacts.count && vl_may_solve_stack(world); i++) {
-        const uint32_t index = island->impacts.items[i].constraint;
-        if (vl_toi_closing_speed(island, &island->constraints.items[index]) < VL_JOLT_SPEED)
-            continue;
-        for (int side = 0; side < 2; side++)
-            open_stack(world, index, side);
-    }
+    if (vl_toi_closing_speed(island, &island->constraints.items[constraint]) < VL_JOLT_SPEED ||
+        !vl_may_solve_stack(world))
+        return;
+    for (int side = 0; side < 2; side++)
+        open_stack(world, constraint, side);
 }

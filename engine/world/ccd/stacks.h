@@ -4,6 +4,6 @@
 
 #include "world/ccd/toi_island.h"
 
-/// Opens each that the TOI island's impacts strike, for the direct solver. In a heap that would be
-/// slow, and would seldom finish.
-void vl_open_stacks(vl_world *world);
+/// Opens any that the impact of that constraint strikes, for the direct solver. In a heap that
+/// would be slow, and would seldom finish.
+void vl_open_stacks(vl_world *world, uint32_t constraint);
