@@ -33,6 +33,7 @@ LONG = (
     "jolts_test: a ton that falls 3 m",
     "jolts_test: a welded ton",
     "linkages_test",
+    "machines_test",
     "lock_test: a heap stays in its plane",
     "nets_test: a cloth that falls on a table",
     "nets_test: a flag",

@@ -100,6 +100,7 @@ static void list_bodies(vl_world *world, vl_island_search *search)
             s->has_net |= vl_mechanism_is_net(search, i);
             continue;
         }
+        if (vl_is_machine(search, i)) s->machine_bodies += search->sizes.items[i];
         if (search->sizes.items[i] <= s->mechanism_size) continue;
         s->mechanism = i;
         s->mechanism_size = search->sizes.items[i];

@@ -219,6 +219,14 @@ bool vl_mechanism_is_net(const vl_island_search *search, uint32_t root)
     return search->by_root.items[root].is_soft && search->sizes.items[root] > SMALL_MECHANISM;
 }
 
+bool vl_is_machine(const vl_island_search *search, uint32_t root)
+{
+    enum { MOST_IN_DEBRIS = 8, MOST_IN_RAGDOLL = 16 };
+    const vl_mechanism *m = &search->by_root.items[root];
+    return !m->is_soft && search->sizes.items[root] >
+                              (m->traits & VL_JOINT_LIVELY ? MOST_IN_DEBRIS : MOST_IN_RAGDOLL);
+}
+
 bool vl_mechanism_has_loops(const vl_island_search *search, uint32_t root)
 {
     return search->by_root.items[root].joint_count > search->sizes.items[root];

@@ -86,8 +86,10 @@ static bool is_needy(const vl_island_summary *s)
 // A load that lies anyhow has far more contacts than it needs, which makes the direct solver slow.
 static bool is_heap_on_mechanism(const vl_island_summary *s)
 {
-    return s->mechanism && vl_others_in(s) > VL_PILE_BODIES &&
-           4 * s->sloped_count > s->link_count && s->heaviest_borne <= MASS_RATIO[1] * s->lightest;
+    const bool has_machines = s->machine_bodies > s->mechanism_size && vl_has_few_machines(s);
+    const uint32_t load = has_machines ? s->count - s->machine_bodies : vl_others_in(s);
+    return s->mechanism && load > VL_PILE_BODIES && 4 * s->sloped_count > s->link_count &&
+           s->heaviest_borne <= MASS_RATIO[1] * s->lightest;
 }
 
 static vl_aabb space_round(const vl_world *world, const vl_island_search *search,

@@ -56,7 +56,10 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
         s->is_deep |= body->solver.depenetration > 0;
         if (search->link_counts.items[i] > MOST_NEIGHBOURS)
             s->busiest = vl_max(s->busiest, search->link_counts.items[i] * body->inverse_mass);
-        if (s->mechanism && search->mechanisms.items[i] == s->mechanism) continue;
+        const uint32_t root = search->mechanisms.items[i];
+        if (root > 0 &&
+            (root == s->mechanism || (vl_has_few_machines(s) && vl_is_machine(search, root))))
+            continue;
         s->stirring += spin > STIRRING;
         s->tumbling += spin > TUMBLING && !turns_with_mechanism(world, s, body);
         if (s->count > VL_LARGEST_HEAP && !vl_stands(s)) return false;

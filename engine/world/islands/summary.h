@@ -20,6 +20,7 @@ typedef struct vl_island_summary {
     uint32_t link_count;                ///< In its list.
     uint32_t sloped_count;              ///< Of those, if it has a mechanism or was not soft.
     uint32_t mechanism, mechanism_size; ///< Its largest that the soft solver cannot take.
+    uint32_t machine_bodies;            ///< In all of its mechanisms that are vl_is_machine().
     bool has_soft_joints, has_net, has_hub, is_grounded, has_grip, is_driven;
     /// The solver index of the one kinematic body that drives it, or else 0, or VL_NONE if it has
     /// several or a conveyor. Only where that decides whether it may rebound.
@@ -57,6 +58,13 @@ static inline vl_body *vl_listed_body(const vl_world *world, uint32_t index)
 static inline uint32_t vl_others_in(const vl_island_summary *s)
 {
     return s->count - s->mechanism_size;
+}
+
+/// Whether it has few enough bodies in machines for those not to count as a heap.
+static inline bool vl_has_few_machines(const vl_island_summary *s)
+{
+    enum { MOST = 200 };
+    return s->machine_bodies <= MOST;
 }
 
 static inline bool vl_moves_as_one(const vl_island_summary *s)
