@@ -59,3 +59,25 @@ volley.test("a tank runs at the speed of its tracks", function()
    end)
    mechanics.at_most(error, 0.15, "the error in its speed")
 end)
+
+volley.test("a crate coasts along a roller conveyor without hopping", function()
+   for i = 1, 70 do
+      local roller = volley.spawn {
+         shape = volley.cylinder(0.04, 1),
+         mass = 1,
+         position = X * (i / 10),
+         rotation = quat.axis_angle(X, math.pi / 2),
+      }
+      volley.joint { type = "hinge", a = roller, axis = Z }
+   end
+   local crate = volley.spawn {
+      shape = volley.box(3, 0.2, 0.8),
+      mass = 100,
+      position = vec3(1.55, 0.14, 0),
+      velocity = X * 8,
+   }
+   local hop = mechanics.peaks(0.5, function()
+      return math.abs(crate.position.y - 0.14)
+   end)
+   mechanics.at_most(hop, 5e-4, "its hop")
+end)

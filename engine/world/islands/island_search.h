@@ -113,8 +113,8 @@ void vl_mechanisms_find(vl_world *world, vl_island_search *search);
 /// Whether the soft solver may have its joints.
 bool vl_mechanism_is_soft(const vl_island_search *search, uint32_t root);
 bool vl_mechanism_is_net(const vl_island_search *search, uint32_t root);
-/// Whether it is more than a ragdoll or a hinged piece of debris: a track, say, or a long chain.
-/// Such a one needs exact contacts with another, however its parts turn.
+/// Whether it is more than a ragdoll or a hinged piece of debris: it is larger, or is anchored or
+/// closed, like a roller or a track. It needs exact contacts, however its parts turn.
 bool vl_is_machine(const vl_island_search *search, uint32_t root);
 /// Whether it has more joints than bodies, as when it is fixed at two places.
 bool vl_mechanism_has_loops(const vl_island_search *search, uint32_t root);

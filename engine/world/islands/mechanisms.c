@@ -223,8 +223,9 @@ bool vl_is_machine(const vl_island_search *search, uint32_t root)
 {
     enum { MOST_IN_DEBRIS = 8, MOST_IN_RAGDOLL = 16 };
     const vl_mechanism *m = &search->by_root.items[root];
-    return !m->is_soft && search->sizes.items[root] >
-                              (m->traits & VL_JOINT_LIVELY ? MOST_IN_DEBRIS : MOST_IN_RAGDOLL);
+    const uint32_t size = search->sizes.items[root];
+    const uint32_t most = m->traits & VL_JOINT_LIVELY ? MOST_IN_DEBRIS : MOST_IN_RAGDOLL;
+    return !m->is_soft && (size > most || m->joint_count >= size);
 }
 
 bool vl_mechanism_has_loops(const vl_island_search *search, uint32_t root)
