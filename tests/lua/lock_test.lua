@@ -1,3 +1,4 @@
+local mechanics = require("mechanics")
 local testing = require("volley.testing")
 local near, equal = testing.near, testing.equal
 
@@ -81,5 +82,45 @@ volley.test("it can be assigned, read back and taken away", function()
       testing.fails(function()
          body.lock = lock
       end, text)
+   end
+end)
+
+volley.test("a heap of 240 in a plane comes to rest", function()
+   floor {}
+   local boxes = {}
+   for i = 0, 239 do
+      boxes[i + 1] = volley.spawn {
+         shape = volley.box(0.25),
+         position = vec3(i % 40 * 0.4 + math.random() * 0.03, 0.3 + math.floor(i / 40) * 0.4, 0),
+         rotation = quat.axis_angle(vec3(0, 0, 1), math.random() * 6),
+         lock = PLANAR,
+      }
+   end
+   mechanics.sleep_within(10, boxes)
+   for _, box in ipairs(boxes) do
+      near(box.position.z, 0, 1e-5)
+   end
+end)
+
+volley.test("a raft of pucks that are locked at one height bears crates", function()
+   local pucks, crates = {}, {}
+   for i = 0, 449 do
+      pucks[i + 1] = volley.spawn {
+         shape = volley.box(0.5),
+         mass = 1,
+         position = vec3(i % 25, 0, math.floor(i / 25)) * 0.501,
+         lock = { position = { "y" }, rotation = { "x", "z" } },
+      }
+   end
+   for i = 0, 19 do
+      local position = vec3(i % 10 * 0.9 + 1, 0.56, math.floor(i / 10) * 0.9 + 1)
+      crates[i + 1] = volley.spawn { shape = volley.box(0.6), mass = 3, position = position }
+   end
+   mechanics.sleep_within(3, crates)
+   for _, crate in ipairs(crates) do
+      near(crate.position.y, 0.55, 0.001)
+   end
+   for _, puck in ipairs(pucks) do
+      near(puck.position.y, 0, 1e-6)
    end
 end)

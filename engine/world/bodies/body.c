@@ -54,11 +54,6 @@ bool vl_body_is_listed_still(const vl_world *world, uint32_t slot)
     return !vl_body_at(world, slot)->moving;
 }
 
-static vl_vec3 without_axes(vl_vec3 v, unsigned axes)
-{
-    return (vl_vec3){axes & 1 ? 0 : v.x, axes & 2 ? 0 : v.y, axes & 4 ? 0 : v.z};
-}
-
 // Drops whatever motion the body may not have.
 static void constrain_motion(vl_body *body)
 {
@@ -66,8 +61,8 @@ static void constrain_motion(vl_body *body)
     if (body->upright) body->spin = (vl_vec3){0, body->spin.y, 0};
     const unsigned locked =
         body->motion == VL_DYNAMIC ? body->archetype->properties.locked_axes : 0;
-    body->velocity = without_axes(body->velocity, locked);
-    body->spin = without_axes(body->spin, locked >> 3);
+    body->velocity = vl_without_axes(body->velocity, locked);
+    body->spin = vl_without_axes(body->spin, locked >> 3);
 }
 
 // After a change of pose or shape. During a step the bounds must still contain the old path.

@@ -336,6 +336,12 @@ static inline const vl_aero_params *vl_aero_params_of(const vl_body *body, vl_ae
     return plain;
 }
 
+/// `axes` has a bit for each, as vl_properties.locked_axes begins.
+static inline vl_vec3 vl_without_axes(vl_vec3 v, unsigned axes)
+{
+    return (vl_vec3){axes & 1 ? 0 : v.x, axes & 2 ? 0 : v.y, axes & 4 ? 0 : v.z};
+}
+
 /// What conveyors add to the slip of the second body's surface over the first's, m/s.
 static inline vl_vec3 vl_belt_slip(const vl_body *a, vl_quat a_rotation, const vl_body *b,
                                    vl_quat b_rotation, vl_vec3 normal)

@@ -23,7 +23,8 @@ enum vl_link_kind {
     VL_DEEP_LINK = 8,
     VL_DRIVEN_LINK = 16,
     VL_JOLTED_LINK = 32,
-    VL_GRIPPING_LINK = 64 ///< Static, and not slippery.
+    VL_GRIPPING_LINK = 64, ///< Static, and not slippery.
+    VL_MASKED_LINK = 128,  ///< See VL_MASKED.
 };
 
 /// What kind of island a body is in.
@@ -36,6 +37,7 @@ enum vl_setting {
     /// One that is afloat, or on ice, a hub or a mechanism, so that no ground takes up an error in
     /// its momentum.
     VL_CARRIED = 32,
+    VL_MASKED = 64, ///< Its only joint locks axes, which the soft solver does with a mask.
 };
 
 /// A joint of a body that is awake.
@@ -89,9 +91,10 @@ typedef struct vl_island_search {
     vl_array(vl_lender) lenders;
     vl_indices groups;          ///< The first body of the list that it is in, VL_RIGID_GROUP, or 0.
     vl_array(uint8_t) settings; ///< Sets of vl_setting.
-    vl_aabb crowd; ///< Where, in this step, loose bodies get the island solver only if they must.
-    bool has_room; ///< Few must.
-    bool has_net;  ///< Some net is awake in this step.
+    vl_aabb crowd;  ///< Where, in this step, loose bodies get the island solver only if they must.
+    bool has_room;  ///< Few must.
+    bool has_masks; ///< Some body is VL_MASKED.
+    bool has_net;   ///< Some net is awake in this step.
     double rigid_passes;   ///< The most that are worth making over the rigid piles in this step.
     uint32_t largest_pile; ///< The bodies of the largest island that the soft solver has.
     double soft_rate;      ///< Substeps a second that the soft solver needs in this step.
@@ -110,6 +113,8 @@ static inline bool vl_is_in_crowd(const vl_island_search *search, const vl_body 
 /// Fills `joints`, and joins their bodies in `islands`. Gives each such body its root in
 /// `mechanisms`, and VL_ANY_LINK.
 void vl_mechanisms_find(vl_world *world, vl_island_search *search);
+/// Once the islands are joined: a body in a pile whose only joint locks axes is no mechanism.
+void vl_mask_axis_locks(vl_world *world, vl_island_search *search);
 /// Whether the soft solver may have its joints.
 bool vl_mechanism_is_soft(const vl_island_search *search, uint32_t root);
 bool vl_mechanism_is_net(const vl_island_search *search, uint32_t root);

@@ -213,7 +213,8 @@ void vl_solver_run(vl_world *world)
         world->state->bodies->contacts->churn += search->soft_joints.count - joints->soft_count;
     joints->soft_count = search->soft_joints.count;
     const bool embeds = search->embedded.count > 0;
-    if (solver->wides.count == 0 && joints->soft_count == 0 && !embeds) return;
+    if (solver->wides.count == 0 && joints->soft_count == 0 && !embeds && !search->has_masks)
+        return;
 
     solver->first_sample = vl_joints_reserve_samples(world, joints->soft_count);
     // Those read the contacts, which are being pruned.

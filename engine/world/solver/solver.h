@@ -26,7 +26,8 @@ typedef struct vl_solver_body {
 typedef struct vl_solver_mass {
     float x[3], inverse_mass;
     float y[3], is_dynamic; ///< 1 or 0.
-    float z[3], unused;
+    float z[3];
+    uint32_t held_axes; ///< A bit for each axis of the world along which it may not move.
 } vl_solver_mass;
 
 /// A spring and damper so stiff as to pass for a constraint. Its impulse becomes
@@ -59,6 +60,7 @@ typedef enum vl_role {
     VL_ROLE_EMBEDDED, ///< Dynamic, with forces that the island solver gives it.
     VL_ROLE_DAMPED,   ///< Dynamic, with drag or damping.
     VL_ROLE_BLOWN,    ///< Dynamic, with lift or strong drag, which change within a step.
+    VL_ROLE_MASKED,   ///< Dynamic, with `held_axes`, and perhaps damped.
 } vl_role;
 
 typedef enum vl_contact_kind {

@@ -42,6 +42,11 @@ void vl_solver_reserve(vl_solver *solver)
         for (unsigned side = 0; side < 2; side++)
             solver->roles.items[joints->items[i].bodies[side]] = VL_ROLE_DYNAMIC;
     solver->roles.items[0] = VL_ROLE_NONE;
+    const vl_island_search *search = solver->world->body_work->island_search;
+    for (uint32_t i = 1; i < count && search->has_masks; i++)
+        if ((search->settings.items[i] & VL_MASKED) &&
+            (search->groups.items[i] == 0 || search->groups.items[i] == VL_RIGID_GROUP))
+            solver->roles.items[i] = VL_ROLE_DYNAMIC;
     memcpy(solver->constrained.items, solver->roles.items, count);
 }
 
@@ -76,6 +81,29 @@ static unsigned contact_kinds_of(const vl_solver *solver, uint32_t index)
            solver->colours[1].items[index].contact_kinds | odd;
 }
 
+// A vl_properties.locked_axes, unless the island solver sees to them.
+static unsigned masked_axes(const vl_world *world, const vl_body *body, uint32_t index)
+{
+    return world->body_work->island_search->settings.items[index] & VL_MASKED
+               ? body->archetype->properties.locked_axes
+               : 0;
+}
+
+// For a body that may turn about all of the world's axes, one of them, or none.
+static vl_mat3 masked_root(const vl_mat3 *root, unsigned locked)
+{
+    if (locked >> 3 == 0) return *root;
+    const vl_vec3 axis = vl_without_axes((vl_vec3){1, 1, 1}, locked >> 3);
+    if (vl_is_zero(axis)) return (vl_mat3){0};
+    return (vl_mat3){.x = vl_scale(axis, 1 / vl_length(vl_scaled_spin(root, axis)))};
+}
+
+static vl_f32x8 mask_of(const vl_solver *solver, uint32_t index)
+{
+    const uint32_t held = solver->masses.items[index].held_axes;
+    return (vl_f32x8){!(held & 1), !(held & 2), !(held & 4), 0, 1, 1, 1, 0};
+}
+
 // Half of it comes before the step and half after, or a net that tumbles would drift in its wobble.
 vl_vec3 vl_early_precession(const vl_solver *solver, uint32_t index)
 {
@@ -99,8 +127,10 @@ static void load_body(const vl_solver *solver, uint32_t index)
     vl_mat3 m = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const bool is_dynamic = vl_body_is_awake(body);
     const vl_loan loan = vl_loan_of(world, index);
+    const unsigned locked = masked_axes(world, body, index);
     if (is_dynamic) {
         m = vl_root_with_loan(body, &loan, body->pose.rotation);
+        m = masked_root(&m, locked);
         set_forces(solver, index, &m, body->velocity, body->spin);
     }
     vl_add_parts(&extras->first, body->velocity,
@@ -109,7 +139,7 @@ static void load_body(const vl_solver *solver, uint32_t index)
     solver->masses.items[index] =
         (vl_solver_mass){{m.x.x, m.x.y, m.x.z}, is_dynamic ? body->inverse_mass / loan.scale : 0,
                          {m.y.x, m.y.y, m.y.z}, is_dynamic,
-                         {m.z.x, m.z.y, m.z.z}, 0};
+                         {m.z.x, m.z.y, m.z.z}, locked & 7};
     if (world->body_work->island_search->settings.items[index] & VL_IN_NET)
         vl_add_parts(&forces->unconstrained, VL_ZERO, vl_early_precession(solver, index));
     solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
@@ -121,6 +151,7 @@ static void load_body(const vl_solver *solver, uint32_t index)
         !vl_is_zero(vl_linear_part(&extras->loss)) || !vl_is_zero(vl_angular_part(&extras->loss));
     solver->roles.items[index] =
         varies ? VL_ROLE_BLOWN : (damped ? VL_ROLE_DAMPED : VL_ROLE_DYNAMIC);
+    if (locked & 7) solver->roles.items[index] = VL_ROLE_MASKED;
 }
 
 void vl_solver_replace_forces(const vl_solver *solver, uint32_t index, vl_f32x8 velocity,
@@ -167,6 +198,8 @@ void vl_solver_integrate_positions(const vl_solver *solver, uint32_t begin, uint
 {
     for (uint32_t index = begin; index < end; index++) {
         vl_solver_body *solver_body = &solver->bodies.items[index];
+        if (solver->roles.items[index] == VL_ROLE_MASKED)
+            solver_body->velocity *= mask_of(solver, index);
         if (solver->roles.items[index] != VL_ROLE_NONE)
             solver_body->shift += solver_body->velocity * solver->h;
     }
@@ -276,6 +309,7 @@ static bool may_undo_overshoot(const vl_solver *solver, const vl_body *body, uin
 static void finish_spin(const vl_world *world, const vl_body *body, vl_vec3 turn,
                         vl_body_state *end)
 {
+    if (body->first_joint != VL_NONE && body->archetype->properties.locked_axes >> 3) return;
     if (vl_dot(turn, turn) > WIDE_TURN * WIDE_TURN)
         end->spin = vl_body_carry_spin(body, body->pose.rotation, end->rotation, end->spin);
     // Last, because until its constraints had acted the spin was one that it could not keep.
@@ -307,6 +341,12 @@ bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker)
     vl_f32x8 moved = solver_body->shift;
     if (may_undo_overshoot(solver, body, index, gain)) moved -= overshoot(solver, index);
     vl_vec3 shift = vl_linear_part(&moved), turn = vl_mat3_apply(&root, vl_angular_part(&moved));
+    const unsigned locked = masked_axes(world, body, index);
+    if (locked) {
+        shift = vl_without_axes(shift, locked);
+        end.velocity = vl_without_axes(end.velocity, locked);
+        end.spin = vl_without_axes(end.spin, locked >> 3);
+    }
     const bool is_finite =
         vl_is_finite(vl_add(vl_add(shift, turn), vl_add(end.velocity, end.spin)));
     if (!is_finite) shift = turn = end.velocity = end.spin = VL_ZERO;
