@@ -334,9 +334,11 @@ volley.test("a centrifuge that coasts with 120 loose crates keeps its energy", f
    near(mechanics.kinetic_energy(all) / before, 1, 0.01 / 60)
 end)
 
-for _, type in ipairs { "weld", "hinge" } do
-   volley.test(("a heap in which pairs have a %s comes to rest"):format(type), function()
-      math.randomseed(3)
+for _, case in ipairs { { "weld", 3 }, { "hinge", 3 }, { "hinge", 10 }, { "hinge", 19 } } do
+   local type, seed = table.unpack(case)
+   local name = ("a heap in which pairs have a %s comes to rest, seed %d"):format(type, seed)
+   volley.test(name, function()
+      math.randomseed(seed)
       props.bin(2.7)
       local crates = {}
       for i = 0, 149 do

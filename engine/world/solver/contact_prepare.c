@@ -157,6 +157,26 @@ VL_LANES_INLINE wide3 friction_centre(vl_wide_contact *c, const sources *s)
     return middle;
 }
 
+// Its friction acts where friction_centre() has it.
+vl_joint_impulse vl_manifold_load(const vl_contact_manifold *m, vl_vec3 offset)
+{
+    const vl_vec3 normal = vl_vec3_of(m->normal), friction = vl_vec3_of(m->sliding);
+    vl_joint_impulse load = {friction, vl_add_scaled(vl_vec3_of(m->rolling), normal, m->twisting)};
+    const double level = vl_max(vl_row_min(m->gaps), m->sag_offset);
+    vl_vec3 middle = VL_ZERO;
+    double sum = 0;
+    for (unsigned i = 0; i < m->count; i++) {
+        const vl_vec3 arm = vl_add(offset, vl_manifold_anchor(m, i));
+        vl_joint_impulse_add(&load, &(vl_joint_impulse){normal, vl_cross(arm, normal)},
+                             m->forces[i]);
+        const double weight = vl_clamp(1 - (m->gaps[i] - level) / BEARING_GAP, 0, 1);
+        middle = vl_add_scaled(middle, arm, weight);
+        sum += weight;
+    }
+    load.angular = vl_add_scaled(load.angular, vl_cross(middle, friction), 1 / sum);
+    return load;
+}
+
 // Duff et al., "Building an Orthonormal Basis, Revisited", about Y.
 VL_LANES_INLINE void find_tangents(vl_wide_contact *c)
 {

@@ -85,15 +85,8 @@ static vl_joint_impulse first_load_on(const vl_solver *solver, const vl_embedded
             is_first ? VL_ZERO : vl_sub(vl_centre_of(other), e->body->start.centre);
         const vl_contact_manifold *all = vl_manifolds_of(w.contact);
         for (const vl_contact_manifold *m = all; m < all + w.contact->manifold_count; m++) {
-            const double whole = m->forces[0] + m->forces[1] + m->forces[2] + m->forces[3];
-            const vl_vec3 normal = vl_vec3_of(m->normal);
-            const vl_vec3 force = vl_add_scaled(vl_vec3_of(m->sliding), normal, whole);
-            for (unsigned i = 0; i < m->count && whole > 0; i++) {
-                const vl_vec3 arm = vl_add(apart, vl_manifold_anchor(m, i));
-                const vl_joint_impulse load = {
-                    force, vl_add_scaled(vl_cross(arm, force), normal, m->twisting)};
-                vl_joint_impulse_add(&sum, &load, (is_first ? -1 : 1) * m->forces[i] / whole);
-            }
+            const vl_joint_impulse load = vl_manifold_load(m, apart);
+            vl_joint_impulse_add(&sum, &load, is_first ? -1 : 1);
         }
     }
     return sum;
@@ -145,7 +138,7 @@ static vl_vec3 torque_for(const vl_mat3 *root, vl_vec3 change)
 // move that those have made, two mechanisms would sink into each other for good.
 static void take_move(const vl_solver *solver, const vl_embedded_body *e, const vl_mat3 *root)
 {
-    static const double LEAST = 2e-6; // m
+    static const double LEAST = 1e-7; // m, near the rounding of a shift.
     const vl_solver_body *lanes = &solver->bodies.items[e->index];
     const vl_f32x8 move = lanes->shift - e->shift - lanes->velocity * solver->h;
     const vl_vec3 shift = vl_linear_part(&move), turn = vl_mat3_apply(root, vl_angular_part(&move));

@@ -259,6 +259,9 @@ void vl_solver_integrate_kinematic_bodies(const vl_solver *solver);
 /// Sorts the contact constraints into batches.
 void vl_colour_contacts(vl_solver *solver);
 
+/// The force and torque on its second body from which a manifold starts, about a point from which
+/// the first body's centre is `offset`.
+vl_joint_impulse vl_manifold_load(const vl_contact_manifold *manifold, vl_vec3 offset);
 /// Lays out the lanes of every partition's batches.
 void vl_partitions_reserve(vl_solver *solver);
 /// Turns manifolds into lanes, and applies their last impulses.
