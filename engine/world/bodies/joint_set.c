@@ -26,15 +26,15 @@ static void note_traits(vl_joint *joint)
     const bool tethered = terms[0].coordinate == VL_LENGTH;
     const vl_joint_settings *s = &joint->settings;
     bool exacting = s->type == VL_SLIDER || s->type == VL_WHEEL || s->type == VL_AXIS_LOCK;
-    bool lossy = s->has_spring && s->spring.damping + s->spring.damping_ratio > 0;
+    const bool has_damper = s->has_spring && s->spring.damping + s->spring.damping_ratio > 0;
+    bool lossy = has_damper;
     for (unsigned i = 0; i < joint->term_count; i++) {
         exacting |= terms[i].strength == INFINITY || tethered != (terms[i].coordinate == VL_LENGTH);
         lossy |= vl_is_limit(&terms[i]) || terms[i].kind == VL_TERM_MOTOR;
     }
     const bool angular = !tethered && joint->term_count > VL_PIN_TERMS;
     const bool drives = s->has_motor && s->motor.speed != 0;
-    const bool damped = (s->has_motor && s->motor.max_force > 0) ||
-                        (s->has_spring && s->spring.damping + s->spring.damping_ratio > 0);
+    const bool damped = (s->has_motor && s->motor.max_force > 0) || has_damper;
     joint->traits = VL_JOINT_TETHERED * tethered | VL_JOINT_ANGULAR * angular |
                     VL_JOINT_SPRUNG * s->has_spring | VL_JOINT_LIVELY * (drives || !damped) |
                     VL_JOINT_BREAKABLE * (joint->history != NULL) | VL_JOINT_EXACTING * exacting |

@@ -285,8 +285,6 @@ void vl_islands_find(vl_world *world)
         list_for_soft_solver(world, search, s);
         any_stale |= s->has_stale_forces;
     }
-    for (uint32_t i = 1; i < search->settings.count && search->has_masks; i++)
-        if (search->link_kinds.items[i] & VL_MASKED_LINK) search->settings.items[i] |= VL_MASKED;
     if (any_stale) each_contact(world, search, forget_jolt);
     set_groups(world, search);
     vl_list_soft_joints(world, search);

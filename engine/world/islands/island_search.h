@@ -24,7 +24,7 @@ enum vl_link_kind {
     VL_DRIVEN_LINK = 16,
     VL_JOLTED_LINK = 32,
     VL_GRIPPING_LINK = 64, ///< Static, and not slippery.
-    VL_MASKED_LINK = 128,  ///< See VL_MASKED.
+    VL_MASKED_LINK = 128,  ///< Its only joint locks axes, which the soft solver does with a mask.
 };
 
 /// What kind of island a body is in.
@@ -37,7 +37,6 @@ enum vl_setting {
     /// One that is afloat, or on ice, a hub or a mechanism, so that no ground takes up an error in
     /// its momentum.
     VL_CARRIED = 32,
-    VL_MASKED = 64, ///< Its only joint locks axes, which the soft solver does with a mask.
 };
 
 /// A joint of a body that is awake.
@@ -93,7 +92,7 @@ typedef struct vl_island_search {
     vl_array(uint8_t) settings; ///< Sets of vl_setting.
     vl_aabb crowd;  ///< Where, in this step, loose bodies get the island solver only if they must.
     bool has_room;  ///< Few must.
-    bool has_masks; ///< Some body is VL_MASKED.
+    bool has_masks; ///< Some body may have VL_MASKED_LINK.
     bool has_net;   ///< Some net is awake in this step.
     double rigid_passes;   ///< The most that are worth making over the rigid piles in this step.
     uint32_t largest_pile; ///< The bodies of the largest island that the soft solver has.

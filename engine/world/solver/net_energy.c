@@ -151,12 +151,13 @@ static void add_knot(const vl_solver *solver, uint32_t index, vl_net_balance *ne
     const vl_body_state end = vl_state_of(body);
     net->is_lossy |=
         solver->roles.items[index] != VL_ROLE_DYNAMIC || body->solver.depenetration > 0;
+    vl_net_motion_add(&net->motion, 1 / body->inverse_mass, &end);
+    if (net->friction > 0) return; // damp_ringing() needs no more.
     net->first_signature += XXH3_64bits(start, sizeof *start);
     const vl_vec3 drift = net->motion.drift; // Or a fast flight would magnify rounding.
     net->gain += kinetic_energy(body, &end, drift) - kinetic_energy(body, start, drift) -
                  vl_solver_outside_work(solver, index, drift);
     net->mislaid = vl_add(net->mislaid, mislaid_momentum(solver, index, body));
-    vl_net_motion_add(&net->motion, 1 / body->inverse_mass, &end);
 }
 
 // NULL if anything has been done to the net since the last step's solution.

@@ -160,6 +160,7 @@ static inline bool vl_solver_has_moved(const vl_solver *solver, uint32_t index)
 bool vl_solver_store_body(const vl_solver *solver, uint32_t index, int worker);
 /// Once the bodies have their paths: reports the hits of new touches, and corrects nets' energy.
 void vl_solver_finish(vl_world *world);
+/// The second of those. It changes knots' velocities.
 void vl_solver_keep_net_energy(vl_solver *solver);
 
 void vl_solver_reserve(vl_solver *solver);
@@ -186,13 +187,14 @@ void vl_solver_replace_forces(const vl_solver *solver, uint32_t index, vl_f32x8 
 /// That much of its velocity is not to be gained again by the next warm start.
 void vl_solver_discount(const vl_solver *solver, uint32_t index, const vl_f32x8 *gain);
 
+/// What precession gives a knot's spin before the first substep, as in its lanes.
+vl_vec3 vl_early_precession(const vl_solver *solver, uint32_t index);
+/// After the last substep: the work of an undamped body's gravity, force and torque, J, in a frame
+/// that moves at `drift`.
+double vl_solver_outside_work(const vl_solver *solver, uint32_t index, vl_vec3 drift);
+
 // These are for after the last substep, and are in the lanes of a body's velocity.
 
-/// What a knot's spin was given by precession, before the first substep.
-vl_vec3 vl_early_precession(const vl_solver *solver, uint32_t index);
-/// The work of its gravity, force and torque, J, in a frame that moves at `drift`. Not if it is
-/// damped.
-double vl_solver_outside_work(const vl_solver *solver, uint32_t index, vl_vec3 drift);
 /// What its contacts have added to that in the step.
 vl_f32x8 vl_solver_total_push(const vl_solver *solver, uint32_t index);
 /// Likewise for a body of an embedded mechanism, if its joints had not answered.

@@ -44,7 +44,7 @@ void vl_solver_reserve(vl_solver *solver)
     solver->roles.items[0] = VL_ROLE_NONE;
     const vl_island_search *search = solver->world->body_work->island_search;
     for (uint32_t i = 1; i < count && search->has_masks; i++)
-        if ((search->settings.items[i] & VL_MASKED) &&
+        if ((search->link_kinds.items[i] & VL_MASKED_LINK) &&
             (search->groups.items[i] == 0 || search->groups.items[i] == VL_RIGID_GROUP))
             solver->roles.items[i] = VL_ROLE_DYNAMIC;
     memcpy(solver->constrained.items, solver->roles.items, count);
@@ -84,7 +84,7 @@ static unsigned contact_kinds_of(const vl_solver *solver, uint32_t index)
 // A vl_properties.locked_axes, unless the island solver sees to them.
 static unsigned masked_axes(const vl_world *world, const vl_body *body, uint32_t index)
 {
-    return world->body_work->island_search->settings.items[index] & VL_MASKED
+    return world->body_work->island_search->link_kinds.items[index] & VL_MASKED_LINK
                ? body->archetype->properties.locked_axes
                : 0;
 }
