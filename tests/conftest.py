@@ -19,6 +19,7 @@ LONG = (
     "carried_piles_test: a truck",
     "chains_test: 10 kg at 300 m/s",
     "chains_test: 100 kg at 1000 m/s",
+    "chains_test: a wrecking ball",
     "chains_test: bolas",
     "chains_test: planks that are tied",
     "cloth_energy_test",

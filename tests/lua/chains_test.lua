@@ -200,6 +200,64 @@ volley.test("a ball of ten tons at 300 m/s does not open a bridge", RATES, funct
    at_most(-bodies[#bodies].position.y, -0.3, "the ball's depth")
 end)
 
+-- It weighs 300 to 1,000 kg, comes from above, and is added to `bodies`.
+local function throw_ball(bodies, target, speed, is_bouncy)
+   local velocity = vec3(math.random() - 0.5, -1, 0) * speed
+   bodies[#bodies + 1] = volley.spawn {
+      shape = volley.sphere(0.15),
+      mass = 300 + 700 * math.random(),
+      position = target.position - velocity:normalized(),
+      velocity = velocity,
+      restitution = is_bouncy and 0.5 or 0,
+   }
+end
+
+for seed = 1, 12 do
+   volley.test(("a wrecking ball adds no energy to a loaded bridge, %d"):format(seed), function()
+      math.randomseed(seed)
+      local bodies, hinges = bridge(16, seed % 2 == 0 and 0.1 or 0.8)
+      for i = 0, 63 do
+         local plank = bodies[i % 16 + 1]
+         plank.mass = 2
+         bodies[17 + i] = volley.spawn {
+            shape = volley.box(0.3),
+            mass = 1,
+            position = plank.position
+               + plank.rotation * vec3(0, 0.19, math.floor(i / 16) * 0.4 - 0.6),
+            rotation = plank.rotation,
+         }
+      end
+      testing.steps(20)
+      throw_ball(bodies, bodies[math.random(17, 80)], 4 * 1.5 ^ seed, seed % 3 == 0)
+      hold(0.5, bodies, hinges, 0.01 * mechanics.kinetic_energy { bodies[81] })
+   end)
+end
+
+for seed = 1, 8 do
+   volley.test(("a wrecking ball adds no energy to a tray on a chain, %d"):format(seed), function()
+      math.randomseed(seed)
+      local bodies, joints = {}, {}
+      for i = 1, 11 do
+         local anchor = Y * (6.3 - 0.3 * i)
+         bodies[i] = volley.spawn {
+            shape = i <= 10 and volley.box(0.05, 0.28, 0.05) or volley.box(3, 0.1, 3),
+            mass = i <= 10 and 0.5 or 2,
+            position = i <= 10 and anchor - Y * 0.15 or Y * -0.05,
+         }
+         joints[i] =
+            volley.joint { type = "ball", a = bodies[i], b = bodies[i - 1], anchor = anchor }
+      end
+      for i = 0, 49 do
+         local place = vec3(i % 5 - 2, 0, math.floor(i / 5) % 5 - 2) * 0.33
+         local position = place + Y * (0.15 + 0.3 * math.floor(i / 25))
+         bodies[12 + i] = volley.spawn { shape = volley.box(0.3), mass = 10, position = position }
+      end
+      testing.steps(20)
+      throw_ball(bodies, bodies[math.random(12, 61)], 6 * 1.5 ^ seed, seed % 3 == 0)
+      hold(0.5, bodies, joints, 0.01 * mechanics.kinetic_energy { bodies[62] })
+   end)
+end
+
 volley.test("480 crates come to rest on a bridge", function()
    local bodies, hinges = bridge(20, 0.1)
    for i = 1, 20 do

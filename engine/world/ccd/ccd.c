@@ -20,18 +20,40 @@ void vl_ccd_create(vl_world *world)
     vl_speculation_create(world);
 }
 
+static vl_link_choice along_joints(vl_world *world, uint32_t slot, uint32_t other,
+                                   const vl_contact *contact)
+{
+    (void)other;
+    return contact || !vl_is_movable(world, slot) ? VL_SKIP_LINK : VL_FOLLOW_LINK;
+}
+
+// Without a carrier, the rest of its mechanism is held too, or its joints would open.
+static void hold_body(vl_world *world, uint32_t slot, double time, uint32_t carrier)
+{
+    const vl_indices *group = vl_group_begin(world);
+    vl_group_add(world, slot);
+    if (carrier == VL_NONE && !vl_is_in_net(vl_body_at(world, slot)))
+        vl_group_grow(world, along_joints, UINT32_MAX);
+    for (const uint32_t *s = group->items; s < group->items + group->count; s++) {
+        if (*s != slot && !vl_is_movable(world, *s)) continue;
+        const vl_body *body = vl_body_at(world, *s);
+        vl_body_state state = vl_state_at(world, *s, time);
+        if (vl_ccd_is_held(world, *s)) state.velocity = body->velocity, state.spin = body->spin;
+        vl_ccd_hold(world, *s, time, &state, carrier);
+    }
+    for (const uint32_t *s = group->items; s < group->items + group->count; s++)
+        if (vl_ccd_is_held(world, *s)) vl_ccd_sweep_body(world, *s, time);
+    vl_ccd_flush_sweeps(world);
+}
+
 static void hold(vl_world *world, const vl_toi_event *event, double time)
 {
     for (int side = 0; side < 2; side++) {
         const uint32_t slot = event->slots[side], other = event->slots[!side];
         if (!vl_is_movable(world, slot) && !vl_may_change_carrier(world, slot, other)) continue;
-        vl_body_state state = vl_state_at(world, slot, time);
-        const vl_body *body = vl_body_at(world, slot), *carrier = vl_body_at(world, other);
-        if (vl_ccd_is_held(world, slot)) state.velocity = body->velocity, state.spin = body->spin;
+        const vl_body *carrier = vl_body_at(world, other);
         const bool carries = carrier->motion == VL_KINEMATIC && carrier->segment_count > 0;
-        vl_ccd_hold(world, slot, time, &state, carries ? other : VL_NONE);
-        vl_ccd_sweep_body(world, slot, time);
-        vl_ccd_flush_sweeps(world);
+        hold_body(world, slot, time, carries ? other : VL_NONE);
     }
 }
 
@@ -114,13 +136,6 @@ static void resolve_island(vl_world *world)
     vl_toi_island_finish(world);
     prefetch_next(world, true);
     vl_toi_sweep_island(world);
-}
-
-static vl_link_choice along_joints(vl_world *world, uint32_t slot, uint32_t other,
-                                   const vl_contact *contact)
-{
-    (void)other;
-    return contact || !vl_is_movable(world, slot) ? VL_SKIP_LINK : VL_FOLLOW_LINK;
 }
 
 static bool are_jointed(vl_world *world, uint32_t first, uint32_t second)

@@ -95,32 +95,50 @@ static void find_supports(vl_world *world)
     }
 }
 
-// The solver would start from the load that a contact bore before, and spring its bodies apart.
-static void forget_lifted_loads(const vl_world *world)
+/// Whether a manifold's `total` impulse in the step says nothing of the next.
+typedef bool staleness(const vl_world *world, double total, double impulse);
+
+// The solver would start from such loads, and spring their bodies apart.
+static void forget_loads(const vl_world *world, staleness *is_stale)
 {
-    static const double LIFTED = 0.1; // What is left of it.
     const vl_toi_island *island = world->ccd->island;
     for (uint32_t i = 0; i < island->constraints.count; i++) {
         const vl_toi_constraint *constraint = &island->constraints.items[i];
         const vl_toi_body *a = vl_toi_body_at(island, constraint, 0),
                           *b = vl_toi_body_at(island, constraint, 1);
-        if (!a->opened || !b->opened || a->substepped || b->substepped) continue;
+        // The island solver keeps the forces of its own contacts.
+        const bool is_soft = island->is_carried ? !a->substepped || !b->substepped
+                                                : !a->substepped && !b->substepped;
+        if (!a->opened || !b->opened || a->slot == VL_NONE || !is_soft) continue;
         const uint32_t index = vl_contact_find(world, a->slot, b->slot);
         if (index == VL_NONE) continue;
         vl_contact *contact = vl_contact_at(world, index);
         for (unsigned k = 0; k < contact->manifold_count; k++) {
             vl_contact_manifold *manifold = &vl_manifolds_of(contact)[k];
-            if (vl_length(constraint->impulse) * world->dt <=
-                LIFTED * manifold->total * (world->dt - island->time))
+            if (is_stale(world, manifold->total, vl_length(constraint->impulse)))
                 vl_forget_forces(manifold);
         }
     }
 }
 
+// By the impulse with which it now supports, over the rest of the step.
+static bool is_lifted(const vl_world *world, double total, double impulse)
+{
+    static const double LIFTED = 0.1; // What is left of it.
+    return impulse * world->dt <= LIFTED * total * (world->dt - world->ccd->island->time);
+}
+
 void vl_toi_find_supports(vl_world *world)
 {
     find_supports(world);
-    forget_lifted_loads(world);
+    forget_loads(world, is_lifted);
+}
+
+// The soft solver has had the same blow as the impact, and is left with its force.
+static bool is_same_blow(const vl_world *world, double total, double impulse)
+{
+    (void)world;
+    return total < 4 * impulse && impulse < 4 * total;
 }
 
 // One on the boundary has been nudged already. One that is only jostled off its supports goes on
@@ -180,6 +198,7 @@ static void take_revision(vl_world *world, vl_toi_body *b)
 void vl_toi_revise_forces(vl_world *world)
 {
     vl_toi_island *island = world->ccd->island;
+    if (island->has_stack || island->has_block) forget_loads(world, is_same_blow);
     vl_toi_constraint *first = island->constraints.items, *end = first + island->constraints.count;
     for (vl_toi_constraint *c = first; c < end; c++)
         if (c->joint == VL_NONE) keep_contact(world, c);

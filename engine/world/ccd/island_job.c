@@ -117,7 +117,7 @@ static void put_version(const writer *w, uint32_t slot)
 {
     const vl_body *body = vl_body_at(w->world, slot);
     const uintptr_t words[] = {(uintptr_t)body, (uintptr_t)body->archetype,
-                               vl_ccd_path_version(w->world, slot)};
+                               vl_ccd_path_version(w->world, slot), vl_is_carried(body)};
     put(w, words, sizeof words);
 }
 

@@ -181,11 +181,12 @@ static bool has_embedded(const vl_world *world)
     return false;
 }
 
-// The pile round an embedded mechanism is left out: its forces stand in for it.
+// The pile round an embedded mechanism is left out: its forces stand in for it. Once the solver is
+// spent, all of the boundary is: it would keep the whole push of each solution that is cut short.
 static bool is_left_out(const vl_world *world, const vl_toi_body *b, bool embedded)
 {
     if (b->substepped || !b->movable) return false;
-    return (embedded && !is_island_body(world, b->slot)) ||
+    return is_solver_spent(world) || (embedded && !is_island_body(world, b->slot)) ||
            (world->ccd->island->is_carried && vl_is_carried(vl_body_at(world, b->slot)));
 }
 

@@ -94,6 +94,23 @@ static double depth_in_walls(const vl_toi_island *island, uint32_t toi_body)
     return depth;
 }
 
+// How much of its move a body may make.
+static double share_of_move(const vl_world *world, uint32_t index)
+{
+    const vl_toi_island *island = world->ccd->island;
+    const vl_toi_body *toi_body = &island->bodies.items[index];
+    const vl_body *body = vl_body_at(world, toi_body->slot);
+    const double move =
+        vl_surface_travel(toi_body->velocity, toi_body->spin, body->angular_extent, 1);
+    const double widest = vl_max(body->min_extent * WIDEST_MOVE, depth_in_walls(island, index));
+    return move > widest ? widest / move : 1;
+}
+
+static bool is_jointed(const vl_world *world, const vl_toi_body *b)
+{
+    return b->opened && b->slot != VL_NONE && vl_body_at(world, b->slot)->first_joint != VL_NONE;
+}
+
 // Bodies that press on each other have sunk in a little to be found. Moving them back keeps a long
 // run of such impacts from working one through another, and adds no speed. The bodies' velocities
 // stand for their moves meanwhile.
@@ -110,15 +127,16 @@ static void undo_sinking(vl_world *world)
         vl_toi_set_velocities(&island->bodies.items[i], VL_ZERO, VL_ZERO);
     vl_choose_constraints(world, true);
     vl_solve_overlaps(world, 1.5 * sunk);
+    double common = 1; // Unlike shares would open joints.
+    for (uint32_t i = 0; i < island->bodies.count; i++)
+        if (is_jointed(world, &island->bodies.items[i]))
+            common = vl_min(common, share_of_move(world, i));
     for (uint32_t i = 0; i < island->bodies.count; i++) {
         vl_toi_body *toi_body = &island->bodies.items[i];
         vl_body_state *state = &toi_body->after;
         if (toi_body->opened) {
             const vl_body *body = vl_body_at(world, toi_body->slot);
-            const double move =
-                vl_surface_travel(toi_body->velocity, toi_body->spin, body->angular_extent, 1);
-            const double widest = vl_max(body->min_extent * WIDEST_MOVE, depth_in_walls(island, i));
-            const double share = move > widest ? widest / move : 1;
+            const double share = is_jointed(world, toi_body) ? common : share_of_move(world, i);
             const vl_quat turned = vl_quat_spun(state->rotation, toi_body->spin, share);
             state->centre = vl_add_scaled(state->centre, toi_body->velocity, share);
             state->spin = vl_body_carry_spin(body, state->rotation, turned, state->spin);

@@ -69,8 +69,7 @@ static bool must_be_followed(const vl_world *world, const vl_projectile_impact *
 static void push(vl_toi_body *toi_body, vl_vec3 point, vl_vec3 impulse)
 {
     const vl_vec3 turn = vl_cross(vl_sub(point, toi_body->before.centre), impulse);
-    toi_body->pushed = (vl_velocities){vl_scale(impulse, toi_body->inverse_mass),
-                                       vl_mat3_apply(&toi_body->inverse_inertia, turn)};
+    toi_body->push = (vl_joint_impulse){impulse, turn};
     vl_toi_restart_body(toi_body);
 }
 

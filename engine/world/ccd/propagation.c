@@ -6,6 +6,7 @@
 #include "world/bodies/contact.h"
 #include "world/ccd/impulses.h"
 #include "world/ccd/multi_impact.h"
+#include "world/ccd/takeover.h"
 
 enum {
     MAX_ROUNDS = 32,
@@ -323,7 +324,7 @@ void vl_propagate_impact(vl_world *world)
     vl_breakage breakage = {0};
     for (int i = 0; vl_toi_release_motors(world->ccd->island) ||
                     vl_toi_break_joints(world, &breakage) ||
-                    (i++ < MAX_PRESSES && let_press_in(world));) {
+                    (i++ < MAX_PRESSES && let_press_in(world)) || vl_take_over_pile(world);) {
         vl_pool_poll(world->pool);
         vl_toi_start_over(world->ccd->island);
         propagate(world);

@@ -36,6 +36,16 @@ static void weigh(const vl_world *world, const vl_body *body, vl_toi_body *toi_b
     toi_body->inverse_inertia = vl_inverse_inertia_of(&toi_body->root);
 }
 
+void vl_toi_weigh_again(const vl_world *world)
+{
+    vl_toi_island *island = world->ccd->island;
+    for (vl_toi_body *b = island->bodies.items; b < island->bodies.items + island->bodies.count;
+         b++)
+        if (b->movable && b->slot != VL_NONE) weigh(world, vl_body_at(world, b->slot), b);
+    for (uint32_t i = 0; i < island->constraints.count; i++)
+        vl_toi_prepare_constraint(island, &island->constraints.items[i]);
+}
+
 uint32_t vl_toi_add_body(vl_world *world, uint32_t slot)
 {
     vl_toi_island *island = world->ccd->island;

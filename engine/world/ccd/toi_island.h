@@ -33,7 +33,7 @@ typedef struct vl_toi_body {
     vl_vec3 velocity, spin;        ///< What the impulses work on.
     vl_velocities initial;         ///< Those two before the present solution.
     vl_body_state before, after;
-    vl_velocities pushed; ///< What a given impulse adds to those of `before`.
+    vl_joint_impulse push; ///< Given to it from outside, about its centre.
 } vl_toi_body;
 
 /// The rigid body that the direct solver has for one of those: its structure, or itself.
@@ -154,8 +154,11 @@ static inline vl_body_state vl_toi_body_state(const vl_toi_body *toi_body)
 
 static inline void vl_toi_restart_body(vl_toi_body *toi_body)
 {
-    toi_body->velocity = vl_add(toi_body->before.velocity, toi_body->pushed.velocity);
-    toi_body->spin = vl_add(toi_body->before.spin, toi_body->pushed.spin);
+    const vl_joint_impulse *push = &toi_body->push;
+    toi_body->velocity =
+        vl_add_scaled(toi_body->before.velocity, push->linear, toi_body->inverse_mass);
+    toi_body->spin =
+        vl_add(toi_body->before.spin, vl_mat3_apply(&toi_body->inverse_inertia, push->angular));
 }
 
 static inline vl_velocities vl_toi_gain(const vl_toi_body *toi_body)
@@ -236,6 +239,8 @@ static inline vl_loan vl_toi_loan_of(const vl_world *world, uint32_t slot)
 void vl_toi_island_begin(vl_world *world, double time);
 /// The index of the body in the island, which it joins if it must.
 uint32_t vl_toi_add_body(vl_world *world, uint32_t slot);
+/// After loans have ended.
+void vl_toi_weigh_again(const vl_world *world);
 /// Adds the constraint of an impact or a contact, and begins its touch if that is new.
 void vl_toi_add_impact(vl_world *world, const vl_toi_event *event);
 /// Does nothing for a body that is open already or cannot move.

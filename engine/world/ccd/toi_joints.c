@@ -110,7 +110,7 @@ static vl_toi_constraint *joint_at(const vl_toi_island *island, uint32_t i)
 bool vl_toi_release_motors(vl_toi_island *island)
 {
     bool any = false;
-    for (uint32_t i = 0; i < island->joints.count && island->is_carried; i++) {
+    for (uint32_t i = 0; i < island->joints.count; i++) {
         const vl_toi_constraint *constraint = joint_at(island, i);
         vl_toi_row *rows = vl_rows_of(island, constraint);
         for (vl_toi_row *row = rows; row < rows + constraint->row_count; row++) {

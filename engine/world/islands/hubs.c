@@ -67,6 +67,22 @@ static void list_lenders(const vl_world *world, vl_island_search *search, const 
     }
 }
 
+// One that outweighs the rest is no part of a crowd. Its loan would be large, and far from where it
+// is.
+static void drop_dominant_lender(const vl_world *world, vl_island_search *search, uint32_t first)
+{
+    double total = 0;
+    for (uint32_t i = first; i < search->lenders.count; i++)
+        total += 1 / vl_body_at(world, search->lenders.items[i].slot)->inverse_mass;
+    for (uint32_t i = first; i < search->lenders.count; i++) {
+        const uint32_t slot = search->lenders.items[i].slot;
+        if (total * vl_body_at(world, slot)->inverse_mass >= 2) continue;
+        search->loans.items[vl_solver_index(world, slot)].scale = 1;
+        vl_array_swap_remove(&search->lenders, i);
+        return;
+    }
+}
+
 // A point mass's moments about the hub's axes, over the hub's own.
 static vl_vec3 relative_moments(const vl_mat3 *root, vl_vec3 arm)
 {
@@ -87,6 +103,7 @@ static void borrow(const vl_world *world, vl_island_search *search, uint32_t ind
     vl_loan *loans = search->loans.items;
     loans[index].scale = 0;
     list_lenders(world, search, hub);
+    drop_dominant_lender(world, search, first);
     const vl_mat3 root = vl_body_inertia_root(hub, hub->pose.rotation);
     double others = 0;
     vl_vec3 moment = VL_ZERO, inertia = VL_ZERO;
@@ -125,6 +142,16 @@ void vl_hubs_borrow(const vl_world *world)
             !awaits_tuning(world, vl_listed_body(world, index)->slot))
             borrow(world, search, index);
     }
+}
+
+void vl_end_loan(const vl_world *world, uint32_t slot)
+{
+    vl_island_search *search = world->body_work->island_search;
+    const uint32_t index = vl_solver_index(world, slot);
+    if (vl_loan_of(world, index).scale == 1) return;
+    search->loans.items[index] = VL_NO_LOAN;
+    for (uint32_t i = 0; i < search->borrowers.count; i++)
+        if (search->borrowers.items[i].slot == slot) search->borrowers.items[i].share = 0;
 }
 
 vl_loan vl_loan_of(const vl_world *world, uint32_t index)

@@ -29,6 +29,8 @@ typedef struct vl_borrower {
 
 /// Once the islands have been found. It reads the hubs' contacts.
 void vl_hubs_borrow(const vl_world *world);
+/// The body has its own mass for the rest of the step. Its hub's or lenders' loans must end too.
+void vl_end_loan(const vl_world *world, uint32_t slot);
 /// By solver index, in this step.
 vl_loan vl_loan_of(const vl_world *world, uint32_t index);
 

@@ -86,6 +86,7 @@ static void list_bodies(vl_world *world, vl_island_search *search)
         vl_island_summary *s = summary_of(world, search, i);
         search->next.items[i] = s->first;
         s->is_grounded |= kinds & VL_STATIC_LINK;
+        s->grounded_count += (kinds & VL_STATIC_LINK) && !search->mechanisms.items[i];
         s->has_grip |= kinds & VL_GRIPPING_LINK;
         s->is_abrupt |= kinds & VL_ABRUPT_LINK;
         s->is_driven |= kinds & VL_DRIVEN_LINK;
@@ -105,6 +106,15 @@ static void list_bodies(vl_world *world, vl_island_search *search)
         s->mechanism = i;
         s->mechanism_size = search->sizes.items[i];
     }
+}
+
+static void note_bearer(const vl_island_search *search, vl_island_summary *s)
+{
+    for (uint32_t i = s->first; i > 0; i = search->next.items[i])
+        if (search->mechanisms.items[i] == s->mechanism)
+            s->mechanism_links += search->link_counts.items[i];
+    s->is_on_mechanism =
+        vl_mechanism_has_loops(search, s->mechanism) || s->mechanism_links > 4 * s->grounded_count;
 }
 
 static void note_link(vl_world *world, vl_island_search *search, const vl_contact_constraint *link)
@@ -127,11 +137,17 @@ static void note_driver(vl_world *world, vl_island_search *search,
 }
 
 // The island solver finds its forces afresh, but the soft solver would give the jolt again in each
-// substep.
+// substep. Under a mechanism that has just whipped, any force may be that of a jolt.
+static bool was_whipped(const vl_island_summary *s)
+{
+    return s->is_on_mechanism && s->was_taken && s->tumbling > VL_FEW_STIRRING;
+}
+
 static void forget_jolt(vl_world *world, vl_island_search *search,
                         const vl_contact_constraint *link)
 {
-    if (!link->jolted || !summary_of(world, search, link->bodies[0])->has_stale_forces) return;
+    const vl_island_summary *s = summary_of(world, search, link->bodies[0]);
+    if (!s->has_stale_forces || !(link->jolted || was_whipped(s))) return;
     for (unsigned solved = link->solved; solved; solved &= solved - 1)
         vl_forget_forces(&link->manifolds[__builtin_ctz(solved)]);
 }
@@ -151,19 +167,10 @@ static void list_mechanisms(vl_world *world, vl_island_search *search, const vl_
     }
 }
 
-// A mechanism with loops, such as a bridge, may be as stiff as one body.
-static bool is_deck(const vl_island_search *search, const vl_island_summary *s)
-{
-    if (!s->mechanism || !vl_mechanism_has_loops(search, s->mechanism)) return false;
-    uint32_t links = 0;
-    for (uint32_t i = s->first; i > 0; i = search->next.items[i])
-        if (search->mechanisms.items[i] == s->mechanism) links += search->link_counts.items[i];
-    return links > MANY_LINKS;
-}
-
+// A mechanism that bears many may be as stiff as one body, and so counts as a hub.
 static void list_hubs(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
-    const bool has_deck = is_deck(search, s);
+    const bool has_deck = s->is_on_mechanism && s->mechanism_links > MANY_LINKS;
     for (uint32_t i = s->first; i > 0 && (s->has_hub || has_deck); i = search->next.items[i])
         if (is_hub(search, i) || (has_deck && search->mechanisms.items[i] == s->mechanism))
             *vl_array_push(world->scratch, &search->hubs) = i;
@@ -203,7 +210,7 @@ static void note_settings(vl_island_search *search, const vl_island_summary *s)
         search->settings.items[i] =
             VL_IN_PILE * is_pile | VL_UNGROUNDED * (is_pile && !s->is_grounded) |
             VL_AMONG_JOINTS * s->has_soft_joints | VL_WITH_NET * s->has_net | VL_IN_NET * in_net |
-            VL_CARRIED * is_carried;
+            VL_CARRIED * is_carried | VL_ON_MECHANISM * s->is_on_mechanism;
     }
 }
 
@@ -257,6 +264,7 @@ void vl_islands_find(vl_world *world)
     vl_island_summary *all = search->summaries.items, *end = all + search->summaries.count;
     bool any_in_doubt = false, any_driven = false;
     for (vl_island_summary *s = all; s < end; s++) {
+        if (s->mechanism && vl_others_in(s) > 0) note_bearer(search, s);
         any_in_doubt |= vl_summarise_bodies(world, search, s);
         any_driven |= s->is_driven && vl_pile_may_rebound(s);
     }
@@ -283,6 +291,7 @@ void vl_islands_find(vl_world *world)
             continue;
         }
         list_for_soft_solver(world, search, s);
+        s->has_stale_forces |= was_whipped(s);
         any_stale |= s->has_stale_forces;
     }
     if (any_stale) each_contact(world, search, forget_jolt);

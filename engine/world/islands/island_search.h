@@ -37,6 +37,7 @@ enum vl_setting {
     /// One that is afloat, or on ice, a hub or a mechanism, so that no ground takes up an error in
     /// its momentum.
     VL_CARRIED = 32,
+    VL_ON_MECHANISM = 64, ///< One that a mechanism bears, more than the ground does.
 };
 
 /// A joint of a body that is awake.

@@ -92,6 +92,25 @@ static bool is_heap_on_mechanism(const vl_island_summary *s)
            s->heaviest_borne <= MASS_RATIO[1] * s->lightest;
 }
 
+// Whether a mechanism, such as a bridge, bends quickly under its load. Its light links
+// would be thrown about by that, or add energy with the mass that they borrowed from it.
+static bool whips_under_load(const vl_world *world, const vl_island_search *search,
+                             const vl_island_summary *s)
+{
+    static const double WHIPPING = 2; // rad/s
+    if (!s->is_on_mechanism) return false;
+    const uint32_t *loads = search->link_counts.items;
+    for (uint32_t i = s->first_link; i != VL_NONE; i = search->links.items[i].next) {
+        const uint32_t *bodies = search->links.items[i].bodies;
+        if (search->links.items[i].is_joint && loads[bodies[0]] > 0 && loads[bodies[1]] > 0 &&
+            search->mechanisms.items[bodies[0]] == s->mechanism &&
+            vl_distance(vl_listed_body(world, bodies[0])->spin,
+                        vl_listed_body(world, bodies[1])->spin) > WHIPPING)
+            return true;
+    }
+    return false;
+}
+
 static vl_aabb space_round(const vl_world *world, const vl_island_search *search,
                            const vl_island_summary *s)
 {
@@ -124,8 +143,9 @@ void vl_judge_crowding(const vl_world *world, vl_island_search *search)
 bool vl_is_taken_whole(vl_world *world, vl_island_search *search, const vl_island_summary *s)
 {
     if (s->has_net || (s->has_soft_joints && !s->mechanism)) return false;
-    if (vl_others_in(s) > VL_MANY_BODIES || s->tumbling > MANY_TUMBLING || is_heap_on_mechanism(s))
-        return false;
+    if (vl_others_in(s) > VL_MANY_BODIES) return false;
+    if (whips_under_load(world, search, s)) return is_affordable(world, search, s);
+    if (s->tumbling > MANY_TUMBLING || is_heap_on_mechanism(s)) return false;
     const bool is_crowded = vl_is_in_crowd(search, vl_listed_body(world, s->first));
     if (search->has_room && is_needy(s)) return true;
     if (is_crowded && s->stirring > 0 && !s->mechanism) return false;

@@ -21,7 +21,10 @@ typedef struct vl_island_summary {
     uint32_t sloped_count;              ///< Of those, if it has a mechanism or was not soft.
     uint32_t mechanism, mechanism_size; ///< Its largest that the soft solver cannot take.
     uint32_t machine_bodies;            ///< In all of its mechanisms that are vl_is_machine().
+    uint32_t mechanism_links;           ///< Its largest one's contacts with dynamic bodies.
+    uint32_t grounded_count;            ///< Of its loose bodies, those near something static.
     bool has_soft_joints, has_net, has_hub, is_grounded, has_grip, is_driven;
+    bool is_on_mechanism; ///< That one has loops, like a bridge, or bears far more than the ground.
     /// The solver index of the one kinematic body that drives it, or else 0, or VL_NONE if it has
     /// several or a conveyor. Only where that decides whether it may rebound.
     uint32_t driver;

@@ -243,7 +243,8 @@ bool vl_is_embedded(const vl_solver *solver, uint32_t slot)
     const uint32_t index = vl_solver_index(solver->world, slot);
     const uint32_t i =
         index < solver->embedded_at.count ? solver->embedded_at.items[index] : VL_NONE;
-    return i < solver->embedded.count && solver->embedded.items[i].index == index;
+    return i < solver->embedded.count && solver->embedded.items[i].index == index &&
+           vl_body_at(solver->world, slot)->solver.island == VL_EMBEDDED;
 }
 
 void vl_embedded_push_after(const vl_solver *solver, double time, vl_island_body *body)

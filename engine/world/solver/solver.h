@@ -228,7 +228,7 @@ void vl_embedded_prepare(const vl_solver *solver);
 /// Once their bodies have been moved in that substep, which counts from 1.
 void vl_embedded_advance(const vl_solver *solver, unsigned substep);
 void vl_embedded_finish(const vl_solver *solver);
-/// In this step.
+/// In this step, unless its pile has been taken over.
 bool vl_is_embedded(const vl_solver *solver, uint32_t slot);
 /// For such a body that is solved again from `time`: adds the mean force of its pile from then on.
 void vl_embedded_push_after(const vl_solver *solver, double time, vl_island_body *body);
