@@ -157,6 +157,40 @@ for name, shape in pairs { ball = volley.sphere(0.2), drum = volley.cylinder(0.2
    end)
 end
 
+-- Euler's disc. At a small tilt a, it precesses at W = 2 sqrt(g / r a), rolls at W a, and has an
+-- energy of 3 m g r a / 2.
+local function spin_coin(radius, tilt, rolling_resistance)
+   props.floor()
+   local rotation, thickness = quat.axis_angle(X, tilt), radius / 1000
+   local coin = volley.spawn {
+      shape = volley.cylinder(radius, thickness),
+      position = Y * (radius * math.sin(tilt) + thickness / 2),
+      rotation = rotation,
+      angular_velocity = rotation * Z * (2 * math.sqrt(g / radius * math.sin(tilt))),
+      rolling_resistance = rolling_resistance,
+   }
+   return coin, function()
+      return math.acos((coin.rotation * Y).y)
+   end
+end
+
+for _, radius in ipairs { 0.012, 0.3 } do
+   volley.test(("a spun coin of %g m keeps its tilt"):format(radius), RATES, function()
+      local _, tilt = spin_coin(radius, 0.1, 0)
+      testing.run_until(5)
+      near(tilt(), 0.1, 0.001)
+   end)
+end
+
+-- The torque is 3 c m g r / 2, which takes c sqrt(g / r) from sqrt(a) in each second.
+volley.test("rolling resistance brings a spun coin down", RATES, function()
+   local coin, tilt = spin_coin(0.1, 0.2, 0.01)
+   testing.run_until(2)
+   local expected = (math.sqrt(0.2) - 0.01 * math.sqrt(g / 0.1) * 2) ^ 2
+   near(tilt(), expected, 0.03 * expected)
+   mechanics.sleep_within(4, { coin })
+end)
+
 volley.test("a ball on a turntable circles at two sevenths of its rate", RATES, function()
    props.floor { motion = "kinematic", shape = volley.cylinder(6, 1), angular_velocity = Y * 3.5 }
    local start = vec3(1, 0.05, 0)

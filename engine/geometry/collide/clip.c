@@ -30,21 +30,24 @@ void vl_clip_to_plane(const vl_clip_polygon *polygon, vl_vec3 normal, double off
     clipped->count = count;
 }
 
-/// Of the deepest points, the one furthest from the middle.
+/// Of the deepest points, the one furthest from the middle. On a face that is plainly tilted they
+/// must be nearer a tie, or a rim would rock on the corners beside its lowest point.
 static uint32_t deepest(const vl_clip_polygon *polygon)
 {
     vl_aabb box = VL_EMPTY_AABB;
-    double least = INFINITY, most = -1;
+    double least = INFINITY, highest = -INFINITY, most = -1;
     for (uint32_t i = 0; i < polygon->count; i++) {
         box =
             vl_aabb_union(box, (vl_aabb){polygon->points[i].position, polygon->points[i].position});
         least = vl_min(least, polygon->points[i].separation);
+        highest = vl_max(highest, polygon->points[i].separation);
     }
+    const double tie = highest - least > 10 * DEEPER ? DEEPER / 100 : DEEPER;
     const vl_vec3 middle = vl_lerp(box.low, box.high, 0.5);
     uint32_t best = 0;
     for (uint32_t i = 0; i < polygon->count; i++) {
         const vl_vec3 out = vl_sub(polygon->points[i].position, middle);
-        if (polygon->points[i].separation <= least + DEEPER && vl_dot(out, out) > most * LARGER)
+        if (polygon->points[i].separation <= least + tie && vl_dot(out, out) > most * LARGER)
             best = i, most = vl_dot(out, out);
     }
     return best;

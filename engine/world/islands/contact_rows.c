@@ -9,6 +9,7 @@
 static const double MENDING_SPEED = 2;
 // A body has stopped slipping or rolling under this, m/s or rad/s, plus a share of its speed.
 static const double STILL = 1e-4, SLIP = 0.01;
+static const double GRIP = 0.99; // Likewise under this share of the limit of friction.
 // What friction in the wrong place may leave a body out by, m/s.
 static const double MISPLACED_FRICTION = 0.01;
 
@@ -151,6 +152,23 @@ static void add_friction(const builder *b, const vl_vec3 arms[2])
     make_group(b, m->friction_row, b->pair->material.friction);
 }
 
+// The velocities are those of the start, which the arms do not fit if the point of contact runs
+// round a rim. So it also goes by whether friction has had anything to spare.
+static bool slips(const builder *b, const vl_vec3 arms[2], const vl_body_state *first,
+                  const vl_body_state *second)
+{
+    const vl_island_manifold *m = b->manifold;
+    const double twist = m->twist_radius > 0 ? m->twisting / m->twist_radius : 0;
+    const double limit = b->pair->material.friction * vl_manifold_force(m);
+    if (vl_dot(m->sliding, m->sliding) + twist * twist < GRIP * GRIP * limit * limit) return false;
+    const vl_vec3 run = vl_add(vl_sub(second->velocity, first->velocity), belt_slip(b));
+    const vl_vec3 slip =
+        vl_add(run, vl_sub(vl_cross(second->spin, arms[1]), vl_cross(first->spin, arms[0])));
+    const double speed =
+        vl_length(run) + m->rim_rate * vl_pair_body(b->island, b->pair, 0)->body->max_extent;
+    return vl_length(vl_reject(slip, b->normal)) > STILL + SLIP * speed;
+}
+
 // A ball meets rolling resistance once it has stopped slipping, and once it has stopped rolling
 // too, the same torque wears down its spin on the spot.
 static void add_rolling_resistance(const builder *b, const vl_vec3 arms[2])
@@ -158,10 +176,7 @@ static void add_rolling_resistance(const builder *b, const vl_vec3 arms[2])
     vl_island_manifold *m = b->manifold;
     const vl_body_state *first = &vl_island_body_at(b->island, b->pair->bodies[0])->start;
     const vl_body_state *second = &vl_island_body_at(b->island, b->pair->bodies[1])->start;
-    const vl_vec3 run = vl_add(vl_sub(second->velocity, first->velocity), belt_slip(b));
-    const vl_vec3 slip =
-        vl_add(run, vl_sub(vl_cross(second->spin, arms[1]), vl_cross(first->spin, arms[0])));
-    if (vl_length(vl_reject(slip, b->normal)) > STILL + SLIP * vl_length(run)) return;
+    if (slips(b, arms, first, second)) return;
     const bool rolls = vl_length(vl_reject(vl_sub(second->spin, first->spin), b->normal)) > STILL;
 
     m->rolling_row = b->island->system.rows.count;

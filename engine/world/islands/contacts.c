@@ -143,6 +143,27 @@ static void fill(vl_island_manifold *manifold, const vl_part_manifold *found,
     }
 }
 
+// The lowest point of a rim runs round it as its axis precesses about the normal, which in a coin
+// that has almost settled is far faster than it turns. Returns that point's speed, m/s.
+static double follow_rim(const vl_island *island, const vl_island_pair *pair, unsigned side,
+                         uint32_t part, vl_island_manifold *m)
+{
+    const vl_island_body *body = vl_pair_body(island, pair, side);
+    const vl_shape *whole = &body->body->shape;
+    if (whole->type != VL_CYLINDER && (whole->type != VL_COMPOUND || part == VL_NONE)) return 0;
+    const vl_part found = vl_part_at(whole, part);
+    if (found.shape->type != VL_CYLINDER) return 0;
+    const vl_vec3 axis =
+        vl_rotate(body->end.rotation, vl_rotate(found.pose.rotation, (vl_vec3){0, 1, 0}));
+    const vl_vec3 spin = vl_sub(body->mean_spin, vl_pair_body(island, pair, !side)->mean_spin);
+    const vl_vec3 across = vl_cross(m->normal, axis);
+    const double flat = vl_pair_slop(pair) / found.shape->radius; // All of the rim then touches.
+    const double rate =
+        fabs(vl_dot(vl_cross(spin, axis), across)) / (vl_dot(across, across) + flat * flat);
+    m->rim_rate = vl_max(m->rim_rate, rate);
+    return rate * found.shape->radius;
+}
+
 // How fast one surface moves against the other, at most, by its straight and its turning part.
 static double relative_speed(const vl_island *island, const vl_island_pair *pair, double *turning)
 {
@@ -192,11 +213,14 @@ static void measure(vl_island *island, vl_island_pair *pair, double needed)
 
     double turning;
     const double speed = relative_speed(island, pair, &turning);
-    const double reach = 1.5 * (speed + turning) * island->h + vl_pair_slop(pair);
     vl_island_manifold *made = &all->items[pair->end.first];
     for (unsigned i = 0; i < found.count; i++) {
         fill(&made[i], &found.items[i], states);
+        double travel = speed + turning;
+        for (unsigned side = 0; side < 2; side++)
+            travel += follow_rim(island, pair, side, found.items[i].parts[side], &made[i]);
         if (pair->start.count == 0) continue;
+        const double reach = 1.5 * travel * island->h + vl_pair_slop(pair);
         find_middle(
             &made[i],
             (manifold_range){&island->start_manifolds.items[pair->start.first], pair->start.count},

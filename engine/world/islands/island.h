@@ -116,6 +116,7 @@ typedef struct vl_island_manifold {
     vl_vec3 sliding, rolling;
     double twisting, spinning; ///< Torques about the normal, of friction and rolling resistance.
     double twist_radius;
+    double rim_rate;                    ///< How fast it runs round the rim of a cylinder, rad/s.
     uint32_t friction_row, rolling_row; ///< Or VL_NONE.
     bool continuing; ///< Its surface was touched, and solved, as the substep began.
     bool buried;     ///< It is against a seam.

@@ -165,6 +165,14 @@ static void allow_for_body(const vl_island *island, const vl_island_body *body, 
         r->accurate = vl_max(r->accurate, FINE_RATE);
 }
 
+static void allow_for_rims(const vl_island *island, rates *r)
+{
+    const vl_island_manifolds *all = &island->start_manifolds;
+    for (const vl_island_manifold *m = all->items; m < all->items + all->count; m++)
+        if (m->rim_rate > 0 && vl_least_gap(m) <= VL_TOUCH_GAP)
+            r->accurate = vl_max(r->accurate, m->rim_rate / TURN);
+}
+
 static bool is_lossless(const vl_island *island)
 {
     if (island->start_manifolds.count > 0 || vl_damps_swings(island)) return false;
@@ -189,6 +197,7 @@ double vl_island_smooth_step(vl_island *island, bool mean)
     for (uint32_t i = 1; i < island->bodies.count; i++)
         if (vl_island_body_at(island, i)->rigid == i)
             allow_for_body(island, vl_island_body_at(island, i), mean, &r);
+    allow_for_rims(island, &r);
     if (island->at_dead_centre) r.for_tension = vl_min(r.for_tension, MOST_TENSE * r.accurate);
     const double burst = island->keeping > 0 && is_within_budget(island) ? BURST : 1;
     const double fastest =
