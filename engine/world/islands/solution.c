@@ -56,7 +56,36 @@ static bool solve_rows(vl_island *island, vl_stage stage)
     return whole;
 }
 
+static double energy_of(const vl_vec6 *velocities, uint32_t count)
+{
+    double sum = 0;
+    for (uint32_t i = 1; i < count; i++)
+        sum += vl_vec6_dot(&velocities[i], &velocities[i]);
+    return sum / 2;
+}
+
+// Whether the end has more energy than the start or the means, with all that could have driven it.
+static bool end_has_gained(const vl_island *island)
+{
+    static const double MARGIN = 1.02, CALM = 0.1; // m/s
+    const vl_system *system = &island->system;
+    const uint32_t count = system->velocities.count;
+    const double end = energy_of(system->velocities.items, count) - system->mass * CALM * CALM / 2;
+    double most = energy_of(island->first_velocities.items, count), start = 0;
+    if (end <= MARGIN * most) return false;
+    for (uint32_t i = 1; i < island->bodies.count; i++)
+        start += vl_vec6_dot(&island->bodies.items[i].scaled, &island->bodies.items[i].scaled) / 2;
+    most = vl_max(most, start);
+    for (const vl_row *row = system->rows.items; row < system->rows.items + system->rows.count;
+         row++)
+        most += fabs(row->target * row->impulse);
+    return end > MARGIN * most;
+}
+
 // A corner that lands as the substep ends has borne nothing in its means.
+//
+// The means of a wedged body have great impulses that nearly cancel. Taken back along rows that
+// have turned since, they would fling it. Then they stand, and its velocities are only projected.
 static void solve_end(vl_island *island)
 {
     enum { MOST_TRIES = 3 };
@@ -73,6 +102,11 @@ static void solve_end(vl_island *island)
         solve_rows(island, VL_STAGE_END);
         island->keeps_pressures = false;
     }
+    if (!end_has_gained(island)) return;
+    memcpy(system->velocities.items, island->first_velocities.items, size);
+    for (vl_row *row = system->rows.items; row < system->rows.items + system->rows.count; row++)
+        row->impulse = vl_clamp(0, row->lower, row->upper);
+    island->outcome = vl_system_solve(system);
 }
 
 bool vl_island_solve_stage(vl_island *island, vl_stage stage)
