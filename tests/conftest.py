@@ -52,6 +52,7 @@ LONG = (
     "nets_test: a spinning net of distance",
     "nets_test: a spinning net of weld",
     "nets_test: a weight that swings",
+    "nets_test: bouncy balls of 0.02",
     "order_of_time_test: no brick leaves",
     "pressing_shots_test: a heavy shot and the chain",
     "pressing_shots_test: a slow piston pushes a crate",

@@ -261,7 +261,9 @@ static void run_tick(void *context)
     vl_archetypes_collect(world);
     vl_steering_step(world);
     divide_tick(world, steps_needed(world));
-    state->bodies->joints->surveyed_serial = state->bodies->joints->last_serial;
+    vl_joints *joints = state->bodies->joints;
+    joints->earlier_serials[1] = joints->earlier_serials[0];
+    joints->earlier_serials[0] = joints->last_serial;
     for (; world->step < state->steps_in_tick; world->step++)
         run_step(world);
     world->step = 0;

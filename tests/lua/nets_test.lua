@@ -431,6 +431,39 @@ volley.test("a heavy ball in a hammock opens no joint, and gains no energy", RAT
    at_most(gap, 0.001, "the widest gap")
 end)
 
+for _, mass in ipairs { 0.02, 1 } do
+   volley.test(("bouncy balls of %g kg open no joint of a hammock"):format(mass), function()
+      local _, joints = hammock()
+      local balls = {}
+      for i = 1, 6 do
+         balls[i] = throw(mass, 5)
+         balls[i].position = vec3(0.03 * math.sin(i), -1.3 + 0.03 * math.cos(i), 0.25 * i)
+      end
+      local gap, depth = mechanics.peaks(0.6, function()
+         return widest_gap("distance", joints),
+            mechanics.largest(balls, function(ball)
+               return -ball.position.z
+            end)
+      end)
+      at_most(gap, 0.001, "the widest gap")
+      at_most(depth, 0.1, "how far a ball has gone")
+   end)
+end
+
+volley.test("a net of springs that is struck in its second tick gains no energy", function()
+   mechanics.weightless()
+   local knots, joints = net("distance", nil, { spring = { stiffness = 2e3 } }, 12)
+   local ball = throw(0.03, 20)
+   ball.position = vec3(0.013, -0.61, 0.5)
+   local before = mechanics.kinetic_energy { ball }
+   testing.steps(3)
+   local energy = mechanics.kinetic_energy { ball, table.unpack(knots) }
+   for _, joint in ipairs(joints) do
+      energy = energy + 2e3 * (joint.distance - MESH) ^ 2 / 2
+   end
+   at_most(energy, before, "the energy")
+end)
+
 -- A lock keeps the second with the island solver, and on knots that never turn does nothing else.
 volley.test("a jelly of springs bounces as it does when it is solved exactly", function()
    volley.spawn {

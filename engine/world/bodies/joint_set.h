@@ -73,10 +73,12 @@ typedef struct vl_joints {
     vl_indices free;
     vl_indices broken; ///< Not reused until the listener has been told.
     uint64_t last_serial;
-    uint64_t surveyed_serial; ///< What that was as the last tick began.
-    uint32_t soft_count;      ///< How many the soft solver had in the last step,
-    float soft_h;             ///< how long its substeps were,
-    float soft_rate;          ///< and how many a second they needed.
+    /// What that was as each of the last two ticks began. A net of springs is known only in its
+    /// second, since the island solver tunes those.
+    uint64_t earlier_serials[2];
+    uint32_t soft_count; ///< How many the soft solver had in the last step,
+    float soft_h;        ///< how long its substeps were,
+    float soft_rate;     ///< and how many a second they needed.
     // Of all the nets that there have been, some of which may be asleep.
     double lightest_knot; ///< kg, or INFINITY.
     double thinnest_knot; ///< Its min extent, m.

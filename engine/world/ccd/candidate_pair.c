@@ -53,12 +53,16 @@ static vl_impact_rules rules_for(const vl_world *world, vl_pair pair, bool touch
         ccd_contact ? (int)vl_min(ccd_contact->presses, 256) / PRESSES_PER_DOUBLING : 0;
     const bool fixed = vl_body_at(world, pair.b)->motion != VL_DYNAMIC;
     const bool gives = !bouncy || (!fixed && vl_ccd_is_busy(world));
+    // A knot that has been struck keeps its path.
+    const bool with_knot = !fixed && (vl_is_in_net(vl_body_at(world, pair.a)) ||
+                                      vl_is_in_net(vl_body_at(world, pair.b)));
+    const double allowance = with_knot ? VL_MAX_DEPTH_SHARE : (gives ? ALLOWANCE : 0);
     return (vl_impact_rules){
         .touching = touching,
         .part_gap = VL_PART_GAP,
         .graze = vl_min(GRAZE, min_extent / 8) + (fixed ? sunk_depth(world, pair.a) : 0),
         .sink = vl_min(vl_min(SINK, min_extent / 16) * (1 << doublings), min_extent / 8),
-        .allowance = gives ? min_extent * ALLOWANCE : 0,
+        .allowance = min_extent * allowance,
         .deepest = min_extent * VL_MAX_DEPTH_SHARE};
 }
 

@@ -215,13 +215,21 @@ static void give_paths(vl_world *world)
     }
 }
 
+// A knot that was opened would fly on alone, and open its joints. So it keeps its path, unless the
+// other would otherwise sink deep into it.
+static bool may_stay_on_boundary(const vl_body *body, const vl_toi_impact *toi_impact)
+{
+    if (vl_is_in_net(body)) return toi_impact->event.impact.kind != VL_IMPACT_PRESSING;
+    return toi_impact->in_pile && body->solver.island < VL_EMBEDDED;
+}
+
 static void involve(vl_world *world, const vl_toi_impact *toi_impact)
 {
     const vl_toi_island *island = world->ccd->island;
     for (int side = 0; side < 2; side++) {
         const uint32_t toi_body = island->constraints.items[toi_impact->constraint].bodies[side];
-        if (toi_impact->in_pile &&
-            vl_body_at(world, island->bodies.items[toi_body].slot)->solver.island < VL_EMBEDDED)
+        if (may_stay_on_boundary(vl_body_at(world, island->bodies.items[toi_body].slot),
+                                 toi_impact))
             island->bodies.items[toi_body].in_pile = true;
         else
             vl_toi_open_body(world, toi_body);

@@ -40,6 +40,7 @@ static bool needs_opening(const vl_world *world, const vl_toi_body *toi_body)
     const double gain = vl_toi_surface_gain(world, toi_body);
     if (gain == 0) return false;
     const double rest = world->dt - world->ccd->island->time;
+    if (vl_is_in_net(body)) return gain * rest > body->min_extent; // See post_solve.c.
     if (gain * rest > body->min_extent * LAG) return true;
     if (world->ccd->island->is_rough) return false;
     if (gain * rest > VL_TOUCH_GAP && !vl_is_in_pile(body)) return true;

@@ -9,7 +9,7 @@ static const double TRAVEL = 0.25; // Of a knot's min extent, what may come near
 // from the start: up to so many a second, and so many times its knots.
 static const double EARLY_RATE = 8 * VL_SOFT_RATE, EARLY_BUDGET = 4e6;
 
-// Contacts are found once in a step, a knot that has an impact flies on alone until the step ends,
+// Contacts are found once in a step, a knot answers an impact alone until the step ends,
 // and a projectile that is caught has one force in each. So a knot may go this far in a step, in
 // its min extents: if it is struck, or else if it may meet something.
 static const double LONE_FLIGHT = 0.5, FLIGHT = 1;
@@ -61,7 +61,7 @@ vl_nets vl_nets_so_far(const vl_world *world, double seconds)
     const vl_joints *joints = bodies->joints;
     vl_nets nets = {joints->net_bounds, VL_EMPTY_AABB, joints->lightest_knot, joints->thinnest_knot,
                     .may_be_new =
-                        joints->last_serial - joints->surveyed_serial >= VL_LEAST_NET_JOINTS};
+                        joints->last_serial - joints->earlier_serials[1] >= VL_LEAST_NET_JOINTS};
     for (uint32_t i = 0; (nets.may_be_new || vl_has_had_net(world)) && i < bodies->awake.count;
          i++) {
         const vl_body *body = vl_body_at(world, bodies->awake.items[i]);
