@@ -72,6 +72,10 @@
 /// The cosine between two normals, above which they are one surface's: 26 degrees.
 #define VL_SAME_SURFACE 0.9
 
+/// rad. To what may be rolling, a normal is the floor's own only within this. An edge that is
+/// tilted by a thousandth would throw a wheel at 60 m/s up at 6 cm/s.
+#define VL_ROLLING_TILT 5e-5
+
 /// m/s. A body that rests on a mesh or a compound hits it anew where it meets another surface of it
 /// at over this speed, which the jitter of a pile does not reach.
 #define VL_NEW_HIT_SPEED 0.03

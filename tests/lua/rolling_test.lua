@@ -89,6 +89,38 @@ volley.test("a car coasts at 80 m/s", function()
    check_coasting({ speed = 80 }, 10)
 end)
 
+-- Their tops are at y = 0, from x = -10 lengths on.
+local function lay_tiles(count, length, as_one)
+   local parts = {}
+   for i = 1, count do
+      parts[i] = { shape = volley.box(length, 1, 4), position = vec3((i - 10) * length, -0.5, 0) }
+      if not as_one then props.floor(parts[i]) end
+   end
+   if as_one then props.floor { shape = volley.compound(parts), position = vec3() } end
+end
+
+for _, as_one in ipairs { false, true } do
+   local name = as_one and "a compound of tiles" or "separate tiles"
+   for _, camber in ipairs { 0, 0.3 } do
+      volley.test(("a car with camber %g coasts on %s"):format(camber, name), function()
+         lay_tiles(200, 0.7, as_one)
+         check_coasting({ speed = 60, camber = camber }, 2)
+      end)
+   end
+
+   volley.test("a marble gains no speed on " .. name .. " that are smaller than it", function()
+      lay_tiles(60, 0.006, as_one)
+      local marble = props.ball {
+         shape = volley.sphere(0.009),
+         position = Y * 0.009,
+         velocity = X * 0.18,
+         angular_velocity = Z * -20,
+      }
+      testing.run_until(1)
+      near(marble.velocity, X * 0.18, 0.0018)
+   end)
+end
+
 for name, ground in pairs(GROUNDS) do
    for _, camber in ipairs { 0, 0.05 } do
       local title = ("wheels with a camber of %g roll smoothly on a %s"):format(camber, name)

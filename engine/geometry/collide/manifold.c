@@ -110,6 +110,18 @@ static double least_separation(const vl_clip_polygon *polygon)
     return least;
 }
 
+// Whether the line on which a capsule or a cylinder would roll along the face lies over it. Just
+// past its edge, the face's normal would miss the axis, and jolt a wheel. Sets that `line`.
+static bool rolls_on(const vl_facet *face, const vl_solid *round, vl_facet *line)
+{
+    vl_facet lowest;
+    vl_find_facet(round, vl_neg(face->normal), &lowest);
+    vl_clip_polygon polygons[2];
+    if (over_facet(face, &lowest, face->normal, polygons)->count == 0) return false;
+    *line = lowest;
+    return true;
+}
+
 static void clip_facets(const vl_solid *a, const vl_solid *b, const vl_gap *gap, double margin,
                         vl_manifold *manifold)
 {
@@ -120,7 +132,10 @@ static void clip_facets(const vl_solid *a, const vl_solid *b, const vl_gap *gap,
                              -vl_dot(facets[1].normal, gap->normal)};
     const bool is_b = facing[1] > facing[0] + (vl_is_floor_for(b->shape, a->shape) ? -1e-6 : 1e-6);
     const double sign = is_b ? -1 : 1;
-    manifold->normal = facing[is_b] > SQUARE_ON ? vl_scale(facets[is_b].normal, sign) : gap->normal;
+    const bool is_square =
+        facing[is_b] > SQUARE_ON && (facets[!is_b].count != 2 || facing[is_b] > 1 - 1e-12 ||
+                                     rolls_on(&facets[is_b], is_b ? a : b, &facets[!is_b]));
+    manifold->normal = is_square ? vl_scale(facets[is_b].normal, sign) : gap->normal;
 
     vl_clip_polygon polygons[2], *polygon = polygons;
     polygon->count = 0;

@@ -16,6 +16,7 @@ typedef struct collector {
     vl_margin margin;
     const vl_body_state *states[2];
     vl_part_manifolds *found;
+    bool on_compound; ///< The second is one.
 } collector;
 
 static double gap_of(const vl_manifold *manifold)
@@ -80,10 +81,16 @@ static double separation_at(const vl_manifold *manifold, vl_vec3 p)
     return separation;
 }
 
-static bool is_coplanar(const vl_part_manifold *kept, vl_vec3 normal, double gap)
+// The edge of a compound's next tile is kept apart, to be found buried. A mesh has no such edges.
+static bool is_coplanar(const collector *g, const vl_part_manifold *kept,
+                        const vl_part_manifold *more)
 {
+    const vl_vec3 normal = more->manifold.normal;
+    if (g->on_compound && vl_distance(kept->manifold.normal, normal) > VL_ROLLING_TILT &&
+        (kept->manifold.count <= 2 || more->manifold.count <= 2))
+        return false;
     return (vl_dot(kept->manifold.normal, normal) >= SAME_PLANE) &
-           (fabs(kept->gap - gap) <= SAME_LEVEL);
+           (fabs(kept->gap - more->gap) <= SAME_LEVEL);
 }
 
 // A table's legs, or a box's triangles of floor, make one manifold: unless a point would be lost
@@ -114,7 +121,7 @@ static void collect_manifold(void *context, const vl_manifold *manifold, const u
         found.manifold.points[i].feature += parts[0] * 0x9E3779B1U + parts[1] * 0x85EBCA77U;
 
     for (vl_part_manifold *s = g->found->items; s < g->found->items + g->found->count; s++)
-        if (is_coplanar(s, manifold->normal, found.gap) && merge(s, &found)) return;
+        if (is_coplanar(g, s, &found) && merge(s, &found)) return;
     if (g->found->count < VL_MAX_MANIFOLDS) {
         g->found->items[g->found->count++] = found;
         return;
@@ -276,7 +283,11 @@ void vl_collide_bodies(const vl_world *world, const vl_contact *contact, const v
 {
     const vl_body *first = vl_body_at(world, contact->bodies[0]);
     const vl_body *second = vl_body_at(world, contact->bodies[1]);
-    collector g = {{vl_start_pose(first, a), vl_start_pose(second, b)}, margin, {a, b}, found};
+    collector g = {{vl_start_pose(first, a), vl_start_pose(second, b)},
+                   margin,
+                   {a, b},
+                   found,
+                   second->shape.type == VL_COMPOUND};
     const double min_extent = vl_min(first->min_extent, second->min_extent);
     const bool loose = second->motion == VL_DYNAMIC;
     if (loose && vl_is_zero(vl_sub(a->centre, b->centre)))

@@ -1,10 +1,11 @@
 // Where immovable bodies lie flush, the edge of one is buried in the surface of the next, and
 // nothing that slides or rolls over them should feel it. The test is exact: if a body stands on a
 // plane, and another part lies wholly under that plane, then only the plane can be touched.
+#include "geometry/collide/facet.h"
 #include "world/bodies/narrow_phase.h"
 
-static const double FLUSH = 1e-3;           // m
-static const double SAME_NORMAL = 1 - 1e-6; // A cosine.
+static const double FLUSH = 1e-3;       // m
+static const double FACE_TILT = 1.4e-3; // As VL_ROLLING_TILT, for a face that lies on the floor.
 
 // False only where the normal is surely that of a face which reaches well past the point.
 static bool may_be_edge(const vl_shape *shape, vl_vec3 point, double gap)
@@ -28,15 +29,25 @@ bool vl_contact_may_be_seam(const vl_world *world, vl_contact *contact, const vl
     return false;
 }
 
+// Otherwise the edge of the last small tile could pass for the floor, and bury the next one.
+static bool is_top_face(const vl_solid *part, vl_vec3 normal, vl_vec3 down)
+{
+    vl_facet facet;
+    vl_find_facet(part, vl_neg(normal), &facet);
+    return vl_dot(normal, down) > 0.7 && vl_length(vl_add(facet.normal, normal)) < VL_ROLLING_TILT;
+}
+
 bool vl_is_buried(const vl_seam_floor *floor, vl_vec3 normal, const vl_vec3 *arms, unsigned count,
                   const vl_solid *part, vl_vec3 centre)
 {
     const vl_vec3 down = floor->down;
-    if (vl_dot(down, normal) > SAME_NORMAL) return false;
+    const bool may_roll = count <= 2;
+    if (vl_distance(down, normal) < (may_roll ? VL_ROLLING_TILT : FACE_TILT)) return false;
     for (unsigned i = 0; i < count; i++)
         if (vl_dot(arms[i], down) > floor->surface + floor->sunk + FLUSH) return false;
     return vl_dot(vl_sub(vl_solid_support(part, vl_neg(down)), centre), down) >
-           floor->surface - FLUSH;
+               floor->surface - FLUSH &&
+           !(may_roll && is_top_face(part, normal, down));
 }
 
 static bool is_buried(const vl_contact_manifold *manifold, const vl_solid *part, vl_vec3 centre,
