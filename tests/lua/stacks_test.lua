@@ -134,6 +134,37 @@ volley.test("a parcel keeps its place on a turntable", RATES, function()
    near(turntable.rotation:inverse() * parcel.position, place, 1e-3)
 end)
 
+for _, motion in ipairs { "kinematic", "dynamic" } do
+   volley.test(
+      ("a small stone does not creep on a fast %s turntable"):format(motion),
+      RATES,
+      function()
+         local place, spin = vec3(0.3, 0, 0), Y * 2.7
+         local turntable = volley.spawn {
+            motion = motion,
+            shape = volley.cylinder(0.9, 0.1),
+            position = Y * -0.05,
+            angular_velocity = spin,
+         }
+         if motion == "dynamic" then
+            volley.joint { type = "hinge", a = turntable, motor = spin.y }
+         end
+         local corners = { Y * 0.03 }
+         for i = 1, 7 do
+            corners[i + 1] = quat.axis_angle(Y, i * 0.9) * vec3(0.06, 0, 0)
+         end
+         local stone = volley.spawn {
+            shape = volley.hull(corners),
+            position = place,
+            velocity = spin:cross(place),
+            angular_velocity = spin,
+         }
+         testing.run_until(10)
+         near(turntable.rotation:inverse() * stone.position, place, 5e-5)
+      end
+   )
+end
+
 for _, size in ipairs { 0.001, 0.01, 0.1, 1, 10, 100 } do
    local function floor()
       props.floor { shape = volley.box(400 * size, size, 400 * size), position = Y * -size / 2 }

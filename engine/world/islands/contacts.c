@@ -7,6 +7,10 @@
 static const double SPARE_MARGIN = 0.04;
 static const double MAX_DRIFT = 0.002; // For a manifold to be kept, and followed to first order.
 
+// m/s. On a turntable, friction that acts at arms which are out by d creeps by the spin times d
+// / 2.
+static const double MAX_CREEP = 1e-6;
+
 // What a contact that ends within a substep would have given in it matters if it is over this, m/s,
 // plus a share of the pair's speed.
 static const double LOST_SPEED = 0.005, LOST_SHARE = 0.0001;
@@ -109,8 +113,10 @@ static bool is_resting(const vl_island_manifold *manifold)
     return false;
 }
 
-// A point that is further than `reach` from any at the start is new, and keeps its end's arms.
-static void find_middle(vl_island_manifold *manifold, manifold_range start, double reach)
+// A point that is further than `reach` from any at the start is new. It is taken to have been
+// carried round by the `turn` that both bodies have made.
+static void find_middle(vl_island_manifold *manifold, manifold_range start, double reach,
+                        vl_vec3 turn)
 {
     const vl_island_manifold *old = most_alike(manifold, start);
     if (!old) return;
@@ -120,9 +126,13 @@ static void find_middle(vl_island_manifold *manifold, manifold_range start, doub
     manifold->middle_normal = vl_direction_or(vl_add(manifold->normal, old->normal), old->normal);
     for (vl_island_point *p = manifold->points; p < manifold->points + manifold->count; p++) {
         const vl_island_point *was = &old->points[nearest_point(old, p->arms[0], 0)];
-        if (vl_distance(was->arms[0], p->arms[0]) > reach) continue;
-        for (unsigned side = 0; side < 2; side++)
-            p->middle_arms[side] = vl_lerp(was->arms[side], p->arms[side], 0.5);
+        const bool is_new = vl_distance(was->arms[0], p->arms[0]) > reach;
+        for (unsigned side = 0; side < 2; side++) {
+            const vl_vec3 arm = p->arms[side];
+            const vl_vec3 first =
+                is_new ? vl_rotate(vl_quat_spun(VL_NO_ROTATION, turn, -1), arm) : was->arms[side];
+            p->middle_arms[side] = vl_lerp(first, arm, 0.5);
+        }
     }
 }
 
@@ -171,6 +181,22 @@ static double relative_speed(const vl_island *island, const vl_island_pair *pair
     *turning = vl_turning_travel(a->body, a->start.rotation, a->mean_spin) +
                vl_turning_travel(b->body, b->start.rotation, b->mean_spin);
     return vl_distance(a->mean_velocity, b->mean_velocity);
+}
+
+// Zero unless the two turn alike, as on a turntable.
+static vl_vec3 shared_spin(const vl_island *island, const vl_island_pair *pair)
+{
+    const vl_vec3 a = vl_pair_body(island, pair, 0)->mean_spin,
+                  b = vl_pair_body(island, pair, 1)->mean_spin;
+    return 10 * vl_distance(a, b) < vl_length(b) ? b : VL_ZERO;
+}
+
+bool vl_has_turntable(const vl_island *island)
+{
+    for (const vl_island_pair *p = island->pairs.items;
+         p < island->pairs.items + island->pairs.count; p++)
+        if (p->end.count > 0 && !vl_is_zero(shared_spin(island, p))) return true;
+    return false;
 }
 
 static double still_margin(const vl_island *island)
@@ -224,7 +250,7 @@ static void measure(vl_island *island, vl_island_pair *pair, double needed)
         find_middle(
             &made[i],
             (manifold_range){&island->start_manifolds.items[pair->start.first], pair->start.count},
-            reach);
+            reach, vl_scale(shared_spin(island, pair), island->h));
     }
     for (uint32_t i = 0; i < old.count; i++)
         vl_pass_on_forces(&all->items[old.first + i], made, found.count);
@@ -248,6 +274,8 @@ static bool recycle(const vl_island *island, const vl_island_pair *pair, double 
     drift += vl_distance(shifts[0], shifts[1]);
     if (pair->end.clearance - drift < margin ||
         (pair->end.count > 0 && drift > MAX_DRIFT * pair->min_extent))
+        return false;
+    if (pair->end.count > 0 && drift * vl_length(shared_spin(island, pair)) > MAX_CREEP)
         return false;
     for (uint32_t i = 0; i < pair->end.count; i++) {
         vl_island_manifold *m = &island->end_manifolds.items[pair->end.first + i];

@@ -264,6 +264,8 @@ bool vl_add_contact_rows(vl_island *island, vl_stage stage);
 /// where its friction acted. Then they are to be solved again, with `keeps_pressures`.
 bool vl_move_centres_of_pressure(vl_island *island);
 void vl_read_contact_rows(vl_island *island, vl_stage stage);
+/// Whether two bodies that are in contact turn alike.
+bool vl_has_turntable(const vl_island *island);
 /// Notes the touches that have begun, and their `end` becomes their `start`.
 void vl_accept_contacts(vl_island *island);
 /// Hands the forces to the world's contacts.

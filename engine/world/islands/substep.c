@@ -144,7 +144,8 @@ static void guess_means(vl_island *island)
 static double improve_means(vl_island *island)
 {
     const double h = island->h;
-    bool on_turntable = false; // Then where a body is decides how its support moves.
+    // Then where a body is decides how its support moves.
+    bool on_turntable = vl_has_turntable(island);
     for (uint32_t i = 1; i < island->bodies.count; i++) {
         vl_island_body *body = vl_island_body_at(island, i);
         see_in_middle(body, h);
