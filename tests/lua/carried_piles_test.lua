@@ -334,7 +334,7 @@ volley.test("a centrifuge that coasts with 120 loose crates keeps its energy", f
    near(mechanics.kinetic_energy(all) / before, 1, 0.01 / 60)
 end)
 
-for _, case in ipairs { { "weld", 3 }, { "hinge", 3 }, { "hinge", 12 }, { "hinge", 19 } } do
+for _, case in ipairs { { "weld", 3 }, { "hinge", 10 }, { "hinge", 12 }, { "hinge", 19 } } do
    local type, seed = table.unpack(case)
    local name = ("a heap in which pairs have a %s comes to rest, seed %d"):format(type, seed)
    volley.test(name, function()

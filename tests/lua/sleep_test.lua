@@ -94,3 +94,19 @@ volley.test("a slow sled on a weak damper does not sleep short of its end", func
    assert(sled.asleep, "it sleeps")
    near(sled.position.x, 0.008 / 0.2, 0.005)
 end)
+
+volley.test("a cube that turns faintly between two of its corners falls asleep", function()
+   local up, corner = vec3(0, 1, 0), vec3(1, 1, 1):normalized()
+   local height = 0.2 * math.sqrt(3)
+   for _, y in ipairs { -0.5, height + 0.5 } do
+      volley.spawn { motion = "static", shape = volley.box(4, 1, 4), position = up * y }
+   end
+   local cube = volley.spawn {
+      shape = volley.box(0.2),
+      position = up * height / 2,
+      rotation = quat.axis_angle(corner:cross(up):normalized(), math.acos(corner.y)),
+      angular_velocity = up * 0.01,
+   }
+   testing.run_until(1)
+   assert(cube.asleep)
+end)

@@ -91,6 +91,19 @@ static bool is_resting(const vl_world *world, const vl_body *body, const vl_body
            vl_distance(vl_centre_of(body), start->centre) <= most * world->dt;
 }
 
+// Points of contact resist no twist, so a box that is held between two in line with its centre
+// could turn for ever.
+static bool turns_between_points(const vl_world *world, const vl_body *body)
+{
+    if (body->first_joint != VL_NONE || body->rolling_radius > 0 ||
+        vl_length(body->velocity) > STILL * rest_speed(body))
+        return false;
+    unsigned count = 0;
+    for (vl_contact_walk w = vl_contacts_of(world, body->slot); vl_next_contact(world, &w);)
+        count += w.contact->touching && w.contact->friction > 0;
+    return count >= 2;
+}
+
 // Whether it is slowing too little to stop near where it is, like a door that coasts or a pole that
 // has begun to fall. If it slows in proportion to its speed, it has v^2 / a to go. The creep of a
 // pile or of a taut loop does not count.
@@ -101,7 +114,8 @@ static bool keeps_going(const vl_world *world, const vl_body *body, const vl_bod
     const double speed = surface_speed(body, body->velocity, body->spin);
     const double slowing = (surface_speed(body, start->velocity, start->spin) - speed) / world->dt;
     return vl_min(speed, vl_distance_gone(body, start) / world->dt) > STILL * rest_speed(body) &&
-           speed * speed > slowing * rest_speed(body) * SLEEP_SECONDS;
+           speed * speed > slowing * rest_speed(body) * SLEEP_SECONDS &&
+           !turns_between_points(world, body);
 }
 
 bool vl_body_check_rest(const vl_world *world, vl_body *body)
