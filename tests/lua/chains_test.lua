@@ -200,16 +200,20 @@ volley.test("a ball of ten tons at 300 m/s does not open a bridge", RATES, funct
    at_most(-bodies[#bodies].position.y, -0.3, "the ball's depth")
 end)
 
--- It weighs 300 to 1,000 kg, comes from above, and is added to `bodies`.
-local function throw_ball(bodies, target, speed, is_bouncy)
+-- Throws 300 to 1,000 kg from above at one of `bodies`, from `first_crate` on.
+local function hold_under_ball(bodies, joints, first_crate, speed, is_bouncy)
+   testing.steps(20)
+   local target = bodies[math.random(first_crate, #bodies)]
    local velocity = vec3(math.random() - 0.5, -1, 0) * speed
-   bodies[#bodies + 1] = volley.spawn {
+   local ball = volley.spawn {
       shape = volley.sphere(0.15),
       mass = 300 + 700 * math.random(),
       position = target.position - velocity:normalized(),
       velocity = velocity,
       restitution = is_bouncy and 0.5 or 0,
    }
+   table.insert(bodies, ball)
+   hold(0.5, bodies, joints, 0.01 * mechanics.kinetic_energy { ball })
 end
 
 for seed = 1, 12 do
@@ -227,9 +231,7 @@ for seed = 1, 12 do
             rotation = plank.rotation,
          }
       end
-      testing.steps(20)
-      throw_ball(bodies, bodies[math.random(17, 80)], 4 * 1.5 ^ seed, seed % 3 == 0)
-      hold(0.5, bodies, hinges, 0.01 * mechanics.kinetic_energy { bodies[81] })
+      hold_under_ball(bodies, hinges, 17, 4 * 1.5 ^ seed, seed % 3 == 0)
    end)
 end
 
@@ -252,9 +254,7 @@ for seed = 1, 8 do
          local position = place + Y * (0.15 + 0.3 * math.floor(i / 25))
          bodies[12 + i] = volley.spawn { shape = volley.box(0.3), mass = 10, position = position }
       end
-      testing.steps(20)
-      throw_ball(bodies, bodies[math.random(12, 61)], 6 * 1.5 ^ seed, seed % 3 == 0)
-      hold(0.5, bodies, joints, 0.01 * mechanics.kinetic_energy { bodies[62] })
+      hold_under_ball(bodies, joints, 12, 6 * 1.5 ^ seed, seed % 3 == 0)
    end)
 end
 

@@ -112,9 +112,7 @@ static void add_constraints(const vl_world *world, bool moves)
 static double energy_gain(const vl_toi_island *island)
 {
     const vl_system *system = &island->system;
-    double gain = 0;
-    for (uint32_t i = 1; i < system->velocities.count; i++)
-        gain += vl_vec6_dot(&system->velocities.items[i], &system->velocities.items[i]) / 2;
+    double gain = vl_system_energy(system, system->velocities.items);
     const vl_constraint *solved = system->constraints.items;
     for (uint32_t i = 0; i < island->chosen.count; i++) {
         const vl_toi_constraint *constraint = vl_chosen_constraint(island, i);

@@ -115,6 +115,15 @@ vl_outcome vl_system_solve(vl_system *system);
 /// or it has visited that many rows.
 vl_outcome vl_system_converge(vl_system *system, double tolerance, uint64_t most_work);
 
+/// The kinetic energy of those velocities, of which there is one for each body.
+static inline double vl_system_energy(const vl_system *system, const vl_vec6 *velocities)
+{
+    double sum = 0;
+    for (uint32_t i = 1; i < system->velocities.count; i++)
+        sum += vl_vec6_dot(&velocities[i], &velocities[i]);
+    return sum / 2;
+}
+
 // For the solvers.
 
 static inline bool vl_is_direct(const vl_system *system, const vl_constraint *constraint)

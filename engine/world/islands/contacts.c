@@ -7,8 +7,7 @@
 static const double SPARE_MARGIN = 0.04;
 static const double MAX_DRIFT = 0.002; // For a manifold to be kept, and followed to first order.
 
-// m/s. On a turntable, friction that acts at arms which are out by d creeps by the spin times d
-// / 2.
+// m/s. On a turntable, friction whose arms are out by d creeps at half of d times the spin.
 static const double MAX_CREEP = 1e-6;
 
 // What a contact that ends within a substep would have given in it matters if it is over this, m/s,
@@ -114,9 +113,9 @@ static bool is_resting(const vl_island_manifold *manifold)
 }
 
 // A point that is further than `reach` from any at the start is new. It is taken to have been
-// carried round by the `turn` that both bodies have made.
+// carried round by the turn that both bodies have made, which `back` undoes.
 static void find_middle(vl_island_manifold *manifold, manifold_range start, double reach,
-                        vl_vec3 turn)
+                        vl_quat back)
 {
     const vl_island_manifold *old = most_alike(manifold, start);
     if (!old) return;
@@ -129,8 +128,7 @@ static void find_middle(vl_island_manifold *manifold, manifold_range start, doub
         const bool is_new = vl_distance(was->arms[0], p->arms[0]) > reach;
         for (unsigned side = 0; side < 2; side++) {
             const vl_vec3 arm = p->arms[side];
-            const vl_vec3 first =
-                is_new ? vl_rotate(vl_quat_spun(VL_NO_ROTATION, turn, -1), arm) : was->arms[side];
+            const vl_vec3 first = is_new ? vl_rotate(back, arm) : was->arms[side];
             p->middle_arms[side] = vl_lerp(first, arm, 0.5);
         }
     }
@@ -239,6 +237,8 @@ static void measure(vl_island *island, vl_island_pair *pair, double needed)
 
     double turning;
     const double speed = relative_speed(island, pair, &turning);
+    const vl_vec3 turn = vl_scale(shared_spin(island, pair), island->h);
+    const vl_quat back = vl_is_zero(turn) ? VL_NO_ROTATION : vl_quat_spun(VL_NO_ROTATION, turn, -1);
     vl_island_manifold *made = &all->items[pair->end.first];
     for (unsigned i = 0; i < found.count; i++) {
         fill(&made[i], &found.items[i], states);
@@ -250,7 +250,7 @@ static void measure(vl_island *island, vl_island_pair *pair, double needed)
         find_middle(
             &made[i],
             (manifold_range){&island->start_manifolds.items[pair->start.first], pair->start.count},
-            reach, vl_scale(shared_spin(island, pair), island->h));
+            reach, back);
     }
     for (uint32_t i = 0; i < old.count; i++)
         vl_pass_on_forces(&all->items[old.first + i], made, found.count);

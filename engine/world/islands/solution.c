@@ -56,22 +56,14 @@ static bool solve_rows(vl_island *island, vl_stage stage)
     return whole;
 }
 
-static double energy_of(const vl_vec6 *velocities, uint32_t count)
-{
-    double sum = 0;
-    for (uint32_t i = 1; i < count; i++)
-        sum += vl_vec6_dot(&velocities[i], &velocities[i]);
-    return sum / 2;
-}
-
 // Whether the end has more energy than the start or the means, with all that could have driven it.
 static bool end_has_gained(const vl_island *island)
 {
     static const double MARGIN = 1.02, CALM = 0.1; // m/s
     const vl_system *system = &island->system;
-    const uint32_t count = system->velocities.count;
-    const double end = energy_of(system->velocities.items, count) - system->mass * CALM * CALM / 2;
-    double most = energy_of(island->first_velocities.items, count), start = 0;
+    const double end =
+        vl_system_energy(system, system->velocities.items) - system->mass * CALM * CALM / 2;
+    double most = vl_system_energy(system, island->first_velocities.items), start = 0;
     if (end <= MARGIN * most) return false;
     for (uint32_t i = 1; i < island->bodies.count; i++)
         start += vl_vec6_dot(&island->bodies.items[i].scaled, &island->bodies.items[i].scaled) / 2;

@@ -235,12 +235,10 @@ static double spin_work(const vl_row *first, const vl_row *end)
 static bool has_gained(const vl_system *system, const vl_row *first, const vl_row *end)
 {
     static const double MOST_GAIN = 1e-7; // Of the kinetic energy.
-    double gain = spin_work(first, end), energy = 0;
+    double gain = spin_work(first, end);
     for (const vl_row *row = first; row < end; row++)
         gain -= row->compliance * row->impulse * row->impulse;
-    for (uint32_t i = 1; i < system->velocities.count && gain > 0; i++)
-        energy += vl_vec6_dot(&system->velocities.items[i], &system->velocities.items[i]) / 2;
-    return gain > MOST_GAIN * energy;
+    return gain > 0 && gain > MOST_GAIN * vl_system_energy(system, system->velocities.items);
 }
 
 static void scale_spin(vl_island *island, vl_row *first, const vl_row *end, double factor)
