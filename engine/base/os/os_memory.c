@@ -8,7 +8,10 @@
 #include "base/os.h"
 
 #define ALIGNMENT ((size_t)64 << 10)
-#define GROWTH ((size_t)2 << 20) ///< A huge page. The first stretch of this size has small ones.
+#define GROWTH ((size_t)2 << 20) ///< A huge page.
+/// Huge pages spare faults and TLB misses, which show only past this size. Below it they would make
+/// steps stall, since a virtual machine can take 4 ms to supply one.
+#define HUGE_FROM ((size_t)32 << 20)
 #define WIDEST_SPACING ((size_t)512 << 30)
 
 enum { MOST_PLACES = 4096 };
@@ -41,9 +44,8 @@ static bool reserve_whole(vl_region *region)
     region->usable = region->size;
     if (skipped > 0) munmap(mapping, skipped);
     munmap(region->start + region->size, ALIGNMENT - skipped);
-    // Huge pages spare a large world its TLB misses. A small one never reaches them.
-    if (region->size > GROWTH)
-        madvise(region->start + GROWTH / 2, region->size - GROWTH / 2, MADV_HUGEPAGE);
+    if (region->size > HUGE_FROM)
+        madvise(region->start + HUGE_FROM, region->size - HUGE_FROM, MADV_HUGEPAGE);
     return true;
 }
 
@@ -83,7 +85,7 @@ bool vl_region_extend(vl_region *region, size_t usable)
     usable = round_up(usable, GROWTH) < region->size ? round_up(usable, GROWTH) : region->size;
     char *end = region->start + region->usable;
     if (!map_at(end, usable - region->usable)) return false;
-    if (region->usable >= GROWTH) madvise(end, usable - region->usable, MADV_HUGEPAGE);
+    if (region->usable >= HUGE_FROM) madvise(end, usable - region->usable, MADV_HUGEPAGE);
     region->usable = usable;
     return true;
 }
@@ -102,7 +104,7 @@ void *vl_os_allocate_pages(size_t size)
 {
     if (size < 2 * GROWTH) return map(NULL, size, MAP_POPULATE);
     char *start = map(NULL, size, 0);
-    if (start) madvise(start, size, MADV_HUGEPAGE); // Faults on small pages cost more than a copy.
+    if (start && size >= HUGE_FROM) madvise(start, size, MADV_HUGEPAGE);
     return start;
 }
 
@@ -110,7 +112,7 @@ void *vl_os_resize_pages(void *start, size_t size, size_t new_size)
 {
     void *moved = mremap(start, size, new_size, MREMAP_MAYMOVE);
     if (moved == MAP_FAILED) return NULL;
-    if (new_size >= 2 * GROWTH) madvise(moved, new_size, MADV_HUGEPAGE);
+    if (new_size >= HUGE_FROM) madvise(moved, new_size, MADV_HUGEPAGE);
     return moved;
 }
 
