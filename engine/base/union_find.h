@@ -20,11 +20,16 @@ static inline uint32_t vl_find_root(uint32_t *parents, uint32_t i)
     return i;
 }
 
-/// False if the two were in one set already. A set's root is its greatest index.
+/// False if the two were in one set already. A set's root is its greatest index. This is Rem's
+/// algorithm: it climbs from both at once, stops where they meet, and splices as it goes.
 static inline bool vl_unite(uint32_t *parents, uint32_t a, uint32_t b)
 {
-    a = vl_find_root(parents, a);
-    b = vl_find_root(parents, b);
-    parents[a < b ? a : b] = a < b ? b : a;
-    return a != b;
+    while (parents[a] != parents[b]) {
+        const uint32_t low = parents[a] < parents[b] ? a : b, next = parents[low];
+        b = a + b - low;
+        parents[low] = parents[b];
+        if (next == low) return true;
+        a = next;
+    }
+    return false;
 }

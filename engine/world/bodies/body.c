@@ -303,7 +303,8 @@ bool vl_bodies_collide(const vl_world *world, uint32_t a, uint32_t b)
     const vl_body *first = vl_body_at(world, a), *second = vl_body_at(world, b);
     if (a == b || (first->motion != VL_DYNAMIC && second->motion != VL_DYNAMIC) ||
         first->is_sensor || second->is_sensor ||
-        !vl_entities_meet(world, first->entity, second->entity) ||
+        !((first->plain && second->plain) ||
+          vl_entities_meet(world, first->entity, second->entity)) ||
         is_leaving(world, first, second) || is_leaving(world, second, first) ||
         vl_share_tree(world, a, b))
         return false;

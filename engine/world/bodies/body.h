@@ -82,6 +82,7 @@ typedef struct vl_body {
     bool leaving_owner; ///< It has not yet been clear of `owner`.
     bool is_sensor : 1, continuous : 1, upright : 1, may_sleep : 1;
     bool feels_air : 1; ///< It has drag, lift or damping of its own.
+    bool plain : 1;     ///< vl_properties_is_plain()
     bool slender : 1;   ///< A turn about its length moves its surface far less than one across it.
     vl_proxy_flags proxy;
     vl_solver_flags solver;

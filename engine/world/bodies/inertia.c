@@ -50,6 +50,7 @@ void vl_body_copy_flight(vl_body *body)
 {
     const vl_aero_params *aero = &body->archetype->aero;
     body->continuous = body->archetype->properties.continuous;
+    body->plain = body->archetype->is_plain;
     body->may_sleep = body->archetype->properties.sleep;
     body->gravity_scale = aero->gravity_scale;
     body->feels_air = !vl_flight_is_ballistic(aero, &(vl_air){0}) || aero->angular_damping != 0;

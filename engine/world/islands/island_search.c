@@ -10,11 +10,17 @@
 
 enum { MANY_LINKS = 32 }; // A cube in a block of its like has 26 neighbours.
 
-static vl_island_summary *summary_of(vl_world *world, vl_island_search *search, uint32_t index)
+static vl_island_summary *summary_of(const vl_island_search *search, uint32_t index)
 {
-    uint32_t *place = &search->summary_of.items[vl_find_root(search->islands.items, index)];
-    if (*place == VL_NONE) {
-        *place = search->summaries.count;
+    return &search->summaries.items[search->summary_of.items[index]];
+}
+
+// An island's root is its greatest index, and must come first.
+static vl_island_summary *add_to_island(vl_world *world, vl_island_search *search, uint32_t index)
+{
+    const uint32_t root = vl_find_root(search->islands.items, index);
+    if (root == index) {
+        search->summary_of.items[root] = search->summaries.count;
         *vl_array_push(world->scratch, &search->summaries) =
             (vl_island_summary){.first_link = VL_NONE,
                                 .bounds = VL_EMPTY_AABB,
@@ -23,7 +29,8 @@ static vl_island_summary *summary_of(vl_world *world, vl_island_search *search, 
                                 .low = INFINITY,
                                 .high = -INFINITY};
     }
-    return &search->summaries.items[*place];
+    search->summary_of.items[index] = search->summary_of.items[root];
+    return summary_of(search, index);
 }
 
 typedef void link_visitor(vl_world *world, vl_island_search *search,
@@ -83,7 +90,7 @@ static void list_bodies(vl_world *world, vl_island_search *search)
     for (uint32_t i = search->next.count; i-- > 1;) {
         const unsigned kinds = search->link_kinds.items[i];
         if (!kinds) continue;
-        vl_island_summary *s = summary_of(world, search, i);
+        vl_island_summary *s = add_to_island(world, search, i);
         search->next.items[i] = s->first;
         s->is_grounded |= kinds & VL_STATIC_LINK;
         s->grounded_count += (kinds & VL_STATIC_LINK) && !search->mechanisms.items[i];
@@ -119,15 +126,15 @@ static void note_bearer(const vl_island_search *search, vl_island_summary *s)
 
 static void note_link(vl_world *world, vl_island_search *search, const vl_contact_constraint *link)
 {
-    if (link->against != VL_DYNAMIC && !link->curved && !link->abrupt && !link->costly) return;
-    vl_summarise_link(world, search, summary_of(world, search, link->bodies[0]), link);
+    vl_island_summary *s = summary_of(search, link->bodies[0]);
+    if (s->needs_links) vl_summarise_link(world, search, s, link);
 }
 
 static void note_driver(vl_world *world, vl_island_search *search,
                         const vl_contact_constraint *link)
 {
     if (!link->driven && link->against != VL_KINEMATIC) return;
-    vl_island_summary *s = summary_of(world, search, link->bodies[0]);
+    vl_island_summary *s = summary_of(search, link->bodies[0]);
     if (!s->is_driven) return;
     const bool is_sole = link->against == VL_KINEMATIC && link->bodies[1] > 0 &&
                          (s->driver == 0 || s->driver == link->bodies[1]) &&
@@ -146,7 +153,8 @@ static bool was_whipped(const vl_island_summary *s)
 static void forget_jolt(vl_world *world, vl_island_search *search,
                         const vl_contact_constraint *link)
 {
-    const vl_island_summary *s = summary_of(world, search, link->bodies[0]);
+    (void)world;
+    const vl_island_summary *s = summary_of(search, link->bodies[0]);
     if (!s->has_stale_forces || !(link->jolted || was_whipped(s))) return;
     for (unsigned solved = link->solved; solved; solved &= solved - 1)
         vl_forget_forces(&link->manifolds[__builtin_ctz(solved)]);
@@ -226,7 +234,6 @@ static void start_search(vl_world *world, vl_island_search *search)
     memset(search->link_kinds.items, 0, count);
     for (uint32_t i = 0; i < count; i++) {
         search->islands.items[i] = i;
-        search->summary_of.items[i] = VL_NONE;
         search->mechanisms.items[i] = search->sizes.items[i] = search->link_counts.items[i] = 0;
     }
     search->summaries.count = search->links.count = search->heaps.count = 0;
@@ -262,14 +269,15 @@ void vl_islands_find(vl_world *world)
     vl_mask_axis_locks(world, search);
     list_bodies(world, search);
     vl_island_summary *all = search->summaries.items, *end = all + search->summaries.count;
-    bool any_in_doubt = false, any_driven = false;
+    bool any_needs_links = false, any_driven = false;
     for (vl_island_summary *s = all; s < end; s++) {
         if (s->mechanism && vl_others_in(s) > 0) note_bearer(search, s);
-        any_in_doubt |= vl_summarise_bodies(world, search, s);
+        s->needs_links = vl_summarise_bodies(world, search, s);
+        any_needs_links |= s->needs_links;
         any_driven |= s->is_driven && vl_pile_may_rebound(s);
     }
     if (any_driven) each_contact(world, search, note_driver);
-    if (any_in_doubt) {
+    if (any_needs_links) {
         each_contact(world, search, note_link);
         each_joint(world, search, note_link);
     }

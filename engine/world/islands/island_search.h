@@ -63,7 +63,7 @@ typedef struct vl_island_search {
     vl_indices islands, mechanisms; ///< Union-find forests.
     vl_array(uint8_t) link_kinds;   ///< Sets of vl_link_kind.
     vl_indices link_counts;         ///< Its contacts with other dynamic bodies.
-    vl_indices summary_of;          ///< For an island's root: its index in `summaries`, or VL_NONE.
+    vl_indices summary_of;          ///< If it has links: its island's index in `summaries`.
     vl_indices sizes;               ///< For a mechanism's root: how many bodies it has.
     vl_indices places;              ///< Its number within its island, from 1.
     vl_indices next;                ///< The next body of the same list, or 0.

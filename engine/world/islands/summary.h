@@ -29,6 +29,7 @@ typedef struct vl_island_summary {
     /// several or a conveyor. Only where that decides whether it may rebound.
     uint32_t driver;
     bool has_stale_forces; ///< A jolt's, from which the soft solver must not start.
+    bool needs_links;      ///< vl_summarise_bodies()
     bool was_soft;         ///< The soft solver has had one of its bodies where it is now.
     bool was_taken, was_jolted, turns, on_curve, is_abrupt, is_deep, is_costly;
     /// Its bodies by velocity, to within VL_JOLT_SPEED; and how many fit in none of those.
