@@ -270,6 +270,19 @@ static vl_vec3 along_tangents(const builder *b, const double amounts[2])
     return vl_add_scaled(vl_scale(b->tangents[0], amounts[0]), b->tangents[1], amounts[1]);
 }
 
+// Friction will next act at the new centre of pressure. With this much more twist it does the same
+// there, so that what was in balance stays so.
+static double twist_to_follow_pressure(const builder *b)
+{
+    const vl_island_manifold *m = b->manifold;
+    const double load = vl_manifold_force(m);
+    if (m->friction_row == VL_NONE || m->count == 1 || load == 0) return 0;
+    vl_vec3 back = VL_ZERO;
+    for (const vl_island_point *p = m->points; p < m->points + m->count; p++)
+        back = vl_add_scaled(back, arms_of(b, p)[0], p->share - p->force / load);
+    return vl_dot(vl_cross(back, m->sliding), b->normal);
+}
+
 static void read_manifold(builder *b)
 {
     vl_island_manifold *m = b->manifold;
@@ -282,7 +295,7 @@ static void read_manifold(builder *b)
     find_tangents(b);
     m->sliding = along_tangents(b, sliding);
     m->rolling = along_tangents(b, rolling);
-    m->twisting = sliding[2] * m->twist_radius;
+    m->twisting = sliding[2] * m->twist_radius + twist_to_follow_pressure(b);
     m->spinning = m->rolling_row == VL_NONE ? 0 : rows[m->rolling_row + 2].impulse / b->duration;
 }
 
