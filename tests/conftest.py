@@ -58,6 +58,7 @@ LONG = (
     "pressing_shots_test: a slow piston pushes a crate",
     "ragdoll_test: a crowd that falls",
     "random_mechanisms_test",
+    "resting_heaps_test",
     "rolling_test",
     "stacks_test",
     "structures_test: slabs that fall",

@@ -6,6 +6,7 @@
 #include "world/bodies/body.h"
 
 enum { VL_MAX_MANIFOLDS = 16 };
+enum { VL_WHOLE_ARM = 60000 };
 enum { VL_CONTACTS_PER_BLOCK = 51 }; // They fill two pages of an arena.
 
 /// The separation of a point that a manifold does not have, m: too far for any step to close.
@@ -22,10 +23,11 @@ typedef struct vl_contact_manifold {
     vl_f32x4 forces;
     float sliding[3], twisting; ///< Friction, on the second body.
     float rolling[3];
-    float max_force;  ///< At each point, N.
-    float total;      ///< The impulse along the normal over the whole of the last step.
-    float sag_offset; ///< Extra separation that makes up for the softness of the contact, m.
-    float mean_arm;   ///< vl_mean_arm()
+    float max_force;   ///< At each point, N.
+    float total;       ///< The impulse along the normal over the whole of the last step.
+    float sag_offset;  ///< Extra separation that makes up for the softness of the contact, m.
+    float frequency;   ///< Of the soft solver's springs, rad/s. 0 if it did not have them last.
+    uint16_t mean_arm; ///< vl_mean_arm(), in parts of VL_WHOLE_ARM.
     uint8_t count;
     bool pending : 1;  ///< Its touch has not begun, so no hit has been reported.
     bool closed : 1;   ///< One of its gaps is at most VL_TOUCH_GAP.
@@ -150,7 +152,7 @@ static inline void vl_forget_forces(vl_contact_manifold *manifold)
     manifold->forces = (vl_f32x4){0};
     memset(manifold->sliding, 0, sizeof manifold->sliding);
     memset(manifold->rolling, 0, sizeof manifold->rolling);
-    manifold->twisting = manifold->total = manifold->sag_offset = 0;
+    manifold->twisting = manifold->total = manifold->sag_offset = manifold->frequency = 0;
 }
 
 /// Goes through a body's contacts, of which only the present one may be removed meanwhile:

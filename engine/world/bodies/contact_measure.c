@@ -210,6 +210,7 @@ static void transfer_forces(const vl_contact_manifold *old, vl_contact_manifold 
     }
     match->twisting += old->twisting;
     match->sag_offset = (float)vl_max(match->sag_offset, old->sag_offset);
+    match->frequency = old->frequency;
 }
 
 static void cache_poses(vl_contact *contact, const vl_start_state *a, const vl_start_state *b)
@@ -318,7 +319,8 @@ unsigned vl_contact_measure(const vl_world *world, vl_contact *contact, const vl
         fill(&manifolds[i], &found.items[i], a->start.centre);
         vl_floats_set(manifolds[i].offset, contact->offset);
         manifolds[i].friction = contact->friction;
-        manifolds[i].mean_arm = (float)vl_mean_arm(first, second, manifolds[i].count);
+        manifolds[i].mean_arm =
+            (uint16_t)(VL_WHOLE_ARM * vl_mean_arm(first, second, manifolds[i].count) + 0.5);
         if (contact->rolling_resistance > 0)
             manifolds[i].rolling_radius =
                 contact->rolling_resistance * vl_max(first->rolling_radius, second->rolling_radius);

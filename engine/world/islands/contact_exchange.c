@@ -31,7 +31,8 @@ void vl_load_contacts(vl_island *island)
             for (unsigned p = 0; p < old.count; p++)
                 old.points[p].force = kept->forces[p];
             old.sliding = vl_vec3_of(kept->sliding);
-            old.rolling = vl_vec3_of(kept->rolling);
+            old.rolling = vl_reject(vl_vec3_of(kept->rolling), old.normal);
+            old.spinning = vl_dot(vl_vec3_of(kept->rolling), old.normal);
             old.twisting = kept->twisting;
             old.impulse = kept->total * island->time / island->world->dt;
             vl_pass_on_forces(&old, &island->end_manifolds.items[pair->end.first], pair->end.count);
@@ -53,10 +54,11 @@ static void store_forces(const vl_island *island, const vl_island_pair *pair)
         for (unsigned p = 0; p < VL_MAX_MANIFOLD_POINTS; p++)
             kept[k].forces[p] = (float)all[k].points[p].force;
         vl_floats_set(kept[k].sliding, all[k].sliding);
-        vl_floats_set(kept[k].rolling, all[k].rolling);
+        vl_floats_set(kept[k].rolling,
+                      vl_add_scaled(all[k].rolling, all[k].normal, all[k].spinning));
         kept[k].twisting = (float)all[k].twisting;
         kept[k].total = (float)all[k].impulse;
-        kept[k].sag_offset = 0;
+        kept[k].sag_offset = kept[k].frequency = 0;
     }
 }
 

@@ -10,11 +10,6 @@
 
 enum { MANY_LINKS = 32 }; // A cube in a block of its like has 26 neighbours.
 
-static vl_island_summary *summary_of(const vl_island_search *search, uint32_t index)
-{
-    return &search->summaries.items[search->summary_of.items[index]];
-}
-
 // An island's root is its greatest index, and must come first.
 static vl_island_summary *add_to_island(vl_world *world, vl_island_search *search, uint32_t index)
 {
@@ -30,7 +25,7 @@ static vl_island_summary *add_to_island(vl_world *world, vl_island_search *searc
                                 .high = -INFINITY};
     }
     search->summary_of.items[index] = search->summary_of.items[root];
-    return summary_of(search, index);
+    return vl_summary_of(search, index);
 }
 
 typedef void link_visitor(vl_world *world, vl_island_search *search,
@@ -126,7 +121,7 @@ static void note_bearer(const vl_island_search *search, vl_island_summary *s)
 
 static void note_link(vl_world *world, vl_island_search *search, const vl_contact_constraint *link)
 {
-    vl_island_summary *s = summary_of(search, link->bodies[0]);
+    vl_island_summary *s = vl_summary_of(search, link->bodies[0]);
     if (s->needs_links) vl_summarise_link(world, search, s, link);
 }
 
@@ -134,7 +129,7 @@ static void note_driver(vl_world *world, vl_island_search *search,
                         const vl_contact_constraint *link)
 {
     if (!link->driven && link->against != VL_KINEMATIC) return;
-    vl_island_summary *s = summary_of(search, link->bodies[0]);
+    vl_island_summary *s = vl_summary_of(search, link->bodies[0]);
     if (!s->is_driven) return;
     const bool is_sole = link->against == VL_KINEMATIC && link->bodies[1] > 0 &&
                          (s->driver == 0 || s->driver == link->bodies[1]) &&
@@ -154,7 +149,7 @@ static void forget_jolt(vl_world *world, vl_island_search *search,
                         const vl_contact_constraint *link)
 {
     (void)world;
-    const vl_island_summary *s = summary_of(search, link->bodies[0]);
+    const vl_island_summary *s = vl_summary_of(search, link->bodies[0]);
     if (!s->has_stale_forces || !(link->jolted || was_whipped(s))) return;
     for (unsigned solved = link->solved; solved; solved &= solved - 1)
         vl_forget_forces(&link->manifolds[__builtin_ctz(solved)]);
@@ -184,12 +179,11 @@ static void list_hubs(vl_world *world, vl_island_search *search, const vl_island
             *vl_array_push(world->scratch, &search->hubs) = i;
 }
 
-static void list_for_soft_solver(vl_world *world, vl_island_search *search,
-                                 const vl_island_summary *s)
+static void list_for_soft_solver(vl_world *world, vl_island_search *search, vl_island_summary *s)
 {
-    search->soft_rate =
-        vl_max(search->soft_rate, s->has_net ? vl_survey_net(world, search, s->first)
-                                             : vl_pile_rate(world, search, s));
+    s->rate = vl_max(VL_SOFT_RATE, s->has_net ? vl_survey_net(world, search, s->first)
+                                              : vl_pile_rate(world, search, s));
+    search->soft_rate = vl_max(search->soft_rate, s->rate);
     if (s->count > search->largest_pile) search->largest_pile = s->count;
     list_hubs(world, search, s);
     if (vl_pile_is_rigid(world, s)) {

@@ -32,37 +32,56 @@ double vl_pile_passes(const vl_island_summary *s)
     return 32 * sqrt(across * (across + s->heaviest * s->count / s->mass));
 }
 
-// A soft contact's give goes with the square of the substep. These two say how many times shorter
-// than usual that should be.
+// A soft contact's give goes with the square of the substep. These say how many times shorter than
+// usual that should be.
 
-// Small bodies are to give by no greater share of their size, which a sample tells.
+// Small bodies are to give by no greater share of their size.
+static double for_extent(double min_extent)
+{
+    enum { MOST_TIMES = 6 };
+    static const double USUAL_EXTENT = 0.1; // m
+    return vl_min(floor(sqrt(USUAL_EXTENT / min_extent)), MOST_TIMES);
+}
+
 static double for_size(const vl_world *world, const vl_island_search *search,
                        const vl_island_summary *s)
 {
-    enum { SAMPLE = 32, MOST_TIMES = 6 };
-    static const double USUAL_EXTENT = 0.1; // m
+    enum { SAMPLE = 32 };
     double sum = 0;
     int count = 0;
     for (uint32_t i = s->first; i > 0 && count < SAMPLE; i = search->next.items[i], count++)
         sum += vl_listed_body(world, i)->min_extent;
-    return vl_min(floor(sqrt(USUAL_EXTENT * count / sum)), MOST_TIMES);
+    return for_extent(sum / count);
 }
 
 // What stands is not to buckle, as a column on springs does when its layers times its sag reach 3.
+static double strength_needed(const vl_world *world, const vl_island_summary *s)
+{
+    static const double MOST = 0.6;
+    return vl_stands(s) ? vl_layers_of(world, s) * vl_sag_of(world, s) * s->weakest / MOST : 0;
+}
+
 static double for_height(const vl_world *world, const vl_island_summary *s)
 {
     static const double BUDGET = 2.5e6; // Bodies times substeps a second.
     static const double JOINTED_COST = 50;
-    if (!vl_stands(s)) return 1;
     const double cost =
         world->state->bodies->awake.count + JOINTED_COST * world->body_work->jointed.count;
-    return vl_min(ceil(sqrt(vl_layers_of(world, s) * vl_sag_of(world, s))),
-                  floor(BUDGET / (VL_SOFT_RATE * cost)));
+    return vl_min(sqrt(s->strength_needed / s->weakest), floor(BUDGET / (VL_SOFT_RATE * cost)));
 }
 
-double vl_pile_rate(const vl_world *world, const vl_island_search *search,
-                    const vl_island_summary *s)
+double vl_pile_rate(const vl_world *world, const vl_island_search *search, vl_island_summary *s)
 {
     if (s->count <= VL_FEW_BODIES || s->has_soft_joints) return 0;
+    s->strength_needed = strength_needed(world, s);
     return VL_SOFT_RATE * vl_max(for_size(world, search, s), for_height(world, s));
+}
+
+// A change of stiffness unsettles a heap, so a die that lands on one changes only its own contacts.
+double vl_spring_rate(const vl_island_summary *s, const vl_body *body)
+{
+    if (s->has_soft_joints) return INFINITY;
+    if (s->rate == VL_SOFT_RATE) return VL_SOFT_RATE;
+    const double height = sqrt(s->strength_needed * body->inverse_mass / body->min_extent);
+    return vl_min(VL_SOFT_RATE * vl_max(for_extent(body->min_extent), vl_max(height, 1)), s->rate);
 }

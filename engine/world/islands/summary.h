@@ -40,12 +40,20 @@ typedef struct vl_island_summary {
     uint32_t block_count, astray;
     vl_aabb bounds; ///< Of its bodies' positions.
     double mass, lightest, heaviest, low, high;
-    double heaviest_borne; ///< That lies on another. Likewise only then.
-    double thickness;      ///< Of all its bodies together, m.
-    double weakest;        ///< The least product of mass and min extent.
-    double busiest;        ///< The most contacts for its mass of any body that has many, 1/kg.
-    double jolt;           ///< Twice the energy with which abrupt contacts stop much of it, J.
+    double heaviest_borne;  ///< That lies on another. Likewise only then.
+    double thickness;       ///< Of all its bodies together, m.
+    double weakest;         ///< The least product of mass and min extent.
+    double busiest;         ///< The most contacts for its mass of any body that has many, 1/kg.
+    double jolt;            ///< Twice the energy with which abrupt contacts stop much of it, J.
+    double strength_needed; ///< The `weakest` at which it would stand in the usual substeps.
+    double rate;            ///< The substeps a second that it needs of the soft solver.
 } vl_island_summary;
+
+/// For a body that has links.
+static inline vl_island_summary *vl_summary_of(const vl_island_search *search, uint32_t index)
+{
+    return &search->summaries.items[search->summary_of.items[index]];
+}
 
 /// Adds what its bodies tell, or for a large one only enough to show that it does not stand. False
 /// if its links need not be added.

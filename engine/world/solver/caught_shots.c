@@ -98,11 +98,12 @@ static void solve_normal(const vl_solver *solver, vl_shot_contact *c, bool biase
     const vl_vec3 shift = relative(solver, c, solver->shots.items[c->shot].shift,
                                    &solver->bodies.items[c->knot].shift);
     const double gap = contact->gap + vl_dot(shift, normal);
-    const vl_softness soft = biased && gap < 0 ? solver->between_dynamic : (vl_softness){0, 1};
-    const double bias = gap < 0 ? gap * soft.rate : gap / solver->h;
+    const double pace = VL_PACE_BETWEEN_DYNAMIC, damped = 2 * VL_CONTACT_DAMPING + pace;
+    const double share = biased && gap < 0 ? pace * damped / (1 + pace * damped) : 1;
+    const double bias = (gap < 0 ? biased * pace / damped : 1) * gap / solver->h;
     const double speed = vl_dot(slip_of(solver, c), normal) + bias;
     const double force =
-        vl_max(soft.share * (contact->force - speed * force_per_speed(solver, c, normal)), 0);
+        vl_max(share * (contact->force - speed * force_per_speed(solver, c, normal)), 0);
     push(solver, c, vl_scale(normal, (force - contact->force) * solver->h));
     contact->force = force;
 }

@@ -8,7 +8,7 @@ static const float BEARING_GAP = 2e-3F;
 typedef struct sources {
     char *manifolds[VL_LANES];
     wide3 roots[2][3];
-    wide mean_arm;
+    wide mean_arm, spring_rate;
     wide3 offset, anchors[VL_MAX_MANIFOLD_POINTS];
     wide3 belt_slip, belt_gain; ///< If it conveys.
     float h;
@@ -54,6 +54,9 @@ VL_LANES_INLINE void find_bodies(const vl_solver *solver, vl_partition *partitio
         c->bodies[1][lane] = (char *)&solver->bodies.items[b];
         c->targets[lane] =
             solver->masses.items[b].is_dynamic > 0 ? c->bodies[1][lane] : (char *)&partition->sink;
+        s->mean_arm[lane] = manifold->mean_arm;
+        s->spring_rate[lane] =
+            (float)vl_max(solver->spring_rates.items[a], solver->spring_rates.items[b]);
         if (!batch->extended) continue;
         c->rolls |= manifold->rolling_radius > 0;
         c->conveys |= manifold->conveyed;
@@ -104,6 +107,26 @@ VL_LANES_INLINE wide column(const wide4 *rows, unsigned i)
     return i == 0 ? rows->v.x : (i == 1 ? rows->v.y : (i == 2 ? rows->v.z : rows->w));
 }
 
+// Springs are as stiff as their own bodies need, whatever substeps others have asked for.
+VL_LANES_INLINE wide pace_of(const vl_solver *solver, const vl_wide_contact *c, const sources *s)
+{
+    const wide most =
+        VL_PACE_AGAINST_FIXED + c->is_dynamic * (VL_PACE_BETWEEN_DYNAMIC - VL_PACE_AGAINST_FIXED);
+    const wide rate = wide_max(s->spring_rate, wide_of(solver->least_rate));
+    return most * wide_min(rate * s->h, wide_of(1));
+}
+
+// A spring that grew stiffer while it was compressed would gain energy, so it keeps its force. One
+// that grows softer keeps its steady force.
+VL_LANES_INLINE wide refit_sag_offset(const vl_wide_contact *c, wide offset, const wide4 *gaps,
+                                      wide last_pace)
+{
+    const wide ratio = wide_if_less(wide_of(0), last_pace, last_pace / c->pace, wide_of(1));
+    const wide least = wide_min(wide_min(gaps->v.x, gaps->v.y), wide_min(gaps->v.z, gaps->w));
+    const wide sag = wide_if_less(ratio, wide_of(1), offset - least, offset);
+    return offset + (ratio * ratio - 1) * wide_max(sag, wide_of(0));
+}
+
 VL_LANES_INLINE void prepare_points(const vl_solver *solver, vl_wide_contact *c, sources *s)
 {
     const wide4 x = wide_gather(s->manifolds, offsetof(vl_contact_manifold, anchors[0]));
@@ -112,7 +135,6 @@ VL_LANES_INLINE void prepare_points(const vl_solver *solver, vl_wide_contact *c,
     const wide4 gaps = wide_gather(s->manifolds, offsetof(vl_contact_manifold, gaps));
     const wide4 forces = wide_gather(s->manifolds, offsetof(vl_contact_manifold, forces));
     const wide3 rest = wide_gather(s->manifolds, offsetof(vl_contact_manifold, total)).v;
-    s->mean_arm = rest.z;
     const wide linear = c->inverse_masses[0] + c->inverse_masses[1];
     for (unsigned i = 0; i < c->point_count; i++) {
         wide_point *point = &c->points[i];
@@ -125,10 +147,11 @@ VL_LANES_INLINE void prepare_points(const vl_solver *solver, vl_wide_contact *c,
                 linear + coupling(c, &point->jacobian, &c->points[j].jacobian);
         point->impulse = column(&forces, i) * s->h;
     }
-    // A pile that has slept may wake to far shorter substeps than its offsets were for.
-    const wide sag_offset = wide_min(rest.y, 2 * sag_of(solver, c));
+    c->pace = pace_of(solver, c, s);
+    c->sag_offset =
+        wide_min(refit_sag_offset(c, rest.y, &gaps, rest.z * s->h), 2 * sag_of(solver, c));
     for (unsigned i = 0; i < c->point_count; i++)
-        c->points[i].first_gap = c->points[i].gap = column(&gaps, i) - sag_offset;
+        c->points[i].first_gap = c->points[i].gap = column(&gaps, i) - c->sag_offset;
 }
 
 // Returns the centre of the points that bear load, and sets the radius for twisting friction.
@@ -153,7 +176,7 @@ VL_LANES_INLINE wide3 friction_centre(vl_wide_contact *c, const sources *s)
         const wide3 out = wide_sub(s->anchors[i], middle);
         c->twist_radius += wide_sqrt(wide_dot(out, out)) * weights[i];
     }
-    c->twist_radius *= share * c->friction * s->mean_arm;
+    c->twist_radius *= share * c->friction * s->mean_arm / (float)VL_WHOLE_ARM;
     return middle;
 }
 
@@ -278,15 +301,6 @@ VL_LANES_INLINE void warm_start(const vl_wide_contact *c)
     wide_store_pair(c, VELOCITY, &pair);
 }
 
-// A spring gives with the square of the substep. One that grew stiffer while it was compressed
-// would gain energy, so it keeps its force. One that grows softer keeps its steady force.
-static void refit_sag_offset(vl_contact_manifold *manifold, float softening)
-{
-    const float offset = manifold->sag_offset;
-    const float sag = softening < 1 ? offset - (float)vl_row_min(manifold->gaps) : offset;
-    manifold->sag_offset += (softening - 1) * fmaxf(sag, 0);
-}
-
 VL_LANES_INLINE void prepare_batches(const vl_solver *solver, vl_partition *partition)
 {
     vl_wide_contact *c = partition->wides;
@@ -328,8 +342,5 @@ VL_LANES_DISPATCH(prepare, prepare_batches, (const vl_solver *solver, vl_partiti
 
 void vl_partition_prepare(const vl_solver *solver, vl_partition *partition)
 {
-    for (uint32_t i = 0; i < partition->batches.count && solver->softening != 1; i++)
-        for (unsigned lane = 0; lane < partition->batches.items[i].count; lane++)
-            refit_sag_offset(partition->batches.items[i].manifolds[lane], solver->softening);
     prepare(solver, partition);
 }

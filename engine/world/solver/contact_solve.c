@@ -7,9 +7,9 @@
 VL_LANES_INLINE wide solve_biased(const vl_solver *solver, vl_wide_contact *c, wide_pair *pair,
                                   unsigned count)
 {
-    const vl_softness *dynamic = &solver->between_dynamic, *fixed = &solver->against_fixed;
-    const wide zero = wide_of(0), rate = by_side(c, dynamic->rate, fixed->rate);
-    const wide share = by_side(c, dynamic->share, fixed->share), at_once = wide_of(1 / solver->h);
+    const wide zero = wide_of(0), at_once = wide_of(1 / solver->h);
+    const wide damped = 2 * VL_CONTACT_DAMPING + c->pace, rate = c->pace * at_once / damped;
+    const wide share = c->pace * damped / (1 + c->pace * damped);
     normal_block p;
     WIDE_EACH(i, count)
     {

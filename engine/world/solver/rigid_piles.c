@@ -76,7 +76,7 @@ static void make_rigid(const vl_solver *solver, const vl_batch *batch, vl_rigid_
     const vl_start_state *states = solver->world->body_work->start_states.items;
     for (unsigned lane = 0; lane < VL_LANES; lane++) {
         const unsigned from = lane < batch->count ? lane : 0;
-        batch->manifolds[from]->sag_offset = 0;
+        batch->manifolds[from]->sag_offset = batch->manifolds[from]->frequency = 0;
         b->slop[lane] = (float)vl_contact_slop(states[batch->bodies[0][from] - 1].min_extent);
     }
 }

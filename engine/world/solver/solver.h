@@ -30,11 +30,11 @@ typedef struct vl_solver_mass {
     uint32_t held_axes; ///< A bit for each axis of the world along which it may not move.
 } vl_solver_mass;
 
-/// A spring and damper so stiff as to pass for a constraint. Its impulse becomes
-/// `share` * (impulse - mass * (speed + `rate` * error)).
-typedef struct vl_softness {
-    float rate, share;
-} vl_softness;
+/// A contact is an implicit spring and damper; see Catto, "Soft Constraints", GDC 2011. Its pace is
+/// its frequency times the substep. At any more than these, one pass a substep would no longer damp
+/// a tall stack or a heavy load.
+static const float VL_PACE_BETWEEN_DYNAMIC = 0.85F, VL_PACE_AGAINST_FIXED = 1.7F;
+static const float VL_CONTACT_DAMPING = 10; ///< A ratio.
 
 /// Up to eight manifolds that share no dynamic body.
 typedef struct vl_batch {
@@ -113,9 +113,8 @@ typedef struct vl_solver {
     float last_excess;  ///< The greatest `joint_excess` in the last try at this step.
     float h;            ///< The length of a substep, s.
     float lengthening;  ///< That over the last step's.
-    float softening;    ///< Its square over that of the last try, at this step or the last.
+    float least_rate;   ///< The fewest substeps a second that the tick rate allows.
     float sag_share;    ///< Of the way to its sag, how far a contact's offset goes in this step.
-    vl_softness between_dynamic, against_fixed;
     uint32_t partition_count;
     uint64_t against_kinematic;           ///< A bit for each partition that has such a manifold.
     uint64_t dragged;                     ///< Likewise for such a joint.
@@ -130,6 +129,7 @@ typedef struct vl_solver {
     vl_array(vl_solver_body) traces; ///< A row for each stride, if there are joints.
     vl_array(vl_f32x8) warm_starts;  ///< Likewise only then.
     vl_array(vl_solver_mass) masses;
+    vl_array(float) spring_rates; ///< vl_spring_rate(), or 0 unless it is dynamic.
     vl_array(struct vl_solver_forces) forces;
     vl_array(struct vl_solver_extras) extras;
     vl_array(uint8_t) constrained;

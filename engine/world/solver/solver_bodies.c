@@ -3,7 +3,7 @@
 
 #include "world/bodies/free_flight.h"
 #include "world/bodies/sensors.h"
-#include "world/islands/summary.h"
+#include "world/islands/piles.h"
 #include "world/solver/solver.h"
 
 static const double WIDE_TURN = 0.25; // rad in a step, past which the inertia has changed much.
@@ -29,12 +29,14 @@ void vl_solver_reserve(vl_solver *solver)
     const uint32_t count = solver->world->state->bodies->moving.count + 1;
     vl_array_resize(arena, &solver->bodies, count);
     vl_array_resize(arena, &solver->masses, count);
+    vl_array_resize(arena, &solver->spring_rates, count);
     vl_array_resize(arena, &solver->forces, count);
     vl_array_resize(arena, &solver->extras, count);
     vl_array_resize(arena, &solver->constrained, count);
     vl_array_resize(arena, &solver->roles, count);
     solver->bodies.items[0] = (vl_solver_body){0};
     solver->masses.items[0] = (vl_solver_mass){0};
+    solver->spring_rates.items[0] = 0;
     memset(solver->roles.items, VL_ROLE_NONE, count);
     const vl_awake_joints *joints = &solver->world->body_work->island_search->soft_joints;
     vl_array_resize(arena, &solver->warm_starts, joints->count > 0 ? count : 0);
@@ -143,6 +145,10 @@ static void load_body(const vl_solver *solver, uint32_t index)
     if (world->body_work->island_search->settings.items[index] & VL_IN_NET)
         vl_add_parts(&forces->unconstrained, VL_ZERO, vl_early_precession(solver, index));
     solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
+    solver->spring_rates.items[index] =
+        is_dynamic
+            ? (float)vl_spring_rate(vl_summary_of(world->body_work->island_search, index), body)
+            : 0;
     if (!is_dynamic) return;
     const bool varies =
         body->feels_air && (body->archetype->aero.lift != 0 ||

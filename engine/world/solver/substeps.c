@@ -10,13 +10,6 @@ static const double LEAST_RISE = 1.4, RETRY_ALLOWANCE = 16;
 static const float DRAGGED_RATE = USUAL_MOST * VL_SLOWEST_STEPS; // The most that is planned.
 static const float RATE_SECONDS = 0.6F; // Over which a net's substeps lengthen again.
 
-// An implicit spring of angular frequency `pace` / h. See Catto, "Soft Constraints", GDC 2011.
-static vl_softness softness(double pace, double damping_ratio, double h)
-{
-    const double damped = 2 * damping_ratio + pace;
-    return (vl_softness){pace / (damped * h), pace * damped / (1 + pace * damped)};
-}
-
 // A net gives in proportion to the substep, and a tall pile with its square. So they go on to what
 // the step can afford for all that it solves.
 static double most_substeps_in(const vl_world *world, double dt)
@@ -49,13 +42,8 @@ static void set_substeps(vl_solver *solver, double count)
     solver->stride = (solver->substeps + USUAL_MOST - 1) / USUAL_MOST;
     solver->substeps -= solver->substeps % solver->stride;
     solver->h = (float)(world->dt / solver->substeps);
-    const float longer = joints->soft_h > 0 ? solver->h / joints->soft_h : 1;
-    solver->lengthening *= longer;
-    solver->softening = longer * longer;
+    if (joints->soft_h > 0) solver->lengthening *= solver->h / joints->soft_h;
     joints->soft_h = solver->h;
-    // Any stiffer, and one pass a substep would no longer damp a tall stack or a heavy load.
-    solver->between_dynamic = softness(0.85, 10, solver->h);
-    solver->against_fixed = softness(1.7, 10, solver->h);
     solver->is_trial = world->body_work->island_search->has_net &&
                        solver->substeps * LEAST_RISE <= RETRY_ALLOWANCE * most_substeps(world);
 }
@@ -70,6 +58,7 @@ void vl_substeps_choose(vl_solver *solver)
     solver->last_excess = INFINITY;
     solver->highest_rate =
         (float)(most_substeps_in(world, 1.0 / VL_SLOWEST_STEPS) * VL_SLOWEST_STEPS);
+    solver->least_rate = (float)(MIN_SUBSTEPS / vl_tick_length(world));
     solver->sag_share = (float)(world->dt / (world->dt + sag_seconds(world)));
     set_substeps(solver, vl_clamp(wanted, MIN_SUBSTEPS, most_substeps(world)));
     // A net that has been loaded is likely to be again, as it swings.

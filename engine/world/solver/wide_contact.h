@@ -36,13 +36,14 @@ typedef struct vl_wide_contact {
     uint32_t point_count;    ///< 1, or all.
     bool rolls, crushes, conveys;
     char padding[21]; ///< Keeps the lanes from straddling cache lines.
-    wide total, friction;
+    wide total, friction, sag_offset;
     wide3 tangents[2];
     wide_disc sliding;
 
     // What the biased pass reads lies together.
     wide3 normal;
     wide inverse_masses[2], is_dynamic;
+    wide pace;         ///< The frequency of its springs times the substep, rad.
     wide biased_total; ///< The sum of the normal impulses of the biased passes; `total` is the
                        ///< relaxed.
     wide_point points[VL_MAX_MANIFOLD_POINTS];
@@ -180,17 +181,10 @@ VL_LANES_INLINE void wide_apply_contact(const vl_wide_contact *c, wide_pair *pai
     if (wide_twists(c)) wide_apply_angular(pair, &c->twist, c->twist_impulse);
 }
 
-VL_LANES_INLINE wide by_side(const vl_wide_contact *c, float dynamic, float fixed)
-{
-    return fixed + c->is_dynamic * (dynamic - fixed);
-}
-
 /// How far a point's spring gives for each m/s by which its impulse would open it, s.
 VL_LANES_INLINE wide give_of(const vl_solver *solver, const vl_wide_contact *c)
 {
-    const vl_softness *dynamic = &solver->between_dynamic, *fixed = &solver->against_fixed;
-    return by_side(c, (1 / dynamic->share - 1) / dynamic->rate,
-                   (1 / fixed->share - 1) / fixed->rate);
+    return solver->h / (c->pace * c->pace);
 }
 
 /// How far the springs of a manifold give under its present load, weighted by what each point

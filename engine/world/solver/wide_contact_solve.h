@@ -12,7 +12,8 @@ static const float MAX_DEPENETRATION_SPEED = 2;
 /// which each point that has one is left with a speed of zero.
 typedef struct normal_block {
     wide speeds[VL_MAX_MANIFOLD_POINTS]; ///< Of opening, with the bias.
-    wide shares[VL_MAX_MANIFOLD_POINTS]; ///< As in vl_softness.
+    wide
+        shares[VL_MAX_MANIFOLD_POINTS]; ///< Of the impulse that would stop it, what a spring gives.
     wide impulses[VL_MAX_MANIFOLD_POINTS];
 } normal_block;
 

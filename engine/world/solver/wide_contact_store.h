@@ -13,11 +13,10 @@ static inline void mark_constrained(const vl_solver *solver, uint32_t body)
 
 // A light body under a heavy one would sink by centimetres. The offset follows the sag slowly, and
 // is the same at every point, so that it takes no part in how a stack sways.
-VL_LANES_INLINE wide next_sag_offset(const vl_solver *solver, const vl_wide_contact *c,
-                                     wide sag_offset)
+VL_LANES_INLINE wide next_sag_offset(const vl_solver *solver, const vl_wide_contact *c)
 {
     const wide sag = sag_of(solver, c);
-    const wide next = wide_min(sag_offset + (sag - sag_offset) * solver->sag_share, 2 * sag);
+    const wide next = wide_min(c->sag_offset + (sag - c->sag_offset) * solver->sag_share, 2 * sag);
     return wide_min(next, wide_of(MAX_SAG_OFFSET));
 }
 
@@ -48,16 +47,14 @@ VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_partition *partitio
 
     for (unsigned lane = 0; lane < VL_LANES; lane++)
         manifolds[lane] = (char *)batch->manifolds[lane < batch->count ? lane : 0];
-    const wide sag_offset =
-        was_rigid
-            ? balanced_sag_offset(solver, c)
-            : next_sag_offset(solver, c,
-                              wide_gather(manifolds, offsetof(vl_contact_manifold, total)).v.y);
+    const wide sag_offset = was_rigid ? balanced_sag_offset(solver, c) : next_sag_offset(solver, c);
+    const wide frequency = c->pace / solver->h;
     for (unsigned lane = 0; lane < batch->count; lane++) {
         vl_contact_manifold *manifold = batch->manifolds[lane];
         const bool constrained = c->biased_total[lane] + c->total[lane] > 0;
         manifold->total = c->total[lane];
         manifold->sag_offset = sag_offset[lane];
+        manifold->frequency = frequency[lane];
         if (manifold->pending & (constrained | manifold->closed))
             partition->begun.items[partition->begun.count++] = position * VL_LANES + lane;
         if (!constrained) continue;

@@ -47,7 +47,7 @@ typedef struct wide_end {
 /// A term of a joint. One that a lane lacks is all zeroes.
 typedef struct wide_row {
     wide_jacobian jacobian;
-    wide mass, share; ///< The share is that of vl_softness.
+    wide mass, share; ///< The share is what its spring gives of a rigid impulse.
     wide impulse;
     wide curving;             ///< What turning adds to its rate in half a substep, in a net.
     wide value, position;     ///< The position counts from the term's value.
