@@ -132,6 +132,19 @@ static bool turn_together(const vl_contact_pair *p)
     return square > LEAST * LEAST && vl_dot(apart, apart) < ALIKE * ALIKE * square;
 }
 
+static bool is_askew(const vl_world *world, const vl_contact_manifold *manifold, double gap)
+{
+    static const double LEAST = 0.1; // rad from level or upright.
+    const vl_vec3 gravity = world->air.gravity;
+    const double along = vl_dot(gravity, vl_vec3_of(manifold->normal));
+    const double whole = vl_dot(gravity, gravity);
+    unsigned near = 0;
+    for (unsigned i = 0; i < VL_MAX_MANIFOLD_POINTS; i++)
+        near += manifold->gaps[i] <= VL_PART_GAP;
+    return (gap <= VL_TOUCH_GAP) & (near < 3) &
+           (fabs(along * along - whole / 2) < whole * (0.5 - LEAST * LEAST));
+}
+
 // What the choice of a solver, and the colouring, need to know. `gap` is its least.
 static unsigned describe(const vl_world *world, const vl_contact_pair *p, double gap,
                          vl_contact_constraint *constraint)
@@ -148,6 +161,7 @@ static unsigned describe(const vl_world *world, const vl_contact_pair *p, double
     constraint->jolted = contact->jolted;
     constraint->abrupt = abrupt || contact->jolted;
     constraint->manifolds = vl_manifolds_of(p->contact);
+    constraint->askew = is_askew(world, constraint->manifolds, gap);
     constraint->bodies[0] = p->solver_indices[0];
     constraint->bodies[1] = p->b->active ? p->solver_indices[1] : 0;
     constraint->against = p->b->motion;

@@ -29,6 +29,7 @@ typedef struct vl_contact_constraint {
     bool costly : 1;   ///< It takes many pairs of parts to measure.
     bool deep : 1;     ///< They overlap by far more than any load would make them.
     bool slippery : 1; ///< It has next to no friction.
+    bool askew : 1;    ///< It touches on a slope, and not face to face.
     bool welded : 1;   ///< It stands for a joint that is a rigid weld.
     uint8_t partition;
     uint8_t against; ///< The second body's vl_motion.

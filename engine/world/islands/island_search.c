@@ -21,6 +21,7 @@ static vl_island_summary *add_to_island(vl_world *world, vl_island_search *searc
                                 .bounds = VL_EMPTY_AABB,
                                 .lightest = INFINITY,
                                 .weakest = INFINITY,
+                                .weakest_stacked = INFINITY,
                                 .low = INFINITY,
                                 .high = -INFINITY};
     }
@@ -61,9 +62,9 @@ static void join(vl_world *world, vl_island_search *search, const vl_contact_con
         VL_ANY_LINK |
         (VL_STATIC_LINK | VL_GRIPPING_LINK * !link->slippery) * (link->against == VL_STATIC) |
         VL_ABRUPT_LINK * link->abrupt | VL_DEEP_LINK * link->deep | VL_DRIVEN_LINK * link->driven |
-        VL_JOLTED_LINK * link->jolted;
+        VL_JOLTED_LINK * link->jolted | VL_ASKEW_LINK * link->askew;
     if (link->against != VL_DYNAMIC) return;
-    search->link_kinds.items[link->bodies[1]] |= VL_ANY_LINK;
+    search->link_kinds.items[link->bodies[1]] |= VL_ANY_LINK | VL_ASKEW_LINK * link->askew;
     search->link_counts.items[link->bodies[0]]++;
     search->link_counts.items[link->bodies[1]]++;
     vl_unite(search->islands.items, link->bodies[0], link->bodies[1]);
@@ -225,9 +226,9 @@ static void start_search(vl_world *world, vl_island_search *search)
     for (unsigned i = 0; i < vl_count_of(arrays); i++)
         vl_array_resize(world->scratch, arrays[i], count);
     vl_array_resize(world->scratch, &search->link_kinds, count);
-    memset(search->link_kinds.items, 0, count);
     for (uint32_t i = 0; i < count; i++) {
         search->islands.items[i] = i;
+        search->link_kinds.items[i] = 0;
         search->mechanisms.items[i] = search->sizes.items[i] = search->link_counts.items[i] = 0;
     }
     search->summaries.count = search->links.count = search->heaps.count = 0;

@@ -25,6 +25,7 @@ enum vl_link_kind {
     VL_JOLTED_LINK = 32,
     VL_GRIPPING_LINK = 64, ///< Static, and not slippery.
     VL_MASKED_LINK = 128,  ///< Its only joint locks axes, which the soft solver does with a mask.
+    VL_ASKEW_LINK = 256,   ///< It lies as in a heap, and not as in a stack.
 };
 
 /// What kind of island a body is in.
@@ -61,7 +62,7 @@ typedef vl_array(vl_awake_joint) vl_awake_joints;
 /// Arrays by body are indexed by solver index. A mechanism is a set of bodies that joints join.
 typedef struct vl_island_search {
     vl_indices islands, mechanisms; ///< Union-find forests.
-    vl_array(uint8_t) link_kinds;   ///< Sets of vl_link_kind.
+    vl_array(uint16_t) link_kinds;  ///< Sets of vl_link_kind.
     vl_indices link_counts;         ///< Its contacts with other dynamic bodies.
     vl_indices summary_of;          ///< If it has links: its island's index in `summaries`.
     vl_indices sizes;               ///< For a mechanism's root: how many bodies it has.

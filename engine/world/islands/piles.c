@@ -54,34 +54,46 @@ static double for_size(const vl_world *world, const vl_island_search *search,
     return for_extent(sum / count);
 }
 
-// What stands is not to buckle, as a column on springs does when its layers times its sag reach 3.
-static double strength_needed(const vl_world *world, const vl_island_summary *s)
+// A stack is not to buckle, as a column on springs does when its layers times its sag reach 3. In a
+// heap, the heaviest is to press in by only a share of any body's size. That must not depend on
+// whether it stands: the change would unsettle it, and it might never come to rest.
+static void find_strengths(const vl_world *world, vl_island_summary *s)
 {
-    static const double MOST = 0.6;
-    return vl_stands(s) ? vl_layers_of(world, s) * vl_sag_of(world, s) * s->weakest / MOST : 0;
+    static const double MOST_FOR_STACK = 0.6, MOST_FOR_HEAP = 0.003;
+    const double give = vl_length(world->air.gravity) / (VL_SOFT_RATE * VL_SOFT_RATE);
+    const double column =
+        vl_layers_of(world, s) * vl_sag_of(world, s) * s->weakest / MOST_FOR_STACK;
+    s->heap_strength = vl_min(give * s->heaviest / MOST_FOR_HEAP, column);
+    s->stack_strength = vl_stands(s) ? column : s->heap_strength;
 }
 
-static double for_height(const vl_world *world, const vl_island_summary *s)
+static double for_load(const vl_world *world, const vl_island_summary *s)
 {
     static const double BUDGET = 2.5e6; // Bodies times substeps a second.
     static const double JOINTED_COST = 50;
     const double cost =
         world->state->bodies->awake.count + JOINTED_COST * world->body_work->jointed.count;
-    return vl_min(sqrt(s->strength_needed / s->weakest), floor(BUDGET / (VL_SOFT_RATE * cost)));
+    return vl_min(
+        sqrt(vl_max(s->stack_strength / s->weakest_stacked, s->heap_strength / s->weakest)),
+        floor(BUDGET / (VL_SOFT_RATE * cost)));
 }
 
 double vl_pile_rate(const vl_world *world, const vl_island_search *search, vl_island_summary *s)
 {
     if (s->count <= VL_FEW_BODIES || s->has_soft_joints) return 0;
-    s->strength_needed = strength_needed(world, s);
-    return VL_SOFT_RATE * vl_max(for_size(world, search, s), for_height(world, s));
+    find_strengths(world, s);
+    return VL_SOFT_RATE * vl_max(for_size(world, search, s), for_load(world, s));
 }
 
 // A change of stiffness unsettles a heap, so a die that lands on one changes only its own contacts.
-double vl_spring_rate(const vl_island_summary *s, const vl_body *body)
+double vl_spring_rate(const vl_island_search *search, uint32_t index, const vl_body *body)
 {
+    const vl_island_summary *s = vl_summary_of(search, index);
     if (s->has_soft_joints) return INFINITY;
     if (s->rate == VL_SOFT_RATE) return VL_SOFT_RATE;
-    const double height = sqrt(s->strength_needed * body->inverse_mass / body->min_extent);
-    return vl_min(VL_SOFT_RATE * vl_max(for_extent(body->min_extent), vl_max(height, 1)), s->rate);
+    const double strength =
+        search->link_kinds.items[index] & VL_ASKEW_LINK ? s->heap_strength : s->stack_strength;
+    const double times = sqrt(strength * body->inverse_mass / body->min_extent);
+    return VL_SOFT_RATE *
+           vl_clamp(vl_max(for_extent(body->min_extent), times), 1, s->rate / VL_SOFT_RATE);
 }

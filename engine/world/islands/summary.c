@@ -45,6 +45,8 @@ bool vl_summarise_bodies(const vl_world *world, const vl_island_search *search,
         s->heaviest = vl_max(s->heaviest, mass);
         s->thickness += 2 * body->min_extent;
         s->weakest = vl_min(s->weakest, mass * body->min_extent);
+        if (!(search->link_kinds.items[i] & VL_ASKEW_LINK))
+            s->weakest_stacked = vl_min(s->weakest_stacked, mass * body->min_extent);
         s->low = vl_min(s->low, height);
         s->high = vl_max(s->high, height);
         s->turns |= spin > TURNING;

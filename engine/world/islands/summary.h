@@ -43,10 +43,12 @@ typedef struct vl_island_summary {
     double heaviest_borne;  ///< That lies on another. Likewise only then.
     double thickness;       ///< Of all its bodies together, m.
     double weakest;         ///< The least product of mass and min extent.
+    double weakest_stacked; ///< Likewise, of those with no VL_ASKEW_LINK.
     double busiest;         ///< The most contacts for its mass of any body that has many, 1/kg.
     double jolt;            ///< Twice the energy with which abrupt contacts stop much of it, J.
-    double strength_needed; ///< The `weakest` at which it would stand in the usual substeps.
-    double rate;            ///< The substeps a second that it needs of the soft solver.
+    /// The `weakest` that would do in the usual substeps: for a body in a stack, and in a heap.
+    double stack_strength, heap_strength;
+    double rate; ///< The substeps a second that it needs of the soft solver.
 } vl_island_summary;
 
 /// For a body that has links.

@@ -146,9 +146,7 @@ static void load_body(const vl_solver *solver, uint32_t index)
         vl_add_parts(&forces->unconstrained, VL_ZERO, vl_early_precession(solver, index));
     solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
     solver->spring_rates.items[index] =
-        is_dynamic
-            ? (float)vl_spring_rate(vl_summary_of(world->body_work->island_search, index), body)
-            : 0;
+        is_dynamic ? (float)vl_spring_rate(world->body_work->island_search, index, body) : 0;
     if (!is_dynamic) return;
     const bool varies =
         body->feels_air && (body->archetype->aero.lift != 0 ||
