@@ -55,16 +55,18 @@ static double for_size(const vl_world *world, const vl_island_search *search,
 }
 
 // A stack is not to buckle, as a column on springs does when its layers times its sag reach 3. In a
-// heap, the heaviest is to press in by only a share of any body's size. That must not depend on
-// whether it stands: the change would unsettle it, and it might never come to rest.
+// heap, a column is to press in by only a share of any body's size. That must not depend on whether
+// it stands: the change would unsettle it, and it might never come to rest. But a far heavier body
+// would rebound from stiff springs, so those wait until it has stopped.
 static void find_strengths(const vl_world *world, vl_island_summary *s)
 {
     static const double MOST_FOR_STACK = 0.6, MOST_FOR_HEAP = 0.003;
-    const double give = vl_length(world->air.gravity) / (VL_SOFT_RATE * VL_SOFT_RATE);
-    const double column =
-        vl_layers_of(world, s) * vl_sag_of(world, s) * s->weakest / MOST_FOR_STACK;
-    s->heap_strength = vl_min(give * s->heaviest / MOST_FOR_HEAP, column);
-    s->stack_strength = vl_stands(s) ? column : s->heap_strength;
+    static const double FAR_HEAVIER = 16; // Than the mean.
+    const double layers = vl_layers_of(world, s), sag = vl_sag_of(world, s) * s->weakest;
+    const double for_stack = vl_stands(s) ? layers * sag / MOST_FOR_STACK : 0;
+    s->heap_strength =
+        s->heaviest * s->count > FAR_HEAVIER * s->mass ? for_stack : sag / layers / MOST_FOR_HEAP;
+    s->stack_strength = vl_max(for_stack, s->heap_strength);
 }
 
 static double for_load(const vl_world *world, const vl_island_summary *s)

@@ -1,5 +1,5 @@
 // Turns batches of manifolds into lanes, and starts the step from their last impulses.
-#include "world/solver/wide_contact.h"
+#include "world/solver/wide_springs.h"
 
 // A point counts towards the middle of a manifold less and less, until it is this far off, m.
 static const float BEARING_GAP = 2e-3F;
@@ -8,7 +8,8 @@ static const float BEARING_GAP = 2e-3F;
 typedef struct sources {
     char *manifolds[VL_LANES];
     wide3 roots[2][3];
-    wide mean_arm, spring_rate;
+    wide mean_arm;
+    wide4 springs; ///< A vl_solver_springs.
     wide3 offset, anchors[VL_MAX_MANIFOLD_POINTS];
     wide3 belt_slip, belt_gain; ///< If it conveys.
     float h;
@@ -39,7 +40,7 @@ void vl_partitions_reserve(vl_solver *solver)
 VL_LANES_INLINE void find_bodies(const vl_solver *solver, vl_partition *partition,
                                  const vl_batch *batch, vl_wide_contact *c, sources *s)
 {
-    char *masses[2][VL_LANES];
+    char *masses[2][VL_LANES], *springs[2][VL_LANES];
     c->size = wide_size_for(batch);
     c->point_count = batch->multipoint ? VL_MAX_MANIFOLD_POINTS : 1;
     c->rolls = c->crushes = c->conveys = false;
@@ -55,8 +56,8 @@ VL_LANES_INLINE void find_bodies(const vl_solver *solver, vl_partition *partitio
         c->targets[lane] =
             solver->masses.items[b].is_dynamic > 0 ? c->bodies[1][lane] : (char *)&partition->sink;
         s->mean_arm[lane] = manifold->mean_arm;
-        s->spring_rate[lane] =
-            (float)vl_max(solver->spring_rates.items[a], solver->spring_rates.items[b]);
+        springs[0][lane] = (char *)&solver->springs.items[a];
+        springs[1][lane] = (char *)&solver->springs.items[b];
         if (!batch->extended) continue;
         c->rolls |= manifold->rolling_radius > 0;
         c->conveys |= manifold->conveyed;
@@ -71,6 +72,9 @@ VL_LANES_INLINE void find_bodies(const vl_solver *solver, vl_partition *partitio
         c->inverse_masses[side] = x.w;
         c->is_dynamic = y.w;
     }
+    const wide4 a = wide_gather(springs[0], 0), b = wide_gather(springs[1], 0);
+    s->springs = (wide4){{wide_max(a.v.x, b.v.x), wide_max(a.v.y, b.v.y), wide_max(a.v.z, b.v.z)},
+                         wide_max(a.w, b.w)};
 }
 
 VL_LANES_INLINE wide_jacobian jacobian_of(const sources *s, wide3 a, wide3 b)
@@ -107,26 +111,6 @@ VL_LANES_INLINE wide column(const wide4 *rows, unsigned i)
     return i == 0 ? rows->v.x : (i == 1 ? rows->v.y : (i == 2 ? rows->v.z : rows->w));
 }
 
-// Springs are as stiff as their own bodies need, whatever substeps others have asked for.
-VL_LANES_INLINE wide pace_of(const vl_solver *solver, const vl_wide_contact *c, const sources *s)
-{
-    const wide most =
-        VL_PACE_AGAINST_FIXED + c->is_dynamic * (VL_PACE_BETWEEN_DYNAMIC - VL_PACE_AGAINST_FIXED);
-    const wide rate = wide_max(s->spring_rate, wide_of(solver->least_rate));
-    return most * wide_min(rate * s->h, wide_of(1));
-}
-
-// A spring that grew stiffer while it was compressed would gain energy, so it keeps its force. One
-// that grows softer keeps its steady force.
-VL_LANES_INLINE wide refit_sag_offset(const vl_wide_contact *c, wide offset, const wide4 *gaps,
-                                      wide last_pace)
-{
-    const wide ratio = wide_if_less(wide_of(0), last_pace, last_pace / c->pace, wide_of(1));
-    const wide least = wide_min(wide_min(gaps->v.x, gaps->v.y), wide_min(gaps->v.z, gaps->w));
-    const wide sag = wide_if_less(ratio, wide_of(1), offset - least, offset);
-    return offset + (ratio * ratio - 1) * wide_max(sag, wide_of(0));
-}
-
 VL_LANES_INLINE void prepare_points(const vl_solver *solver, vl_wide_contact *c, sources *s)
 {
     const wide4 x = wide_gather(s->manifolds, offsetof(vl_contact_manifold, anchors[0]));
@@ -134,7 +118,6 @@ VL_LANES_INLINE void prepare_points(const vl_solver *solver, vl_wide_contact *c,
     const wide4 z = wide_gather(s->manifolds, offsetof(vl_contact_manifold, anchors[2]));
     const wide4 gaps = wide_gather(s->manifolds, offsetof(vl_contact_manifold, gaps));
     const wide4 forces = wide_gather(s->manifolds, offsetof(vl_contact_manifold, forces));
-    const wide3 rest = wide_gather(s->manifolds, offsetof(vl_contact_manifold, total)).v;
     const wide linear = c->inverse_masses[0] + c->inverse_masses[1];
     for (unsigned i = 0; i < c->point_count; i++) {
         wide_point *point = &c->points[i];
@@ -147,9 +130,8 @@ VL_LANES_INLINE void prepare_points(const vl_solver *solver, vl_wide_contact *c,
                 linear + coupling(c, &point->jacobian, &c->points[j].jacobian);
         point->impulse = column(&forces, i) * s->h;
     }
-    c->pace = pace_of(solver, c, s);
-    c->sag_offset =
-        wide_min(refit_sag_offset(c, rest.y, &gaps, rest.z * s->h), 2 * sag_of(solver, c));
+    prepare_springs(solver, c, &s->springs, &gaps,
+                    wide_gather(s->manifolds, offsetof(vl_contact_manifold, total)).v);
     for (unsigned i = 0; i < c->point_count; i++)
         c->points[i].first_gap = c->points[i].gap = column(&gaps, i) - c->sag_offset;
 }

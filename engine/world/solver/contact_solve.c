@@ -8,14 +8,13 @@ VL_LANES_INLINE wide solve_biased(const vl_solver *solver, vl_wide_contact *c, w
                                   unsigned count)
 {
     const wide zero = wide_of(0), at_once = wide_of(1 / solver->h);
-    const wide damped = 2 * VL_CONTACT_DAMPING + c->pace, rate = c->pace * at_once / damped;
-    const wide share = c->pace * damped / (1 + c->pace * damped);
+    const wide rate = bias_rate(solver, c), stiffness = c->pace * damped_pace(c);
+    const wide share = stiffness / (1 + stiffness);
     normal_block p;
     WIDE_EACH(i, count)
     {
         const wide gap = c->points[i].gap;
-        p.speeds[i] = wide_max(gap * wide_if_less(gap, zero, rate, at_once),
-                               wide_of(-MAX_DEPENETRATION_SPEED));
+        p.speeds[i] = wide_max(gap * wide_if_less(gap, zero, rate, at_once), -c->max_push);
         p.shares[i] = wide_if_less(gap, zero, share, wide_of(1));
     }
     return solve_normal(c, pair, &p, count, true);

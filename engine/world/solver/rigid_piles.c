@@ -243,7 +243,8 @@ VL_LANES_INLINE void mend(vl_rigid_batch *b, float h)
     normal_block p;
     wide least = wide_of(0), sum = wide_of(0);
     for (unsigned i = 0; i < c->point_count; i++) {
-        p.speeds[i] = wide_max(c->points[i].gap + b->slop, wide_of(-MAX_DEPENETRATION_SPEED * h));
+        p.speeds[i] =
+            wide_max(c->points[i].gap + b->slop, wide_of(-VL_MAX_DEPENETRATION_SPEED * h));
         p.impulses[i] = wide_of(0);
         least = wide_min(least, p.speeds[i]);
     }

@@ -30,6 +30,17 @@ typedef struct vl_solver_mass {
     uint32_t held_axes; ///< A bit for each axis of the world along which it may not move.
 } vl_solver_mass;
 
+/// What a body asks of the springs of its contacts. Of two, the greater of each counts.
+typedef struct vl_solver_springs {
+    float rate;         ///< vl_spring_rate()
+    float inverse_size; ///< One over its min extent, 1/m.
+    float in_heap;      ///< 1 if it has VL_ASKEW_LINK, or else 0.
+    float max_push;     ///< The fastest that an overlap is undone, m/s.
+} vl_solver_springs;
+
+/// The most that `max_push` can be.
+static const float VL_MAX_DEPENETRATION_SPEED = 2;
+
 /// A contact is an implicit spring and damper; see Catto, "Soft Constraints", GDC 2011. Its pace is
 /// its frequency times the substep. At any more than these, one pass a substep would no longer damp
 /// a tall stack or a heavy load.
@@ -129,7 +140,7 @@ typedef struct vl_solver {
     vl_array(vl_solver_body) traces; ///< A row for each stride, if there are joints.
     vl_array(vl_f32x8) warm_starts;  ///< Likewise only then.
     vl_array(vl_solver_mass) masses;
-    vl_array(float) spring_rates; ///< vl_spring_rate(), or 0 unless it is dynamic.
+    vl_array(vl_solver_springs) springs;
     vl_array(struct vl_solver_forces) forces;
     vl_array(struct vl_solver_extras) extras;
     vl_array(uint8_t) constrained;

@@ -23,20 +23,25 @@ typedef struct vl_solver_extras {
     vl_f32x8 first, last; ///< The velocity as the step began, and as the last substep did.
 } vl_solver_extras;
 
+static vl_solver_springs fixed_springs(void)
+{
+    return (vl_solver_springs){.max_push = VL_MAX_DEPENETRATION_SPEED};
+}
+
 void vl_solver_reserve(vl_solver *solver)
 {
     vl_arena *arena = solver->world->scratch;
     const uint32_t count = solver->world->state->bodies->moving.count + 1;
     vl_array_resize(arena, &solver->bodies, count);
     vl_array_resize(arena, &solver->masses, count);
-    vl_array_resize(arena, &solver->spring_rates, count);
+    vl_array_resize(arena, &solver->springs, count);
     vl_array_resize(arena, &solver->forces, count);
     vl_array_resize(arena, &solver->extras, count);
     vl_array_resize(arena, &solver->constrained, count);
     vl_array_resize(arena, &solver->roles, count);
     solver->bodies.items[0] = (vl_solver_body){0};
     solver->masses.items[0] = (vl_solver_mass){0};
-    solver->spring_rates.items[0] = 0;
+    solver->springs.items[0] = fixed_springs();
     memset(solver->roles.items, VL_ROLE_NONE, count);
     const vl_awake_joints *joints = &solver->world->body_work->island_search->soft_joints;
     vl_array_resize(arena, &solver->warm_starts, joints->count > 0 ? count : 0);
@@ -117,6 +122,19 @@ vl_vec3 vl_early_precession(const vl_solver *solver, uint32_t index)
     return vl_scaled_spin(&root, vl_sub(spin, start->spin));
 }
 
+// Within a step, small bodies that tumble sink deep into one another. Pushed apart as fast as large
+// ones, they would gain more than friction takes.
+static vl_solver_springs springs_of(const vl_world *world, const vl_body *body, uint32_t index)
+{
+    static const double PUSH_RATE = 10; // Max extents a second.
+    const vl_island_search *search = world->body_work->island_search;
+    return (vl_solver_springs){
+        .rate = (float)vl_spring_rate(search, index, body),
+        .inverse_size = 1 / (float)body->min_extent,
+        .in_heap = (search->link_kinds.items[index] & VL_ASKEW_LINK) != 0,
+        .max_push = (float)vl_min(PUSH_RATE * body->max_extent, VL_MAX_DEPENETRATION_SPEED)};
+}
+
 static void load_body(const vl_solver *solver, uint32_t index)
 {
     const vl_world *world = solver->world;
@@ -145,8 +163,7 @@ static void load_body(const vl_solver *solver, uint32_t index)
     if (world->body_work->island_search->settings.items[index] & VL_IN_NET)
         vl_add_parts(&forces->unconstrained, VL_ZERO, vl_early_precession(solver, index));
     solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
-    solver->spring_rates.items[index] =
-        is_dynamic ? (float)vl_spring_rate(world->body_work->island_search, index, body) : 0;
+    solver->springs.items[index] = is_dynamic ? springs_of(world, body, index) : fixed_springs();
     if (!is_dynamic) return;
     const bool varies =
         body->feels_air && (body->archetype->aero.lift != 0 ||

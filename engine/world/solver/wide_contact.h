@@ -36,13 +36,15 @@ typedef struct vl_wide_contact {
     uint32_t point_count;    ///< 1, or all.
     bool rolls, crushes, conveys;
     char padding[21]; ///< Keeps the lanes from straddling cache lines.
-    wide total, friction, sag_offset;
+    wide total, friction;
+    wide sag_offset, leeway; ///< The first stays as it is while it is within the second of the sag.
     wide3 tangents[2];
     wide_disc sliding;
 
     // What the biased pass reads lies together.
     wide3 normal;
     wide inverse_masses[2], is_dynamic;
+    wide max_push;     ///< m/s
     wide pace;         ///< The frequency of its springs times the substep, rad.
     wide biased_total; ///< The sum of the normal impulses of the biased passes; `total` is the
                        ///< relaxed.
@@ -179,23 +181,4 @@ VL_LANES_INLINE void wide_apply_contact(const vl_wide_contact *c, wide_pair *pai
         if (c->rolls) wide_apply_angular(pair, &c->rolling.jacobian[k], c->rolling.impulses[k]);
     }
     if (wide_twists(c)) wide_apply_angular(pair, &c->twist, c->twist_impulse);
-}
-
-/// How far a point's spring gives for each m/s by which its impulse would open it, s.
-VL_LANES_INLINE wide give_of(const vl_solver *solver, const vl_wide_contact *c)
-{
-    return solver->h / (c->pace * c->pace);
-}
-
-/// How far the springs of a manifold give under its present load, weighted by what each point
-/// bears.
-VL_LANES_INLINE wide sag_of(const vl_solver *solver, const vl_wide_contact *c)
-{
-    wide speeds = wide_of(0), load = wide_of(TINY);
-    for (unsigned i = 0; i < c->point_count; i++) {
-        const wide_point *point = &c->points[i];
-        speeds += point->impulse * (point->impulse * point->inverse_mass);
-        load += point->impulse;
-    }
-    return speeds / load * give_of(solver, c);
 }

@@ -5,9 +5,6 @@
 
 enum { DESCENTS = 2 };
 
-// Bodies that overlap are moved apart no faster than this, m/s.
-static const float MAX_DEPENETRATION_SPEED = 2;
-
 /// The points of eight manifolds, as a problem of their own: to find impulses, none negative, at
 /// which each point that has one is left with a speed of zero.
 typedef struct normal_block {

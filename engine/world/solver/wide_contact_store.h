@@ -1,42 +1,12 @@
 // Gives a batch's impulses back to its manifolds, from which the next step starts.
 #pragma once
 
-#include "world/solver/wide_contact.h"
-
-static const float MAX_SAG_OFFSET = 0.1F; // m
+#include "world/solver/wide_springs.h"
 
 static inline void mark_constrained(const vl_solver *solver, uint32_t body)
 {
     if (solver->masses.items[body].is_dynamic > 0 && !solver->constrained.items[body])
         solver->constrained.items[body] = true;
-}
-
-// A light body under a heavy one would sink by centimetres. The offset follows the sag slowly, and
-// is the same at every point, so that it takes no part in how a stack sways.
-VL_LANES_INLINE wide next_sag_offset(const vl_solver *solver, const vl_wide_contact *c)
-{
-    const wide sag = sag_of(solver, c);
-    const wide next = wide_min(c->sag_offset + (sag - c->sag_offset) * solver->sag_share, 2 * sag);
-    return wide_min(next, wide_of(MAX_SAG_OFFSET));
-}
-
-// With this, the springs bear their load just where a rigid solution has left the bodies. That may
-// have loaded some of the points that touch, but springs will share it among them all.
-VL_LANES_INLINE wide balanced_sag_offset(const vl_solver *solver, const vl_wide_contact *c)
-{
-    wide least = c->points[0].gap, load = wide_of(0), mass = wide_of(TINY), gaps = wide_of(0);
-    for (unsigned i = 1; i < c->point_count; i++)
-        least = wide_min(least, c->points[i].gap);
-    for (unsigned i = 0; i < c->point_count; i++) {
-        const wide_point *point = &c->points[i];
-        const wide touching =
-            wide_if_less(point->gap - least, wide_of(VL_CONTACT_SLOP), point->mass, wide_of(0));
-        load += point->impulse;
-        mass += touching;
-        gaps += touching * point->gap;
-    }
-    const wide offset = (load * give_of(solver, c) + gaps) / mass;
-    return wide_min(offset, wide_if_less(wide_of(0), load, wide_of(MAX_SAG_OFFSET), wide_of(0)));
 }
 
 VL_LANES_INLINE void store_batch(const vl_solver *solver, vl_partition *partition,
