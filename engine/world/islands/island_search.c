@@ -10,12 +10,12 @@
 
 enum { MANY_LINKS = 32 }; // A cube in a block of its like has 26 neighbours.
 
-// An island's root is its greatest index, and must come first.
+// A body's parent in the forest has a greater index, and must come first.
 static vl_island_summary *add_to_island(vl_world *world, vl_island_search *search, uint32_t index)
 {
-    const uint32_t root = vl_find_root(search->islands.items, index);
-    if (root == index) {
-        search->summary_of.items[root] = search->summaries.count;
+    const uint32_t parent = search->islands.items[index];
+    if (parent == index) {
+        search->summary_of.items[index] = search->summaries.count;
         *vl_array_push(world->scratch, &search->summaries) =
             (vl_island_summary){.first_link = VL_NONE,
                                 .bounds = VL_EMPTY_AABB,
@@ -25,7 +25,7 @@ static vl_island_summary *add_to_island(vl_world *world, vl_island_search *searc
                                 .low = INFINITY,
                                 .high = -INFINITY};
     }
-    search->summary_of.items[index] = search->summary_of.items[root];
+    search->summary_of.items[index] = search->summary_of.items[parent];
     return vl_summary_of(search, index);
 }
 
