@@ -172,10 +172,15 @@ static bool is_overrun(const vl_world *world)
            MAX_EVENTS + (uint64_t)MAX_EVENTS_PER_BODY * world->state->bodies->awake.count;
 }
 
+// Each impact on a cup that is being filled involves all that is in it, so that gets more.
 static bool is_spent(const vl_world *world, const vl_toi_body *toi_body)
 {
     const vl_ccd_body *ccd_body = vl_ccd_body_find(world, toi_body->slot);
-    return ccd_body->version >= MAX_PATHS || ccd_body->work >= MAX_WORK || is_overrun(world);
+    enum { USUAL_CONTACTS = 32, MOST_TIMES = 8 };
+    const uint32_t contacts = vl_body_at(world, toi_body->slot)->neighbours.count;
+    const double times = vl_clamp((double)contacts / USUAL_CONTACTS, 1, MOST_TIMES);
+    return ccd_body->version >= MAX_PATHS || ccd_body->work >= MAX_WORK * times ||
+           is_overrun(world);
 }
 
 static void send_on(vl_world *world, const vl_toi_body *toi_body, bool held)

@@ -87,6 +87,37 @@ def test_a_hold_is_reported_once_and_counted_each_time(tmp_path, motion):
     assert json.loads(stats.read_text())["held"] == 3
 
 
+POURING = """
+local X, Y = vec3(1, 0, 0), vec3(0, 1, 0)
+volley.on("load", function()
+   volley.spawn { motion = "static", shape = volley.box(1), position = Y * -0.5 }
+   local parts = { { shape = volley.box(0.04, 0.003, 0.04), position = Y * 0.0015 } }
+   for i = 1, 4 do
+      local turn = quat.axis_angle(Y, i * math.pi / 2)
+      local position = turn * X * 0.02 + Y * 0.05
+      parts[i + 1] = { shape = volley.box(0.003, 0.1, 0.043), position = position, rotation = turn }
+   end
+   volley.spawn { shape = volley.compound(parts), mass = 0.02 }
+   for i = 0, 199 do
+      local cell = vec3(i % 3 - 1, i // 9, i // 3 % 3 - 1)
+         + vec3(math.random(), 0, math.random()) / 12
+      volley.spawn { shape = i % 2 == 0 and volley.sphere(0.004) or volley.box(0.006),
+                     position = cell * 0.011 + Y * 0.3,
+                     density = math.random() < 0.5 and 1000 or 7800 }
+   end
+end)
+"""
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_cup_is_not_held_while_beads_are_poured_into_it(tmp_path, seed):
+    stats = tmp_path / "stats.json"
+    headless(tmp_path, POURING, "--steps", 24, "--seed", seed, "--stats", stats)
+    result = json.loads(stats.read_text())
+    assert result["hits"] > 200
+    assert result["held"] == 0
+
+
 def test_hits_are_counted_alike_whoever_watches(tmp_path):
     """A crate's impact has the shots near it flown again, some of them after a bounce."""
     source = """volley.on("load", function()
