@@ -6,7 +6,7 @@
 #include "world/bodies/body.h"
 
 enum { VL_MAX_MANIFOLDS = 16 };
-enum { VL_WHOLE_ARM = 60000 };
+enum { VL_WHOLE_ARM = 60000 };       // A half and two thirds of it are whole numbers.
 enum { VL_CONTACTS_PER_BLOCK = 51 }; // They fill two pages of an arena.
 
 /// The separation of a point that a manifold does not have, m: too far for any step to close.

@@ -132,6 +132,7 @@ static bool turn_together(const vl_contact_pair *p)
     return square > LEAST * LEAST && vl_dot(apart, apart) < ALIKE * ALIKE * square;
 }
 
+// The squared cosine of a slope is then neither near 0 nor near 1.
 static bool is_askew(const vl_world *world, const vl_contact_manifold *manifold, double gap)
 {
     static const double LEAST = 0.1; // rad from level or upright.

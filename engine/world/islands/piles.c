@@ -62,10 +62,11 @@ static void find_strengths(const vl_world *world, vl_island_summary *s)
 {
     static const double MOST_FOR_STACK = 0.6, MOST_FOR_HEAP = 0.003;
     static const double FAR_HEAVIER = 16; // Than the mean.
-    const double layers = vl_layers_of(world, s), sag = vl_sag_of(world, s) * s->weakest;
-    const double for_stack = vl_stands(s) ? layers * sag / MOST_FOR_STACK : 0;
-    s->heap_strength =
-        s->heaviest * s->count > FAR_HEAVIER * s->mass ? for_stack : sag / layers / MOST_FOR_HEAP;
+    const double layers = vl_layers_of(world, s);
+    const double strength = vl_sag_of(world, s) * s->weakest; // At which it would sag by 1.
+    const double for_stack = vl_stands(s) ? layers * strength / MOST_FOR_STACK : 0;
+    const bool bears_heavy = s->heaviest * s->count > FAR_HEAVIER * s->mass;
+    s->heap_strength = bears_heavy ? for_stack : strength / layers / MOST_FOR_HEAP;
     s->stack_strength = vl_max(for_stack, s->heap_strength);
 }
 
