@@ -72,6 +72,9 @@
 /// The cosine between two normals, above which they are one surface's: 26 degrees.
 #define VL_SAME_SURFACE 0.9
 
+/// m/s. Neither solver moves two bodies that overlap apart any faster.
+#define VL_MAX_DEPENETRATION_SPEED 2.0F
+
 /// rad. To what may be rolling, a normal is the floor's own only within this. An edge that is
 /// tilted by a thousandth would throw a wheel at 60 m/s up at 6 cm/s.
 #define VL_ROLLING_TILT 5e-5

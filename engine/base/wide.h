@@ -42,6 +42,11 @@ WIDE_FUNCTION(wide_min(wide a, wide b), a[i] < b[i] ? a[i] : b[i])
 WIDE_FUNCTION(wide_max(wide a, wide b), a[i] > b[i] ? a[i] : b[i])
 WIDE_FUNCTION(wide_sqrt(wide a), __builtin_sqrtf(a[i]))
 
+VL_LANES_INLINE wide wide_clamp(wide x, wide low, wide high)
+{
+    return wide_min(wide_max(x, low), high);
+}
+
 VL_LANES_INLINE wide wide_abs(wide a)
 {
     return (wide)((vl_i32x8)a & INT32_MAX);

@@ -5,8 +5,6 @@
 // It opposes the mean slip of a substep, so a contact that sticks does not move at all.
 #include "world/islands/stages.h"
 
-// Bodies that overlap are moved apart no faster than this, m/s.
-static const double MENDING_SPEED = 2;
 // A body has stopped slipping or rolling under this, m/s or rad/s, plus a share of its speed.
 static const double STILL = 1e-4, SLIP = 0.01;
 static const double GRIP = 0.99; // Likewise under this share of the limit of friction.
@@ -47,7 +45,7 @@ static double least_mean_opening(const builder *b, const vl_island_point *point)
 
 static double least_mending(builder *b, const vl_island_point *point)
 {
-    const double most = MENDING_SPEED * b->island->h;
+    const double most = VL_MAX_DEPENETRATION_SPEED * b->island->h;
     const double depth = -point->gap - vl_pair_slop(b->pair) / 2;
     b->whole &= depth <= most;
     b->pair->mended |= depth > 0;

@@ -9,7 +9,7 @@ static const float FORESIGHT = 0.15F, MOST_GROWTH = 2;
 VL_LANES_INLINE wide room_for_give(const vl_wide_joint *j)
 {
     const wide allowed = wide_allowed_gap(j);
-    return wide_min(wide_max(1.5F * (allowed - wide_abs(j->set)), allowed / 8), allowed);
+    return wide_clamp(1.5F * (allowed - wide_abs(j->set)), allowed / 8, allowed);
 }
 
 // By how many times a substep is too long, squared. A joint gives under its load, and an anchor

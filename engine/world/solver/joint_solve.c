@@ -7,11 +7,6 @@
 static const float CLOSING = 0.04F, YIELDING = 0.04F * VL_NET_GIVE;
 static const float FASTEST_CLOSING = 2; // m/s or rad/s
 
-VL_LANES_INLINE wide wide_clamp(wide x, wide low, wide high)
-{
-    return wide_min(wide_max(x, low), high);
-}
-
 VL_LANES_INLINE wide rate_of(const vl_wide_joint *j, const wide_row *row, const wide_ends *m,
                              bool is_tether)
 {

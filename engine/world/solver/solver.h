@@ -38,9 +38,6 @@ typedef struct vl_solver_springs {
     float max_push;     ///< The fastest that an overlap is undone, m/s.
 } vl_solver_springs;
 
-/// The most that `max_push` can be.
-static const float VL_MAX_DEPENETRATION_SPEED = 2;
-
 /// A contact is an implicit spring and damper; see Catto, "Soft Constraints", GDC 2011. Its pace is
 /// its frequency times the substep. At any more than these, one pass a substep would no longer damp
 /// a tall stack or a heavy load.

@@ -23,10 +23,7 @@ typedef struct vl_solver_extras {
     vl_f32x8 first, last; ///< The velocity as the step began, and as the last substep did.
 } vl_solver_extras;
 
-static vl_solver_springs fixed_springs(void)
-{
-    return (vl_solver_springs){.max_push = VL_MAX_DEPENETRATION_SPEED};
-}
+static const vl_solver_springs FIXED_SPRINGS = {.max_push = VL_MAX_DEPENETRATION_SPEED};
 
 void vl_solver_reserve(vl_solver *solver)
 {
@@ -41,7 +38,7 @@ void vl_solver_reserve(vl_solver *solver)
     vl_array_resize(arena, &solver->roles, count);
     solver->bodies.items[0] = (vl_solver_body){0};
     solver->masses.items[0] = (vl_solver_mass){0};
-    solver->springs.items[0] = fixed_springs();
+    solver->springs.items[0] = FIXED_SPRINGS;
     memset(solver->roles.items, VL_ROLE_NONE, count);
     const vl_awake_joints *joints = &solver->world->body_work->island_search->soft_joints;
     vl_array_resize(arena, &solver->warm_starts, joints->count > 0 ? count : 0);
@@ -163,7 +160,7 @@ static void load_body(const vl_solver *solver, uint32_t index)
     if (world->body_work->island_search->settings.items[index] & VL_IN_NET)
         vl_add_parts(&forces->unconstrained, VL_ZERO, vl_early_precession(solver, index));
     solver->bodies.items[index] = (vl_solver_body){.velocity = forces->unconstrained};
-    solver->springs.items[index] = is_dynamic ? springs_of(world, body, index) : fixed_springs();
+    solver->springs.items[index] = is_dynamic ? springs_of(world, body, index) : FIXED_SPRINGS;
     if (!is_dynamic) return;
     const bool varies =
         body->feels_air && (body->archetype->aero.lift != 0 ||

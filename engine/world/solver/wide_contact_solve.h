@@ -9,8 +9,7 @@ enum { DESCENTS = 2 };
 /// which each point that has one is left with a speed of zero.
 typedef struct normal_block {
     wide speeds[VL_MAX_MANIFOLD_POINTS]; ///< Of opening, with the bias.
-    wide
-        shares[VL_MAX_MANIFOLD_POINTS]; ///< Of the impulse that would stop it, what a spring gives.
+    wide shares[VL_MAX_MANIFOLD_POINTS]; ///< What a spring gives of a rigid impulse.
     wide impulses[VL_MAX_MANIFOLD_POINTS];
 } normal_block;
 
@@ -50,7 +49,7 @@ VL_LANES_INLINE void descend(const vl_wide_contact *c, normal_block *p, bool sof
         curvature += responses[i] * steps[i];
     }
     const wide fraction =
-        wide_min(wide_max(fall / wide_max(curvature, wide_of(TINY)), wide_of(0)), wide_of(1));
+        wide_clamp(fall / wide_max(curvature, wide_of(TINY)), wide_of(0), wide_of(1));
     WIDE_EACH(i, VL_MAX_MANIFOLD_POINTS)
     {
         p->impulses[i] += fraction * steps[i];
@@ -129,8 +128,7 @@ VL_LANES_INLINE wide solve_disc(wide_disc *disc, wide_pair *pair, const wide spe
 VL_LANES_INLINE void solve_twist(vl_wide_contact *c, wide_pair *pair, wide limit)
 {
     const wide speed = wide_angular_speed(&c->twist, &pair->a, &pair->b);
-    const wide impulse =
-        wide_min(wide_max(c->twist_impulse - c->twist_mass * speed, -limit), limit);
+    const wide impulse = wide_clamp(c->twist_impulse - c->twist_mass * speed, -limit, limit);
     wide_apply_angular(pair, &c->twist, impulse - c->twist_impulse);
     c->twist_impulse = impulse;
 }

@@ -248,7 +248,7 @@ VL_LANES_INLINE void wide_aim_joint(vl_wide_joint *j, wide3 apart, float h)
 /// How far a row is past its stop, m or rad.
 VL_LANES_INLINE wide wide_violation(const wide_row *row)
 {
-    const wide within = wide_min(wide_max(row->position, row->free_low), row->free_high);
+    const wide within = wide_clamp(row->position, row->free_low, row->free_high);
     return row->is_stop * wide_abs(row->position - within);
 }
 

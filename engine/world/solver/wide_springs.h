@@ -81,7 +81,7 @@ VL_LANES_INLINE void prepare_springs(const vl_solver *solver, vl_wide_contact *c
 VL_LANES_INLINE wide next_sag_offset(const vl_solver *solver, const vl_wide_contact *c)
 {
     const wide sag = sag_of(solver, c), depth = sag - c->sag_offset;
-    const wide excess = depth - wide_min(wide_max(depth, -c->leeway), c->leeway);
+    const wide excess = depth - wide_clamp(depth, -c->leeway, c->leeway);
     const wide next = wide_min(c->sag_offset + excess * solver->sag_share, 2 * sag);
     return wide_min(next, wide_of(MAX_SAG_OFFSET));
 }
